@@ -1,0 +1,207 @@
+//! Time columns: their names and spellings, and the rate and gaps that they give.
+
+use super::cell;
+
+const DAY: f64 = 86_400.0;
+/// A step this many times the usual long step is a gap. Less would cut at mere jitter.
+const GAP: f64 = 2.5;
+
+/// What a time column counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unit {
+    /// Dates or clock times, read as seconds.
+    Spelt,
+    /// This many to the second, as its name says.
+    PerSecond(f64),
+    /// Named just `timestamp`, which Edge Impulse counts in milliseconds.
+    Timestamp,
+    Unknown,
+}
+
+/// The unit of a column, if its name is that of a time.
+pub fn named(name: &str) -> Option<Unit> {
+    const TIMES: &str = "t ts time times timestamp timestamps datetime date epoch elapsed uptime clock millis micros nanos ms seconds secs sec milliseconds microseconds zeit tiempo temps";
+    const QUALIFIERS: &str = "stamp unix utc local system sensor device host event sample since start in rel relative abs absolute";
+    let among = |words: &str, word: &str| words.split(' ').any(|w| w == word);
+    let words = words(name);
+    let per_second = |word: &String| match word.as_str() {
+        "s" | "sec" | "secs" | "seconds" => Some(1.0),
+        "ms" | "msec" | "millis" | "milliseconds" => Some(1e3),
+        "us" | "µs" | "μs" | "usec" | "micros" | "microseconds" => Some(1e6),
+        "ns" | "nsec" | "nanos" | "nanoseconds" => Some(1e9),
+        "min" | "minutes" if name.contains(['(', '[']) => Some(1.0 / 60.0),
+        _ => None,
+    };
+    let known =
+        |word: &String| among(TIMES, word) || among(QUALIFIERS, word) || per_second(word).is_some();
+    let is_time = words.iter().any(|word| among(TIMES, word)) && words.iter().all(known);
+    if !is_time && !words.iter().any(|word| word == "timestamp") {
+        return None;
+    }
+    Some(match words.iter().rev().find_map(per_second) {
+        Some(count) => Unit::PerSecond(count),
+        None if words == ["timestamp"] => Unit::Timestamp,
+        None => Unit::Unknown,
+    })
+}
+
+/// The lower-case words of `Time (ms)`, `time_ms` or `timeMs`.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_lower = false;
+    for c in name.chars() {
+        if after_lower && c.is_uppercase() {
+            spaced.push(' ');
+        }
+        after_lower = c.is_lowercase();
+        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+/// Seconds from an arbitrary origin, if the cell is a date, a clock time or both.
+pub fn spelt(cell: &[u8]) -> Option<f64> {
+    let text = str::from_utf8(cell::trim(cell)).ok()?;
+    let Some(colon) = text.find(':') else {
+        return Some(day(text)? * DAY);
+    };
+    let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
+    let days = match date.trim_end_matches(['T', ' ', '_', ',']) {
+        "" => 0.0,
+        date => day(date)?,
+    };
+    let time = &text[date.len()..];
+    let end = time.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c));
+    let (time, suffix) = time.split_at(end.unwrap_or(time.len()));
+    let mut seconds = 0.0;
+    for (index, field) in time.split(':').enumerate() {
+        let field = field.as_bytes();
+        let value = cell::wide_value(field, cell::Mark::Point)
+            .or_else(|| cell::wide_value(field, cell::Mark::Comma))?;
+        seconds = match index {
+            0 if field.len() <= 2 => value,
+            1 | 2 if value < 61.0 => seconds * 60.0 + value,
+            3 if field.len() == 3 => seconds + value / 1e3,
+            _ => return None,
+        };
+    }
+    // Two fields are hours and minutes, unless a fraction shows them to end in seconds.
+    if time.matches(':').count() == 1 && !time.contains(['.', ',']) {
+        seconds *= 60.0;
+    }
+    match suffix.trim_start() {
+        "AM" | "am" => seconds %= DAY / 2.0,
+        "PM" | "pm" => seconds = seconds % (DAY / 2.0) + DAY / 2.0,
+        "" | "Z" | "UTC" | "GMT" => {}
+        zone if zone.starts_with(['+', '-']) && zone.len() <= 6 => {}
+        _ => return None,
+    }
+    Some(days * DAY + seconds)
+}
+
+/// A number that grows by one from a day to the next within a month, whichever of day and month
+/// is written first. Only steps matter, and a new month at worst starts a new run.
+fn day(date: &str) -> Option<f64> {
+    const MONTHS: [&str; 12] =
+        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    let mut fields = date.split(['-', '/', '.', ' ', ',']).filter(|field| !field.is_empty());
+    let three = [fields.next()?, fields.next()?, fields.next()?];
+    let value = |field: &str| {
+        let month = || {
+            MONTHS.iter().position(|m| field.get(..3).is_some_and(|f| f.eq_ignore_ascii_case(m)))
+        };
+        field.parse::<u16>().ok().map(f64::from).or_else(|| month().map(|m| m as f64 + 1.0))
+    };
+    let [a, b, c] = [value(three[0])?, value(three[1])?, value(three[2])?];
+    let (year, rest) = if three[0].len() == 4 && a > 31.0 { (a, [b, c]) } else { (c, [a, b]) };
+    let valid = fields.next().is_none()
+        && three[2].len() != 3
+        && rest.iter().all(|n| (1.0..=31.0).contains(n));
+    valid.then(|| year % 100.0 * 400.0 + rest[0] + rest[1])
+}
+
+/// One time column's values; NaN where a row has none.
+pub struct Clock {
+    pub unit: Unit,
+    pub times: Vec<f64>,
+}
+
+/// What a time column says about the sampling.
+pub struct Timing {
+    pub rate_hz: Option<f64>,
+    /// Rows before which time jumps or runs backwards.
+    pub gaps: Vec<usize>,
+    /// How many steps go forward; more means a finer clock.
+    pub ticks: usize,
+}
+
+impl Clock {
+    /// Each step with the row that it leads to, except into rows where `restarts`.
+    fn steps(&self, restarts: &[bool]) -> impl Iterator<Item = (usize, f64)> {
+        let rows = (1..self.times.len()).filter(|&row| !restarts[row]);
+        let steps = rows.map(|row| {
+            let step = self.times[row] - self.times[row - 1];
+            let midnight = self.unit == Unit::Spelt && (-DAY..60.0 - DAY).contains(&step);
+            (row, if midnight { step + DAY } else { step })
+        });
+        steps.filter(|(_, step)| step.is_finite())
+    }
+
+    /// How many steps go forward, and how many back.
+    pub fn directions(&self, restarts: &[bool]) -> (usize, usize) {
+        self.steps(restarts).fold((0, 0), |(up, down), (_, step)| {
+            (up + usize::from(step > 0.0), down + usize::from(step < 0.0))
+        })
+    }
+
+    pub fn timing(&self, restarts: &[bool]) -> Timing {
+        let mut forward: Vec<_> =
+            self.steps(restarts).map(|(_, step)| step).filter(|&step| step > 0.0).collect();
+        let ticks = forward.len();
+        // Samples often arrive in bursts, so the measure is a long step, not the median.
+        let long = match ticks {
+            0 => f64::INFINITY,
+            _ => *forward.select_nth_unstable_by((ticks - 1) * 9 / 10, f64::total_cmp).1,
+        };
+        let (mut gaps, mut span, mut count) = (Vec::new(), 0.0, 0usize);
+        for (row, step) in self.steps(restarts) {
+            if step < 0.0 || step > GAP * long {
+                gaps.push(row);
+            } else {
+                span += step;
+                count += 1;
+            }
+        }
+        let step = span / count as f64;
+        // A clock that seldom ticks, such as a date, measures no rate.
+        let measures = step > 0.0 && (ticks == count || ticks >= 5);
+        let rate_hz = self.per_second(step).filter(|_| measures).map(|count| round(count / step));
+        Timing { rate_hz: rate_hz.filter(|hz| hz.is_finite() && *hz > 0.0), gaps, ticks }
+    }
+
+    /// Counts to the second, where only one unit is plausible.
+    fn per_second(&self, step: f64) -> Option<f64> {
+        let start = self.times.iter().copied().find(|time| time.is_finite())?;
+        let since_1970 =
+            |count: &f64| (9e8..4e9).contains(&(start / count)) && step / count <= 60.0;
+        let spreadsheet_days = (2e4..8e4).contains(&start) && step < 1e-3;
+        match self.unit {
+            Unit::Spelt => (step < DAY).then_some(1.0),
+            Unit::PerSecond(count) => Some(count),
+            unit => [1.0, 1e3, 1e6, 1e9].into_iter().find(since_1970).or(match step {
+                _ if spreadsheet_days => None,
+                // 16 Hz in seconds, or Edge Impulse's 16 kHz audio in milliseconds.
+                0.0625 if unit == Unit::Timestamp => None,
+                ..0.5 => Some(1.0),
+                1.5..=1e3 if unit == Unit::Timestamp && start < 9e8 => Some(1e3),
+                2e6..1e9 if start >= 1e10 => Some(1e9),
+                _ => None,
+            }),
+        }
+    }
+}
+
+/// Six significant digits, so that the rounding of the times does not show in the rate.
+pub fn round(rate: f64) -> f64 {
+    format!("{rate:.5e}").parse().unwrap_or(rate)
+}

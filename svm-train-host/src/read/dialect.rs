@@ -1,0 +1,328 @@
+//! How a line divides into cells.
+
+use std::ops::Range;
+
+use super::cell::{self, Mark};
+use super::{MAX_COLUMNS, clock, lines::Line};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Separator {
+    Byte(u8),
+    Spaces,
+    /// `ax:0.1 ay:0.2`, with any separator between the pairs.
+    Pairs,
+}
+
+impl Separator {
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::Byte(b',') => Some("commas"),
+            Self::Byte(b';') => Some("semicolons"),
+            Self::Byte(b'\t') => Some("tabs"),
+            Self::Byte(_) => Some("bars"),
+            Self::Spaces => Some("spaces"),
+            Self::Pairs => None,
+        }
+    }
+}
+
+/// One line's cells. It is reused from line to line, so that reading does not allocate.
+#[derive(Clone, Default)]
+pub struct Cells {
+    text: Vec<u8>,
+    spans: Vec<Range<usize>>,
+    keys: Vec<Range<usize>>,
+    /// The serial monitor's time stamp, in seconds.
+    pub stamp: Option<f64>,
+}
+
+impl Cells {
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// The cell in a column, without its quotes; empty past the line's end.
+    #[inline]
+    pub fn get(&self, column: usize) -> &[u8] {
+        self.spans.get(column).map_or(&[], |span| &self.text[span.clone()])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.len()).map(|column| cell::trim(self.get(column)))
+    }
+
+    /// The names in a line of pairs.
+    pub fn keys(&self) -> impl Iterator<Item = &[u8]> {
+        self.keys.iter().map(|span| &self.text[span.clone()])
+    }
+
+    /// The line without its time stamp and colour codes.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// The number of cells, not counting empty ones at the end.
+    pub fn filled(&self) -> usize {
+        let last = (0..self.len()).rfind(|&column| !cell::trim(self.get(column)).is_empty());
+        last.map_or(0, |column| column + 1)
+    }
+
+    #[inline]
+    pub fn fits(&self, width: usize) -> bool {
+        self.len() == width || (self.len() > width && self.filled() <= width)
+    }
+
+    pub fn has_number(&self) -> bool {
+        self.iter().any(cell::is_number)
+    }
+
+    pub fn is_comment(&self) -> bool {
+        let text = cell::trim(&self.text);
+        let marked = [&b"#"[..], b"//", b"%"].iter().any(|mark| text.starts_with(mark));
+        marked && !cell::is_no_value(self.get(0))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    pub separator: Separator,
+    /// Whether lines may have a time stamp or colour codes.
+    from_terminal: bool,
+    has_quotes: bool,
+}
+
+impl Dialect {
+    /// The first separator that divides most lines of numbers sensibly.
+    pub fn detect(sample: &[Line]) -> Self {
+        let from_terminal =
+            sample.iter().any(|line| line.text.contains(&0x1b) || stamp(line.text).is_some());
+        let has_quotes = sample.iter().any(|line| line.text.contains(&b'"'));
+        let with = |separator| Self { separator, from_terminal, has_quotes };
+        let mut cells = Cells::default();
+        let mut votes = |separator, test: &dyn Fn(&Cells) -> bool| {
+            let passes = |line: &&Line| {
+                with(separator).split(line.text, &mut cells);
+                !cells.is_comment() && test(&cells)
+            };
+            sample.iter().rev().take(60).filter(passes).count()
+        };
+        let divides = |cells: &Cells| {
+            let unfinished = |cell: &[u8]| {
+                cell.strip_suffix(b",").or(cell.strip_suffix(b";")).is_some_and(cell::is_number)
+            };
+            cells.filled() > 1 && cells.has_number() && !cells.iter().any(unfinished)
+        };
+        // `1,5 2,5` divides at its commas too, but not into numbers.
+        let spaced_decimals = |cells: &Cells| {
+            divides(cells)
+                && cells.text.contains(&b',')
+                && cells.iter().all(|c| !c.contains(&b',') || cell::is_number(c))
+        };
+        let mut tally =
+            [b'\t', b';', b'|'].map(Separator::Byte).map(|s| (s, votes(s, &divides))).to_vec();
+        tally.extend([
+            (Separator::Pairs, votes(Separator::Pairs, &Cells::has_number)),
+            (Separator::Spaces, votes(Separator::Spaces, &spaced_decimals)),
+            (Separator::Byte(b','), votes(Separator::Byte(b','), &divides)),
+            (Separator::Spaces, votes(Separator::Spaces, &divides)),
+        ]);
+        let single = votes(Separator::Byte(b','), &|c| c.filled() == 1 && c.has_number());
+        let most = tally.iter().map(|&(_, votes)| votes).fold(single, usize::max);
+        let chosen = tally.iter().find(|&&(_, votes)| 2 * votes > most);
+        with(chosen.map_or(Separator::Byte(b','), |&(separator, _)| separator))
+    }
+
+    pub fn split(&self, mut line: &[u8], cells: &mut Cells) {
+        cells.text.clear();
+        cells.spans.clear();
+        cells.keys.clear();
+        if self.from_terminal {
+            cells.stamp = stamp(line).map(|(seconds, rest)| {
+                line = rest;
+                seconds
+            });
+            copy_without_colours(line, &mut cells.text);
+        } else {
+            cells.text.extend_from_slice(line);
+        }
+        let mut text = &cells.text[..];
+        if self.separator != Separator::Byte(b';') {
+            // Some loggers end each row with a semicolon.
+            text = text.trim_ascii_end().strip_suffix(b";").unwrap_or(text);
+        }
+        match self.separator {
+            Separator::Byte(byte) => {
+                if self.has_quotes || !split_plain(text, byte, &mut cells.spans) {
+                    split_quoted(text, Some(byte), &mut cells.spans);
+                }
+            }
+            Separator::Spaces => split_quoted(text, None, &mut cells.spans),
+            Separator::Pairs => {
+                if split_pairs(text, &mut cells.keys, &mut cells.spans).is_none() {
+                    cells.keys.clear();
+                    cells.spans.clear();
+                }
+            }
+        }
+    }
+
+    /// The decimal mark of these numeric cells, or a cell that could be read in two ways.
+    pub fn mark<'a>(
+        &self,
+        cells: impl Iterator<Item = &'a [u8]>,
+        head: &[u8],
+    ) -> Result<Mark, &'a [u8]> {
+        let (mut points, mut commas, mut doubtful) = (0, 0, None);
+        for cell in cells {
+            match cell.iter().rfind(|byte| matches!(byte, b'.' | b',')) {
+                Some(b'.') => points += usize::from(!could_be_thousands(cell)),
+                Some(_) if could_be_thousands(cell) => doubtful = doubtful.or(Some(cell)),
+                Some(_) => commas += 1,
+                None => {}
+            }
+        }
+        // Spreadsheets use semicolons where the comma is taken.
+        let semicolons = self.separator == Separator::Byte(b';');
+        match doubtful {
+            _ if commas > points => Ok(Mark::Comma),
+            _ if points > 0 => Ok(Mark::Point),
+            Some(_) if semicolons => Ok(Mark::Comma),
+            Some(cell) => Err(cell),
+            None if semicolons && has_decimal(head, b',') && !has_decimal(head, b'.') => {
+                Ok(Mark::Comma)
+            }
+            None => Ok(Mark::Point),
+        }
+    }
+}
+
+fn has_decimal(text: &[u8], mark: u8) -> bool {
+    let digit = |at: usize| text.get(at).is_some_and(u8::is_ascii_digit);
+    memchr::memchr_iter(mark, text).any(|at| at > 0 && digit(at - 1) && digit(at + 1))
+}
+
+/// Whether a cell looks like `12,345` or `12.345`.
+fn could_be_thousands(cell: &[u8]) -> bool {
+    let cell = cell.strip_prefix(b"-").unwrap_or(cell);
+    let groups: Vec<_> = cell.split(|byte| matches!(byte, b'.' | b',')).collect();
+    matches!(groups[..], [whole @ [b'1'..=b'9', ..], rest]
+        if whole.len() <= 3 && rest.len() == 3 && rest.iter().all(u8::is_ascii_digit))
+}
+
+/// The time and the rest of a line such as `12:00:01.250 -> ...` or `[12:00:01.250] ...`.
+fn stamp(line: &[u8]) -> Option<(f64, &[u8])> {
+    let start = &line[..line.len().min(40)];
+    let (time, rest) = if line.starts_with(b"[") {
+        let end = memchr::memchr(b']', start)?;
+        (&line[1..end], &line[end + 1..])
+    } else {
+        let end = memchr::memchr(b'>', start)?;
+        let time = &line[..end];
+        (time.strip_suffix(b"-").unwrap_or(time), &line[end + 1..])
+    };
+    Some((clock::spelt(time)?, rest.strip_prefix(b" ").unwrap_or(rest)))
+}
+
+fn copy_without_colours(mut line: &[u8], out: &mut Vec<u8>) {
+    while let Some(start) = memchr::memchr(0x1b, line) {
+        out.extend_from_slice(&line[..start]);
+        let end = line[start..].iter().position(u8::is_ascii_alphabetic);
+        line = &line[end.map_or(line.len(), |end| start + end + 1)..];
+    }
+    out.extend_from_slice(line);
+}
+
+/// Splits eight bytes at a time. Returns false, having done nothing, if the line has a quote.
+#[inline]
+fn split_plain(text: &[u8], separator: u8, spans: &mut Vec<Range<usize>>) -> bool {
+    const LOW: u64 = 0x7f7f_7f7f_7f7f_7f7f;
+    if memchr::memchr(b'"', text).is_some() {
+        return false;
+    }
+    let pattern = u64::from_ne_bytes([separator; 8]);
+    let (words, tail) = text.as_chunks::<8>();
+    let mut padded = [0; 8];
+    padded[..tail.len()].copy_from_slice(tail);
+    let mut start = 0;
+    for (index, word) in words.iter().chain([&padded]).enumerate() {
+        let difference = u64::from_le_bytes(*word) ^ pattern;
+        // The top bit of each byte that equals the separator.
+        let mut hits = !(((difference & LOW) + LOW) | difference | LOW);
+        while hits != 0 {
+            let end = index * 8 + hits.trailing_zeros() as usize / 8;
+            spans.push(start..end);
+            start = end + 1;
+            hits &= hits - 1;
+        }
+        if spans.len() > 2 * MAX_COLUMNS {
+            break;
+        }
+    }
+    spans.push(start..text.len());
+    true
+}
+
+/// Splits at `separator`, or at runs of spaces without one, except inside quotes.
+fn split_quoted(text: &[u8], separator: Option<u8>, spans: &mut Vec<Range<usize>>) {
+    let parts = |byte: u8| separator.map_or(cell::is_space(byte), |s| s == byte);
+    let is_padding = |byte: u8| cell::is_space(byte) && Some(byte) != separator;
+    let skip = |from: usize, test: &dyn Fn(u8) -> bool| {
+        from + text[from..].iter().take_while(|&&b| test(b)).count()
+    };
+    let mut at = 0;
+    while at <= text.len() && spans.len() <= 2 * MAX_COLUMNS {
+        let start = skip(at, &is_padding);
+        if separator.is_none() && start == text.len() {
+            return;
+        }
+        let close =
+            (text.get(start) == Some(&b'"')).then(|| cell::closing_quote(text, start)).flatten();
+        let end = skip(close.unwrap_or(start), &|byte| !parts(byte));
+        spans.push(match close {
+            Some(close) if cell::trim(&text[close + 1..end]).is_empty() => start + 1..close,
+            _ => start..end,
+        });
+        at = end + 1;
+    }
+}
+
+/// Splits `ax:0.1, ay = 0.2`; `None` if the line is anything else.
+fn split_pairs(
+    text: &[u8],
+    keys: &mut Vec<Range<usize>>,
+    values: &mut Vec<Range<usize>>,
+) -> Option<()> {
+    let parts = |byte: &u8| cell::is_space(*byte) || b",;|".contains(byte);
+    let mut at = 0;
+    loop {
+        at += text[at..].iter().take_while(|byte| parts(byte)).count();
+        let is_word =
+            text.get(at).is_none_or(|byte| !byte.is_ascii_digit() && !b"+-.".contains(byte));
+        let Some(length) = memchr::memchr2(b':', b'=', &text[at..]) else {
+            // A unit may follow the last value.
+            return (is_word && !text[at..].iter().any(parts)).then_some(());
+        };
+        let key = text[at..at + length].trim_ascii_end();
+        let has_value = key.split(parts).skip(1).any(|word| {
+            word.first().is_some_and(|b| b.is_ascii_digit() || *b == b'-') && word.len() > 1
+        });
+        if !is_word
+            || key.is_empty()
+            || has_value
+            || key.iter().any(|b| b",;\t".contains(b)) && key.iter().any(u8::is_ascii_digit)
+        {
+            return None;
+        }
+        // What stands before a separator is the previous value's unit.
+        let unit = key.iter().rposition(|b| b",;\t|".contains(b)).map_or(0, |end| end + 1);
+        if unit > 0 && keys.is_empty() {
+            return None;
+        }
+        keys.push(at + unit..at + key.len());
+        at += length + 1;
+        at += text[at..].iter().take_while(|&&byte| cell::is_space(byte)).count();
+        let end = at + text[at..].iter().take_while(|byte| !parts(byte)).count();
+        values.push(at..end);
+        at = end;
+    }
+}

@@ -1,0 +1,256 @@
+//! Reads LIBSVM's sparse text: `label index:value ...`.
+
+use super::cell::{self, Mark};
+use super::inputs::default_number;
+use super::labels::{self, Interner};
+use super::lines::{Line, Lines};
+use super::{Format, Job, LabelSource, MAX_COLUMNS, ReadError, sheet::Sheet};
+
+/// The fields of a line, without its comment.
+fn fields(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let end = memchr::memchr(b'#', text).unwrap_or(text.len());
+    let fields = text[..end].split(|&byte| cell::is_space(byte));
+    fields.filter(|field| !field.is_empty() && !field.starts_with(b"qid:"))
+}
+
+/// The index and the unparsed value of `index:value`.
+fn pair(field: &[u8]) -> Option<(usize, &[u8])> {
+    let digits = field.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let value = field[digits..].strip_prefix(b":").filter(|_| digits > 0)?;
+    let index = field[..digits].iter().fold(0usize, |index, digit| {
+        index.saturating_mul(10).saturating_add(usize::from(digit - b'0'))
+    });
+    Some((index, value))
+}
+
+pub fn recognises(sample: &[Line]) -> bool {
+    let (mut sparse, mut other) = (0, 0);
+    for line in sample.iter().take(50) {
+        let is_entry = |field: &[u8]| {
+            pair(field).is_some_and(|(_, value)| !value.contains(&b':') && !value.contains(&b','))
+        };
+        let fields: Vec<_> = fields(line.text).collect();
+        match fields[..] {
+            [] => {}
+            [only] if cell::is_number(only) => {}
+            [only] if is_entry(only) => sparse += 1,
+            [label, ref rest @ ..]
+                if !rest.is_empty()
+                    && !label.contains(&b',')
+                    && rest.iter().all(|f| is_entry(f)) =>
+            {
+                sparse += 1
+            }
+            _ => {
+                other += usize::from(
+                    line.text.iter().any(u8::is_ascii_digit) && (line.ended || sparse == 0),
+                )
+            }
+        }
+    }
+    sparse > 0 && sparse >= other
+}
+
+/// The rows read so far.
+#[derive(Default)]
+struct Sparse {
+    entries: Vec<(u16, f32)>,
+    /// Where each row's entries end.
+    ends: Vec<usize>,
+    largest: usize,
+    has_zero: bool,
+    labels: Interner,
+}
+
+impl Sparse {
+    fn push_row(&mut self, text: &[u8], need_labels: bool) -> Result<(), String> {
+        let start = self.ends.last().copied().unwrap_or(0);
+        self.entries.truncate(start);
+        let mut fields = fields(text).peekable();
+        let label = fields.next_if(|field| !field.contains(&b':')).unwrap_or_default();
+        for field in fields {
+            let (index, text) =
+                pair(field).ok_or_else(|| format!("{} is not index:value", cell::quoted(field)))?;
+            if index > MAX_COLUMNS {
+                return Err(format!(
+                    "the index in {} is above the limit of {MAX_COLUMNS}",
+                    cell::quoted(field)
+                ));
+            }
+            let value = cell::value(text, Mark::Point)
+                .ok_or_else(|| format!("index {index}: {}", cell::fault(text, Mark::Point)))?;
+            self.entries.push((index as u16, value));
+        }
+        let row = &mut self.entries[start..];
+        row.sort_unstable_by_key(|&(index, _)| index);
+        if let Some(pair) = row.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(format!("index {} is given twice", pair[0].0));
+        }
+        let found = self.labels.find(label);
+        if found.is_none() && row.is_empty() && !cell::is_number(label) {
+            return Err(format!("{} is not a row", cell::quoted(text)));
+        }
+        if found.is_none()
+            && need_labels
+            && let Some(problem) = labels::fault(label)
+        {
+            return Err(problem);
+        }
+        self.has_zero |= row.first().is_some_and(|&(index, _)| index == 0);
+        self.largest = row.last().map_or(0, |&(index, _)| index.into()).max(self.largest);
+        self.labels.push_found(label, found);
+        self.ends.push(self.entries.len());
+        Ok(())
+    }
+
+    /// The name and the index of each channel.
+    fn channels(&self, job: &Job, notes: &mut Vec<String>) -> Result<Vec<(String, usize)>, String> {
+        let first = usize::from(!self.has_zero);
+        let expect = job.options.expect.as_ref();
+        let names = job.options.channels.as_ref().or(expect.and_then(|e| e.names.as_ref()));
+        let numbers: Option<Vec<_>> =
+            names.and_then(|names| names.iter().map(|name| default_number(name)).collect());
+        let count = match (expect, names) {
+            (Some(expect), Some(names)) if names.len() != expect.count => {
+                return Err(format!(
+                    "--channels names {} inputs, but the model has {}",
+                    names.len(),
+                    expect.count
+                ));
+            }
+            (Some(expect), _) => expect.count,
+            (None, Some(_))
+                if numbers
+                    .as_ref()
+                    .is_none_or(|numbers| numbers.iter().any(|&n| n > MAX_COLUMNS)) =>
+            {
+                return Err("--channels must name LIBSVM indices as x1, x2...".into());
+            }
+            (None, _) => self.largest + 1 - first,
+        };
+        // A model that counts from 1 meets a file that counts from 0.
+        let shifted = self.has_zero
+            && job.options.channels.is_none()
+            && numbers.as_ref().is_some_and(|numbers| numbers.iter().copied().eq(1..=count));
+        let indices = match numbers {
+            Some(numbers) if !shifted => numbers,
+            _ if self.largest >= first + count => {
+                return Err(format!(
+                    "indices run from {first} to {}, but the model has {count} inputs",
+                    self.largest
+                ));
+            }
+            _ => (first..first + count).collect(),
+        };
+        if shifted {
+            notes.push("indices start at 0, so index 0 is the model's x1".into());
+        }
+        let name = |(at, index): (usize, usize)| {
+            (names.map_or_else(|| format!("x{index}"), |names| names[at].clone()), index)
+        };
+        Ok(indices.into_iter().enumerate().map(name).collect())
+    }
+}
+
+pub fn read(lines: &mut Lines, job: &Job) -> Result<Sheet, ReadError> {
+    let mut sheet = Sheet::new(&lines.path, Format::Libsvm);
+    let mut sparse = Sparse::default();
+    while let Some(line) = lines.next_line()? {
+        if fields(line.text).next().is_none() {
+            if line.text.contains(&b'#') {
+                sheet.report.skip(line.number, "a comment");
+            }
+            continue;
+        }
+        match sparse.push_row(line.text, job.options.need_labels) {
+            Ok(()) => sheet.lines.push(line.number as u32),
+            Err(problem) => reject(&mut sheet, line, problem),
+        }
+        let values = sheet.rows().saturating_mul(sparse.largest);
+        job.check_size(sheet.rows(), values).map_err(|problem| sheet.refuse(problem))?;
+        if sheet.is_hopeless(job) {
+            break;
+        }
+    }
+    if sheet.rows() == 0 {
+        return sheet.finish(job);
+    }
+    let channels =
+        sparse.channels(job, &mut sheet.report.notes).map_err(|problem| sheet.refuse(problem))?;
+    if channels.is_empty() {
+        return Err(sheet.refuse("no row has an index:value pair"));
+    }
+    let width = channels.len();
+    job.check_size(sheet.rows(), sheet.rows().saturating_mul(width))
+        .map_err(|problem| sheet.refuse(problem))?;
+    let mut slots = vec![None; sparse.largest + 1];
+    for (slot, &(_, index)) in channels.iter().enumerate().filter(|(_, c)| c.1 <= sparse.largest) {
+        if slots[index].replace(slot).is_some() {
+            return Err(sheet.refuse(format!("x{index} is asked for twice")));
+        }
+    }
+    sheet.values = vec![0.0; sheet.rows() * width];
+    let (mut start, mut unused) = (0, 0usize);
+    for (row, &end) in sheet.values.chunks_exact_mut(width).zip(&sparse.ends) {
+        for &(index, value) in &sparse.entries[start..end] {
+            match slots[usize::from(index)] {
+                Some(slot) => row[slot] = value,
+                None => unused += 1,
+            }
+        }
+        start = end;
+    }
+    if unused > 0 {
+        sheet.report.notes.push(format!("ignored {unused} values at indices that are not among the {width} inputs; the largest index is {}", sparse.largest));
+    }
+    sheet.report.channels = channels.into_iter().map(|(name, _)| name).collect();
+    if sparse.labels.categories.names != [""] {
+        sheet.labels = Some(sparse.labels.categories);
+        sheet.label_source = Some(LabelSource::FirstField);
+    }
+    sheet.finish(job)
+}
+
+/// Sorts a line that is no row into banner, cut-off line or damage.
+fn reject(sheet: &mut Sheet, line: Line, problem: String) {
+    let shown = cell::quoted(line.text);
+    let is_text = fields(line.text).all(|field| pair(field).is_none())
+        && !fields(line.text).all(cell::is_number);
+    let stump = |field: &[u8]| {
+        pair(field).map_or(field.iter().all(u8::is_ascii_digit), |(_, value)| {
+            !cell::is_number(value) && cell::is_number(&[value, b"0"].concat())
+        })
+    };
+    if is_text && (sheet.rows() == 0 || line.last) {
+        sheet.report.skip(line.number, format!("a banner, {shown}"));
+    } else if !line.ended && sheet.rows() > 0 && fields(line.text).last().is_some_and(stump) {
+        sheet.report.skip(line.number, format!("cut off, {shown}"));
+    } else {
+        sheet.damage(line.number, problem);
+    }
+}
+
+/// Pads files that end, or start, at different indices to the same channels.
+pub fn widen(sheets: &mut [Sheet]) -> Result<(), ReadError> {
+    let index = |name: Option<&String>| name.and_then(|name| default_number(name)).unwrap_or(1);
+    let first = sheets.iter().map(|s| index(s.report.channels.first())).min().unwrap_or(1);
+    let last = sheets.iter().map(|s| index(s.report.channels.last())).max().unwrap_or(1);
+    let width = last + 1 - first;
+    if sheets.iter().map(Sheet::rows).sum::<usize>().saturating_mul(width) > super::MAX_VALUES {
+        return Err(sheets[0]
+            .refuse(format!("more than {} values in all files; use fewer", super::MAX_VALUES)));
+    }
+    for sheet in sheets.iter_mut().filter(|sheet| sheet.report.channels.len() != width) {
+        let offset = index(sheet.report.channels.first()) - first;
+        let mut values = vec![0.0; sheet.rows() * width];
+        for (wide, row) in values
+            .chunks_exact_mut(width)
+            .zip(sheet.values.chunks_exact(sheet.report.channels.len()))
+        {
+            wide[offset..offset + row.len()].copy_from_slice(row);
+        }
+        sheet.values = values;
+        sheet.report.channels = (first..=last).map(|index| format!("x{index}")).collect();
+    }
+    Ok(())
+}

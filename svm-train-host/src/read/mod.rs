@@ -1,0 +1,176 @@
+//! The one reader of data files.
+//!
+//! ```text
+//! paths -> lines -> dialect -> header -> roles -> delimited --+
+//!                -> libsvm -----------------------------------+-> sheet -> merge -> Dataset
+//!                -> json -------------------------------------+
+//! ```
+//!
+//! The first lines of a file decide how it is read. Every later line must fit that reading, and
+//! whatever is left out goes into the file's [`FileReport`].
+
+mod cell;
+mod clock;
+mod dataset;
+mod delimited;
+mod dialect;
+mod error;
+mod header;
+mod inputs;
+mod json;
+mod labels;
+mod libsvm;
+mod lines;
+mod merge;
+mod paths;
+mod report;
+mod roles;
+mod settle;
+mod sheet;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+pub use dataset::{Categories, Dataset, LabelSource};
+pub use error::ReadError;
+pub use labels::label_key;
+pub use report::{ColumnReport, FileReport, Format, Role, Skip};
+
+use lines::Lines;
+use sheet::Sheet;
+
+/// The most rows in all files together.
+pub const MAX_ROWS: usize = 50_000_000;
+/// The most columns in a file, and the largest LIBSVM index.
+pub const MAX_COLUMNS: usize = 10_000;
+/// The longest line of delimited or LIBSVM text.
+pub const MAX_LINE_BYTES: usize = 1 << 20;
+/// The most values (rows times channels) in all files together.
+pub const MAX_VALUES: usize = 1 << 30;
+/// The largest JSON file.
+pub const MAX_JSON_BYTES: usize = 256 << 20;
+
+/// What the user, or an existing model, says about the files.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The label column, by name or number from 1; or `@file` or `@folder`.
+    pub label: Option<String>,
+    /// Names for the columns of a file without a header; `_` leaves a column out.
+    pub columns: Option<Vec<String>>,
+    /// The channels to read, in this order.
+    pub channels: Option<Vec<String>>,
+    /// Skip and report damaged lines instead of refusing the file.
+    pub skip_bad_rows: bool,
+    /// What a row is.
+    pub layout: Layout,
+    /// Samples in a window, which lets files with one window per row be recognised.
+    pub window: Option<usize>,
+    /// The inputs of the model that will be given the data.
+    pub expect: Option<Expected>,
+    /// Refuse rows without a label.
+    pub need_labels: bool,
+}
+
+/// What a row is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// One example.
+    Table,
+    /// One sample of a sensor.
+    Recordings,
+    /// Either. A last column is taken for the label only if it is text.
+    #[default]
+    Unknown,
+}
+
+/// The inputs that a model takes.
+#[derive(Clone, Debug)]
+pub struct Expected {
+    /// Their names; without them, columns are taken by position.
+    pub names: Option<Vec<String>>,
+    /// How many there are.
+    pub count: usize,
+    /// Where training found its labels: see [`LabelSource::as_option`].
+    pub label_column: Option<String>,
+}
+
+/// Reads files, folders and standard input (`-`) into one data set.
+///
+/// # Errors
+///
+/// If a file cannot be opened, is damaged, ambiguous or past a limit, or does not fit `options`.
+pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadError> {
+    let (files, passed_over) = paths::expand(paths)?;
+    let mut job = Job { options, first: None, rows: 0, values: 0 };
+    let mut sheets = Vec::with_capacity(files.len());
+    for path in &files {
+        let sheet = job.read_file(path)?;
+        job.rows += sheet.rows();
+        job.values += sheet.values.len();
+        job.first.get_or_insert_with(|| FirstFile::of(&sheet));
+        sheets.push(sheet);
+    }
+    merge::merge(sheets, &files, passed_over, options)
+}
+
+/// What the reading of one file needs to know of the options and of the files before it.
+struct Job<'a> {
+    options: &'a ReadOptions,
+    first: Option<FirstFile>,
+    rows: usize,
+    values: usize,
+}
+
+/// The file whose channels the others must have, when there is no model.
+struct FirstFile {
+    path: String,
+    inputs: Expected,
+}
+
+impl FirstFile {
+    fn of(sheet: &Sheet) -> Self {
+        let label_column = match &sheet.label_source {
+            Some(LabelSource::Column(name) | LabelSource::LastColumn(name)) => Some(name.clone()),
+            _ => None,
+        };
+        Self {
+            path: sheet.report.path.clone(),
+            inputs: Expected {
+                names: sheet.named.then(|| sheet.report.channels.clone()),
+                count: sheet.report.channels.len(),
+                label_column,
+            },
+        }
+    }
+}
+
+impl Job<'_> {
+    fn read_file(&self, path: &Path) -> Result<Sheet, ReadError> {
+        let mut lines = Lines::open(path)?;
+        if json::recognises(lines.head()) {
+            json::read(lines, self)
+        } else if libsvm::recognises(&lines.sample()) {
+            libsvm::read(&mut lines, self)
+        } else {
+            delimited::read(&mut lines, self)
+        }
+    }
+
+    /// The channels that this file must have, and who says so.
+    fn wanted(&self) -> Option<(&Expected, &str)> {
+        let model = self.options.expect.as_ref().map(|e| (e, "the model"));
+        model.or(self.first.as_ref().map(|f| (&f.inputs, f.path.as_str())))
+    }
+
+    /// Refuses a file that has grown to this size, if that passes a limit.
+    fn check_size(&self, rows: usize, values: usize) -> Result<(), String> {
+        if self.rows + rows > MAX_ROWS {
+            Err(format!("more than {MAX_ROWS} rows; use fewer"))
+        } else if self.values.saturating_add(values) > MAX_VALUES {
+            Err(format!("more than {MAX_VALUES} values; use fewer rows or columns"))
+        } else {
+            Ok(())
+        }
+    }
+}
