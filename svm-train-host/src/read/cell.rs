@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+/// One in each byte of a word.
+const BYTES: u64 = 0x0101_0101_0101_0101;
+
 /// What parts the whole of a number from its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -70,7 +73,7 @@ pub fn quoted(cell: &[u8]) -> String {
 /// A cell's finite value, correctly rounded.
 #[inline]
 pub fn value(cell: &[u8], mark: Mark) -> Option<f32> {
-    short_decimal(cell, mark).or_else(|| parse::<f32>(cell, mark).filter(|v| v.is_finite()))
+    parse::<f32>(cell, mark).filter(|v| v.is_finite())
 }
 
 /// A cell's finite value with the precision that times and row numbers need.
@@ -80,32 +83,46 @@ pub fn wide_value(cell: &[u8], mark: Mark) -> Option<f64> {
 
 /// Whether a cell is a finite number with either mark.
 pub fn is_number(cell: &[u8]) -> bool {
-    wide_value(cell, Mark::Point).or_else(|| wide_value(cell, Mark::Comma)).is_some()
+    let with = |mark| wide_value(cell, mark).is_some();
+    with(Mark::Point) || with(Mark::Comma)
 }
 
-/// The usual cell. Its digits and its power of ten are exact in `f32`, so one division rounds right.
+/// The top bit of each byte of `word` that equals `byte`.
 #[inline]
-fn short_decimal(cell: &[u8], mark: Mark) -> Option<f32> {
-    const TENS: [f32; 9] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8];
-    let (sign, digits) = match cell {
-        [digit @ b'0'..=b'9'] => return Some(f32::from(digit - b'0')),
-        [b'-', digits @ ..] => (-1.0, digits),
-        _ => (1.0, cell),
-    };
-    if digits.is_empty() || digits.len() > TENS.len() {
+pub fn matches(word: u64, byte: u8) -> u64 {
+    const LOW: u64 = 0x7f * BYTES;
+    let difference = word ^ (u64::from(byte) * BYTES);
+    !(((difference & LOW) + LOW) | difference | LOW)
+}
+
+/// The value of the usual cell, such as `-12.5`, in the low `length` bytes of `word`.
+///
+/// It does not branch on the digits, since cells of mixed lengths defeat prediction. The digits
+/// and the power of ten are exact in `f32`, so the one division rounds correctly.
+#[inline]
+pub fn short_decimal(word: u64, length: usize, mark: Mark) -> Option<f32> {
+    const TENS: [f32; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    let negative = usize::from(word as u8 == b'-');
+    if length <= negative || length > 8 {
         return None;
     }
-    let (mut whole, mut decimals) = (0u32, 0);
-    for (at, &byte) in digits.iter().enumerate() {
-        if byte.is_ascii_digit() {
-            whole = whole * 10 + u32::from(byte - b'0');
-        } else if byte == mark as u8 && decimals == 0 && at + 1 < digits.len() {
-            decimals = digits.len() - at - 1;
-        } else {
-            return None;
-        }
-    }
-    (whole <= 1 << 24).then(|| sign * whole as f32 / TENS[decimals])
+    // One digit a byte, the last in the top byte, with zeros before the first.
+    let length = length - negative;
+    let digits = ((word >> (8 * negative)) ^ (0x30 * BYTES)) << (8 * (8 - length));
+    // Move the digits before the mark up over it. A second mark stays, and fails the test below.
+    let marks = matches(digits, mark as u8 ^ 0x30);
+    let marked = u64::from(marks != 0);
+    let at = (marks & marks.wrapping_neg()) >> 7;
+    let digits = (digits & !(at << 8).wrapping_sub(marked)) | ((digits & (at - marked)) << 8);
+    let above_nine = (digits.wrapping_add(0x76 * BYTES) | digits) & (0x80 * BYTES);
+    // Join neighbours: eight digits, four pairs, two fours, one number.
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    let whole = (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i32;
+    let size = whole as f32 / TENS[marks.leading_zeros() as usize / 8 % 8];
+    // A mark leaves at most seven digits, which are exact; without one there is no division.
+    (above_nine == 0 && length as u64 > marked)
+        .then_some(f32::from_bits(size.to_bits() | (negative as u32) << 31))
 }
 
 fn parse<T: fast_float2::FastFloat>(cell: &[u8], mark: Mark) -> Option<T> {

@@ -17,9 +17,8 @@ pub fn read(lines: &mut Lines, job: &Job) -> Result<Sheet, ReadError> {
     let dialect = Dialect::detect(&sample);
     let shape = Shape::detect(&sample, dialect, job.options);
     let reader = shape.and_then(|shape| Reader::new(shape, dialect, lines, job));
-    let mut reader = reader.map_err(|problem| {
-        ReadError::refused(&lines.path, lines.other_cause().unwrap_or(problem))
-    })?;
+    let mut reader = reader
+        .map_err(|problem| ReadError::refused(&lines.path, lines.overlong().unwrap_or(problem)))?;
     let mut cells = Cells::default();
     while let Some(line) = lines.next_line()? {
         dialect.split(line.text, &mut cells);
@@ -146,13 +145,8 @@ impl<'a> Reader<'a> {
         if !cells.fits(self.shape.kinds.len()) || (self.pairs && !self.has_usual_keys(cells)) {
             return Err(Fault::Shape);
         }
-        for &column in &self.order {
-            let cell = cells.get(column);
-            let flag = || cell::flag(cell).filter(|_| self.shape.kinds[column] == Kind::Flag);
-            match cell::value(cell, self.mark).or_else(flag) {
-                Some(value) => self.sheet.values.push(value),
-                None => return Err(Fault::Cell(column, cell::fault(cell, self.mark))),
-            }
+        if !cells.push_values(&self.order, self.mark, &mut self.sheet.values) {
+            self.push_values_slowly(cells)?;
         }
         if let Some(&column) = self.empty.iter().find(|&&c| cell::is_number(cells.get(c))) {
             let problem = "a number in a column whose first rows are empty; fill it, or choose the inputs with --channels";
@@ -170,6 +164,19 @@ impl<'a> Reader<'a> {
             {
                 return Err(Fault::Cell(*column, problem));
             }
+            let is_stump =
+                |name: &String| name.as_bytes().starts_with(cell) && !cell::is_number(cell);
+            if !line.ended
+                && found.is_none()
+                && !cell.is_empty()
+                && labels.categories.names.iter().any(is_stump)
+            {
+                self.sheet.report.notes.push(format!(
+                    "line {}: the label {} is new and may be cut off",
+                    line.number,
+                    cell::quoted(cell)
+                ));
+            }
             labels.push_found(cell, found);
         }
         for (column, names) in self.subject.iter_mut().chain(&mut self.recording) {
@@ -182,6 +189,20 @@ impl<'a> Reader<'a> {
             self.condemn_pending();
         }
         self.sheet.lines.extend(std::iter::repeat_n(line.number as u32, self.samples));
+        Ok(())
+    }
+
+    /// Starts the row again, to read its flags or find its fault.
+    fn push_values_slowly(&mut self, cells: &Cells) -> Result<(), Fault> {
+        self.sheet.values.truncate(self.sheet.values.len() - self.order.len());
+        for &column in &self.order {
+            let cell = cells.get(column);
+            let flag = || cell::flag(cell).filter(|_| self.shape.kinds[column] == Kind::Flag);
+            match cell::value(cell, self.mark).or_else(flag) {
+                Some(value) => self.sheet.values.push(value),
+                None => return Err(Fault::Cell(column, cell::fault(cell, self.mark))),
+            }
+        }
         Ok(())
     }
 
@@ -258,7 +279,7 @@ impl<'a> Reader<'a> {
                 let prose = numbers == 0
                     || (2 * numbers < cells.filled() && 2 * numbers < self.order.len());
                 let cells = cells.len();
-                (cells < width && !prose, prose, format!("{shown} has {cells} cells, not {width}"))
+                (cells < width && !prose, prose, format!("{shown} has {cells} of {width} cells"))
             }
             Fault::Cell(column, problem) => {
                 let stump = |cell: &[u8]| {

@@ -5,6 +5,11 @@ use std::ops::Range;
 use super::cell::{self, Mark};
 use super::{MAX_COLUMNS, clock, lines::Line};
 
+/// Zeros after a line, so that a whole word can be loaded at any cell.
+const PADDING: usize = 8;
+/// Lines that vote on the separator: the last of the sample, which are past any banner.
+const VOTERS: usize = 30;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Separator {
     Byte(u8),
@@ -47,6 +52,30 @@ impl Cells {
         self.spans.get(column).map_or(&[], |span| &self.text[span.clone()])
     }
 
+    /// Appends the values in these columns, and tells whether all were plain numbers.
+    #[inline]
+    pub fn push_values(&self, columns: &[usize], mark: Mark, values: &mut Vec<f32>) -> bool {
+        let start = values.len();
+        values.resize(start + columns.len(), 0.0);
+        // Rows of zeros and ones are common, and cheaper still.
+        let terse = self.text.len() < 2 * self.len() + self.len() / 8 + PADDING;
+        values[start..].iter_mut().zip(columns).all(|(value, &column)| {
+            let span = &self.spans[column];
+            let word =
+                self.text[span.start..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+            let found = match word as u8 {
+                digit if terse && span.len() == 1 && digit.is_ascii_digit() => {
+                    Some(f32::from(digit - b'0'))
+                }
+                _ => cell::short_decimal(word, span.len(), mark),
+            };
+            found
+                .or_else(|| cell::value(self.get(column), mark))
+                .map(|found| *value = found)
+                .is_some()
+        })
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.len()).map(|column| cell::trim(self.get(column)))
     }
@@ -58,7 +87,7 @@ impl Cells {
 
     /// The line without its time stamp and colour codes.
     pub fn text(&self) -> &[u8] {
-        &self.text
+        &self.text[..self.text.len().saturating_sub(PADDING)]
     }
 
     /// The number of cells, not counting empty ones at the end.
@@ -77,7 +106,7 @@ impl Cells {
     }
 
     pub fn is_comment(&self) -> bool {
-        let text = cell::trim(&self.text);
+        let text = cell::trim(self.text());
         let marked = [&b"#"[..], b"//", b"%"].iter().any(|mark| text.starts_with(mark));
         marked && !cell::is_no_value(self.get(0))
     }
@@ -104,18 +133,26 @@ impl Dialect {
                 with(separator).split(line.text, &mut cells);
                 !cells.is_comment() && test(&cells)
             };
-            sample.iter().rev().take(60).filter(passes).count()
+            sample.iter().rev().take(VOTERS).filter(passes).count()
         };
         let divides = |cells: &Cells| {
             let unfinished = |cell: &[u8]| {
                 cell.strip_suffix(b",").or(cell.strip_suffix(b";")).is_some_and(cell::is_number)
             };
-            cells.filled() > 1 && cells.has_number() && !cells.iter().any(unfinished)
+            // `1.234,5` is refused later, but must not make its comma the separator.
+            let grouped = |cell: &[u8]| {
+                cells.text().contains(&b';')
+                    && cell.contains(&b',')
+                    && cell.iter().all(|b| b.is_ascii_digit() || b"-.,".contains(b))
+            };
+            cells.filled() > 1
+                && (cells.has_number() || cells.iter().any(grouped))
+                && !cells.iter().any(unfinished)
         };
         // `1,5 2,5` divides at its commas too, but not into numbers.
         let spaced_decimals = |cells: &Cells| {
             divides(cells)
-                && cells.text.contains(&b',')
+                && cells.text().contains(&b',')
                 && cells.iter().all(|c| !c.contains(&b',') || cell::is_number(c))
         };
         let mut tally =
@@ -145,14 +182,17 @@ impl Dialect {
         } else {
             cells.text.extend_from_slice(line);
         }
-        let mut text = &cells.text[..];
+        let length = cells.text.len();
+        cells.text.extend_from_slice(&[0; PADDING]);
+        let mut text = &cells.text[..length];
         if self.separator != Separator::Byte(b';') {
             // Some loggers end each row with a semicolon.
             text = text.trim_ascii_end().strip_suffix(b";").unwrap_or(text);
         }
         match self.separator {
             Separator::Byte(byte) => {
-                if self.has_quotes || !split_plain(text, byte, &mut cells.spans) {
+                if self.has_quotes || !split_plain(&cells.text, text.len(), byte, &mut cells.spans)
+                {
                     split_quoted(text, Some(byte), &mut cells.spans);
                 }
             }
@@ -204,9 +244,8 @@ fn has_decimal(text: &[u8], mark: u8) -> bool {
 /// Whether a cell looks like `12,345` or `12.345`.
 fn could_be_thousands(cell: &[u8]) -> bool {
     let cell = cell.strip_prefix(b"-").unwrap_or(cell);
-    let groups: Vec<_> = cell.split(|byte| matches!(byte, b'.' | b',')).collect();
-    matches!(groups[..], [whole @ [b'1'..=b'9', ..], rest]
-        if whole.len() <= 3 && rest.len() == 3 && rest.iter().all(u8::is_ascii_digit))
+    matches!(cell, [whole @ .., b'.' | b',', a, b, c]
+        if matches!(whole, [b'1'..=b'9', ..]) && whole.len() <= 3 && [a, b, c].iter().all(|d| d.is_ascii_digit()))
 }
 
 /// The time and the rest of a line such as `12:00:01.250 -> ...` or `[12:00:01.250] ...`.
@@ -232,22 +271,14 @@ fn copy_without_colours(mut line: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(line);
 }
 
-/// Splits eight bytes at a time. Returns false, having done nothing, if the line has a quote.
+/// Splits the first `length` bytes of padded text, eight at a time. Gives up at a quote.
 #[inline]
-fn split_plain(text: &[u8], separator: u8, spans: &mut Vec<Range<usize>>) -> bool {
-    const LOW: u64 = 0x7f7f_7f7f_7f7f_7f7f;
-    if memchr::memchr(b'"', text).is_some() {
-        return false;
-    }
-    let pattern = u64::from_ne_bytes([separator; 8]);
-    let (words, tail) = text.as_chunks::<8>();
-    let mut padded = [0; 8];
-    padded[..tail.len()].copy_from_slice(tail);
-    let mut start = 0;
-    for (index, word) in words.iter().chain([&padded]).enumerate() {
-        let difference = u64::from_le_bytes(*word) ^ pattern;
-        // The top bit of each byte that equals the separator.
-        let mut hits = !(((difference & LOW) + LOW) | difference | LOW);
+fn split_plain(padded: &[u8], length: usize, separator: u8, spans: &mut Vec<Range<usize>>) -> bool {
+    let (mut start, mut quotes) = (0, 0);
+    for (index, word) in padded.as_chunks::<8>().0.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        quotes |= cell::matches(word, b'"');
+        let mut hits = cell::matches(word, separator);
         while hits != 0 {
             let end = index * 8 + hits.trailing_zeros() as usize / 8;
             spans.push(start..end);
@@ -258,8 +289,11 @@ fn split_plain(text: &[u8], separator: u8, spans: &mut Vec<Range<usize>>) -> boo
             break;
         }
     }
-    spans.push(start..text.len());
-    true
+    spans.push(start..length.max(start));
+    if quotes != 0 {
+        spans.clear();
+    }
+    quotes == 0
 }
 
 /// Splits at `separator`, or at runs of spaces without one, except inside quotes.

@@ -130,7 +130,7 @@ impl Search<'_> {
     fn is_row(&self, line: &Cells) -> bool {
         line.fits(self.width)
             && !line.is_comment()
-            && self.numbers.iter().all(|&column| cell::is_number(line.get(column)))
+            && self.numbers.iter().all(|&column| cell::resembles_number(line.get(column)))
             && !self.is_heading(line)
     }
 
@@ -155,7 +155,7 @@ impl Search<'_> {
                 |column: usize| self.is_known(&names[column]) && !repeats_below(column);
             return (0..self.width).any(names_a_role) || self.counts_columns(&names);
         }
-        let is_word = |name: &&[u8]| !name.is_empty() && !cell::is_missing(name);
+        let is_word = |name: &&[u8]| *name == b"-" || !name.is_empty() && !cell::is_missing(name);
         let words = above_numbers().filter(is_word).count();
         let misspelt = above_numbers().all(cell::resembles_number) && !self.has_known_name(&names);
         // A row whose numbers are all damaged still has a label like those below it.
@@ -250,12 +250,11 @@ fn kind(rows: &[&Cells], column: usize) -> Kind {
         Kind::Time
     } else if 2 * count(&|cell| cell::flag(cell).is_some()) > all {
         Kind::Flag
-    } else if 4 * numbers >= all
+    } else if numbers > 0 && numbers + count(&cell::is_missing) == all
+        || 4 * numbers >= all
         || 2 * count(&|c| cell::resembles_number(c) || cell::is_no_value(c)) > all
     {
         // A damaged numeric column must be refused, not left out as text.
-        Kind::Number
-    } else if numbers > 0 && numbers + count(&cell::is_missing) == all {
         Kind::Number
     } else {
         Kind::Text

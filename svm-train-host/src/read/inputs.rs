@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Job, Layout, report::list, roles};
+use super::{Expected, Job, Layout, report::list, roles};
 
 /// More columns than this cannot be the channels of one sample.
 const MOST_CHANNELS: usize = 32;
@@ -25,6 +25,20 @@ pub fn default_number(name: &str) -> Option<usize> {
     name.trim().strip_prefix(['x', 'X'])?.parse().ok()
 }
 
+/// The highest number among names such as `x3, x1`, if they record a choice among the columns of
+/// a file without a header.
+pub fn highest_chosen(wanted: &Expected) -> Option<usize> {
+    let nameless = wanted
+        .label_column
+        .as_ref()
+        .is_none_or(|name| name.starts_with("column ") || name.starts_with('@'));
+    let numbers: Vec<_> =
+        wanted.names.as_ref()?.iter().map(|name| default_number(name)).collect::<Option<_>>()?;
+    let is_choice =
+        nameless && !numbers.contains(&0) && !numbers.iter().copied().eq(1..=numbers.len());
+    numbers.into_iter().max().filter(|_| is_choice)
+}
+
 /// Applies `--channels`, then the model's or the first file's inputs.
 pub fn choose(mut offered: Vec<Input>, named: bool, job: &Job) -> Result<Vec<Input>, String> {
     if let Some(names) = &job.options.channels {
@@ -36,11 +50,10 @@ pub fn choose(mut offered: Vec<Input>, named: bool, job: &Job) -> Result<Vec<Inp
     if let Some(names) = &wanted.names {
         let offers = |name: &String| offered.iter().any(|input| roles::same(&input.name, name));
         let defaults = names.iter().enumerate().all(|(at, name)| *name == default_name(at));
-        // Default names in another order record a choice among the columns of a nameless file.
         let by_name = if named {
             !defaults || names.iter().any(offers)
         } else {
-            !defaults && names.iter().all(offers)
+            highest_chosen(wanted).is_some() && names.iter().all(offers)
         };
         if by_name {
             return pick(&offered, names, &format!("{owner} has"));

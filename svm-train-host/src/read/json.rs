@@ -48,6 +48,11 @@ pub fn read(lines: Lines, job: &Job) -> Result<Sheet, ReadError> {
     }
     let names: Vec<_> =
         payload.sensors.iter().map(|sensor| cell::text(sensor.name.as_bytes())).collect();
+    if let Some(at) =
+        (0..width).find(|&at| names[at].is_empty() || names[..at].contains(&names[at]))
+    {
+        return Err(sheet.refuse(format!("sensor {} needs a name of its own", at + 1)));
+    }
     let offered = names
         .iter()
         .enumerate()

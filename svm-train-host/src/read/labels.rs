@@ -22,7 +22,35 @@ pub fn label_key(label: &str) -> String {
     };
     let words: Vec<_> = label.split_whitespace().collect();
     let key: String = words.join(" ").chars().map(narrow).collect();
-    if key.chars().count() == 1 { key } else { key.to_lowercase() }
+    if key.chars().count() == 1 { key } else { compose(&key.to_lowercase()) }
+}
+
+/// Combining accents, the letters that take them, and the same as single characters.
+const ACCENTS: [(char, &str, &str); 8] = [
+    ('\u{300}', "aeiou", "àèìòù"),
+    ('\u{301}', "aceinorsuyz", "áćéíńóŕśúýź"),
+    ('\u{302}', "aceiosuy", "âĉêîôŝûŷ"),
+    ('\u{303}', "ainou", "ãĩñõũ"),
+    ('\u{308}', "aeiouy", "äëïöüÿ"),
+    ('\u{30a}', "au", "åů"),
+    ('\u{30c}', "cdenrstz", "čďěňřšťž"),
+    ('\u{327}', "cnrst", "çņŗşţ"),
+];
+
+/// Joins Latin letters to their accents, which macOS keeps apart in file names.
+fn compose(text: &str) -> String {
+    let mut composed = String::with_capacity(text.len());
+    for c in text.chars() {
+        let joined =
+            ACCENTS.iter().find(|accent| accent.0 == c).and_then(|(_, plain, accented)| {
+                accented.chars().nth(plain.find(composed.chars().next_back()?)?)
+            });
+        if joined.is_some() {
+            composed.pop();
+        }
+        composed.push(joined.unwrap_or(c));
+    }
+    composed
 }
 
 /// Why a cell cannot be a label, if it cannot.
@@ -136,27 +164,12 @@ pub fn doubts(names: &[String], notes: &mut Vec<String>) {
     let mut seen = HashMap::new();
     let words = names.iter().filter(|name| name.chars().filter(|c| c.is_alphabetic()).count() > 1);
     for name in words.take(1000) {
-        if let Some(other) = seen.insert(outline(name), name) {
+        if let Some(other) =
+            seen.insert(label_key(name).replace(['.', '_', ' ', '\'', '"', '*'], ""), name)
+        {
             notes.push(format!(
                 "the labels `{other}` and `{name}` look alike but are different classes"
             ));
         }
     }
-}
-
-/// A label without its punctuation, and with `?` for each accented letter however it is encoded.
-fn outline(name: &str) -> String {
-    let mut outline = String::new();
-    for c in name.to_lowercase().chars() {
-        match c {
-            '\u{300}'..='\u{36f}' => {
-                outline.pop();
-                outline.push('?');
-            }
-            'à'..='ž' => outline.push('?'),
-            '.' | '_' | ' ' | '\'' | '"' | '*' => {}
-            _ => outline.push(c),
-        }
-    }
-    outline
 }

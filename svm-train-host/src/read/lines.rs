@@ -53,6 +53,7 @@ impl Lines {
             content_end: None,
         };
         lines.refill()?;
+        lines.check_is_text()?;
         Ok(lines)
     }
 
@@ -75,24 +76,28 @@ impl Lines {
         sample
     }
 
-    /// Why no table was found, if the cause is that the file is not lines of text.
-    pub fn other_cause(&self) -> Option<String> {
+    /// Refuses a file whose start is not text.
+    fn check_is_text(&self) -> Result<(), ReadError> {
         let start = &self.buffer[..self.buffer.len().min(4096)];
-        let controls = start.iter().filter(|&&byte| byte < 9).count();
-        if start.starts_with(b"PK\x03\x04") {
-            Some("this is a spreadsheet or an archive; save or unpack it as CSV".into())
-        } else if controls * 50 > start.len() {
-            Some(
-                "this is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 CSV"
-                    .into(),
-            )
+        // A run of NULs is padding, and counts once.
+        let controls = start.windows(2).filter(|pair| pair[1] < 9 && pair[0] != pair[1]).count();
+        let problem = if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\x1f\x8b") {
+            "this is a spreadsheet or an archive; save or unpack it as CSV"
+        } else if controls * 4 > start.len() {
+            "this is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 CSV"
         } else {
-            let mut lines = self.buffer.split(|byte| b"\r\n".contains(byte));
-            let long = lines.any(|line| line.len() > MAX_LINE_BYTES);
-            long.then(|| {
-                format!("a line is longer than {MAX_LINE_BYTES} bytes; write one row on each line")
-            })
-        }
+            return Ok(());
+        };
+        Err(ReadError::refused(&self.path, problem))
+    }
+
+    /// The problem to report if a line too long for the sample is why no table was found.
+    pub fn overlong(&self) -> Option<String> {
+        let mut lines = self.buffer.split(|byte| b"\r\n".contains(byte));
+        let long = lines.any(|line| line.len() > MAX_LINE_BYTES);
+        long.then(|| {
+            format!("a line is longer than {MAX_LINE_BYTES} bytes; write one row on each line")
+        })
     }
 
     pub fn next_line(&mut self) -> Result<Option<Line<'_>>, ReadError> {

@@ -3,7 +3,7 @@
 use super::clock::{self, Unit};
 use super::header::{Kind, Shape};
 use super::inputs::{self, Input};
-use super::{ColumnReport, Job, LabelSource, Layout, Role, report::list};
+use super::{ColumnReport, Expected, Job, LabelSource, Layout, Role, report::list};
 
 /// What each column is for.
 pub struct Plan {
@@ -49,6 +49,11 @@ fn numbers_rows(name: &str, column: usize) -> bool {
     let names = "id index idx row rowid rownumber rownum unnamed0 sample sampleid sampleindex samplenumber seq";
     names.split(' ').any(|known| known == plain)
         || (column == 0 && (plain.is_empty() || plain == "no"))
+}
+
+/// Whether a model's labels may have come from a column, rather than from files or folders.
+fn labels_from_column(expect: &Expected) -> bool {
+    !matches!(expect.label_column.as_deref(), Some(LabelSource::FILE | LabelSource::FOLDER))
 }
 
 impl Plan {
@@ -244,6 +249,11 @@ impl<'a> Planner<'a> {
             self.label_is_last = *column == last;
             return Some(*column);
         }
+        let chosen = self.job.wanted().and_then(|(wanted, _)| inputs::highest_chosen(wanted));
+        if let Some(highest) = chosen.filter(|_| !self.named) {
+            self.label_is_last = is_table && highest < self.having(Role::Channel).len();
+            return self.label_is_last.then_some(last);
+        }
         let spare = self.spare_inputs().filter(|_| options.channels.is_none());
         if !self.named && !is_table && spare == Some(1) && self.shape.rises_from(0).is_some() {
             self.roles[0] = Role::Time;
@@ -259,7 +269,9 @@ impl<'a> Planner<'a> {
                 }
                 (Some(spare), _) => {
                     self.roles[last] == Role::Text
-                        || (spare == 1 && (is_table || options.expect.is_some()))
+                        || (spare == 1
+                            && (is_table
+                                || options.expect.as_ref().is_some_and(labels_from_column)))
                 }
                 (None, Layout::Table) => options.need_labels || options.expect.is_none(),
                 (None, _) => is_text,
