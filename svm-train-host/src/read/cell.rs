@@ -71,7 +71,7 @@ pub fn quoted(cell: &[u8]) -> String {
 }
 
 /// A cell's finite value, correctly rounded.
-#[inline]
+#[inline(never)]
 pub fn value(cell: &[u8], mark: Mark) -> Option<f32> {
     parse::<f32>(cell, mark).filter(|v| v.is_finite())
 }
@@ -97,8 +97,8 @@ pub fn matches(word: u64, byte: u8) -> u64 {
 
 /// The value of the usual cell, such as `-12.5`, in the low `length` bytes of `word`.
 ///
-/// It does not branch on the digits, since cells of mixed lengths defeat prediction. The digits
-/// and the power of ten are exact in `f32`, so the one division rounds correctly.
+/// It has no loop over the digits, since cells of mixed lengths defeat branch prediction. Beside a
+/// mark there are at most seven, which are exact in `f32`, so the one division rounds correctly.
 #[inline]
 pub fn short_decimal(word: u64, length: usize, mark: Mark) -> Option<f32> {
     const TENS: [f32; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
@@ -109,20 +109,28 @@ pub fn short_decimal(word: u64, length: usize, mark: Mark) -> Option<f32> {
     // One digit a byte, the last in the top byte, with zeros before the first.
     let length = length - negative;
     let digits = ((word >> (8 * negative)) ^ (0x30 * BYTES)) << (8 * (8 - length));
-    // Move the digits before the mark up over it. A second mark stays, and fails the test below.
-    let marks = matches(digits, mark as u8 ^ 0x30);
-    let marked = u64::from(marks != 0);
-    let at = (marks & marks.wrapping_neg()) >> 7;
-    let digits = (digits & !(at << 8).wrapping_sub(marked)) | ((digits & (at - marked)) << 8);
-    let above_nine = (digits.wrapping_add(0x76 * BYTES) | digits) & (0x80 * BYTES);
-    // Join neighbours: eight digits, four pairs, two fours, one number.
+    let others = (digits.wrapping_add(0x76 * BYTES) | digits) & (0x80 * BYTES);
+    let size = if others == 0 {
+        join(digits)
+    } else {
+        // The one byte that is no digit must be the mark; the digits before it move up over it.
+        let shift = others.trailing_zeros() & !7;
+        if (digits >> shift) as u8 != mark as u8 ^ 0x30 || !others.is_power_of_two() || length == 1
+        {
+            return None;
+        }
+        let before = (1 << shift) - 1;
+        join((digits & (!before << 8)) | ((digits & before) << 8)) / TENS[7 - shift as usize / 8]
+    };
+    Some(f32::from_bits(size.to_bits() | (negative as u32) << 31))
+}
+
+/// The number that eight digits make, by joining neighbours: four pairs, two fours, one.
+#[inline]
+fn join(digits: u64) -> f32 {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    let whole = (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i32;
-    let size = whole as f32 / TENS[marks.leading_zeros() as usize / 8 % 8];
-    // A mark leaves at most seven digits, which are exact; without one there is no division.
-    (above_nine == 0 && length as u64 > marked)
-        .then_some(f32::from_bits(size.to_bits() | (negative as u32) << 31))
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i32 as f32
 }
 
 fn parse<T: fast_float2::FastFloat>(cell: &[u8], mark: Mark) -> Option<T> {

@@ -53,21 +53,23 @@ impl Cells {
     }
 
     /// Appends the values in these columns, and tells whether all were plain numbers.
-    #[inline]
+    #[inline(never)] // Apart from its caller, the loop keeps its state in registers.
     pub fn push_values(&self, columns: &[usize], mark: Mark, values: &mut Vec<f32>) -> bool {
         let start = values.len();
         values.resize(start + columns.len(), 0.0);
         // Rows of zeros and ones are common, and cheaper still.
         let terse = self.text.len() < 2 * self.len() + self.len() / 8 + PADDING;
+        let (text, spans) = (&self.text[..], &self.spans[..]);
         values[start..].iter_mut().zip(columns).all(|(value, &column)| {
-            let span = &self.spans[column];
+            let span = &spans[column];
+            let length = span.end - span.start;
             let word =
-                self.text[span.start..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+                text[span.start..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
             let found = match word as u8 {
-                digit if terse && span.len() == 1 && digit.is_ascii_digit() => {
+                digit if terse && length == 1 && digit.is_ascii_digit() => {
                     Some(f32::from(digit - b'0'))
                 }
-                _ => cell::short_decimal(word, span.len(), mark),
+                _ => cell::short_decimal(word, length, mark),
             };
             found
                 .or_else(|| cell::value(self.get(column), mark))

@@ -38,7 +38,7 @@ const ACCENTS: [(char, &str, &str); 8] = [
 ];
 
 /// Joins Latin letters to their accents, which macOS keeps apart in file names.
-fn compose(text: &str) -> String {
+pub fn compose(text: &str) -> String {
     let mut composed = String::with_capacity(text.len());
     for c in text.chars() {
         let joined =

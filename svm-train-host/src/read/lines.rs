@@ -100,6 +100,7 @@ impl Lines {
         })
     }
 
+    #[inline]
     pub fn next_line(&mut self) -> Result<Option<Line<'_>>, ReadError> {
         if self.content_end.is_none() && self.buffer.len() - self.cursor < AHEAD {
             self.refill()?;
@@ -157,7 +158,7 @@ fn is_filler(byte: u8) -> bool {
 }
 
 /// Takes the line at `cursor`, and advances `cursor` and `number` past it.
-#[inline]
+#[inline(always)]
 fn cut<'a>(
     buffer: &'a [u8],
     cursor: &mut usize,

@@ -26,12 +26,12 @@ pub enum Watch {
 
 /// The form in which column names are compared.
 pub fn key(name: &str) -> String {
-    name.trim().to_lowercase()
+    super::labels::compose(&name.trim().to_lowercase())
 }
 
 pub fn same(a: &str, b: &str) -> bool {
     let (a, b) = (a.trim(), b.trim());
-    if a.is_ascii() { a.eq_ignore_ascii_case(b) } else { key(a) == key(b) }
+    if a.is_ascii() || b.is_ascii() { a.eq_ignore_ascii_case(b) } else { key(a) == key(b) }
 }
 
 /// The role that a name alone gives.

@@ -69,6 +69,9 @@ pub fn watched(
     timings.extend(stamps.map(|clock| clock.timing(&restarts)));
     sheet.report.rate_hz = timings.iter().find_map(|timing| timing.rate_hz);
     if let Some(timing) = timings.first().filter(|_| layout != Layout::Table) {
+        if sheet.report.rate_hz.is_none() {
+            plan.notes.push("the times give no rate: their unit is unclear (a name such as time_ms tells it), or they seldom change".into());
+        }
         if let Some(&row) = timing.gaps.first() {
             plan.notes.push(format!(
                 "gaps in time: {}, the first before line {}",
