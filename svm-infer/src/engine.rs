@@ -1,0 +1,77 @@
+//! The choice of precision and kernel, made by type so that firmware links only what it uses.
+//!
+//! ```
+//! use svm_infer::{Error, Model, engine::FixedRbf};
+//!
+//! fn open(bytes: &[u8]) -> Result<Model<'_, FixedRbf>, Error> {
+//!     Model::load(bytes)
+//! }
+//! ```
+
+use crate::format::KernelKind;
+
+/// A precision and a set of kernels. `microsvm inspect` names the smallest for a model.
+pub trait Engine: sealed::Engine {}
+
+const ANY: u8 = u8::MAX;
+
+/// Integer arithmetic only. Without a parameter it runs every kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Fixed<const KERNEL: u8 = ANY>;
+/// f32 arithmetic. Without a parameter it runs every kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Float<const KERNEL: u8 = ANY>;
+
+impl<const KERNEL: u8> Engine for Fixed<KERNEL> {}
+impl<const KERNEL: u8> Engine for Float<KERNEL> {}
+
+/// Fixed point, linear models only.
+pub type FixedLinear = Fixed<{ KernelKind::Linear as u8 }>;
+/// Fixed point, polynomial kernel only.
+pub type FixedPoly = Fixed<{ KernelKind::Polynomial as u8 }>;
+/// Fixed point, Gaussian kernel only.
+pub type FixedRbf = Fixed<{ KernelKind::Rbf as u8 }>;
+/// Fixed point, sigmoid kernel only.
+pub type FixedSigmoid = Fixed<{ KernelKind::Sigmoid as u8 }>;
+/// f32, linear models only.
+pub type FloatLinear = Float<{ KernelKind::Linear as u8 }>;
+/// f32, polynomial kernel only.
+pub type FloatPoly = Float<{ KernelKind::Polynomial as u8 }>;
+/// f32, Gaussian kernel only.
+pub type FloatRbf = Float<{ KernelKind::Rbf as u8 }>;
+/// f32, sigmoid kernel only.
+pub type FloatSigmoid = Float<{ KernelKind::Sigmoid as u8 }>;
+
+/// The kernel that an engine will run for a model with `stored`. It is a constant for a
+/// one-kernel engine, which lets the compiler drop the other kernels.
+#[inline(always)]
+pub(crate) const fn kernel_of<const KERNEL: u8>(stored: KernelKind) -> KernelKind {
+    match KERNEL {
+        0 => KernelKind::Linear,
+        1 => KernelKind::Polynomial,
+        2 => KernelKind::Rbf,
+        3 => KernelKind::Sigmoid,
+        _ => stored,
+    }
+}
+
+pub(crate) mod sealed {
+    use crate::{Error, Input, decide::Score, load::Parts, workspace::Workspace};
+
+    /// What was noticed about an input.
+    #[derive(Clone, Copy, Debug, Default)]
+    pub struct Flags {
+        pub clipped: bool,
+        pub unfamiliar: bool,
+    }
+
+    pub trait Engine: Copy {
+        type Score: Score;
+
+        /// Refuses a model that this engine cannot run safely.
+        fn check(parts: &Parts<'_>) -> Result<(), Error>;
+
+        /// Leaves the scores at the start of `workspace.sums`.
+        fn evaluate<I: Input>(parts: &Parts<'_>, inputs: &[I], workspace: &mut Workspace<'_>) -> Result<Flags, Error>;
+    }
+}

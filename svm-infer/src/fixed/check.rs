@@ -1,0 +1,48 @@
+//! The bounds that the fixed-point arithmetic relies on.
+
+use crate::format::{KernelKind, Scale, Width, tag};
+use crate::input::MAX_OFFSET;
+use crate::load::Parts;
+
+#[inline(always)]
+pub(super) fn cannot_overflow(parts: &Parts<'_>, kernel: KernelKind) -> bool {
+    let shape = &parts.shape;
+    let narrow_vectors = shape.vector_width != Width::Word;
+    let most_input = match kernel {
+        KernelKind::Linear => 1 << shape.coefficient_width.value_bits(),
+        KernelKind::Rbf | KernelKind::Sigmoid if narrow_vectors => i16::MAX as u32,
+        _ => 1 << 28,
+    };
+    let settings_fit = match kernel {
+        KernelKind::Linear => true,
+        KernelKind::Polynomial => shape.degree != 0 && (shape.lead as i32).unsigned_abs() <= 1 << 28,
+        KernelKind::Rbf => shape.argument_bits != 0,
+        KernelKind::Sigmoid => shape.argument_bits <= 28,
+    };
+    let offsets_fit = shape.short_scaler
+        || parts.array::<Scale>(tag::SCALER).iter().all(|scale| scale.offset.unsigned_abs() <= MAX_OFFSET);
+    // Back ends may read a half as signed or unsigned.
+    let halves_are_positive = shape.vector_width != Width::Half
+        || parts.array::<u32>(tag::VECTORS).iter().all(|word| word & 0x8000_8000 == 0);
+    settings_fit
+        && offsets_fit
+        && halves_are_positive
+        && shape.input_limit <= most_input
+        && shape.sum_shift < 32
+        && shape.score_bits.wrapping_add(128) <= 256
+        && (shape.projected == 0 || (kernel == KernelKind::Rbf && narrow_vectors))
+        && sums_fit(parts)
+}
+
+/// Narrow coefficients cannot fill a 64-bit sum within the size limit; words can.
+#[inline(always)]
+fn sums_fit(parts: &Parts<'_>) -> bool {
+    let step = if parts.shape.sparse { 2 } else { 1 };
+    let mut words = parts.array::<i32>(tag::COEFFICIENTS);
+    let mut total = 0;
+    while let Some(([.., coefficient], rest)) = words.split_at_checked(step) {
+        total += u64::from(coefficient.unsigned_abs());
+        words = rest;
+    }
+    parts.shape.coefficient_width != Width::Word || total < 1 << (62 - Width::Word.value_bits())
+}

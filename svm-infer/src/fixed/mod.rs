@@ -1,0 +1,97 @@
+//! The decision function in integers.
+//!
+//! Inputs are scaled onto one grid. Then, a block of vectors at a time: dot products give the
+//! kernel's 32-bit argument, the kernel gives values of 23 (or 28) fraction bits, and these are
+//! multiplied by the coefficients into 64-bit sums. Each sum is shifted into a 32-bit score.
+
+mod arguments;
+mod check;
+mod kernel;
+mod sums;
+
+use crate::engine::sealed::{Engine, Flags};
+use crate::engine::{Fixed, kernel_of};
+use crate::format::{KernelKind, Scale, ShortScale, tag};
+use crate::load::Parts;
+use crate::workspace::{Workspace, split, split_mut};
+use crate::{Error, Input, guard, input};
+use arguments::Matrix;
+use sums::Coefficients;
+
+impl<const KERNEL: u8> Engine for Fixed<KERNEL> {
+    type Score = i32;
+
+    fn check(parts: &Parts<'_>) -> Result<(), Error> {
+        let kernel = kernel_of::<KERNEL>(parts.shape.kernel);
+        if parts.shape.float || parts.shape.kernel != kernel {
+            return Err(Error::WrongEngine);
+        }
+        if check::cannot_overflow(parts, kernel) { Ok(()) } else { Err(Error::Malformed) }
+    }
+
+    #[inline(always)]
+    fn evaluate<I: Input>(parts: &Parts<'_>, inputs: &[I], workspace: &mut Workspace<'_>) -> Result<Flags, Error> {
+        let limit = parts.shape.input_limit as i32;
+        let (lanes, padding) = split_mut(workspace.lanes, inputs.len());
+        let clipped = if parts.shape.short_scaler {
+            scale::<I, ShortScale>(inputs, parts.array(tag::SCALER), limit, lanes)?
+        } else {
+            scale::<I, Scale>(inputs, parts.array(tag::SCALER), limit, lanes)?
+        };
+        crate::isa::clear(padding);
+        let unfamiliar = guard::is_unfamiliar(parts, lanes, |lane| lane.wrapping_shr(parts.shape.guard_shift));
+        Ok(Flags { clipped: score::<KERNEL>(parts, workspace) | clipped, unfamiliar })
+    }
+}
+
+/// Returns whether any input was clipped.
+#[inline(never)]
+fn scale<I: Input, S: Copy + Into<Scale>>(inputs: &[I], scaler: &[S], limit: i32, lanes: &mut [i32]) -> Result<bool, Error> {
+    let mut clipped = false;
+    for ((input, &scale), lane) in inputs.iter().zip(scaler).zip(lanes) {
+        let (bits, scale) = (input.float_bits(), scale.into());
+        *lane = match input::scaled(bits, scale) {
+            Some(value) if value.wrapping_add(limit) as u32 <= 2 * limit as u32 => value,
+            _ if input::is_nan(bits) => return Err(Error::NotANumber),
+            _ if scale.multiplier == 0 => 0,
+            outside => {
+                clipped = true;
+                input::saturated(bits, outside, limit)
+            }
+        };
+    }
+    Ok(clipped)
+}
+
+/// From scaled inputs to scores. Returns whether the input had to be pulled in.
+fn score<const KERNEL: u8>(parts: &Parts<'_>, workspace: &mut Workspace<'_>) -> bool {
+    let shape = &parts.shape;
+    let kernel = kernel_of::<KERNEL>(shape.kernel);
+    let mut coefficients = Coefficients::new(parts);
+    crate::isa::clear(crate::workspace::cast_mut(workspace.sums));
+    if kernel == KernelKind::Linear {
+        coefficients.accumulate(split(workspace.lanes, shape.terms()).0, workspace.sums);
+        sums::finish(parts, workspace.sums, 0);
+        return false;
+    }
+
+    let mut lanes = split_mut(workspace.lanes, (shape.features as usize).next_multiple_of(2)).0;
+    let (projected, block) = split_mut(workspace.values, shape.projected as usize);
+    let mut clipped = false;
+    if kernel == KernelKind::Rbf && !projected.is_empty() {
+        clipped = arguments::project(parts, lanes, projected);
+        lanes = projected;
+    }
+    let mut matrix = Matrix::new(parts, kernel, lanes);
+    let mut left = shape.terms();
+    while left != 0 {
+        let count = left.min(block.len());
+        let values = split_mut(block, count).0;
+        matrix.next_arguments(kernel, values);
+        kernel::apply(shape, kernel, values);
+        coefficients.accumulate(values, workspace.sums);
+        left -= count;
+    }
+    sums::finish(parts, workspace.sums, if kernel == KernelKind::Polynomial { matrix.halvings * shape.degree } else { 0 });
+    clipped | matrix.pulled_in
+}

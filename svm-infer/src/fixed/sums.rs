@@ -1,0 +1,75 @@
+//! Σ coefficient · value for each output, and the scores made from those sums.
+
+use crate::format::{Width, tag};
+use crate::isa::{self, Coefficient};
+use crate::load::Parts;
+use crate::math;
+use crate::workspace::{cast, cast_mut, split};
+use core::cell::Cell;
+
+/// The coefficients of the values not yet summed.
+pub(super) struct Coefficients<'a> {
+    bytes: &'a [u8],
+    width: Width,
+    /// Length of an output's row; 0 in the sparse layout.
+    row: usize,
+}
+
+impl<'a> Coefficients<'a> {
+    #[inline(always)]
+    pub fn new(parts: &Parts<'a>) -> Self {
+        let shape = &parts.shape;
+        let row = if shape.sparse { 0 } else { shape.terms() };
+        Self { bytes: parts.bytes(tag::COEFFICIENTS), width: shape.coefficient_width, row }
+    }
+
+    /// Adds the next values' share to every sum.
+    #[inline(always)]
+    pub fn accumulate(&mut self, values: &[i32], sums: &mut [i64]) {
+        self.bytes = match self.width {
+            Width::Byte => accumulate::<i8>(cast(self.bytes), self.row, values, sums),
+            Width::Half => accumulate::<i16>(cast(self.bytes), self.row, values, sums),
+            Width::Word => accumulate::<i32>(cast(self.bytes), self.row, values, sums),
+        };
+    }
+}
+
+/// Returns the bytes from which the next block goes on.
+#[inline(never)]
+fn accumulate<'a, C: Coefficient>(coefficients: &'a [C], row: usize, values: &[i32], sums: &mut [i64]) -> &'a [u8] {
+    if row != 0 {
+        let mut rows = coefficients;
+        for sum in sums {
+            *sum += isa::weighted_sum(values.as_chunks().0, rows.as_chunks().0);
+            rows = split(rows, row).1;
+        }
+        return cast(split(coefficients, values.len()).1);
+    }
+    // Each entry is (2 · output + 1 if it is the vector's last, coefficient).
+    let mut entries = coefficients.as_chunks().0.iter();
+    for &value in values {
+        for &[place, coefficient] in &mut entries {
+            let place = place.unsigned();
+            if let Some(sum) = sums.get_mut(place / 2) {
+                *sum += coefficient.times(value);
+            }
+            if place % 2 == 1 {
+                break;
+            }
+        }
+    }
+    cast(entries.as_slice())
+}
+
+/// Replaces the sums by 32-bit scores, packed at the start: sum · 2^(doublings − shift) + bias.
+#[inline(always)]
+pub(super) fn finish(parts: &Parts<'_>, sums: &mut [i64], doublings: u32) {
+    let (biases, shifts) = split(parts.bytes(tag::OUTPUTS), 4 * sums.len());
+    let words = Cell::from_mut(cast_mut::<i64, i32>(sums)).as_slice_of_cells();
+    let outputs = cast::<u8, i32>(biases).iter().zip(shifts);
+    for (([low, high], score), (&bias, &shift)) in words.as_chunks().0.iter().zip(words).zip(outputs) {
+        let sum = i64::from(high.get()) << 32 | i64::from(low.get() as u32);
+        let shifted = if doublings == 0 { sum >> shift.min(63) } else { math::shift_wide(sum, i32::from(shift) - doublings as i32) };
+        score.set(math::clamp_to_word(shifted + i64::from(bias)));
+    }
+}

@@ -1,0 +1,139 @@
+//! The decision function in f32.
+//!
+//! Vectors are interleaved four at a time, so each input is loaded once for four sums. Distances
+//! are taken as differences, since |x|² − 2x·z + |z|² would cancel.
+
+use crate::engine::sealed::{Engine, Flags};
+use crate::engine::{Float, kernel_of};
+use crate::format::{GROUP, KernelKind, Shape, Width, tag};
+use crate::load::Parts;
+use crate::workspace::{Workspace, cast, cast_mut, split, split_mut};
+use crate::{Error, Input, guard, input};
+
+/// Scaled inputs saturate here, which keeps every sum of their squares finite.
+const INPUT_LIMIT: f32 = 1e16;
+
+#[cfg(not(feature = "micromath"))]
+use libm::{expf, tanhf};
+
+#[cfg(feature = "micromath")]
+fn expf(x: f32) -> f32 {
+    // micromath does not handle results below the normal range.
+    if x < -80.0 { 0.0 } else { micromath::F32(x).exp().0 }
+}
+
+#[cfg(feature = "micromath")]
+fn tanhf(x: f32) -> f32 {
+    let falling = expf(-2.0 * x.abs());
+    ((1.0 - falling) / (1.0 + falling)).copysign(x)
+}
+
+impl<const KERNEL: u8> Engine for Float<KERNEL> {
+    type Score = f32;
+
+    fn check(parts: &Parts<'_>) -> Result<(), Error> {
+        let shape = &parts.shape;
+        if !shape.float || shape.kernel != kernel_of::<KERNEL>(shape.kernel) {
+            return Err(Error::WrongEngine);
+        }
+        let words = shape.vector_width == Width::Word && shape.coefficient_width == Width::Word;
+        if words && !shape.short_scaler && shape.projected == 0 { Ok(()) } else { Err(Error::Malformed) }
+    }
+
+    fn evaluate<I: Input>(parts: &Parts<'_>, inputs: &[I], workspace: &mut Workspace<'_>) -> Result<Flags, Error> {
+        let all_lanes = cast_mut::<i32, f32>(workspace.lanes);
+        let (lanes, padding) = split_mut(all_lanes, inputs.len());
+        let mut clipped = false;
+        for ((input, [centre, factor]), lane) in inputs.iter().zip(parts.array::<[f32; 2]>(tag::SCALER)).zip(&mut *lanes) {
+            let bits = input.float_bits();
+            *lane = (f32::from_bits(bits) - centre) * factor;
+            // Comparing bits is cheap without an FPU, and counts NaN as too large.
+            if lane.abs().to_bits() > INPUT_LIMIT.to_bits() {
+                if input::is_nan(bits) {
+                    return Err(Error::NotANumber);
+                }
+                clipped = true;
+                *lane = if lane.is_nan() { 0.0 } else { INPUT_LIMIT.copysign(*lane) };
+            }
+        }
+        padding.fill(0.0);
+        let to_box = f32::from_bits(parts.shape.input_limit);
+        let unfamiliar = guard::is_unfamiliar(parts, lanes, |lane| (lane * to_box) as i32);
+        let sums = split_mut(cast_mut(workspace.sums), parts.shape.outputs()).0;
+        score(parts, kernel_of::<KERNEL>(parts.shape.kernel), all_lanes, cast_mut(workspace.values), sums);
+        Ok(Flags { clipped, unfamiliar })
+    }
+}
+
+#[inline(always)]
+fn score(parts: &Parts<'_>, kernel: KernelKind, lanes: &[f32], block: &mut [f32], sums: &mut [f32]) {
+    let shape = &parts.shape;
+    let mut coefficients = parts.array(tag::COEFFICIENTS);
+    sums.iter_mut().zip(parts.array::<f32>(tag::OUTPUTS)).for_each(|(sum, &bias)| *sum = bias);
+    if kernel == KernelKind::Linear {
+        accumulate(shape, coefficients, split(lanes, shape.terms()).0, sums);
+        return;
+    }
+    let lanes = split(lanes, shape.lanes()).0;
+    let mut vectors = parts.array::<[f32; GROUP]>(tag::VECTORS);
+    let mut left = shape.terms();
+    while left != 0 {
+        let count = left.min(block.len());
+        let values = split_mut(block, count).0;
+        for values in values.as_chunks_mut().0 {
+            let group;
+            (group, vectors) = split(vectors, lanes.len());
+            *values = kernel_values(shape, kernel, lanes, group);
+        }
+        coefficients = accumulate(shape, coefficients, values, sums);
+        left -= count;
+    }
+}
+
+#[inline(always)]
+fn kernel_values(shape: &Shape, kernel: KernelKind, lanes: &[f32], group: &[[f32; GROUP]]) -> [f32; GROUP] {
+    let (gamma, constant) = (f32::from_bits(shape.lead), f32::from_bits(shape.offset));
+    let mut sums = [0.0; GROUP];
+    for (&u, coordinates) in lanes.iter().zip(group) {
+        for (sum, &z) in sums.iter_mut().zip(coordinates) {
+            *sum += if kernel == KernelKind::Rbf { (u - z) * (u - z) } else { u * z };
+        }
+    }
+    for sum in &mut sums {
+        *sum = match kernel {
+            KernelKind::Rbf => expf(-gamma * *sum),
+            KernelKind::Sigmoid => tanhf(gamma * *sum + constant),
+            _ => {
+                let base = gamma * *sum + constant;
+                let power = (1..shape.degree).fold(base, |power, _| power * base);
+                // An infinite power would turn the sum into NaN.
+                if power.abs().to_bits() > 1e28f32.to_bits() { 1e28f32.copysign(power) } else { power }
+            }
+        };
+    }
+    sums
+}
+
+/// Adds the values' share to every sum, and returns the coefficients of the values that follow.
+fn accumulate<'a>(shape: &Shape, coefficients: &'a [f32], values: &[f32], sums: &mut [f32]) -> &'a [f32] {
+    if !shape.sparse {
+        let mut rows = coefficients;
+        for sum in sums {
+            *sum += values.iter().zip(rows).fold(0.0, |sum, (value, coefficient)| sum + value * coefficient);
+            rows = split(rows, shape.terms()).1;
+        }
+        return split(coefficients, values.len()).1;
+    }
+    let mut entries = cast::<f32, [u32; 2]>(coefficients).iter();
+    for value in values {
+        for &[place, coefficient] in &mut entries {
+            if let Some(sum) = sums.get_mut(place as usize / 2) {
+                *sum += value * f32::from_bits(coefficient);
+            }
+            if place % 2 == 1 {
+                break;
+            }
+        }
+    }
+    cast(entries.as_slice())
+}

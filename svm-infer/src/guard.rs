@@ -1,0 +1,36 @@
+//! Notices inputs that are far from all training data.
+//!
+//! The model holds boxes round its training data. An input's distance from a box is the sum, over
+//! the features, of how far it lies outside.
+
+/// The distance to the first box found within `limit`, or `None` if all are further. Each box is
+/// a (low, high) for every lane; with no boxes at all, the origin stands in for one.
+#[inline(always)]
+pub fn distance_within<T: Copy>(limit: u32, mut boxes: &[[i8; 2]], lanes: &[T], units: impl Fn(T) -> i32) -> Option<u32> {
+    if boxes.is_empty() {
+        return Some(limit - lanes.iter().try_fold(limit, |left, &lane| left.checked_sub(units(lane).unsigned_abs()))?);
+    }
+    loop {
+        let bounds;
+        (bounds, boxes) = boxes.split_at_checked(lanes.len())?;
+        let left = lanes.iter().zip(bounds).try_fold(limit, |left, (&lane, &[low, high])| {
+            let (value, low, high) = (units(lane), i32::from(low), i32::from(high));
+            if value < low {
+                left.checked_sub(low.abs_diff(value))
+            } else if value > high {
+                left.checked_sub(value.abs_diff(high))
+            } else {
+                Some(left)
+            }
+        });
+        if let Some(left) = left {
+            return Some(limit - left);
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn is_unfamiliar<T: Copy>(parts: &crate::load::Parts<'_>, lanes: &[T], units: impl Fn(T) -> i32) -> bool {
+    let limit = parts.shape.guard_limit;
+    limit != 0 && distance_within(limit, parts.array(crate::format::tag::GUARD), lanes, units).is_none()
+}

@@ -1,0 +1,125 @@
+//! Scales raw `f32` or integer inputs with integer operations alone.
+
+use crate::format::Scale;
+use crate::isa;
+
+/// A type that features or samples can have: `f32`, `i32`, `i16` or `u16`.
+///
+/// An integer gives exactly the result of the same value as `f32`, up to ±2²⁴; past that its
+/// low bits are dropped.
+pub trait Input: sealed::Input {}
+
+pub(crate) mod sealed {
+    pub trait Input: Copy {
+        /// The IEEE 754 bits of this value, found without floating-point operations.
+        fn float_bits(self) -> u32;
+
+        /// The value, if the type is narrow enough for a 32-bit multiplication.
+        #[inline(always)]
+        fn narrow(self) -> Option<i32> {
+            None
+        }
+    }
+}
+
+impl Input for f32 {}
+impl sealed::Input for f32 {
+    #[inline(always)]
+    fn float_bits(self) -> u32 {
+        self.to_bits()
+    }
+}
+
+impl Input for i32 {}
+impl sealed::Input for i32 {
+    #[inline(always)]
+    fn float_bits(self) -> u32 {
+        let magnitude = self.unsigned_abs();
+        if magnitude == 0 {
+            return 0;
+        }
+        let zeros = magnitude.leading_zeros();
+        // The mantissa's leading 1 carries into the exponent, hence 157 for 127 + 31.
+        (self as u32 & SIGN) | (((157 - zeros) << 23) + (magnitude << zeros >> 8))
+    }
+}
+
+macro_rules! narrow_input {
+    ($type:ty) => {
+        impl Input for $type {}
+        impl sealed::Input for $type {
+            #[inline(always)]
+            fn float_bits(self) -> u32 {
+                i32::from(self).float_bits()
+            }
+            #[inline(always)]
+            fn narrow(self) -> Option<i32> {
+                Some(self.into())
+            }
+        }
+    };
+}
+narrow_input!(i16);
+narrow_input!(u16);
+
+const SIGN: u32 = 1 << 31;
+
+#[inline(always)]
+pub(crate) fn is_nan(bits: u32) -> bool {
+    bits << 1 > 0xFF00_0000
+}
+
+/// Offsets are at most this, so that subtracting one from a product cannot overflow.
+pub(crate) const MAX_OFFSET: u32 = (1 << 30) - 1;
+
+/// Applies `scale` to the `f32` with these bits. `None` if x · multiplier · 2^(−exponent) is far
+/// past every range (2²⁸ or more), which includes infinities and NaN.
+///
+/// The error is at most half a step plus 2⁻²⁹ of the product. Zero and subnormal inputs are read
+/// as about 10⁻³⁸.
+#[inline(always)]
+pub(crate) fn scaled(bits: u32, scale: Scale) -> Option<i32> {
+    let exponent = (bits << 1 >> 24) as i32;
+    // x = mantissa · 2^(exponent − 158) with the mantissa at the top of the word; the product
+    // drops 16 bits, and one more is kept for rounding.
+    let shift = i32::from(scale.exponent) + 141 - exponent;
+    if shift < 1 {
+        return None;
+    }
+    let product = isa::mul_mantissa(bits << 8 | SIGN, scale.multiplier);
+    let magnitude = ((product.checked_shr(shift as u32).unwrap_or(0) + 1) >> 1) as i32;
+    Some(if bits & SIGN == 0 { magnitude } else { -magnitude }.wrapping_sub(scale.offset))
+}
+
+/// The nearer of ±`limit` for an input that [`scaled`] put, or found, out of range.
+#[inline(always)]
+pub(crate) fn saturated(bits: u32, scaled: Option<i32>, limit: i32) -> i32 {
+    if scaled.unwrap_or(bits as i32) < 0 { -limit } else { limit }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{sealed::Input, *};
+
+    #[test]
+    fn integers_have_the_bits_of_the_same_float() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for value in (0..10_000).map(|_| random.i32(-(1 << 24)..=1 << 24) >> random.u32(0..24)).chain([0, i32::MIN]) {
+            assert_eq!(value.float_bits(), (value as f32).to_bits(), "{value}");
+        }
+    }
+
+    #[test]
+    fn scaling_is_within_half_a_step() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..100_000 {
+            let x = (random.f32() - 0.5) * 2f32.powi(random.i32(-30..30));
+            let scale = Scale { offset: random.i32(-1000..1000), multiplier: random.u16(0x8000..), exponent: random.i16(-20..50) };
+            let product = f64::from(x) * f64::from(scale.multiplier) * 2f64.powi(-i32::from(scale.exponent));
+            match scaled(x.to_bits(), scale) {
+                Some(value) => assert!((f64::from(value + scale.offset) - product).abs() <= 0.5 + product.abs() / 2f64.powi(29)),
+                None => assert!(product.abs() >= 2f64.powi(28), "{x} {scale:?}"),
+            }
+        }
+    }
+}

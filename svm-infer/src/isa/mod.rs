@@ -1,0 +1,64 @@
+//! The inner loops, for each instruction set. `build.rs` chooses one.
+//!
+//! [`portable`] defines what every routine computes. A back end replaces those that it does
+//! better, with results that are equal bit for bit; the tests compare them on the host and in QEMU.
+#![allow(unsafe_code)]
+
+#[allow(dead_code, reason = "each back end replaces some routines")]
+mod portable;
+
+#[cfg(not(isa = "portable"))]
+#[cfg_attr(any(isa = "dsp", isa = "helium"), path = "dsp.rs")]
+#[cfg_attr(isa = "thumb1", path = "thumb1.rs")]
+#[cfg_attr(isa = "sse2", path = "sse2.rs")]
+mod chosen;
+#[cfg(isa = "portable")]
+use portable as chosen;
+
+// A back end's own items shadow the portable ones that it imports.
+pub(crate) use chosen::{
+    byte_products, clear, cross_sum, gaussians, half_products, mul_high, mul_mantissa, mul_twiddle, mul_wide, pack,
+    shift_right_or_zero, summarise, weighted_sum,
+};
+
+/// An input ready to be multiplied by vectors.
+pub(crate) struct Operand<'a> {
+    /// An even number of lanes within ±32,767, as [`pack`] left them.
+    pub lanes: &'a [i32],
+    /// Multiplies each vector's lead.
+    pub lead: i32,
+    /// Starts each sum.
+    pub offset: i32,
+}
+
+/// What one pass over a channel finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Summary {
+    pub sum: i32,
+    pub least: i32,
+    pub most: i32,
+}
+
+/// A stored coefficient.
+pub(crate) trait Coefficient: bytemuck::Pod + Into<i32> {
+    /// Whether it has at most 16 bits, so that the values it meets are within ±2²³.
+    const NARROW: bool = size_of::<Self>() < 4;
+
+    /// The same bits as an unsigned number.
+    #[inline(always)]
+    fn unsigned(self) -> usize {
+        (self.into() as u32 & (u32::MAX >> (32 - 8 * size_of::<Self>()))) as usize
+    }
+
+    #[inline(always)]
+    fn times(self, value: i32) -> i64 {
+        if Self::NARROW { chosen::mul_narrow(value, self.into()) } else { mul_wide(value, self.into()) }
+    }
+}
+
+impl Coefficient for i8 {}
+impl Coefficient for i16 {}
+impl Coefficient for i32 {}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,134 @@
+//! The reference back end, in plain Rust.
+
+use super::{Coefficient, Operand, Summary};
+use crate::format::GROUP;
+use crate::math;
+use crate::workspace::cast;
+
+/// Rearranges the lanes, in place, as the product routines want them.
+#[inline(always)]
+pub(crate) fn pack(_: &mut [[i32; 2]]) {}
+
+/// Puts pair i into word i as two halves, for back ends with dual 16-bit multipliers.
+#[inline(always)]
+pub(crate) fn pack_halves(pairs: &mut [[i32; 2]]) {
+    let words = core::cell::Cell::from_mut(pairs.as_flattened_mut()).as_slice_of_cells();
+    for ([first, second], word) in words.as_chunks().0.iter().zip(words) {
+        word.set(first.get() & 0xFFFF | second.get() << 16);
+    }
+}
+
+/// offset + lead · vector's lead + u·z, modulo 2³², for each vector of one-byte coordinates.
+#[inline(never)]
+pub(crate) fn byte_products(words: &[u32], operand: &Operand<'_>, sums: &mut [[i32; GROUP]]) {
+    products::<u8>(cast(words), operand, sums, [[0, 2], [1, 3], [4, 6], [5, 7]]);
+}
+
+/// As [`byte_products`], for two-byte coordinates.
+#[inline(never)]
+pub(crate) fn half_products(words: &[u32], operand: &Operand<'_>, sums: &mut [[i32; GROUP]]) {
+    products::<u16>(cast(words), operand, sums, [[0, 1], [2, 3], [4, 5], [6, 7]]);
+}
+
+/// A group is four leads, then eight numbers for each pair of lanes, in the order `places`.
+#[inline(always)]
+fn products<T: bytemuck::Pod + Into<i32>>(mut rest: &[[T; GROUP]], operand: &Operand<'_>, sums: &mut [[i32; GROUP]], places: [[usize; 2]; GROUP]) {
+    for sums in sums {
+        let Some(([leads, steps @ ..], later)) = rest.split_at_checked(operand.lanes.len() + 1) else { return };
+        rest = later;
+        let mut own = starts(leads, operand);
+        for (step, &[first, second]) in steps.as_flattened().as_chunks::<8>().0.iter().zip(operand.lanes.as_chunks().0) {
+            for (sum, [a, b]) in own.iter_mut().zip(places) {
+                *sum = sum.wrapping_add(step[a].into() * first).wrapping_add(step[b].into() * second);
+            }
+        }
+        *sums = own;
+    }
+}
+
+/// The sums of a group before any lane is added.
+#[inline(always)]
+pub(crate) fn starts<T: Copy + Into<i32>>(&[a, b, c, d]: &[T; GROUP], operand: &Operand<'_>) -> [i32; GROUP] {
+    let start = |lead: T| operand.offset.wrapping_add(operand.lead.wrapping_mul(lead.into()));
+    [start(a), start(b), start(c), start(d)]
+}
+
+/// Replaces each x, unsigned with `bits` fraction bits, by 2^(−x).
+#[inline(never)]
+pub(crate) fn gaussians(groups: &mut [[i32; GROUP]], bits: u32) {
+    for value in groups.as_flattened_mut() {
+        *value = math::exp2_negative(*value as u32, bits) as i32;
+    }
+}
+
+/// Σ value · coefficient over the shorter of the two.
+#[inline(always)]
+pub(crate) fn weighted_sum<C: Coefficient>(values: &[[i32; GROUP]], coefficients: &[[C; GROUP]]) -> i64 {
+    let mut sum = 0;
+    for (&[a, b, c, d], &[w, x, y, z]) in values.iter().zip(coefficients) {
+        sum = sum + w.times(a) + x.times(b) + y.times(c) + z.times(d);
+    }
+    sum
+}
+
+/// Sum and extremes of at most 4,096 samples, given in pairs.
+#[inline(always)]
+pub(crate) fn summarise(pairs: &[u32]) -> Summary {
+    let start = Summary { sum: 0, least: i16::MAX.into(), most: i16::MIN.into() };
+    cast::<u32, i16>(pairs).iter().map(|&x| i32::from(x)).fold(start, |so_far, x| Summary {
+        sum: so_far.sum + x,
+        least: so_far.least.min(x),
+        most: so_far.most.max(x),
+    })
+}
+
+/// Σ a·b over two equally long channels of samples within ±32,767, given in pairs.
+#[inline(never)]
+pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
+    let pairs = cast::<u32, [i16; 2]>(first).iter().zip(cast::<u32, [i16; 2]>(second));
+    pairs.map(|(&[a, b], &[x, y])| i64::from(i32::from(a) * i32::from(x) + i32::from(b) * i32::from(y))).sum()
+}
+
+/// Zeroes a short array without linking `memset`, which is larger than all its uses here.
+#[inline(always)]
+pub(crate) fn clear(words: &mut [i32]) {
+    for word in words {
+        // SAFETY: a reference is valid for writing.
+        unsafe { core::ptr::write_volatile(word, 0) };
+    }
+}
+
+#[inline(always)]
+pub(crate) fn mul_wide(a: i32, b: i32) -> i64 {
+    i64::from(a) * i64::from(b)
+}
+
+/// As [`mul_wide`], where `b` has at most 16 bits.
+#[inline(always)]
+pub(crate) fn mul_narrow(a: i32, b: i32) -> i64 {
+    mul_wide(a, b)
+}
+
+/// a·b / 2³², rounded down.
+#[inline(always)]
+pub(crate) fn mul_high(a: i32, b: i32) -> i32 {
+    (mul_wide(a, b) >> 32) as i32
+}
+
+/// a·b / 2¹⁶, rounded down.
+#[inline(always)]
+pub(crate) fn mul_twiddle(a: i32, b: i16) -> i32 {
+    (mul_wide(a, b.into()) >> 16) as i32
+}
+
+/// a·b / 2¹⁶, rounded down.
+#[inline(always)]
+pub(crate) fn mul_mantissa(a: u32, b: u16) -> u32 {
+    ((u64::from(a) * u64::from(u32::from(b) << 16)) >> 32) as u32
+}
+
+/// x >> shift, where x is below 2³¹ and the shift is any number below 2³¹.
+#[inline(always)]
+pub(crate) fn shift_right_or_zero(x: u32, shift: u32) -> u32 {
+    x >> (shift as i32).clamp(0, 31)
+}

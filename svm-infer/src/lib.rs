@@ -1,0 +1,48 @@
+//! Runs support vector machines on microcontrollers: no allocation, no panics, no FPU needed.
+//!
+//! `microsvm train` writes the model. This crate reads it in place from flash and evaluates
+//! Σ αᵢyᵢK(xᵢ,x) + b on raw, unscaled inputs.
+//!
+//! ```
+//! use svm_infer::{Error, Model};
+//!
+//! // In firmware, `bytes` is `svm_infer::include_model!("model.svm")`.
+//! fn classify(bytes: &[u8], inputs: &[f32; 4]) -> Result<usize, Error> {
+//!     let model = Model::from_bytes(bytes)?;
+//!     let mut workspace = [0; 512]; // `microsvm inspect` gives the size
+//!     Ok(model.predict(inputs, &mut workspace)?.class())
+//! }
+//! # assert_eq!(classify(b"not a model at all", &[0.0; 4]), Err(Error::NotAModel));
+//! ```
+//!
+//! For a model trained on recordings, push samples into a [`Stream`]. To link only one kernel,
+//! or to run an f32 model, name an [`engine`].
+#![cfg_attr(not(test), no_std)]
+
+#[cfg(target_endian = "big")]
+compile_error!("models are read in place and are little-endian");
+
+mod decide;
+mod embed;
+pub mod engine;
+mod error;
+mod fixed;
+mod float;
+pub mod format;
+mod guard;
+mod input;
+mod isa;
+mod load;
+mod math;
+mod model;
+mod prediction;
+pub mod stream;
+mod workspace;
+
+#[doc(hidden)]
+pub use embed::Aligned;
+pub use error::Error;
+pub use input::Input;
+pub use model::Model;
+pub use prediction::{Prediction, Probability};
+pub use stream::{Sensor, Stream};

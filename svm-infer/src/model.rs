@@ -1,0 +1,82 @@
+//! A model read in place.
+
+use crate::engine::{Engine, Fixed};
+use crate::format::{Shape, tag};
+use crate::load::Parts;
+use crate::stream::Recording;
+use crate::workspace::{Workspace, cast_mut, split_mut};
+use crate::{Error, Input, Prediction, decide};
+use core::marker::PhantomData;
+
+/// A checked view of a model's bytes. Nothing is copied to RAM.
+#[derive(Clone, Copy, Debug)]
+pub struct Model<'a, E: Engine = Fixed> {
+    pub(crate) parts: Parts<'a>,
+    engine: PhantomData<E>,
+}
+
+impl<'a> Model<'a> {
+    /// Opens a fixed-point model of any kernel. [`Model::load`] takes less flash, or f32 models.
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::load(bytes)
+    }
+}
+
+impl<'a, E: Engine> Model<'a, E> {
+    /// Opens a model for the engine `E`, checking all of it once. The bytes must be aligned to
+    /// 4, as [`include_model!`](crate::include_model) leaves them. Whatever follows the device
+    /// section is ignored.
+    pub fn load(bytes: &'a [u8]) -> Result<Self, Error> {
+        let parts = Parts::load(bytes)?;
+        E::check(&parts)?;
+        Ok(Self { parts, engine: PhantomData })
+    }
+
+    /// Predicts from raw, unscaled features, in the order that `microsvm inspect` lists.
+    ///
+    /// `workspace` is any memory of at least [`workspace_bytes`](Self::workspace_bytes).
+    /// Inputs past the model's range saturate and are [flagged](Prediction::is_clipped).
+    pub fn predict<'w, I: Input>(&'w self, features: &[I], workspace: &'w mut [u8]) -> Result<Prediction<'w, E>, Error> {
+        let shape = self.shape();
+        if features.len() != self.features() {
+            return Err(Error::InputCount { expected: shape.features as u16 });
+        }
+        let mut workspace = Workspace::new(shape, workspace)?;
+        let flags = E::evaluate(&self.parts, features, &mut workspace)?;
+        let scores = split_mut(cast_mut(workspace.sums), shape.outputs()).0;
+        let evidence = split_mut(cast_mut(workspace.lanes), self.classes()).0;
+        let class = decide::winner(shape, scores, evidence);
+        Ok(Prediction { model: self, scores, evidence, class, flags })
+    }
+
+    /// How many features [`predict`](Self::predict) takes.
+    pub fn features(&self) -> usize {
+        self.shape().features as usize
+    }
+
+    /// How many classes there are; 0 for regression.
+    pub fn classes(&self) -> usize {
+        self.shape().classes as usize
+    }
+
+    /// A class's name; empty if there is no such class.
+    pub fn class_name(&self, class: usize) -> &'a str {
+        let name = self.parts.bytes(tag::NAMES).split(|&byte| byte == 0).nth(class);
+        name.and_then(|name| str::from_utf8(name).ok()).unwrap_or_default()
+    }
+
+    /// Memory that [`predict`](Self::predict) needs.
+    pub fn workspace_bytes(&self) -> usize {
+        Workspace::bytes(self.shape())
+    }
+
+    /// How the training recordings were windowed; an error for a model trained on a table.
+    pub fn recording(&self) -> Result<Recording<'a>, Error> {
+        Recording::parse(self.parts.bytes(tag::RECORDING))
+    }
+
+    /// The stored sizes and settings.
+    pub fn shape(&self) -> &Shape {
+        &self.parts.shape
+    }
+}

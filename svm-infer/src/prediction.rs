@@ -1,0 +1,94 @@
+//! What a model says about one input.
+
+use crate::decide::Score;
+use crate::engine::{Engine, Fixed, sealed::Flags};
+use crate::{Model, math};
+
+/// A probability with 15 fraction bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Probability(pub u16);
+
+impl Probability {
+    /// Certainty.
+    pub const ONE: Self = Self(1 << 15);
+
+    /// Rounded to whole percent.
+    pub const fn percent(self) -> u8 {
+        ((self.0 as u32 * 100 + (1 << 14)) >> 15) as u8
+    }
+}
+
+/// The result of one prediction. It borrows the workspace, where its scores are.
+#[derive(Clone, Copy)]
+pub struct Prediction<'w, E: Engine = Fixed> {
+    pub(crate) model: &'w Model<'w, E>,
+    pub(crate) scores: &'w [E::Score],
+    pub(crate) evidence: &'w [E::Score],
+    pub(crate) class: u8,
+    pub(crate) flags: Flags,
+}
+
+impl<'w, E: Engine> Prediction<'w, E> {
+    /// The winning class's index. Tied votes go to the class that comes first.
+    pub fn class(&self) -> usize {
+        self.class.into()
+    }
+
+    /// The winning class's name; empty for regression.
+    pub fn label(&self) -> &'w str {
+        self.model.class_name(self.class())
+    }
+
+    /// The decision values, laid out as the model's [`Decision`](crate::format::Decision) says:
+    /// `f32`, or `i32` with [`score_bits`](Self::score_bits) fraction bits.
+    pub fn scores(&self) -> &'w [E::Score] {
+        self.scores
+    }
+
+    /// Fraction bits of a fixed-point score; negative if one step is more than 1.
+    pub fn score_bits(&self) -> i32 {
+        self.model.shape().score_bits as i32
+    }
+
+    /// The decision values as `f32`. On a core without an FPU this links soft-float routines.
+    pub fn scores_f32(&self) -> impl Iterator<Item = f32> + use<'w, E> {
+        let bits = self.score_bits();
+        self.scores.iter().map(move |score| score.to_f32(bits))
+    }
+
+    /// Whether an input was past the range that the model can represent, and was saturated.
+    pub fn is_clipped(&self) -> bool {
+        self.flags.clipped
+    }
+
+    /// Whether the input is far from all training data. This catches gross faults such as dead
+    /// or swapped axes; it catches few activities that the model was not trained on.
+    pub fn is_unfamiliar(&self) -> bool {
+        self.flags.unfamiliar
+    }
+
+    /// Each class's probability, computed without floats; `None` unless the model was trained
+    /// with `--probability`. They sum to 1 within one step a class.
+    pub fn probabilities(&self) -> Option<impl Iterator<Item = Probability> + use<'w, E>> {
+        let (sharpness, bits) = (self.model.shape().sharpness, self.score_bits());
+        let best = self.evidence.iter().copied().reduce(|a, b| if b > a { b } else { a }).filter(|_| sharpness != 0)?;
+        // 16 fraction bits; the winner's weight is 1.
+        let weights = self.evidence.iter().map(move |own| {
+            let halvings = (u64::from(own.deficit(best, bits)) * u64::from(sharpness)) >> 16;
+            math::exp2_negative(halvings.min(31 << 16) as u32, 16) >> 7
+        });
+        let total = weights.clone().sum::<u32>().max(1);
+        Some(weights.map(move |weight| Probability((((weight << 15) + total / 2) / total) as u16)))
+    }
+
+    /// The winning class's probability, for a model trained with `--probability`.
+    pub fn confidence(&self) -> Option<Probability> {
+        self.probabilities()?.nth(self.class())
+    }
+
+    /// Whether the confidence is below the threshold given to `train --min-confidence`.
+    pub fn is_unsure(&self) -> bool {
+        self.confidence().is_some_and(|own| u32::from(own.0) < self.model.shape().least_confidence)
+    }
+}

@@ -1,0 +1,194 @@
+//! The newest samples, and when they make a window.
+
+use super::features::{Extractor, Moments};
+use super::sensor::{FULL_SCALE, Gain};
+use super::spectrum::{Spectrum, Twiddle};
+use super::{Recording, Sensor};
+use crate::format::Scale;
+use crate::workspace::{Arena, SLACK, cast, cast_mut};
+use crate::{Error, Input, input, isa};
+
+/// Starts a window when the first `channels` values of a sample, as magnitudes, add up to
+/// `threshold`, in the units of the samples pushed. For an accelerometer, about 2.5 g.
+#[derive(Clone, Copy, Debug)]
+pub struct Trigger {
+    /// The sum that counts as motion.
+    pub threshold: f32,
+    /// How many channels are summed.
+    pub channels: u8,
+}
+
+/// A ring of samples and the features made from it: a [`Stream`](super::Stream) without a model.
+/// The trainer computes its features with this.
+pub struct Window<'a> {
+    /// One row a channel, each `stride` long.
+    samples: &'a mut [i16],
+    gains: &'a [Gain],
+    /// Samples a window, rounded up to even so that every row is aligned.
+    stride: usize,
+    length: usize,
+    /// Where the next sample goes; in a full ring, the oldest sample.
+    next: usize,
+    /// Samples to come before a window is ready.
+    awaited: usize,
+    /// No channel needs converting.
+    same_scale: bool,
+    full: bool,
+    /// The trigger is waiting for motion.
+    armed: bool,
+    trigger_channels: u8,
+    trigger_level: u32,
+    recording: Recording<'a>,
+    extractor: Extractor<'a>,
+    features: &'a mut [i32],
+    scratch: &'a mut [u8],
+}
+
+impl<'a> Window<'a> {
+    /// The memory that [`new`](Self::new) needs, if `spare` bytes of it are to be free for other
+    /// work between windows.
+    #[inline(never)]
+    pub fn memory_bytes(recording: &Recording<'_>, spare: usize) -> usize {
+        let stride = usize::from(recording.windowing().window).next_multiple_of(2);
+        let per_channel = size_of::<Gain>() + size_of::<Moments>() + 2 * stride;
+        let length = recording.transform_length();
+        SLACK
+            + recording.channels().len() * per_channel
+            + 4 * recording.features()
+            + Spectrum::twiddles(length) * size_of::<Twiddle>()
+            + spare.max(4 * Spectrum::scratch_words(length))
+    }
+
+    /// An empty window for samples from `sensor`.
+    pub fn new(recording: Recording<'a>, sensor: Sensor<'_>, spare: usize, memory: &'a mut [u8]) -> Result<Self, Error> {
+        let (windowing, channels) = (recording.windowing(), recording.channels());
+        if sensor.counts_per_unit.len() != channels.len() {
+            return Err(Error::InputCount { expected: windowing.channels });
+        }
+        sensor.check_rate(windowing.rate_millihertz)?;
+        let mut arena = Arena::new(memory, Self::memory_bytes(&recording, spare))?;
+        let gains = arena.take::<Gain>(channels.len());
+        for ((gain, channel), &counts) in gains.iter_mut().zip(channels).zip(sensor.counts_per_unit) {
+            *gain = Gain::new(channel, counts)?;
+        }
+        let length = usize::from(windowing.window);
+        let stride = length.next_multiple_of(2);
+        let extractor = Extractor::new(&recording, &mut arena);
+        let features = arena.take(recording.features());
+        let samples = arena.take::<i32>(channels.len() * stride / 2);
+        isa::clear(features);
+        isa::clear(samples);
+        Ok(Self {
+            samples: cast_mut(samples),
+            same_scale: gains.iter().all(Gain::is_identity),
+            gains,
+            stride,
+            length,
+            next: 0,
+            awaited: length,
+            full: false,
+            armed: false,
+            trigger_channels: 0,
+            trigger_level: 0,
+            recording,
+            extractor,
+            features,
+            scratch: arena.0,
+        })
+    }
+
+    pub(super) fn set_trigger(&mut self, trigger: Trigger) -> Result<(), Error> {
+        let level = motion(trigger.threshold);
+        let positive = (trigger.threshold.to_bits() as i32) > 0 && level != u32::MAX;
+        if !positive || !(1..=self.gains.len()).contains(&trigger.channels.into()) {
+            return Err(Error::BadSetting);
+        }
+        (self.trigger_level, self.trigger_channels) = (level, trigger.channels);
+        self.reset();
+        Ok(())
+    }
+
+    /// Forgets all samples.
+    pub fn reset(&mut self) {
+        (self.next, self.awaited, self.full) = (0, self.length, false);
+        self.armed = self.trigger_channels != 0;
+    }
+
+    /// As [`Stream::push`](super::Stream::push).
+    #[inline(always)]
+    pub fn push<I: Input>(&mut self, sample: &[I]) -> Result<bool, Error> {
+        if sample.len() != self.gains.len() {
+            return Err(self.restart(Error::InputCount { expected: self.gains.len() as u16 }));
+        }
+        if self.armed && !self.fires(sample) {
+            return Ok(false);
+        }
+        let (stride, same_scale, mut place) = (self.stride, self.same_scale, self.next);
+        for (&value, gain) in sample.iter().zip(self.gains) {
+            let counts = match value.narrow() {
+                Some(value) if same_scale => Some(value.clamp(-FULL_SCALE, FULL_SCALE) as i16),
+                _ => gain.apply(value),
+            };
+            match (counts, self.samples.get_mut(place)) {
+                (Some(counts), Some(slot)) => *slot = counts,
+                _ => return Err(self.restart(Error::NotANumber)),
+            }
+            place += stride;
+        }
+        self.next = if self.next + 1 == self.length { 0 } else { self.next + 1 };
+        self.awaited -= 1;
+        if self.awaited != 0 {
+            return Ok(false);
+        }
+        self.full = true;
+        self.armed = self.trigger_channels != 0;
+        self.awaited = self.recording.windowing().hop.into();
+        Ok(true)
+    }
+
+    #[cold]
+    fn restart(&mut self, error: Error) -> Error {
+        self.reset();
+        error
+    }
+
+    #[inline(never)]
+    fn fires<I: Input>(&mut self, sample: &[I]) -> bool {
+        let watched = sample.iter().take(self.trigger_channels.into());
+        let fired = watched.fold(0u32, |sum, &value| sum.saturating_add(motion(value))) >= self.trigger_level;
+        if fired {
+            self.reset();
+            self.armed = false;
+        }
+        fired
+    }
+
+    /// Computes the features of the newest samples. Returns whether any of them was clipped.
+    pub fn compute_features(&mut self) -> Result<bool, Error> {
+        if !self.full {
+            return Err(Error::WindowNotFull);
+        }
+        let words = self.scratch.len() / 4;
+        let scratch = Arena(self.scratch).take(words);
+        Ok(self.extractor.run(&self.recording, cast(self.samples), self.next, scratch, self.features))
+    }
+
+    /// What [`compute_features`](Self::compute_features) last gave.
+    pub fn features(&self) -> &[i32] {
+        self.features
+    }
+
+    pub(super) fn features_and_scratch(&mut self) -> (&[i32], &mut [u8]) {
+        (self.features, self.scratch)
+    }
+}
+
+/// |value| in 1/256, saturating.
+#[inline(always)]
+fn motion<I: Input>(value: I) -> u32 {
+    let scale = Scale { offset: 0, multiplier: 0x8000, exponent: 7 };
+    match value.narrow() {
+        Some(value) => value.unsigned_abs() << 8,
+        None => input::scaled(value.float_bits(), scale).map_or(u32::MAX, i32::unsigned_abs),
+    }
+}
