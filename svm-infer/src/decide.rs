@@ -52,7 +52,7 @@ impl Score for f32 {
 ///
 /// Evidence is a class's votes or, in a calibrated model, its worst score against another class.
 /// Probabilities are a softmax of it, so the winner is always the most probable class.
-pub(crate) fn winner<S: Score>(shape: &Shape, scores: &[S], evidence: &mut [S]) -> u8 {
+pub fn winner<S: Score>(shape: &Shape, scores: &[S], evidence: &mut [S]) -> u8 {
     if shape.decision == Decision::Highest {
         evidence.iter_mut().zip(scores).for_each(|(own, &score)| *own = score);
     } else {

@@ -3,6 +3,7 @@
 //! Firmware needs nothing from this module.
 
 use crate::Error;
+pub use crate::decide::winner;
 pub use crate::guard::distance_within;
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};

@@ -15,7 +15,7 @@ impl<'a> Parts<'a> {
     /// A part's bytes; empty if the model has no such part.
     #[inline(always)]
     pub(crate) fn bytes(&self, tag: u8) -> &'a [u8] {
-        self.payloads.get(usize::from(tag) - 1).copied().unwrap_or_default()
+        self.payloads.get(usize::from(tag).wrapping_sub(1)).copied().unwrap_or_default()
     }
 
     /// A part as an array of numbers. Loading has checked its alignment.

@@ -75,6 +75,11 @@ impl<'a, E: Engine> Model<'a, E> {
         Recording::parse(self.parts.bytes(tag::RECORDING))
     }
 
+    /// The payload of the part with this [`tag`]; empty if there is none.
+    pub fn part(&self, tag: u8) -> &'a [u8] {
+        self.parts.bytes(tag)
+    }
+
     /// The stored sizes and settings.
     pub fn shape(&self) -> &Shape {
         &self.parts.shape

@@ -1,0 +1,159 @@
+//! Runs any model on the rows in the job file and writes what it gives; see `protocol`.
+#![no_std]
+#![no_main]
+
+use core::hint::black_box;
+use cortex_m_rt::{entry, exception};
+use microsvm_firmware::counter::Counter;
+use microsvm_firmware::host::{self, File};
+use microsvm_firmware::protocol::{self, Job, Record};
+use microsvm_firmware::stack;
+use svm_infer::engine::{Engine, Fixed, Float};
+use svm_infer::format::{MAX_FEATURES, Windowing};
+use svm_infer::{Error, Input, Model, Prediction, Sensor, Stream};
+
+const CHANNELS: usize = Windowing::MAX_CHANNELS as usize;
+/// Samples are pushed, and timed, in bursts of at most this many.
+const BURST: usize = 256;
+
+/// Room for the largest model. It is kept off the stack, which is measured.
+struct Memory {
+    buffer: [u8; 768 << 10],
+    workspace: [u8; 384 << 10],
+    values: [i32; MAX_FEATURES],
+    narrow: [i16; BURST * CHANNELS],
+    scales: [f32; CHANNELS],
+}
+
+struct Runner {
+    job: Job,
+    input: File,
+    results: File,
+    counter: Counter,
+}
+
+#[entry]
+fn main() -> ! {
+    static mut MEMORY: Memory = Memory { buffer: [0; _], workspace: [0; _], values: [0; _], narrow: [0; _], scales: [0.0; _] };
+    let input = File::open(c"job");
+    // SAFETY: nothing else uses the core's peripherals.
+    let counter = Counter::new(unsafe { cortex_m::Peripherals::steal() }.SYST);
+    let runner = Runner { job: input.next(), input, results: File::create(c"results"), counter };
+    let (load, stack) = stack::measure(|| match (runner.job.kind, runner.job.float) {
+        (protocol::FEATURES, 0) => runner.table::<Fixed>(MEMORY),
+        (protocol::FEATURES, _) => runner.table::<Float>(MEMORY),
+        (_, 0) => runner.stream::<Fixed>(MEMORY),
+        _ => runner.stream::<Float>(MEMORY),
+    });
+    let mut summary = [0; protocol::SUMMARY_WORDS];
+    summary[protocol::LOAD_INSTRUCTIONS] = load.unwrap_or_else(|_| host::fail(c"the runtime refused the model or an input"));
+    summary[protocol::STACK_BYTES] = stack;
+    runner.results.write(&summary);
+    host::exit(Ok(()))
+}
+
+impl Runner {
+    fn model_bytes(&self) -> &'static [u8] {
+        // SAFETY: QEMU's loader put the model there.
+        unsafe { core::slice::from_raw_parts(self.job.model_address as *const u8, self.job.model_bytes as usize) }
+    }
+
+    /// Returns the instructions that loading took.
+    #[inline(never)]
+    fn table<E: Engine>(&self, memory: &mut Memory) -> Result<u32, Error> {
+        let (model, load) = self.counter.measure(|| Model::<E>::load(self.model_bytes()));
+        let model = model.as_ref().map_err(|&error| error)?;
+        let features: &mut [f32] = bytemuck::cast_slice_mut(&mut memory.values[..model.features()]);
+        let workspace = &mut memory.buffer[..model.workspace_bytes()];
+        for _ in 0..self.job.batches {
+            for _ in 0..self.input.next::<u32>() {
+                self.input.read(features);
+                let (prediction, instructions) = self.counter.measure(|| with_confidence(model.predict(features, workspace)));
+                self.report(&prediction?, instructions, 0);
+            }
+        }
+        Ok(load)
+    }
+
+    #[inline(never)]
+    fn stream<E: Engine>(&self, memory: &mut Memory) -> Result<u32, Error> {
+        let (model, load) = self.counter.measure(|| Model::<E>::load(self.model_bytes()));
+        let model = model?;
+        let recording = model.recording()?;
+        let (windowing, channels) = (recording.windowing(), recording.channels().len());
+        memory.scales.iter_mut().zip(recording.channels()).for_each(|(scale, channel)| *scale = channel.counts_per_unit);
+        let sensor = Sensor { rate_hz: windowing.rate_millihertz as f32 / 1000.0, counts_per_unit: &memory.scales[..channels] };
+        let mut stream = Stream::new(model, sensor, &mut memory.buffer[..Stream::memory_bytes(&model)?]);
+        let stream = stream.as_mut().map_err(|&mut error| error)?;
+        for _ in 0..self.job.batches {
+            stream.reset();
+            let (mut left, mut awaited, mut pushes) = (self.input.next::<u32>() as usize, usize::from(windowing.window), 0);
+            while left != 0 {
+                let count = left.min(awaited).min(BURST);
+                (left, awaited) = (left - count, awaited - count);
+                let (wide, narrow) = (&mut memory.values[..count * channels], &mut memory.narrow[..count * channels]);
+                self.input.read(wide);
+                narrow.iter_mut().zip(&*wide).for_each(|(narrow, &wide)| *narrow = wide.clamp(-0x7FFF, 0x7FFF) as i16);
+                // Firmware knows its channel count when it is compiled; the usual ones are built that way.
+                let (ready, instructions) = self.counter.measure(|| match (self.job.kind, channels) {
+                    (protocol::NARROW_SAMPLES, 1) => push_all(stream, narrow.as_chunks::<1>().0.iter()),
+                    (protocol::NARROW_SAMPLES, 3) => push_all(stream, narrow.as_chunks::<3>().0.iter()),
+                    (protocol::NARROW_SAMPLES, 6) => push_all(stream, narrow.as_chunks::<6>().0.iter()),
+                    (protocol::NARROW_SAMPLES, _) => push_all(stream, narrow.chunks(channels)),
+                    (protocol::WIDE_SAMPLES, _) => push_all(stream, wide.chunks(channels)),
+                    _ => Err(Error::BadSetting),
+                });
+                pushes += instructions;
+                if ready? {
+                    self.classify(stream, pushes, &mut memory.workspace)?;
+                    (awaited, pushes) = (windowing.hop.into(), 0);
+                }
+            }
+        }
+        Ok(load)
+    }
+
+    #[inline(always)]
+    fn classify<E: Engine>(&self, stream: &mut Stream<'_, E>, pushes: u32, workspace: &mut [u8]) -> Result<(), Error> {
+        // Predicting from the same features again tells their share of the instructions.
+        stream.classify()?;
+        let predicting = self.counter.measure(|| _ = black_box(with_confidence(stream.model().predict(stream.features(), workspace)))).1;
+        let (prediction, instructions) = self.counter.measure(|| with_confidence(stream.classify()));
+        self.report(&prediction?, pushes + instructions, pushes + instructions - predicting);
+        self.results.write(stream.features());
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn report<E: Engine>(&self, prediction: &Prediction<'_, E>, instructions: u32, feature_instructions: u32) {
+        let flags = protocol::flags(prediction.is_clipped(), prediction.is_unfamiliar());
+        self.results.write(&[Record { instructions, feature_instructions, class: prediction.class() as u32, flags }]);
+        self.results.write(prediction.scores());
+        prediction.probabilities().into_iter().flatten().for_each(|probability| self.results.write(&[u32::from(probability.0)]));
+    }
+}
+
+#[inline(never)]
+fn push_all<'s, E: Engine, I: Input, S: AsRef<[I]> + ?Sized + 's>(stream: &mut Stream<'_, E>, samples: impl Iterator<Item = &'s S>) -> Result<bool, Error> {
+    let mut ready = false;
+    for sample in samples {
+        ready = stream.push(sample.as_ref())?;
+    }
+    Ok(ready)
+}
+
+/// A calibrated model's count includes working out its confidence.
+#[inline(always)]
+fn with_confidence<E: Engine>(prediction: Result<Prediction<'_, E>, Error>) -> Result<Prediction<'_, E>, Error> {
+    prediction.inspect(|prediction| _ = black_box(prediction.confidence()))
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    host::fail(c"the runner panicked")
+}
+
+#[exception]
+unsafe fn HardFault(_: &cortex_m_rt::ExceptionFrame) -> ! {
+    host::fail(c"hard fault")
+}

@@ -1,0 +1,123 @@
+//! The commands, and the flags of all but `train`.
+
+use crate::train_arguments::TrainArguments;
+use clap::{Args, Parser, Subcommand};
+use std::path::PathBuf;
+use svm_train_host::emulate::Core;
+use svm_train_host::read::ReadOptions;
+
+/// From sensor data to a small, fast, verified support vector machine on a Cortex-M.
+#[derive(Parser)]
+#[command(name = "microsvm", version, after_help = "\
+Examples:
+  microsvm train table.csv -o m.svm
+  microsvm train recordings/ --window 128 --hop 32 --rate 50 --budget 4KiB -o m.svm
+  microsvm emulate m.svm test.csv --core m0")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object in place of the summary
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Threads to use [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train a model, tuning whatever is not given
+    Train(Box<TrainArguments>),
+    /// Print a prediction for each row or window, as CSV
+    Predict(PredictArguments),
+    /// Compare a model's predictions with the labels
+    Evaluate(EvaluateArguments),
+    /// Run a model in QEMU and compare every result with the host's
+    Emulate(EmulateArguments),
+    /// Show what is in a model and what it needs
+    Inspect {
+        /// The model file
+        model: PathBuf,
+    },
+    /// Show how data files are read
+    Check(CheckArguments),
+}
+
+#[derive(Args)]
+pub struct DataArguments {
+    /// Data files or folders; - is standard input
+    #[arg(required = true, value_name = "DATA")]
+    pub paths: Vec<PathBuf>,
+    /// The label's column, by name or number, or @file or @folder
+    #[arg(long, value_name = "COL", help_heading = "Reading")]
+    label: Option<String>,
+    /// Names for the columns of a file without a header, as in subject,label,time,ax,ay,az
+    #[arg(long, value_delimiter = ',', value_name = "NAMES", help_heading = "Reading")]
+    columns: Option<Vec<String>>,
+    /// Use only these columns as inputs, in this order
+    #[arg(long, value_delimiter = ',', value_name = "NAMES", help_heading = "Reading")]
+    channels: Option<Vec<String>>,
+    /// Skip and report damaged lines in place of stopping at them
+    #[arg(long, help_heading = "Reading")]
+    skip_bad_rows: bool,
+}
+
+impl DataArguments {
+    pub fn options(&self) -> ReadOptions {
+        let (label, columns, channels) = (self.label.clone(), self.columns.clone(), self.channels.clone());
+        ReadOptions { label, columns, channels, skip_bad_rows: self.skip_bad_rows, ..ReadOptions::default() }
+    }
+}
+
+#[derive(Args)]
+pub struct ModelAndData {
+    /// The model file
+    pub model: PathBuf,
+    #[command(flatten)]
+    pub data: DataArguments,
+}
+
+#[derive(Args)]
+pub struct PredictArguments {
+    #[command(flatten)]
+    pub input: ModelAndData,
+    /// Also print scores, probabilities and flags
+    #[arg(long)]
+    pub scores: bool,
+}
+
+#[derive(Args)]
+pub struct EvaluateArguments {
+    #[command(flatten)]
+    pub input: ModelAndData,
+    /// For an anomaly model, the labels that are normal [default: those it was trained on]
+    #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true)]
+    pub normal: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct EmulateArguments {
+    #[command(flatten)]
+    pub input: ModelAndData,
+    /// The core to run on
+    #[arg(long, default_value = "m0", ignore_case = true)]
+    pub core: Core,
+    /// Run only the first N rows or windows
+    #[arg(long, value_name = "N")]
+    pub rows: Option<std::num::NonZeroUsize>,
+    /// The firmware's opt-level
+    #[arg(long, default_value = "s", value_parser = ["s", "3"])]
+    pub opt_level: String,
+    /// Build f32 kernels on micromath in place of libm
+    #[arg(long)]
+    pub micromath: bool,
+}
+
+#[derive(Args)]
+pub struct CheckArguments {
+    #[command(flatten)]
+    pub data: DataArguments,
+    /// Read the files as recordings for windows of N samples; 1 reads them as a table
+    #[arg(long, value_name = "N")]
+    pub window: Option<usize>,
+}

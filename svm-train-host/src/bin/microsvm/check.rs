@@ -1,0 +1,44 @@
+//! `microsvm check`
+
+use crate::arguments::CheckArguments;
+use crate::terminal::{Output, count, line};
+use anyhow::Result;
+use serde_json::json;
+use svm_train_host::read::{self, Layout, ReadOptions};
+
+pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
+    let window = arguments.window.filter(|&window| window != 1);
+    let layout = arguments.window.map_or(Layout::Unknown, |window| if window == 1 { Layout::Table } else { Layout::Recordings });
+    let outcome = read::read(&arguments.data.paths, &ReadOptions { layout, window, ..arguments.data.options() });
+    // A file refused for its damage can still show how the rest of it was read.
+    let (files, data) = match &outcome {
+        Ok(data) => (data.files.as_slice(), Some(data)),
+        Err(error) => (error.report().map(std::slice::from_ref).unwrap_or_default(), None),
+    };
+    if let Some(first) = files.first() {
+        let rows: usize = files.iter().map(|file| file.rows).sum();
+        let labels = data.and_then(|data| data.labels.as_ref());
+        let notes = data.map_or(&[][..], |data| data.general_notes());
+        let object = json!({
+            "rows": rows,
+            "channels": data.map_or(&first.channels, |data| &data.channels),
+            "skipped_lines": files.iter().flat_map(|file| &file.skipped_lines).collect::<Vec<_>>(),
+            "recordings": data.map(|data| data.runs.len()),
+            "rate_hz": data.map_or(first.rate_hz, |data| data.rate_hz),
+            "labels": labels.map(|labels| &labels.names),
+            "notes": notes,
+            "files": files,
+        });
+        out.print(&object, |out| {
+            files.iter().try_for_each(|file| writeln!(out, "{}", file.to_string().trim_end()))?;
+            notes.iter().try_for_each(|note| line(out, "Note", note))?;
+            if files.len() > 1 {
+                line(out, "In all", format!("{} rows in {} files", count(rows), files.len()))?;
+            }
+            let Some(labels) = labels.filter(|labels| labels.names.len() <= 50) else { return Ok(()) };
+            let sizes = (0..).zip(&labels.names).map(|(code, name)| format!("{name}: {}", count(labels.codes.iter().filter(|&&own| own == code).count())));
+            line(out, "Labels", sizes.collect::<Vec<_>>().join(", "))
+        })?;
+    }
+    Ok(outcome.map(drop)?)
+}

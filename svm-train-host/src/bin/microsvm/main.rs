@@ -1,0 +1,42 @@
+//! The `microsvm` command: a thin layer over the library.
+
+mod arguments;
+mod check;
+mod data;
+mod emulate;
+mod evaluate;
+mod inspect;
+mod predict;
+mod summary;
+mod terminal;
+mod train;
+mod train_arguments;
+
+use arguments::{Cli, Command};
+use clap::Parser;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let Err(error) = run(cli) else { return ExitCode::SUCCESS };
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    terminal::tell("error", &error);
+    ExitCode::from(if matches!(error.downcast_ref(), Some(svm_train_host::Error::Setting(_))) { 2 } else { 1 })
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build_global()?;
+    let mut out = terminal::Output { stream: io::BufWriter::new(io::stdout().lock()), json: cli.json };
+    let result = match cli.command {
+        Command::Train(arguments) => train::run(&arguments, &mut out),
+        Command::Predict(arguments) => predict::run(&arguments, &mut out),
+        Command::Evaluate(arguments) => evaluate::run(&arguments, &mut out),
+        Command::Emulate(arguments) => emulate::run(&arguments, &mut out),
+        Command::Inspect { model } => inspect::run(&model, &mut out),
+        Command::Check(arguments) => check::run(&arguments, &mut out),
+    };
+    result.and(out.stream.flush().map_err(Into::into))
+}

@@ -1,0 +1,199 @@
+//! The flags of `train`, and their meaning as library options.
+
+use crate::arguments::DataArguments;
+use clap::Args;
+use std::path::PathBuf;
+use svm_train_host::emulate::Core;
+use svm_train_host::{Budget, ClassWeights, Error, Family, Kernel, KernelKind, Metric, Options, Precision, Scaling, Task, WindowOptions};
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct TrainArguments {
+    #[command(flatten)]
+    pub data: DataArguments,
+    /// Where to save the model
+    #[arg(short, long, value_name = "MODEL.svm", required_unless_present = "sweep")]
+    pub output: Option<PathBuf>,
+    /// What to predict
+    #[arg(long, default_value = "classify")]
+    pub task: Task,
+    /// Evaluate the saved model on these data too
+    #[arg(long, value_name = "DATA", num_args = 1..)]
+    pub test: Vec<PathBuf>,
+    /// Seeds the folds and every other random choice
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+
+    /// The data are raw recordings: samples a window, 8 to 4096
+    #[arg(long, value_name = "N", help_heading = "Recordings")]
+    window: Option<usize>,
+    /// Samples from one window to the next [default: half a window]
+    #[arg(long, value_name = "N", requires = "window", help_heading = "Recordings")]
+    hop: Option<usize>,
+    /// Samples a second [default: from the time column]
+    #[arg(long, value_name = "HZ", requires = "window", help_heading = "Recordings")]
+    rate: Option<f64>,
+    /// The sensor's counts in one unit of the data, for all channels or each [default: chosen with headroom]
+    #[arg(long, value_delimiter = ',', value_name = "COUNTS", requires = "window", help_heading = "Recordings")]
+    counts_per_unit: Vec<f64>,
+    /// Families of features
+    #[arg(long, value_delimiter = ',', value_name = "FAMILIES", requires = "window", help_heading = "Recordings")]
+    features: Vec<Family>,
+    /// Parts of the window for the segments family
+    #[arg(long, default_value_t = 8, value_name = "N", requires = "features", help_heading = "Recordings")]
+    segments: usize,
+
+    /// Most bytes on the device, as in 2048 or 2KiB
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Device")]
+    budget: Option<usize>,
+    /// Most instructions a prediction on --core
+    #[arg(long, value_name = "N", requires = "core", help_heading = "Device")]
+    max_instructions: Option<u64>,
+    /// The core that --max-instructions is for
+    #[arg(long, ignore_case = true, help_heading = "Device")]
+    pub core: Option<Core>,
+    /// Print accuracy against size and instructions
+    #[arg(long, help_heading = "Device")]
+    pub sweep: bool,
+    /// The device's arithmetic
+    #[arg(long, default_value = "fixed", help_heading = "Device")]
+    precision: Precision,
+
+    /// Calibrate probabilities
+    #[arg(long, alias = "probabilities", help_heading = "Decisions")]
+    probability: bool,
+    /// Call predictions less probable than this unsure, as in 0.8 or 80%; implies --probability
+    #[arg(long, value_name = "P", value_parser = fraction, help_heading = "Decisions")]
+    min_confidence: Option<f64>,
+    /// `balanced`, or weights as in fall=10,walk=1
+    #[arg(long, alias = "class-weights", value_name = "WEIGHTS", value_parser = class_weights, allow_hyphen_values = true, help_heading = "Decisions")]
+    class_weight: Option<ClassWeights>,
+    /// The column of a table that weighs its rows
+    #[arg(long, value_name = "COL", help_heading = "Decisions")]
+    pub weight_column: Option<String>,
+    /// What tuning aims for
+    #[arg(long, default_value = "accuracy", help_heading = "Decisions")]
+    metric: Metric,
+    /// For --task anomaly, the labels to train on [default: all rows]
+    #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true, help_heading = "Decisions")]
+    pub normal: Vec<String>,
+    /// The part of normal rows that may be called anomalies; `none` keeps the textbook threshold [default: 1%]
+    #[arg(long, value_name = "RATE", help_heading = "Decisions")]
+    false_alarms: Option<String>,
+
+    /// linear, poly, rbf or sigmoid [default: the better of linear and rbf]
+    #[arg(long, value_parser = kernel, help_heading = "SVM")]
+    kernel: Option<KernelKind>,
+    /// C; inf is the hard margin [default: tuned]
+    #[arg(long, value_name = "C", help_heading = "SVM")]
+    cost: Option<f64>,
+    /// The kernel's gamma; alone, it means rbf [default: tuned]
+    #[arg(long, help_heading = "SVM")]
+    gamma: Option<f64>,
+    /// The Gaussian kernel's width: gamma = 1 / (2 sigma^2)
+    #[arg(long, conflicts_with = "gamma", help_heading = "SVM")]
+    sigma: Option<f64>,
+    /// The polynomial's degree [default: 3]
+    #[arg(long, help_heading = "SVM")]
+    degree: Option<u32>,
+    /// The constant in the polynomial and sigmoid kernels [default: 0]
+    #[arg(long, help_heading = "SVM")]
+    coef0: Option<f64>,
+    /// Use nu-SVC or nu-SVR; for --task anomaly the default is 0.05
+    #[arg(long, help_heading = "SVM")]
+    nu: Option<f64>,
+    /// Regression ignores errors up to this [default: 5% of the targets' standard deviation]
+    #[arg(long, help_heading = "SVM")]
+    epsilon: Option<f64>,
+    /// The KKT violation at which the solver stops
+    #[arg(long, default_value_t = Options::default().tolerance, help_heading = "SVM")]
+    tolerance: f64,
+    /// How features are scaled; stored in the model
+    #[arg(long, default_value = "standard", help_heading = "SVM")]
+    scale: Scaling,
+    /// Most bytes of kernel rows that each thread keeps
+    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "48MiB", help_heading = "SVM")]
+    cache: usize,
+}
+
+impl TrainArguments {
+    pub fn options(&self) -> Result<Options, Error> {
+        let misuses = [
+            (self.sigma.is_some_and(|sigma| sigma <= 0.0 || !sigma.is_finite()), "--sigma must be a positive number"),
+            (self.kernel.is_none() && (self.degree.is_some() || self.coef0.is_some()), "--degree and --coef0 need --kernel poly or sigmoid"),
+            (self.false_alarms.is_some() && self.task != Task::Anomaly, "--false-alarms needs --task anomaly"),
+            (self.weight_column.is_some() && self.window_options().is_some(), "--weight-column is for tables; for recordings use --class-weight"),
+        ];
+        if let Some((_, misuse)) = misuses.into_iter().find(|misuse| misuse.0) {
+            return Err(Error::Setting(misuse.into()));
+        }
+        let defaults = Options::default();
+        let false_alarms = match self.false_alarms.as_deref() {
+            None => defaults.false_alarms,
+            Some("none") => None,
+            Some(rate) => Some(fraction(rate).map_err(|problem| Error::Setting(format!("--false-alarms {rate}: {problem}")))?),
+        };
+        Ok(Options {
+            task: self.task,
+            kernel: self.kernel,
+            gamma: self.gamma.or(self.sigma.map(|sigma| 0.5 / (sigma * sigma))),
+            degree: self.degree.unwrap_or(defaults.degree),
+            coef0: self.coef0.unwrap_or(defaults.coef0),
+            cost: self.cost,
+            nu: self.nu,
+            epsilon: self.epsilon,
+            tolerance: self.tolerance,
+            scaling: self.scale,
+            precision: self.precision,
+            class_weights: self.class_weight.clone().unwrap_or_default(),
+            metric: self.metric,
+            probability: self.probability || self.min_confidence.is_some(),
+            min_confidence: self.min_confidence,
+            normal: self.normal.clone(),
+            false_alarms,
+            budget: Budget { bytes: self.budget, instructions: self.max_instructions.zip(self.core) },
+            cache_bytes: self.cache,
+            seed: self.seed,
+        })
+    }
+
+    /// `None` for a table.
+    pub fn window_options(&self) -> Option<WindowOptions> {
+        let (counts_per_unit, families) = (self.counts_per_unit.clone(), self.features.clone());
+        let window = self.window.filter(|&window| window != 1)?;
+        Some(WindowOptions { window, hop: self.hop, rate_hz: self.rate, counts_per_unit, families, segments: self.segments })
+    }
+}
+
+fn kernel(text: &str) -> Result<KernelKind, String> {
+    let all = [KernelKind::Linear, KernelKind::Polynomial, KernelKind::Rbf, KernelKind::Sigmoid];
+    all.into_iter().find(|&kind| Kernel::name(kind).eq_ignore_ascii_case(text)).ok_or_else(|| "give linear, poly, rbf or sigmoid".into())
+}
+
+fn size(text: &str) -> Result<usize, String> {
+    let (number, unit) = text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let unit = match unit.to_lowercase().as_str() {
+        "" | "b" => Some(1.0),
+        "k" | "kib" => Some(1024.0),
+        "kb" => Some(1e3),
+        "m" | "mib" => Some(1_048_576.0),
+        "mb" => Some(1e6),
+        _ => None,
+    };
+    let bytes = number.trim().parse::<f64>().ok().zip(unit).map(|(number, unit)| number * unit);
+    bytes.filter(|&bytes| bytes >= 0.0).map(|bytes| bytes as usize).ok_or_else(|| "give bytes, as in 2048, 2KiB or 1MiB".into())
+}
+
+fn fraction(text: &str) -> Result<f64, String> {
+    let (number, unit) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 0.01));
+    let part = number.trim().parse::<f64>().ok().map(|number| number * unit);
+    part.filter(|&part| part > 0.0 && part < 1.0).ok_or_else(|| "give a part of 1 or a percentage, as in 0.05 or 5%".into())
+}
+
+fn class_weights(text: &str) -> Result<ClassWeights, String> {
+    if text.eq_ignore_ascii_case("balanced") {
+        return Ok(ClassWeights::Balanced);
+    }
+    let named = text.split(',').map(|item| item.rsplit_once('=').and_then(|(name, weight)| Some((name.trim().to_owned(), weight.trim().parse().ok()?))));
+    named.collect::<Option<_>>().map(ClassWeights::Named).ok_or_else(|| "give `balanced`, or weights as in fall=10,walk=1".into())
+}

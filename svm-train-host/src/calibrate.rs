@@ -1,0 +1,74 @@
+//! Sets probabilities and anomaly thresholds from held-out predictions.
+
+use crate::Examples;
+
+/// Probabilities are a softmax of the classes' evidence: pᵢ ∝ 2^(sharpness · evidenceᵢ).
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Calibration {
+    pub sharpness: f64,
+    /// Added to a two-class score, which makes this Platt's sigmoid.
+    pub offset: f64,
+}
+
+impl Calibration {
+    /// Minimises the log loss on `rows`, whose evidence is given row after row.
+    pub fn fit(examples: &Examples, rows: &[usize], evidence: &[f32], with_offset: bool) -> Self {
+        let classes = examples.class_count();
+        // Platt's prior: doubting each label a little keeps the fit finite on separable data.
+        let doubt = 1.0 / (rows.len() as f64 / classes as f64 + 2.0);
+        let sample = crate::statistics::spaced(rows.len(), 200_000 / classes);
+        let loss = |Self { sharpness, offset }: Self| -> f64 {
+            let row_loss = |&index: &usize| {
+                let logits = evidence[index * classes..][..classes].iter().enumerate();
+                let logits = logits.map(|(class, &own)| sharpness * (f64::from(own) + if class == 0 { offset } else { -offset }));
+                let truth = examples.class(rows[index]);
+                let own = logits.clone().nth(truth).unwrap_or(0.0);
+                let rival = logits.clone().enumerate().filter(|other| other.0 != truth).map(|other| other.1).fold(f64::MIN, f64::max);
+                let top = own.max(rival);
+                let total = top + logits.map(|logit| (logit - top).exp2()).sum::<f64>().log2();
+                examples.weight(rows[index]) * (total - (1.0 - doubt) * own - doubt * rival)
+            };
+            sample.iter().map(row_loss).sum()
+        };
+        let mut best = Self { sharpness: 1.0, offset: 0.0 };
+        for _ in 0..if with_offset && classes == 2 { 4 } else { 1 } {
+            best.sharpness = minimum(-14.0, 14.0, |log| loss(Self { sharpness: log.exp2(), ..best })).exp2();
+            if with_offset && classes == 2 {
+                let reach = (8.0 / best.sharpness).min(4.0);
+                best.offset = minimum(-reach, reach, |offset| loss(Self { offset, ..best }));
+            }
+        }
+        best
+    }
+
+    /// As the shape stores it.
+    pub fn stored_sharpness(&self) -> u32 {
+        ((self.sharpness * 65_536.0) as u32).max(1)
+    }
+}
+
+/// Golden-section search.
+fn minimum(mut near: f64, mut far: f64, loss: impl Fn(f64) -> f64) -> f64 {
+    let inner = |near: f64, far: f64| near + 0.618 * (far - near);
+    let mut best = (inner(near, far), loss(inner(near, far)));
+    for _ in 0..18 {
+        let place = inner(far, near);
+        let other = (place, loss(place));
+        if other.1 < best.1 {
+            (far, best) = (best.0, other);
+        } else {
+            (near, far) = (far, place);
+        }
+    }
+    best.0
+}
+
+/// The score that a new normal row falls to with at most the chance `false_alarms`, by rank.
+pub(crate) fn threshold(held_out: &[f64], false_alarms: f64) -> f64 {
+    let mut sorted = held_out.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let rank = (false_alarms * (sorted.len() + 1) as f64) as usize;
+    let lowest = sorted.first().copied().unwrap_or(0.0);
+    // With too few rows to have that rank, step below them all, but not to where far inputs end up.
+    sorted.get(rank.wrapping_sub(1)).copied().unwrap_or_else(|| (lowest - 0.5 * crate::statistics::deviation(&sorted)).max((lowest - 1.0) / 2.0).min(lowest))
+}

@@ -1,0 +1,202 @@
+//! Training data in memory.
+
+use crate::read::{Categories, Dataset, label_key};
+use crate::window::Layout;
+use crate::{Error, Result, Rows};
+use std::collections::HashMap;
+use svm_infer::format::MAX_FEATURES;
+
+/// Feature rows with what is to be predicted from them.
+#[derive(Clone, Debug)]
+pub struct Examples {
+    pub(crate) rows: Rows,
+    pub(crate) targets: Targets,
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) subjects: Option<Categories>,
+    pub(crate) recordings: Option<Categories>,
+    /// Names of the model's inputs: columns of a table, or channels of a recording.
+    pub(crate) inputs: Vec<String>,
+    pub(crate) label_column: Option<String>,
+    /// How the rows were made, if they are windows of recordings.
+    pub(crate) layout: Option<Layout>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Targets {
+    Unknown,
+    Classes(Categories),
+    Values(Vec<f64>),
+}
+
+impl Examples {
+    /// Unlabelled rows of `features` values each, as anomaly detection and prediction take.
+    pub fn new(values: &[f32], features: usize) -> Result<Self> {
+        if features == 0 || values.is_empty() || !values.len().is_multiple_of(features) {
+            return Err(Error::Data(format!("{} values do not make rows of {features} features", values.len())));
+        }
+        if let Some(index) = values.iter().position(|value| !value.is_finite()) {
+            return Err(Error::Data(format!("row {}, feature {} is {}", index / features + 1, index % features + 1, values[index])));
+        }
+        Self::from_rows(Rows::new(values.to_vec(), features), (1..=features).map(|number| format!("x{number}")).collect())
+    }
+
+    pub(crate) fn from_rows(rows: Rows, inputs: Vec<String>) -> Result<Self> {
+        if rows.width() > MAX_FEATURES {
+            return Err(Error::Data(format!("{} features are more than the limit of {MAX_FEATURES}", rows.width())));
+        }
+        Ok(Self { rows, targets: Targets::Unknown, weights: None, subjects: None, recordings: None, inputs, label_column: None, layout: None })
+    }
+
+    /// The rows of a table, as read.
+    pub fn from_table(table: Dataset) -> Result<Self> {
+        let label_column = table.label_source.as_ref().and_then(|source| source.as_option()).map(String::from);
+        let examples = Self::from_rows(Rows::new(table.values, table.channels.len()), table.channels)?;
+        let targets = table.labels.map_or(Targets::Unknown, Targets::Classes);
+        Ok(Self { targets, subjects: table.subjects, recordings: table.recordings, label_column, ..examples })
+    }
+
+    /// Gives each row its class.
+    pub fn with_labels(self, labels: &[impl AsRef<str>]) -> Result<Self> {
+        self.expect_one_a_row(labels.len(), "labels")?;
+        Ok(Self { targets: Targets::Classes(categories(labels)), ..self })
+    }
+
+    /// Gives each row the value to predict.
+    pub fn with_values(self, values: &[f64]) -> Result<Self> {
+        self.expect_one_a_row(values.len(), "values")?;
+        match values.iter().position(|value| !(*value as f32).is_finite()) {
+            Some(row) => Err(Error::Data(format!("the value of row {} is {}", row + 1, values[row]))),
+            None => Ok(Self { targets: Targets::Values(values.to_vec()), ..self }),
+        }
+    }
+
+    /// Makes errors on some rows cost more than on others. A weight of 0 leaves the row out.
+    pub fn with_weights(self, weights: &[f64]) -> Result<Self> {
+        self.expect_one_a_row(weights.len(), "weights")?;
+        match weights.iter().position(|weight| !weight.is_finite() || *weight < 0.0) {
+            Some(row) => Err(Error::Data(format!("the weight of row {} is {}; weights must be 0 or more", row + 1, weights[row]))),
+            None => Ok(Self { weights: Some(weights.to_vec()), ..self }),
+        }
+    }
+
+    /// Takes the named column of a table as the rows' weights, and not as a feature.
+    pub fn with_weight_column(mut self, name: &str) -> Result<Self> {
+        let column = self.inputs.iter().position(|input| input.eq_ignore_ascii_case(name)).filter(|_| self.inputs.len() > 1);
+        let column = column.ok_or_else(|| Error::Data(format!("no column `{name}` holds weights; the numeric columns are {}", self.inputs.join(", "))))?;
+        let weights: Vec<f64> = self.rows.iter().map(|row| row[column].into()).collect();
+        self.rows = self.rows.select_columns(&(0..self.inputs.len()).filter(|&other| other != column).collect::<Vec<_>>());
+        self.inputs.remove(column);
+        self.with_weights(&weights)
+    }
+
+    /// Says whose each row is, so that validation keeps a subject's rows together.
+    pub fn with_subjects(self, subjects: &[impl AsRef<str>]) -> Result<Self> {
+        self.expect_one_a_row(subjects.len(), "subjects")?;
+        Ok(Self { subjects: Some(categories(subjects)), ..self })
+    }
+
+    /// The raw features.
+    pub fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
+    fn expect_one_a_row(&self, count: usize, what: &str) -> Result<()> {
+        if count == self.rows.len() { Ok(()) } else { Err(Error::Data(format!("{count} {what} for {} rows", self.rows.len()))) }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(crate) fn classes(&self) -> Option<&Categories> {
+        if let Targets::Classes(classes) = &self.targets { Some(classes) } else { None }
+    }
+
+    pub(crate) fn class_count(&self) -> usize {
+        self.classes().map_or(1, |classes| classes.names.len())
+    }
+
+    /// A row's class; 0 if there are none.
+    pub(crate) fn class(&self, row: usize) -> usize {
+        self.classes().map_or(0, |classes| classes.codes[row] as usize)
+    }
+
+    pub(crate) fn rows_by_class(&self) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.class_count()];
+        (0..self.len()).for_each(|row| members[self.class(row)].push(row));
+        members
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The targets as numbers, reading labels as such.
+    pub(crate) fn numbers(&self) -> Result<Vec<f64>> {
+        match &self.targets {
+            Targets::Values(values) => Ok(values.clone()),
+            Targets::Unknown => Err(Error::Data("regression needs a value for each row".into())),
+            Targets::Classes(labels) => {
+                let parse = |name: &String| {
+                    let number = name.parse::<f64>().ok().filter(|&value| (value as f32).is_finite());
+                    number.ok_or_else(|| Error::Data(format!("the label `{name}` is not a number, which regression needs")))
+                };
+                let numbers = labels.names.iter().map(parse).collect::<Result<Vec<_>>>()?;
+                Ok(labels.codes.iter().map(|&code| numbers[code as usize]).collect())
+            }
+        }
+    }
+
+    /// About `most` of these rows, evenly spaced within each class. Rare classes are thinned less.
+    pub(crate) fn thinned(&self, rows: &[usize], most: usize) -> Self {
+        let mut members = vec![Vec::new(); self.class_count()];
+        rows.iter().for_each(|&row| members[self.class(row)].push(row));
+        let share = |own: &Vec<usize>| pick(own, &crate::statistics::spaced(own.len(), (own.len() * most / rows.len()).max(20)));
+        let mut kept: Vec<usize> = members.iter().flat_map(share).collect();
+        kept.sort_unstable();
+        self.select(&kept)
+    }
+
+    /// Some of the rows. Classes keep their numbers, even those left without a row.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            rows: self.rows.select(rows),
+            targets: match &self.targets {
+                Targets::Unknown => Targets::Unknown,
+                Targets::Classes(classes) => Targets::Classes(pick_categories(classes, rows)),
+                Targets::Values(values) => Targets::Values(pick(values, rows)),
+            },
+            weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
+            subjects: self.subjects.as_ref().map(|all| pick_categories(all, rows)),
+            recordings: self.recordings.as_ref().map(|all| pick_categories(all, rows)),
+            inputs: self.inputs.clone(),
+            label_column: self.label_column.clone(),
+            layout: self.layout.clone(),
+        }
+    }
+}
+
+pub(crate) fn pick<T: Clone>(all: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&index| all[index].clone()).collect()
+}
+
+pub(crate) fn pick_categories(all: &Categories, rows: &[usize]) -> Categories {
+    Categories { names: all.names.clone(), codes: pick(&all.codes, rows) }
+}
+
+/// Where `name` is among `names`, however either is spelt.
+pub(crate) fn find_label(names: &[String], name: &str) -> Option<usize> {
+    let key = label_key(name);
+    names.iter().position(|own| own == name).or_else(|| names.iter().position(|own| label_key(own) == key))
+}
+
+fn categories(labels: &[impl AsRef<str>]) -> Categories {
+    let (mut names, mut known) = (Vec::new(), HashMap::new());
+    let codes = labels.iter().map(AsRef::as_ref).map(|label| {
+        *known.entry(label).or_insert_with(|| {
+            names.push(label.to_owned());
+            names.len() as u32 - 1
+        })
+    });
+    Categories { codes: codes.collect(), names }
+}

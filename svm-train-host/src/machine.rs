@@ -1,0 +1,90 @@
+//! The trained decision function, in floating point.
+
+use crate::gram::{Gram, Source};
+use crate::scale::Scaler;
+use crate::{Kernel, Rows};
+use svm_infer::format::{Decision, KernelKind, Shape};
+
+/// One decision value: Σ coefficient · K(vector, scaled input) + bias.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Output {
+    /// (vector, coefficient), by rising vector. In a linear machine, (feature, weight): this is w.
+    pub terms: Vec<(usize, f64)>,
+    /// b
+    pub bias: f64,
+}
+
+/// A support vector machine before it is rounded for a device.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Machine {
+    /// From raw features to what the kernel sees.
+    pub scaler: Scaler,
+    /// K
+    pub kernel: Kernel,
+    /// The support vectors, scaled; none in a linear machine.
+    pub vectors: Rows,
+    /// The decision values.
+    pub outputs: Vec<Output>,
+    /// What the outputs mean.
+    pub decision: Decision,
+    /// Names of the classes; none for regression.
+    pub classes: Vec<String>,
+}
+
+impl Machine {
+    /// Every output for each raw row, row after row.
+    pub fn scores(&self, raw: &Rows) -> Vec<f64> {
+        let scaled = self.scaler.apply(raw);
+        let mut scores = if self.is_linear() {
+            let dot = |row: &[f32], output: &Output| output.terms.iter().map(|&(feature, weight)| weight * f64::from(row[feature])).sum::<f64>();
+            scaled.iter().flat_map(|row| self.outputs.iter().map(move |output| dot(row, output))).collect()
+        } else {
+            let gram = Gram::new(self.kernel, &self.vectors);
+            let terms = by_vector(self.outputs.iter().map(|output| output.terms.as_slice()), self.vectors.len());
+            let sources: Vec<Source> = self.vectors.iter().zip(terms).map(|(row, terms)| Source { query: gram.query(row), terms }).collect();
+            gram.sums(&sources, &scaled.iter().collect::<Vec<_>>(), self.outputs.len())
+        };
+        scores.iter_mut().zip(self.outputs.iter().cycle()).for_each(|(score, output)| *score += output.bias);
+        scores
+    }
+
+    pub(crate) fn is_linear(&self) -> bool {
+        self.kernel.kind == KernelKind::Linear
+    }
+
+    /// The part of the stored shape that does not depend on precision.
+    pub(crate) fn shape(&self) -> Shape {
+        Shape {
+            kernel: self.kernel.kind,
+            decision: self.decision,
+            features: self.scaler.factors.len() as u32,
+            classes: self.classes.len() as u32,
+            vectors: self.vectors.len() as u32,
+            degree: if self.kernel.kind == KernelKind::Polynomial { self.kernel.degree } else { 0 },
+            ..Shape::default()
+        }
+    }
+}
+
+/// Turns each output's (vector, coefficient) into each vector's (output, coefficient).
+pub(crate) fn by_vector<'a, T: Copy + 'a>(outputs: impl Iterator<Item = &'a [(usize, T)]>, vectors: usize) -> Vec<Vec<(usize, T)>> {
+    let mut lists = vec![Vec::new(); vectors];
+    for (output, terms) in outputs.enumerate() {
+        terms.iter().for_each(|&(vector, coefficient)| lists[vector].push((output, coefficient)));
+    }
+    lists
+}
+
+/// The pairs of classes, in the order of their outputs.
+pub(crate) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
+}
+
+/// The class that the device's rule picks from these scores, and each class's evidence. With
+/// `margins`, evidence is a class's worst score against another; else its votes.
+pub(crate) fn decide(shape: &Shape, scores: &[f64], margins: bool) -> (usize, Vec<f32>) {
+    let shape = Shape { sharpness: margins.into(), ..*shape };
+    let mut evidence = vec![0.0; shape.classes as usize];
+    let scores: Vec<f32> = scores.iter().map(|&score| score as f32).collect();
+    (svm_infer::format::winner(&shape, &scores, &mut evidence).into(), evidence)
+}

@@ -1,0 +1,91 @@
+//! Fits examples to the task: checks their labels, orders classes and applies weights.
+
+use crate::examples::{Targets, find_label};
+use crate::options::{ClassWeights, Task};
+use crate::read::Categories;
+use crate::{Error, Examples, Options, Result};
+use std::borrow::Cow;
+use svm_infer::format::MAX_CLASSES;
+
+/// Afterwards the kind of targets says what the task is.
+pub(crate) fn prepare<'a>(examples: &'a Examples, options: &Options) -> Result<Cow<'a, Examples>> {
+    let mut wanted = vec![true; examples.class_count()];
+    if !options.normal.is_empty() {
+        wanted.fill(false);
+        for name in &options.normal {
+            wanted[class_named(examples, name, "--normal")?] = true;
+        }
+    }
+    let kept: Vec<usize> = (0..examples.len()).filter(|&row| examples.weight(row) > 0.0 && wanted[examples.class(row)]).collect();
+    if kept.len() < 2 {
+        return Err(Error::Data(format!("training needs at least two rows, and there {}", if kept.is_empty() { "are none" } else { "is one" })));
+    }
+    let mut examples = if kept.len() == examples.len() { Cow::Borrowed(examples) } else { Cow::Owned(examples.select(&kept)) };
+    match options.task {
+        Task::Anomaly => examples.to_mut().targets = Targets::Unknown,
+        Task::Regress => examples.to_mut().targets = Targets::Values(examples.numbers()?),
+        Task::Classify => {
+            let classes = in_libsvm_order(examples.classes().ok_or_else(|| Error::Data("classification needs a label for each row".into()))?);
+            check_classes(&classes)?;
+            if examples.classes() != Some(&classes) {
+                examples.to_mut().targets = Targets::Classes(classes);
+            }
+            if options.class_weights != ClassWeights::Equal {
+                let weights = class_weights(&examples, &options.class_weights)?;
+                examples.to_mut().weights = Some((0..examples.len()).map(|row| examples.weight(row) * weights[examples.class(row)]).collect());
+            }
+        }
+    }
+    Ok(examples)
+}
+
+fn class_named(examples: &Examples, name: &str, flag: &str) -> Result<usize> {
+    let names = examples.classes().map_or(&[][..], |classes| &classes.names);
+    find_label(names, name).ok_or_else(|| Error::Data(format!("{flag} names `{name}`, but the labels are: {}", names[..names.len().min(30)].join(", "))))
+}
+
+/// Classes that have rows, as they first appear; but of −1 and +1, +1 is first, so that it has
+/// the positive score.
+fn in_libsvm_order(classes: &Categories) -> Categories {
+    let mut seen = vec![false; classes.names.len()];
+    let mut order: Vec<usize> = classes.codes.iter().map(|&code| code as usize).filter(|&code| !std::mem::replace(&mut seen[code], true)).collect();
+    if order.iter().map(|&code| classes.names[code].parse()).eq([Ok(-1.0), Ok(1.0)]) {
+        order.swap(0, 1);
+    }
+    let mut places = vec![0; classes.names.len()];
+    (0..).zip(&order).for_each(|(place, &code)| places[code] = place);
+    Categories { names: crate::examples::pick(&classes.names, &order), codes: classes.codes.iter().map(|&code| places[code as usize]).collect() }
+}
+
+fn check_classes(classes: &Categories) -> Result<()> {
+    let (count, rows) = (classes.names.len(), classes.codes.len());
+    let numeric = classes.names.iter().all(|name| name.parse::<f64>().is_ok());
+    let hint = if numeric { "to predict a number, use --task regress" } else { "name the label column with --label" };
+    let problem = if count == 1 {
+        format!("the data have only one class, `{}`: classification needs two or more; for normal data alone, use --task anomaly", classes.names[0])
+    } else if count > MAX_CLASSES {
+        format!("the labels make {count} classes, and the limit is {MAX_CLASSES}: {hint}")
+    } else if count > 20 && 2 * count > rows {
+        format!("the labels make {count} classes of {rows} rows, so most have one row: {hint}")
+    } else if let Some(name) = classes.names.iter().find(|name| name.contains('\0')) {
+        format!("the label {name:?} has a zero byte")
+    } else {
+        return Ok(());
+    };
+    Err(Error::Data(problem))
+}
+
+fn class_weights(examples: &Examples, weights: &ClassWeights) -> Result<Vec<f64>> {
+    let members = examples.rows_by_class();
+    let mut all = vec![1.0; members.len()];
+    match weights {
+        ClassWeights::Equal => {}
+        ClassWeights::Balanced => all = members.iter().map(|own| examples.len() as f64 / (members.len() * own.len()) as f64).collect(),
+        ClassWeights::Named(named) => {
+            for (name, weight) in named {
+                all[class_named(examples, name, "--class-weight")?] = *weight;
+            }
+        }
+    }
+    Ok(all)
+}

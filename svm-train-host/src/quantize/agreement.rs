@@ -1,0 +1,96 @@
+//! Decides whether a fixed-point form agrees with the float solution.
+
+use crate::device::DeviceModel;
+use crate::encode::Section;
+use crate::machine::{Machine, decide, pairs};
+use crate::statistics::{deviation, mean, quantile, spaced};
+use crate::{Result, Rows};
+use svm_infer::format::{Decision, Shape};
+
+/// How a fixed-point form compares with the float solution, on rows that its rounding was not
+/// fitted to: training rows, and blends of them, which fall near the boundary more often.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Agreement {
+    /// Rows tried.
+    pub rows: usize,
+    /// The part with the same label or, in regression, a value within 1% of the spread.
+    pub same: f64,
+    /// The mean error of the deciding score.
+    pub score_error: f64,
+    #[serde(skip)]
+    pub(super) is_enough: bool,
+}
+
+pub(super) struct Probes {
+    shape: Shape,
+    rows: Rows,
+    scores: Vec<f64>,
+    /// Each row's class, and the index in `scores` of the score that came nearest to changing it.
+    verdicts: Vec<(usize, usize)>,
+}
+
+impl Probes {
+    pub fn new(machine: &Machine, raw: &Rows, seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let count = (4 * raw.len()).clamp(500, 2400).min(4_000_000 / machine.outputs.len());
+        let mut real = spaced(raw.len(), count / 2);
+        random.shuffle(&mut real);
+        let mut values = Vec::with_capacity(count * raw.width());
+        for index in 0..count {
+            if let Some(&row) = real.get(index / 2).filter(|_| index % 2 == 0) {
+                values.extend(raw.row(row));
+            } else {
+                let (near, far, part) = (raw.row(random.usize(..raw.len())), raw.row(random.usize(..raw.len())), 0.5 * random.f32());
+                values.extend(near.iter().zip(far).map(|(near, far)| near * (1.0 - part) + far * part));
+            }
+        }
+        let (rows, shape) = (Rows::new(values, raw.width()), machine.shape());
+        let scores = machine.scores(&rows);
+        let verdict = |(row, own): (usize, &[f64])| {
+            let class = decide(&shape, own, false).0;
+            let contests = pairs(machine.classes.len()).enumerate().filter(|(_, (first, second))| class == *first || class == *second);
+            let closest = contests.map(|(output, _)| output).min_by(|&a, &b| own[a].abs().total_cmp(&own[b].abs()));
+            (class, row * own.len() + closest.unwrap_or(0))
+        };
+        let verdicts = scores.chunks(shape.outputs()).enumerate().map(verdict).collect();
+        Self { shape, rows, scores, verdicts }
+    }
+
+    /// How large scores usually get.
+    pub fn score_size(&self) -> f64 {
+        quantile(self.scores.iter().step_by(1 + self.scores.len() / 10_000).map(|score| score.abs()).collect(), 0.99)
+    }
+
+    /// The widest form is held only to what is promised; narrower ones must leave a margin.
+    pub fn check(&self, section: &Section, is_last: bool) -> Result<Agreement> {
+        let model = DeviceModel::new(&section.encode())?;
+        let width = self.rows.width();
+        // A hopeless form shows itself in the first rows.
+        let (first, rest) = self.rows.values().split_at(self.rows.len().min(256) * width);
+        let mut found = model.predict_values(first, width)?;
+        let early = self.judge(&found.classes, &found.scores, 4.0);
+        if !early.is_enough && !is_last {
+            return Ok(early);
+        }
+        found.append(model.predict_values(rest, width)?);
+        let agreement = self.judge(&found.classes, &found.scores, 1.0);
+        Ok(Agreement { is_enough: agreement.is_enough || (is_last && agreement.same >= 0.997), ..agreement })
+    }
+
+    fn judge(&self, classes: &[usize], scores: &[f64], leniency: f64) -> Agreement {
+        let verdicts = &self.verdicts[..classes.len()];
+        let deciding: Vec<(f64, f64)> = verdicts.iter().map(|&(_, index)| (self.scores[index], (scores[index] - self.scores[index]).abs())).collect();
+        let score_error = mean(deciding.iter().map(|own| own.1));
+        let (same, risk) = if self.shape.decision == Decision::Regression {
+            let spread = deviation(&self.scores).max(1e-5 * self.score_size()).max(f64::MIN_POSITIVE);
+            (mean(deciding.iter().map(|own| f64::from(own.1 <= 0.01 * spread))), mean(deciding.iter().map(|own| (own.1 / spread).powi(2))).sqrt() / 2.0)
+        } else {
+            // Too few labels flip to count them. But a flip's chance is the error times the density
+            // of scores at zero, and both can be measured on the rows nearest the boundary.
+            let band = quantile(deciding.iter().map(|own| own.0.abs()).collect(), 0.2).max(f64::MIN_POSITIVE);
+            let risk = mean(deciding.iter().map(|&(score, error)| if score.abs() <= band { error / (2.0 * band) } else { 0.0 }));
+            (mean(verdicts.iter().zip(classes).map(|(verdict, &class)| f64::from(verdict.0 == class))), risk)
+        };
+        Agreement { rows: classes.len(), same, score_error, is_enough: 1.0 - same <= 0.0025 * leniency && risk <= 0.001 * leniency }
+    }
+}

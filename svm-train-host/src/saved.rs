@@ -1,0 +1,119 @@
+//! The model file: a device section, then a host section.
+
+use crate::device::DeviceModel;
+use crate::error::at;
+use crate::read::{Expected, Layout, ReadOptions};
+use crate::solve::Formulation;
+use crate::{Error, Kernel, Result, Scaling};
+use serde::{Deserialize, Serialize};
+use std::io::{Read, Write};
+use std::path::Path;
+use svm_infer::format::{Header, MAX_SECTION_BYTES, checksum};
+
+/// What only the host needs to know of a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notes {
+    /// Names of the columns or channels, in the model's order.
+    pub inputs: Vec<String>,
+    /// Where the training labels came from.
+    pub label_column: Option<String>,
+    /// For an anomaly model, the labels that it was trained on.
+    pub normal: Vec<String>,
+    /// How the features were scaled.
+    pub scaling: Scaling,
+    /// The exact SVM's kernel.
+    pub kernel: Kernel,
+    /// The exact SVM's problem.
+    pub formulation: Formulation,
+    /// Whether the device section is a smaller model learned from the exact one.
+    pub shrunk: bool,
+    /// Rows or windows trained on.
+    pub rows: usize,
+    /// The seed.
+    pub seed: u64,
+}
+
+/// A model as it is saved.
+#[derive(Clone, Debug)]
+pub struct SavedModel {
+    /// What goes into flash.
+    pub device: DeviceModel,
+    /// `None` for a bare device section.
+    pub notes: Option<Notes>,
+}
+
+impl SavedModel {
+    /// Reads a model file or a bare device section.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        // A huge file of another kind is refused without being read whole.
+        let longest = 2 * MAX_SECTION_BYTES as u64;
+        std::fs::File::open(path).and_then(|file| file.take(longest).read_to_end(&mut bytes)).map_err(at(path))?;
+        Self::from_bytes(&bytes).map_err(|cause| Error::Model { path: path.into(), cause })
+    }
+
+    /// Reads a model file's bytes.
+    pub fn from_bytes(bytes: &[u8]) -> std::result::Result<Self, svm_infer::Error> {
+        use svm_infer::Error::{Corrupted, Malformed, Truncated};
+        let device = DeviceModel::new(bytes)?;
+        if !Header::parse(bytes.first_chunk().ok_or(Truncated)?)?.has_host_section {
+            return Ok(Self { device, notes: None });
+        }
+        let (length, rest) = bytes[device.bytes().len()..].split_first_chunk().ok_or(Truncated)?;
+        let (text, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or(Truncated)?;
+        if checksum(text) != u32::from_le_bytes(*rest.first_chunk().ok_or(Truncated)?) {
+            return Err(Corrupted);
+        }
+        let notes = serde_json::from_slice::<Notes>(text).ok().filter(|notes| notes.inputs.len() == device.inputs()).ok_or(Malformed)?;
+        Ok(Self { device, notes: Some(notes) })
+    }
+
+    /// The file's bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = self.device.bytes().to_vec();
+        if let Some(notes) = &self.notes {
+            crate::encode::seal(&mut bytes, true);
+            let text = serde_json::to_vec(notes).expect("plain data always serialises");
+            bytes.extend([&(text.len() as u32).to_le_bytes(), text.as_slice(), &checksum(&text).to_le_bytes()].concat());
+        }
+        bytes
+    }
+
+    /// Writes the file whole or not at all.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        write_atomically(path, &self.to_bytes())
+    }
+
+    /// Names of the inputs; `x1`, `x2` … for a bare device section.
+    pub fn input_names(&self) -> Vec<String> {
+        self.notes.as_ref().map_or_else(|| (1..=self.device.inputs()).map(|number| format!("x{number}")).collect(), |notes| notes.inputs.clone())
+    }
+
+    /// `options`, completed so that files are read as this model needs them.
+    pub fn read_options(&self, options: ReadOptions) -> ReadOptions {
+        let window = self.device.layout.as_ref().map(|layout| layout.windowing.window.into());
+        let expect = Expected {
+            names: self.notes.as_ref().map(|notes| notes.inputs.clone()),
+            count: self.device.inputs(),
+            label_column: self.notes.as_ref().and_then(|notes| notes.label_column.clone()),
+        };
+        ReadOptions { layout: if window.is_some() { Layout::Recordings } else { Layout::Table }, window, expect: Some(expect), ..options }
+    }
+}
+
+/// Replaces the file at `path` in one step, so that a failure leaves the old one as it was.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        // Write through a link, and never swap a device such as /dev/null for a file.
+        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        if path.exists() && !path.is_file() {
+            return std::fs::write(path, bytes);
+        }
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut file = tempfile::Builder::new().prefix(".microsvm").make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_data()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(at(path))
+}

@@ -1,0 +1,223 @@
+//! Races the candidates through the folds, dropping those that fall clearly behind.
+//!
+//! Every choice here depends on row counts and losses, never on time, so a search is repeatable.
+
+use super::candidates::{Candidate, Path};
+use super::folds::{FoldMethod, Folds};
+use crate::examples::Targets;
+use crate::fit::Fitter;
+use crate::machine::{Machine, decide};
+use crate::options::Metric;
+use crate::progress::{Monitor, Stage};
+use crate::statistics::{gaussian, mean, spaced};
+use crate::{Error, Examples, Options, Result, Rows};
+use rayon::prelude::*;
+
+/// Folds train on at most this many rows, and are judged on at most a third as many.
+const MOST_ROWS: usize = 16_000;
+/// Data of more than twice this many rows first meet all candidates at this size.
+const SCREENING_ROWS: usize = 3_000;
+/// Below this many held-out rows, no candidate is dropped.
+const LEAST_EVIDENCE: usize = 500;
+
+/// How one candidate did.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Trial {
+    /// The settings.
+    #[serde(flatten)]
+    pub candidate: Candidate,
+    /// The mean held-out loss: error rate, squared error, or for anomalies the chance that a made-up
+    /// outlier looks more normal than a real row.
+    pub loss: f64,
+    /// Held-out rows that it was judged on; fewer if it was dropped early.
+    pub rows: usize,
+    /// Mean support vectors; 0 for a linear model.
+    pub vectors: f64,
+    #[serde(skip)]
+    pub(crate) held_out: HeldOut,
+}
+
+/// Predictions for rows that the model making them was not trained on.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HeldOut {
+    pub rows: Vec<usize>,
+    /// A class, a value, or an anomaly score as a part of its bias.
+    pub predictions: Vec<f64>,
+    /// Each class's worst score, row after row; kept only to calibrate probabilities.
+    pub evidence: Vec<f32>,
+    losses: Vec<f64>,
+}
+
+impl HeldOut {
+    fn append(&mut self, more: Self) {
+        self.rows.extend(more.rows);
+        self.predictions.extend(more.predictions);
+        self.evidence.extend(more.evidence);
+        self.losses.extend(more.losses);
+    }
+}
+
+pub(crate) struct Search<'a> {
+    pub examples: &'a Examples,
+    pub folds: &'a Folds,
+    pub options: &'a Options,
+    pub monitor: &'a Monitor<'a>,
+}
+
+/// One fold's data.
+struct Split {
+    train: Examples,
+    held: Vec<usize>,
+    /// The held-out rows and then, for anomaly detection, made-up outliers.
+    probes: Rows,
+}
+
+impl Search<'_> {
+    /// All candidates that could be fitted, the best first; none if the rows are too few to split.
+    pub fn run(&self, paths: &[Path]) -> Result<Vec<Trial>> {
+        let start = |path: &Path| -> Vec<Trial> {
+            let trial = |&formulation| Trial { candidate: Candidate { kernel: path.kernel, formulation }, loss: 0.0, rows: 0, vectors: 0.0, held_out: HeldOut::default() };
+            path.formulations.iter().map(trial).collect()
+        };
+        let (mut racing, mut dropped): (Vec<Trial>, Vec<Trial>) = (paths.iter().flat_map(start).collect(), Vec::new());
+        let rounds = self.folds.count() + 1;
+        let count = self.monitor.counter(Stage::Searching, rounds);
+        if racing.len() > 1 && self.examples.len() > 2 * SCREENING_ROWS {
+            self.round(&mut racing, &[0], SCREENING_ROWS)?;
+            // Less data favours smoother models, so the lead needed is longer.
+            self.drop_laggards(&mut racing, &mut dropped, 4.0);
+            racing.iter_mut().for_each(|trial| (trial.held_out, trial.rows) = (HeldOut::default(), 0));
+        }
+        count();
+        let mut waiting: Vec<usize> = (0..self.folds.count()).collect();
+        while !waiting.is_empty() {
+            // A few candidates alone would leave cores idle.
+            let at_once = if racing.len() <= 3 || self.examples.len() < LEAST_EVIDENCE { waiting.len() } else { 1 };
+            let folds: Vec<usize> = waiting.drain(..at_once).collect();
+            self.round(&mut racing, &folds, MOST_ROWS)?;
+            folds.iter().for_each(|_| count());
+            if !waiting.is_empty() {
+                // Rows of one subject or recording err together, so they count for less.
+                self.drop_laggards(&mut racing, &mut dropped, if self.folds.method == FoldMethod::Shuffled { 2.0 } else { 5.0 });
+            }
+        }
+        racing.retain(|trial| trial.rows != 0);
+        racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        let tie = racing.first().map_or(0.0, |best| 1.02 * best.loss);
+        let tied = racing.partition_point(|trial| trial.loss <= tie);
+        racing[..tied].sort_by(|a, b| a.vectors.total_cmp(&b.vectors));
+        racing.extend(dropped.into_iter().rev());
+        Ok(racing)
+    }
+
+    /// Drops each candidate whose loss is more than `lead` standard errors above the best's.
+    fn drop_laggards(&self, racing: &mut Vec<Trial>, dropped: &mut Vec<Trial>, lead: f64) {
+        let Some(best) = racing.iter().min_by(|a, b| a.loss.total_cmp(&b.loss)).filter(|best| best.rows >= LEAST_EVIDENCE) else { return };
+        let best = best.held_out.losses.clone();
+        let lags = |trial: &mut Trial| {
+            let gaps = || trial.held_out.losses.iter().zip(&best).map(|(own, best)| own - best);
+            gaps().sum::<f64>() > lead * gaps().map(|gap| gap * gap).sum::<f64>().sqrt()
+        };
+        dropped.extend(racing.extract_if(.., lags));
+    }
+
+    /// Adds these folds' results to each trial, and removes those that cannot be fitted.
+    fn round(&self, racing: &mut Vec<Trial>, folds: &[usize], most_rows: usize) -> Result<()> {
+        let splits: Vec<Split> = folds.iter().filter_map(|&fold| self.split(fold, most_rows)).collect();
+        let fitters: Vec<Fitter<'_>> = splits.iter().map(|split| Fitter::trial(&split.train, self.options, self.monitor)).collect();
+        let paths: Vec<&[Trial]> = racing.chunk_by(|a, b| a.candidate.kernel == b.candidate.kernel).collect();
+        let weights = loss_weights(self.examples, self.options.metric);
+        let run = |path: &[Trial], (split, fitter): (&Split, &Fitter<'_>)| -> Result<Vec<(HeldOut, usize)>> {
+            let formulations: Vec<_> = path.iter().map(|trial| trial.candidate.formulation).collect();
+            let fits = fitter.fit_path(path[0].candidate.kernel, &formulations)?;
+            Ok(fits.iter().map(|fit| (self.judge(&fit.machine, split, &weights), fit.machine.vectors.len())).collect())
+        };
+        let results: Vec<(usize, Result<Vec<_>>)> = paths
+            .par_iter()
+            .with_max_len(1)
+            .map(|path| (path.len(), splits.par_iter().zip(&fitters).with_max_len(1).map(|fold| run(path, fold)).collect::<Vec<_>>().into_iter().collect()))
+            .collect();
+        self.monitor.check()?;
+
+        let (mut waiting, mut failure) = (std::mem::take(racing).into_iter(), None::<Error>);
+        for (length, result) in results {
+            let mut trials: Vec<Trial> = waiting.by_ref().take(length).collect();
+            match result {
+                Ok(folds) => {
+                    folds.into_iter().for_each(|fold| trials.iter_mut().zip(fold).for_each(|(trial, (held_out, vectors))| trial.add(held_out, vectors)));
+                    racing.extend(trials);
+                }
+                Err(error) => failure = Some(error),
+            }
+        }
+        failure.filter(|_| racing.is_empty()).map_or(Ok(()), Err)
+    }
+
+    fn split(&self, fold: usize, most_rows: usize) -> Option<Split> {
+        let (train, held) = self.folds.split(fold);
+        if train.is_empty() || held.is_empty() {
+            return None;
+        }
+        let held = crate::examples::pick(&held, &spaced(held.len(), MOST_ROWS / 3));
+        let train = self.examples.thinned(&train, most_rows);
+        let mut probes = self.examples.rows.select(&held);
+        if matches!(self.examples.targets, Targets::Unknown) {
+            let outliers = outliers(&train.rows, 500, &mut fastrand::Rng::with_seed(self.options.seed));
+            probes = Rows::new([probes.values(), outliers.values()].concat(), probes.width());
+        }
+        Some(Split { train, held, probes })
+    }
+
+    fn judge(&self, machine: &Machine, split: &Split, weights: &[f64]) -> HeldOut {
+        let (scores, shape) = (machine.scores(&split.probes), machine.shape());
+        let (scores, made_up) = scores.split_at(split.held.len() * shape.outputs());
+        let mut own = HeldOut { rows: split.held.clone(), ..HeldOut::default() };
+        for (&row, scores) in split.held.iter().zip(scores.chunks(shape.outputs())) {
+            let (prediction, loss) = match &self.examples.targets {
+                Targets::Values(values) => (scores[0], (scores[0] - values[row]).powi(2)),
+                Targets::Unknown => (scores[0] / machine.outputs[0].bias.abs().max(1e-30), mean(made_up.iter().map(|&other| f64::from(other >= scores[0])))),
+                Targets::Classes(_) => {
+                    let (class, evidence) = decide(&shape, scores, self.options.probability);
+                    own.evidence.extend(evidence.into_iter().filter(|_| self.options.probability));
+                    (class as f64, f64::from(class != self.examples.class(row)))
+                }
+            };
+            own.predictions.push(prediction);
+            own.losses.push(loss * weights[row]);
+        }
+        own
+    }
+}
+
+impl Trial {
+    fn add(&mut self, held_out: HeldOut, vectors: usize) {
+        let added = held_out.rows.len();
+        self.vectors += (vectors as f64 - self.vectors) * added as f64 / (self.rows + added) as f64;
+        self.rows += added;
+        self.held_out.append(held_out);
+        self.loss = mean(self.held_out.losses.iter().copied());
+    }
+}
+
+/// How much each row's loss counts; the mean is 1.
+pub(crate) fn loss_weights(examples: &Examples, metric: Metric) -> Vec<f64> {
+    let mut totals = vec![0.0; examples.class_count()];
+    (0..examples.len()).for_each(|row| totals[examples.class(row)] += examples.weight(row));
+    let weight = |row: usize| examples.weight(row) / if metric == Metric::BalancedAccuracy { totals[examples.class(row)] } else { 1.0 };
+    let typical = mean((0..examples.len()).map(weight));
+    (0..examples.len()).map(|row| weight(row) / typical).collect()
+}
+
+/// Stand-ins for the anomalies that training never sees: rows with half their features taken from
+/// another row, which falls between clusters, and rows with noise, which falls outside them.
+pub(crate) fn outliers(rows: &Rows, count: usize, random: &mut fastrand::Rng) -> Rows {
+    let spreads = rows.deviations(&rows.means());
+    let mut values = Vec::new();
+    for index in 0..count {
+        let (own, other, noise) = (rows.row(random.usize(..rows.len())), rows.row(random.usize(..rows.len())), 2.0 * random.f64());
+        for ((&own, &other), spread) in own.iter().zip(other).zip(&spreads) {
+            values.push(if index % 2 == 0 { own + (noise * spread * gaussian(random)) as f32 } else if random.bool() { own } else { other });
+        }
+    }
+    Rows::new(values, rows.width())
+}

@@ -1,0 +1,88 @@
+//! What a small model learns from: rows, and targets that are half label and half the exact SVM.
+
+use crate::examples::Targets;
+use crate::machine::{Machine, decide};
+use crate::scale::Scaler;
+use crate::statistics::{deviation, gaussian, mean};
+use crate::{Examples, Rows};
+use svm_infer::format::Decision;
+
+pub(super) fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
+
+/// How outputs are compared with targets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Loss {
+    /// Cross-entropy of a softmax over one output a class.
+    Softmax,
+    /// Cross-entropy of the first class against the second, from one output.
+    Logistic,
+    /// Squared error of (value − centre) / unit.
+    Squared { centre: f64, unit: f64 },
+}
+
+impl Loss {
+    pub fn of(examples: &Examples, teacher: &Machine) -> Self {
+        match &examples.targets {
+            Targets::Classes(classes) if classes.names.len() > 2 => Self::Softmax,
+            Targets::Classes(_) => Self::Logistic,
+            Targets::Values(values) => Self::Squared { centre: mean(values.iter().copied()), unit: deviation(values).max(1e-30) / 2.0 },
+            // Far from the data a score is its bias, so that is where the small model starts from.
+            Targets::Unknown => Self::Squared { centre: teacher.outputs[0].bias, unit: teacher.outputs[0].bias.abs().max(1e-30) / 4.0 },
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Lesson {
+    pub raw: Rows,
+    /// One value an output.
+    pub targets: Rows,
+    pub weights: Vec<f32>,
+    pub loss: Loss,
+    /// The teacher's support vectors, standardised, by class.
+    pub support: Vec<Rows>,
+}
+
+impl Lesson {
+    pub fn new(examples: &Examples, teacher: &Machine, support_rows: &[usize], scaler: &Scaler, loss: Loss, seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let own = examples.thinned(&(0..examples.len()).collect::<Vec<_>>(), 50_000);
+        let width = own.rows.width();
+        // Only the teacher can say what holds between the rows and, for anomalies, away from them.
+        let made_up = if teacher.decision == Decision::Anomaly {
+            crate::select::outliers(&own.rows, own.len().clamp(2000, 10_000), &mut random)
+        } else {
+            let (count, noise) = ((knob("JIT", 0.0) * own.len() as f64) as usize, knob("NOISE", 0.1));
+            let jitter = |index: usize| -> Vec<f32> {
+                own.rows.row(index % own.len()).iter().zip(&scaler.factors).map(|(&value, &factor)| if factor == 0.0 { value } else { value + (noise * gaussian(&mut random)) as f32 / factor }).collect()
+            };
+            Rows::new((0..count).flat_map(jitter).collect(), width)
+        };
+        let raw = Rows::new([own.rows.values(), made_up.values()].concat(), width);
+
+        let (shape, sharp, mix) = (teacher.shape(), knob("TEMP", 2.0), knob("MIX", 0.5) as f32);
+        let mut targets = Vec::new();
+        for (first, rows) in (0..).step_by(4096).zip(raw.values().chunks(4096 * width)) {
+            for (row, scores) in (first..).zip(teacher.scores(&Rows::new(rows.to_vec(), width)).chunks(shape.outputs())) {
+                let label = (row < own.len()).then_some(row);
+                if let Loss::Squared { centre, unit } = loss {
+                    let truth = if let (Targets::Values(values), Some(row)) = (&own.targets, label) { values[row] } else { scores[0] };
+                    targets.push((((scores[0] + truth) / 2.0 - centre) / unit) as f32);
+                    continue;
+                }
+                let evidence = decide(&shape, scores, true).1;
+                let top = evidence.iter().copied().fold(f32::MIN, f32::max);
+                let odds: Vec<f32> = evidence.iter().map(|own| (sharp as f32 * (own - top)).exp()).collect();
+                let total: f32 = odds.iter().sum();
+                let blend = |(class, odds): (usize, &f32)| label.map_or(odds / total, |row| mix * odds / total + (1.0 - mix) * f32::from(own.class(row) == class));
+                targets.extend(odds.iter().enumerate().map(blend).take(if loss == Loss::Logistic { 1 } else { usize::MAX }));
+            }
+        }
+        let typical = mean((0..own.len()).map(|row| own.weight(row)));
+        let weights = (0..raw.len()).map(|row| if row < own.len() { (own.weight(row) / typical) as f32 } else { 1.0 }).collect();
+        let of_class = |class: usize| support_rows.iter().copied().filter(|&row| examples.class(row) == class).collect::<Vec<_>>();
+        let support = (0..examples.class_count()).map(|class| scaler.apply(&examples.rows.select(&of_class(class)))).collect();
+        let outputs = targets.len() / raw.len();
+        Self { raw, targets: Rows::new(targets, outputs), weights, loss, support }
+    }
+}

@@ -1,0 +1,150 @@
+//! Shrinking, as nested working sets.
+//!
+//! Each level picks the part of its variables most likely to move, solves that part a good deal
+//! better than it stands, and then brings its own gradients up to date in f64 from the βs that
+//! changed. Small levels keep their kernel rows; the innermost takes the SMO steps. So the many
+//! steps touch few variables, and the many variables are touched seldom, in bulk, on all cores.
+
+use super::{Standing, StopReason, Variable, newton, smo, working_set};
+use crate::gram::{Gram, RowCache};
+use crate::progress::{Monitor, Stage};
+use crate::{Result, Rows};
+use svm_infer::format::KernelKind;
+
+fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
+static KNOBS: std::sync::LazyLock<[f64; 7]> = std::sync::LazyLock::new(|| [knob("RATIO", 6.0), knob("EASE", 0.1), knob("LEAF", 192.0), knob("CACHED", 2048.0), knob("FREE", 1.25), knob("PROB", 0.6), knob("NEWT", 1.0)]);
+
+/// What all problems of one fit share.
+pub(crate) struct Solver<'a> {
+    pub gram: &'a Gram,
+    pub rows: &'a Rows,
+    pub tolerance: f64,
+    /// Most bytes of kernel rows that one problem keeps.
+    pub cache_bytes: usize,
+    pub most_steps: u64,
+    pub monitor: &'a Monitor<'a>,
+    /// Whether this is the only problem, so that its progress is the fit's.
+    pub reports_progress: bool,
+}
+
+/// What a solve has used so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Effort {
+    pub steps: u64,
+    pub gave_up: Option<StopReason>,
+}
+
+impl Solver<'_> {
+    /// Brings the violation below `tolerance`, unless `effort` then says why not.
+    pub(super) fn optimise(&self, variables: &mut [Variable], tolerance: f64, effort: &mut Effort) -> Result<()> {
+        self.level(variables, tolerance, effort, true)
+    }
+
+    /// Subtracts Σ change · K from the gradients of the variables that `wanted` picks by index.
+    pub(super) fn propagate(&self, variables: &mut [Variable], changes: &[(usize, f64)], wanted: impl Fn(usize) -> bool) {
+        // Regression has two neighbouring variables a row, which share their kernel values.
+        let same_row = |a: usize, b: usize| variables[a].row == variables[b].row;
+        let row_of = |index: usize| self.rows.row(variables[index].row as usize);
+        let sources: Vec<_> = changes
+            .chunk_by(|a, b| same_row(a.0, b.0))
+            .map(|twins| (row_of(twins[0].0), twins.iter().map(|twin| twin.1).sum::<f64>()))
+            .filter(|source| source.1 != 0.0)
+            .collect();
+        let indices: Vec<usize> = (0..variables.len()).filter(|&index| wanted(index)).collect();
+        let twins: Vec<&[usize]> = indices.chunk_by(|&a, &b| same_row(a, b)).collect();
+        let targets: Vec<&[f32]> = twins.iter().map(|twins| row_of(twins[0])).collect();
+        for (twins, sum) in twins.iter().zip(self.gram.sum(&sources, &targets)) {
+            twins.iter().for_each(|&index| variables[index].gradient -= sum);
+        }
+    }
+
+    /// The most variables that may keep their rows. The levels inside take at most as much again.
+    fn largest_cached(&self) -> usize {
+        (self.cache_bytes / (3 * size_of::<f32>())).isqrt().clamp(128, smo::LARGEST_SET.min(KNOBS[3] as usize))
+    }
+
+    fn polish(&self, variables: &mut [Variable], cache: &mut RowCache<'_>) {
+        let free: Vec<usize> = (0..variables.len()).filter(|&index| variables[index].is_free()).collect();
+        // The matrix must be the one that the gradients are made from.
+        if self.gram.kernel.kind == KernelKind::Linear {
+            let rows: Vec<&[f32]> = variables.iter().map(|own| self.rows.row(own.row as usize)).collect();
+            newton::polish(variables, &free, 1e-10, |a, b| self.gram.kernel.value(rows[a], rows[b]));
+        } else {
+            cache.load_all(&free);
+            newton::polish(variables, &free, 2e-6, |a, b| cache.row(a)[b].into());
+        }
+    }
+
+    fn level(&self, variables: &mut [Variable], tolerance: f64, effort: &mut Effort, outermost: bool) -> Result<()> {
+        let may_cache = variables.len() <= self.largest_cached();
+        let collapses = self.gram.kernel.kind == KernelKind::Linear;
+        let mut cache = None;
+        let (mut worst, mut crawling) = (0f64, false);
+        loop {
+            let standing = Standing::of(variables);
+            let violation = Standing::violation(&standing);
+            if violation < tolerance || effort.gave_up.is_some() {
+                return Ok(());
+            }
+            worst = worst.max(violation);
+            if outermost && self.reports_progress {
+                self.monitor.report(Stage::Solving, (worst / violation).ln() / (worst / tolerance).ln());
+            }
+            self.monitor.check()?;
+
+            let free = standing[0].free + standing[1].free;
+            let wanted = ((variables.len() as f64 / KNOBS[0]) as usize).max((free as f64 * KNOBS[4]) as usize + 32).max(KNOBS[2] as usize * 2 / 3);
+            let innermost = may_cache && (variables.len() <= KNOBS[2] as usize || (outermost && variables.len() <= 1500 && !collapses && effort.steps < 2 * variables.len() as u64) || wanted as f64 > KNOBS[5] * variables.len() as f64);
+            if cache.is_none() && (innermost || (may_cache && !collapses)) {
+                cache = Some(RowCache::new(self.gram, variables.iter().map(|own| self.rows.row(own.row as usize)).collect()));
+            }
+            let target = (0.95 * tolerance).max(KNOBS[1] * violation);
+            let chosen = if innermost {
+                (0..variables.len()).collect()
+            } else {
+                working_set::choose(variables, &standing, wanted.min(if may_cache { wanted } else { variables.len() / 2 }))
+            };
+            let mut inner: Vec<Variable> = chosen.iter().map(|&index| variables[index]).collect();
+            let mut polished = false;
+            match &mut cache {
+                Some(cache) if innermost && std::mem::take(&mut crawling) => {
+                    self.polish(&mut inner, cache);
+                    polished = true;
+                }
+                Some(cache) if innermost => {
+                    // f32 resolves a thousandth of the violation; bounded rounds let callers cancel.
+                    let target = (0.95 * tolerance).max(1e-3 * violation);
+                    let most = (KNOBS[6] * (4 * inner.len() as u64 + newton::worth_in_steps(free, inner.len())) as f64) as u64;
+                    let steps = smo::run(&mut inner, cache, &standing, target as f32, most.min(200_000));
+                    crawling = steps == most && self.gram.kernel.is_mercer();
+                    effort.steps += steps;
+                }
+                _ => self.level(&mut inner, target, effort, false)?,
+            }
+
+            let mut changes = Vec::new();
+            for (&index, solved) in chosen.iter().zip(&inner) {
+                let change = solved.beta - std::mem::replace(&mut variables[index].beta, solved.beta);
+                if change != 0.0 {
+                    changes.push((index, change));
+                }
+            }
+            match &mut cache {
+                _ if collapses => self.propagate(variables, &changes, |_| true),
+                Some(cache) => variables.iter_mut().zip(cache.sum(&changes)).for_each(|(own, sum)| own.gradient -= sum),
+                None => {
+                    let mut stale = vec![true; variables.len()];
+                    for (&index, solved) in chosen.iter().zip(&inner) {
+                        (variables[index].gradient, stale[index]) = (solved.gradient, false);
+                    }
+                    self.propagate(variables, &changes, |index| stale[index]);
+                }
+            }
+            if effort.steps >= self.most_steps {
+                effort.gave_up = Some(StopReason::IterationLimit);
+            } else if changes.is_empty() && !polished {
+                effort.gave_up = Some(StopReason::Stalled);
+            }
+        }
+    }
+}
