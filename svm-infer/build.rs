@@ -13,6 +13,8 @@ fn main() {
         "helium"
     } else if target.starts_with("thumbv7em") || (mainline && env::var_os("CARGO_FEATURE_DSP").is_some()) {
         "dsp"
+    } else if mainline || target.starts_with("thumbv7m") {
+        "thumb2"
     } else if target.starts_with("thumbv6m") || target.starts_with("thumbv8m.base") {
         "thumb1"
     } else if target.starts_with("x86_64") && !target.ends_with("none") && !target.ends_with("uefi") {
@@ -20,7 +22,7 @@ fn main() {
     } else {
         "portable"
     };
-    println!(r#"cargo::rustc-check-cfg=cfg(isa, values("helium", "dsp", "thumb1", "sse2", "portable"))"#);
+    println!(r#"cargo::rustc-check-cfg=cfg(isa, values("helium", "dsp", "thumb2", "thumb1", "sse2", "portable"))"#);
     println!(r#"cargo::rustc-cfg=isa="{isa}""#);
     // svm-train-host embeds these sources, to build firmware with no checkout at hand.
     println!("cargo::metadata=root={}", env::var("CARGO_MANIFEST_DIR").unwrap_or_default());

@@ -48,32 +48,36 @@ impl Score for f32 {
     }
 }
 
-/// Fills in each class's evidence and returns the first class that has the most.
-///
-/// Evidence is a class's votes or, in a calibrated model, its worst score against another class.
-/// Probabilities are a softmax of it, so the winner is always the most probable class.
-pub fn winner<S: Score>(shape: &Shape, scores: &[S], evidence: &mut [S]) -> u8 {
+/// What speaks for each class: its own score, its votes or, in a calibrated model, its worst score
+/// against another class. Probabilities are a softmax of this, so the winner is always the most
+/// probable class. `spare` has room for one value a class.
+#[inline(never)]
+pub fn evidence<'a, S: Score>(shape: &Shape, scores: &'a [S], spare: &'a mut [S]) -> &'a [S] {
     if shape.decision == Decision::Highest {
-        evidence.iter_mut().zip(scores).for_each(|(own, &score)| *own = score);
-    } else {
-        let calibrated = shape.sharpness != 0;
-        evidence.fill(if calibrated { S::MOST } else { S::ZERO });
-        let mut scores = scores.iter();
-        let mut rest = &mut *evidence;
-        while let Some((first, later)) = rest.split_first_mut() {
-            for (second, &score) in later.iter_mut().zip(&mut scores) {
-                if calibrated {
-                    lower(first, score);
-                    lower(second, score.negated());
-                } else if score > S::ZERO {
-                    *first = first.incremented();
-                } else {
-                    *second = second.incremented();
-                }
-            }
-            rest = later;
-        }
+        return scores;
     }
+    let calibrated = shape.sharpness != 0;
+    spare.fill(if calibrated { S::MOST } else { S::ZERO });
+    let mut scores = scores.iter();
+    let mut rest = &mut *spare;
+    while let Some((first, later)) = rest.split_first_mut() {
+        for (second, &score) in later.iter_mut().zip(&mut scores) {
+            if calibrated {
+                lower(first, score);
+                lower(second, score.negated());
+            } else if score > S::ZERO {
+                *first = first.incremented();
+            } else {
+                *second = second.incremented();
+            }
+        }
+        rest = later;
+    }
+    spare
+}
+
+/// The first class that has the most evidence.
+pub fn winner<S: Score>(evidence: &[S]) -> u8 {
     let mut best = (0, S::MOST.negated());
     for (class, &own) in evidence.iter().enumerate() {
         if own > best.1 {

@@ -3,36 +3,39 @@
 //! ```
 //! use svm_infer::{Error, Model, engine::FixedRbf};
 //!
-//! fn open(bytes: &[u8]) -> Result<Model<'_, FixedRbf>, Error> {
+//! fn open(bytes: &[u8]) -> Result<Model<'_, FixedRbf<16>>, Error> {
 //!     Model::load(bytes)
 //! }
 //! ```
 
-use crate::format::KernelKind;
+use crate::format::{KernelKind, Width};
 
 /// A precision and a set of kernels. `microsvm inspect` names the smallest for a model.
 pub trait Engine: sealed::Engine {}
 
 const ANY: u8 = u8::MAX;
 
-/// Integer arithmetic only. Without a parameter it runs every kernel.
+/// Integer arithmetic only. Without parameters it runs every fixed-point model.
+///
+/// `BITS` is the width of the coefficients: 16 for most models, 8 for those learned for a budget,
+/// and 32 for the few that need it.
 #[derive(Clone, Copy, Debug)]
-pub struct Fixed<const KERNEL: u8 = ANY>;
+pub struct Fixed<const KERNEL: u8 = ANY, const BITS: u8 = ANY>;
 /// f32 arithmetic. Without a parameter it runs every kernel.
 #[derive(Clone, Copy, Debug)]
 pub struct Float<const KERNEL: u8 = ANY>;
 
-impl<const KERNEL: u8> Engine for Fixed<KERNEL> {}
+impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {}
 impl<const KERNEL: u8> Engine for Float<KERNEL> {}
 
 /// Fixed point, linear models only.
-pub type FixedLinear = Fixed<{ KernelKind::Linear as u8 }>;
+pub type FixedLinear<const BITS: u8 = ANY> = Fixed<{ KernelKind::Linear as u8 }, BITS>;
 /// Fixed point, polynomial kernel only.
-pub type FixedPoly = Fixed<{ KernelKind::Polynomial as u8 }>;
+pub type FixedPoly<const BITS: u8 = ANY> = Fixed<{ KernelKind::Polynomial as u8 }, BITS>;
 /// Fixed point, Gaussian kernel only.
-pub type FixedRbf = Fixed<{ KernelKind::Rbf as u8 }>;
+pub type FixedRbf<const BITS: u8 = ANY> = Fixed<{ KernelKind::Rbf as u8 }, BITS>;
 /// Fixed point, sigmoid kernel only.
-pub type FixedSigmoid = Fixed<{ KernelKind::Sigmoid as u8 }>;
+pub type FixedSigmoid<const BITS: u8 = ANY> = Fixed<{ KernelKind::Sigmoid as u8 }, BITS>;
 /// f32, linear models only.
 pub type FloatLinear = Float<{ KernelKind::Linear as u8 }>;
 /// f32, polynomial kernel only.
@@ -51,6 +54,17 @@ pub(crate) const fn kernel_of<const KERNEL: u8>(stored: KernelKind) -> KernelKin
         1 => KernelKind::Polynomial,
         2 => KernelKind::Rbf,
         3 => KernelKind::Sigmoid,
+        _ => stored,
+    }
+}
+
+/// As [`kernel_of`], for the coefficients' width.
+#[inline(always)]
+pub(crate) const fn width_of<const BITS: u8>(stored: Width) -> Width {
+    match BITS {
+        8 => Width::Byte,
+        16 => Width::Half,
+        32 => Width::Word,
         _ => stored,
     }
 }

@@ -6,6 +6,8 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+// Whole words, so that a `Result` holding a model is moved by words and needs no `memcpy`.
+#[repr(u32)]
 pub enum Error {
     /// The bytes do not start with a model's magic number.
     NotAModel,
@@ -24,7 +26,7 @@ pub enum Error {
     /// The model takes another number of features or channels.
     InputCount {
         /// How many it takes.
-        expected: u16,
+        expected: u32,
     },
     /// An input is NaN.
     NotANumber,

@@ -32,7 +32,7 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
     type Score = f32;
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {
-        let shape = &parts.shape;
+        let shape = parts.shape;
         if !shape.float || shape.kernel != kernel_of::<KERNEL>(shape.kernel) {
             return Err(Error::WrongEngine);
         }
@@ -67,7 +67,7 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
 
 #[inline(always)]
 fn score(parts: &Parts<'_>, kernel: KernelKind, lanes: &[f32], block: &mut [f32], sums: &mut [f32]) {
-    let shape = &parts.shape;
+    let shape = parts.shape;
     let mut coefficients = parts.array(tag::COEFFICIENTS);
     sums.iter_mut().zip(parts.array::<f32>(tag::OUTPUTS)).for_each(|(sum, &bias)| *sum = bias);
     if kernel == KernelKind::Linear {

@@ -3,9 +3,9 @@
 //! Firmware needs nothing from this module.
 
 use crate::Error;
-pub use crate::decide::winner;
+pub use crate::decide::{evidence, winner};
 pub use crate::guard::distance_within;
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 /// The first bytes of every model.
@@ -84,10 +84,10 @@ pub mod tag {
     pub const COEFFICIENTS: u8 = 5;
     /// A bias for each output and then, in fixed point, a shift for each.
     pub const OUTPUTS: u8 = 6;
-    /// Class names, each ended by a zero byte.
-    pub const NAMES: u8 = 7;
     /// Boxes round the training data.
-    pub const GUARD: u8 = 8;
+    pub const GUARD: u8 = 7;
+    /// Class names, each ended by a zero byte.
+    pub const NAMES: u8 = 8;
     /// A [`Windowing`](super::Windowing), its channels and its feature mask.
     pub const RECORDING: u8 = 9;
     /// Unknown tags below this are refused; from here up they are passed over.
@@ -95,7 +95,8 @@ pub mod tag {
 }
 
 /// K(x, z).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, CheckedBitPattern, NoUninit)]
+#[repr(u8)]
 pub enum KernelKind {
     /// x·z, collapsed to one weight vector an output.
     #[default]
@@ -109,7 +110,8 @@ pub enum KernelKind {
 }
 
 /// What the outputs mean.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, CheckedBitPattern, NoUninit)]
+#[repr(u8)]
 pub enum Decision {
     /// One output a pair of classes, in the order (0,1), (0,2) … (1,2) …; above zero is a vote
     /// for the first of the pair. The most votes win, and of those the first class.
@@ -124,7 +126,8 @@ pub enum Decision {
 }
 
 /// Bytes a stored number takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, CheckedBitPattern, NoUninit)]
+#[repr(u8)]
 pub enum Width {
     /// One byte.
     Byte,
@@ -158,13 +161,13 @@ impl Width {
 
     /// Words that hold [`GROUP`] vectors of `lanes` coordinates and their leads.
     pub const fn group_words(self, lanes: usize) -> usize {
-        (lanes.next_multiple_of(2) + 1) * self.bytes()
+        ((lanes + 1) | 1) * self.bytes()
     }
 }
 
-/// Sizes and settings. Every number is a `u32` so that one decoding routine serves; signed
-/// and f32 fields hold their bit patterns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Sizes and settings, read in place. In an f32 model some fields hold the bits of an `f32`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, CheckedBitPattern, NoUninit)]
+#[repr(C)]
 pub struct Shape {
     /// f32 rather than fixed point.
     pub float: bool,
@@ -180,44 +183,45 @@ pub struct Shape {
     pub coefficient_width: Width,
     /// Coefficients are listed by vector, each with its output, rather than as a full matrix.
     pub sparse: bool,
+    /// Polynomial degree.
+    pub degree: u8,
+    /// Length of the projected input, a multiple of [`GROUP`]; 0 without a projection.
+    pub projected: u8,
+    /// Right shift after the projection.
+    pub projection_shift: u8,
+    /// Right shift that turns |u|² (or, for word vectors, a whole sum) into the kernel's argument.
+    pub sum_shift: u8,
+    /// Fraction bits of the kernel's argument.
+    pub argument_bits: u8,
+    /// Right shift from scaled inputs to the units of the guard's boxes.
+    pub guard_shift: u8,
+    /// Fraction bits of a score.
+    pub score_bits: i8,
+    /// A prediction less probable than this, with 15 fraction bits, is unsure.
+    pub least_confidence: u16,
     /// Inputs.
     pub features: u32,
     /// Classes; 0 for regression.
     pub classes: u32,
     /// Vectors, without the padding to a whole group; 0 for a linear model.
     pub vectors: u32,
-    /// Length of the projected input, a multiple of [`GROUP`]; 0 without a projection.
-    pub projected: u32,
-    /// Right shift after the projection.
-    pub projection_shift: u32,
-    /// Polynomial degree.
-    pub degree: u32,
     /// Scaled inputs are clipped to ± this. In an f32 model, the factor to the guard's units.
     pub input_limit: u32,
-    /// Right shift that turns |u|² (or, for word vectors, a whole sum) into the kernel's argument.
-    pub sum_shift: u32,
     /// Inputs whose shifted |u|² passes this are pulled in, so that no 32-bit sum overflows.
     pub energy_limit: u32,
     /// Multiplies each vector's lead (signed). In an f32 model, γ.
     pub lead: u32,
     /// Added to every argument (signed). In an f32 model, c.
     pub offset: u32,
-    /// Fraction bits of the kernel's argument.
-    pub argument_bits: u32,
-    /// Fraction bits of a score (signed).
-    pub score_bits: u32,
-    /// Right shift from scaled inputs to the units of the guard's boxes.
-    pub guard_shift: u32,
     /// An input further than this from every box is unfamiliar; 0 turns the check off.
     pub guard_limit: u32,
     /// Halvings of probability for each unit of score, with 16 fraction bits; 0 if not calibrated.
     pub sharpness: u32,
-    /// A prediction less probable than this, with 15 fraction bits, is unsure.
-    pub least_confidence: u32,
 }
 
 impl Shape {
     /// Scores a prediction has.
+    #[inline(never)]
     pub const fn outputs(&self) -> usize {
         let classes = self.classes as usize;
         match self.decision {
@@ -229,13 +233,13 @@ impl Shape {
 
     /// Coordinates of a vector.
     pub const fn lanes(&self) -> usize {
-        (if self.projected == 0 { self.features } else { self.projected }) as usize
+        (if self.projected == 0 { self.features } else { self.projected as u32 }) as usize
     }
 
     /// Values that the coefficients multiply, with padding: kernel values, or a linear model's inputs.
     pub const fn terms(&self) -> usize {
         let count = if matches!(self.kernel, KernelKind::Linear) { self.features } else { self.vectors };
-        (count as usize).next_multiple_of(GROUP)
+        (count as usize + GROUP - 1) & !(GROUP - 1)
     }
 }
 

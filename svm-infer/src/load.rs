@@ -4,18 +4,22 @@ use crate::Error;
 use crate::format::{Decision, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_DEGREE, MAX_FEATURES, MAX_SECTION_BYTES, MAX_VECTORS, Shape, Width, checksum, tag};
 use bytemuck::Pod;
 
-/// A checked model's shape and bulk data, still in flash.
+/// The parts that every prediction reads have the tags from here on.
+const FIRST_BULK: u8 = tag::SCALER;
+
+/// A checked model, still in flash. At most 64 bytes, so that moving it needs no `memcpy`.
 #[derive(Clone, Copy, Debug)]
 pub struct Parts<'a> {
-    pub(crate) shape: Shape,
-    payloads: [&'a [u8]; tag::RECORDING as usize],
+    pub(crate) shape: &'a Shape,
+    body: &'a [u8],
+    bulk: [&'a [u8]; (tag::GUARD - FIRST_BULK + 1) as usize],
 }
 
 impl<'a> Parts<'a> {
     /// A part's bytes; empty if the model has no such part.
     #[inline(always)]
     pub(crate) fn bytes(&self, tag: u8) -> &'a [u8] {
-        self.payloads.get(usize::from(tag).wrapping_sub(1)).copied().unwrap_or_default()
+        self.bulk.get(usize::from(tag.wrapping_sub(FIRST_BULK))).copied().unwrap_or_else(|| find(self.body, tag).unwrap_or_default())
     }
 
     /// A part as an array of numbers. Loading has checked its alignment.
@@ -24,31 +28,25 @@ impl<'a> Parts<'a> {
         bytemuck::try_cast_slice(self.bytes(tag)).unwrap_or_default()
     }
 
+    #[inline(always)]
     pub(crate) fn load(bytes: &'a [u8]) -> Result<Self, Error> {
-        let mut body = checked_body(bytes)?;
-        let mut payloads: [&[u8]; _] = [&[]; _];
-        while let Some((&tag, rest)) = body.split_first() {
-            body = rest;
-            if tag == tag::PADDING {
-                continue;
-            }
-            let payload: &[u8];
-            (payload, body) = postcard::take_from_bytes(body).map_err(|_| Error::Malformed)?;
-            let in_words = !matches!(tag, tag::SHAPE | tag::NAMES | tag::GUARD);
-            match payloads.get_mut(usize::from(tag) - 1) {
-                Some(_) if in_words && !is_aligned(payload) => return Err(Error::Malformed),
-                Some(slot) => *slot = payload,
-                None if tag < tag::FIRST_OPTIONAL => return Err(Error::TooNew),
-                None => {}
-            }
+        let body = checked_body(bytes)?;
+        let shape = bytemuck::checked::try_from_bytes(find(body, tag::SHAPE)?).map_err(|_| Error::Malformed)?;
+        let mut bulk = [&[][..]; _];
+        for (slot, tag) in bulk.iter_mut().zip(FIRST_BULK..) {
+            *slot = find(body, tag)?;
         }
-        let shape = postcard::from_bytes(payloads[0]).map_err(|_| Error::Malformed)?;
-        let parts = Self { shape, payloads };
-        if parts.counts_are_in_range() && parts.lengths_agree() { Ok(parts) } else { Err(Error::Malformed) }
+        Ok(Self { shape, body, bulk })
+    }
+
+    /// The checks that every engine needs.
+    #[inline(never)]
+    pub(crate) fn is_consistent(&self) -> bool {
+        self.counts_are_in_range() && self.lengths_agree()
     }
 
     fn counts_are_in_range(&self) -> bool {
-        let shape = &self.shape;
+        let shape = self.shape;
         let classes_fit = match shape.decision {
             Decision::Vote | Decision::Highest => (2..=MAX_CLASSES as u32).contains(&shape.classes),
             Decision::Anomaly => shape.classes == 2,
@@ -58,29 +56,52 @@ impl<'a> Parts<'a> {
             && (1..=MAX_FEATURES as u32).contains(&shape.features)
             && shape.vectors <= MAX_VECTORS as u32
             && shape.projected <= 64
-            && shape.projected.is_multiple_of(GROUP as u32)
-            && shape.degree <= MAX_DEGREE
+            && shape.projected.is_multiple_of(GROUP as u8)
+            && u32::from(shape.degree) <= MAX_DEGREE
             && (shape.guard_shift | shape.projection_shift | shape.argument_bits) < 32
     }
 
     fn lengths_agree(&self) -> bool {
-        let shape = &self.shape;
+        let shape = self.shape;
         let length = |tag| self.bytes(tag).len();
-        // Saturating, since a count within its limit can still describe more than memory holds.
-        let matrix = |rows: u32, lanes, width: Width| {
-            let words = if shape.float { GROUP * lanes } else { width.group_words(lanes) };
-            (rows as usize).next_multiple_of(GROUP).saturating_mul(words)
-        };
+        let matrix = |rows: u32, lanes, width: Width| product(rows as usize, if shape.float { GROUP * lanes } else { width.group_words(lanes) });
         let (features, outputs) = (shape.features as usize, shape.outputs());
         let names = self.bytes(tag::NAMES).iter().filter(|&&byte| byte == 0).count();
-        let dense_bytes = shape.terms().saturating_mul(outputs * shape.coefficient_width.bytes());
+        let dense_bytes = product(shape.terms(), outputs * shape.coefficient_width.bytes());
         length(tag::SCALER) == features * if shape.short_scaler { 4 } else { 8 }
-            && length(tag::PROJECTION) == matrix(shape.projected, features, Width::Byte)
+            && length(tag::PROJECTION) == matrix(shape.projected.into(), features, Width::Byte)
             && length(tag::VECTORS) == matrix(shape.vectors, shape.lanes(), shape.vector_width)
             && (shape.sparse || length(tag::COEFFICIENTS) == dense_bytes)
             && length(tag::OUTPUTS) == outputs * if shape.float { 4 } else { 5 }
             && names == shape.classes as usize
     }
+}
+
+/// Walks all parts, checking each, and returns the payload with this tag; empty if there is none.
+#[inline(never)]
+fn find(mut body: &[u8], wanted: u8) -> Result<&[u8], Error> {
+    let mut found = &[][..];
+    while let Some(&tag) = body.split_off_first() {
+        if tag == tag::PADDING {
+            continue;
+        }
+        let payload: &[u8];
+        (payload, body) = postcard::take_from_bytes(body).map_err(|_| Error::Malformed)?;
+        if (tag::RECORDING + 1..tag::FIRST_OPTIONAL).contains(&tag) {
+            return Err(Error::TooNew);
+        } else if tag < tag::GUARD && !is_aligned(payload) {
+            return Err(Error::Malformed);
+        } else if tag == wanted {
+            found = payload;
+        }
+    }
+    Ok(found)
+}
+
+/// Bytes in whole groups of `rows`. Counts within their limits can still describe more than 32 bits.
+#[inline(never)]
+fn product(rows: usize, row_bytes: usize) -> usize {
+    usize::try_from(crate::isa::mul_wide(rows.next_multiple_of(GROUP) as i32, row_bytes as i32)).unwrap_or(usize::MAX)
 }
 
 fn is_aligned(bytes: &[u8]) -> bool {

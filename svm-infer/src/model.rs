@@ -17,6 +17,7 @@ pub struct Model<'a, E: Engine = Fixed> {
 
 impl<'a> Model<'a> {
     /// Opens a fixed-point model of any kernel. [`Model::load`] takes less flash, or f32 models.
+    #[inline(always)]
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
         Self::load(bytes)
     }
@@ -26,8 +27,12 @@ impl<'a, E: Engine> Model<'a, E> {
     /// Opens a model for the engine `E`, checking all of it once. The bytes must be aligned to
     /// 4, as [`include_model!`](crate::include_model) leaves them. Whatever follows the device
     /// section is ignored.
+    #[inline(always)]
     pub fn load(bytes: &'a [u8]) -> Result<Self, Error> {
         let parts = Parts::load(bytes)?;
+        if !parts.is_consistent() {
+            return Err(Error::Malformed);
+        }
         E::check(&parts)?;
         Ok(Self { parts, engine: PhantomData })
     }
@@ -39,13 +44,13 @@ impl<'a, E: Engine> Model<'a, E> {
     pub fn predict<'w, I: Input>(&'w self, features: &[I], workspace: &'w mut [u8]) -> Result<Prediction<'w, E>, Error> {
         let shape = self.shape();
         if features.len() != self.features() {
-            return Err(Error::InputCount { expected: shape.features as u16 });
+            return Err(Error::InputCount { expected: shape.features });
         }
         let mut workspace = Workspace::new(shape, workspace)?;
         let flags = E::evaluate(&self.parts, features, &mut workspace)?;
         let scores = split_mut(cast_mut(workspace.sums), shape.outputs()).0;
-        let evidence = split_mut(cast_mut(workspace.lanes), self.classes()).0;
-        let class = decide::winner(shape, scores, evidence);
+        let evidence = decide::evidence(shape, scores, split_mut(cast_mut(workspace.lanes), self.classes()).0);
+        let class = decide::winner(evidence);
         Ok(Prediction { model: self, scores, evidence, class, flags })
     }
 
@@ -81,7 +86,7 @@ impl<'a, E: Engine> Model<'a, E> {
     }
 
     /// The stored sizes and settings.
-    pub fn shape(&self) -> &Shape {
-        &self.parts.shape
+    pub fn shape(&self) -> &'a Shape {
+        self.parts.shape
     }
 }

@@ -48,7 +48,7 @@ impl<'w, E: Engine> Prediction<'w, E> {
 
     /// Fraction bits of a fixed-point score; negative if one step is more than 1.
     pub fn score_bits(&self) -> i32 {
-        self.model.shape().score_bits as i32
+        self.model.shape().score_bits.into()
     }
 
     /// The decision values as `f32`. On a core without an FPU this links soft-float routines.
@@ -89,6 +89,6 @@ impl<'w, E: Engine> Prediction<'w, E> {
 
     /// Whether the confidence is below the threshold given to `train --min-confidence`.
     pub fn is_unsure(&self) -> bool {
-        self.confidence().is_some_and(|own| u32::from(own.0) < self.model.shape().least_confidence)
+        self.confidence().is_some_and(|own| own.0 < self.model.shape().least_confidence)
     }
 }

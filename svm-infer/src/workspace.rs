@@ -22,19 +22,22 @@ pub struct Workspace<'w> {
 impl<'w> Workspace<'w> {
     fn lengths(shape: &Shape) -> [usize; 3] {
         let block = if shape.kernel == KernelKind::Linear { 0 } else { shape.terms().min(BLOCK) };
-        let lanes = (shape.features.max(shape.classes) as usize).next_multiple_of(GROUP);
+        let lanes = (shape.features.max(shape.classes) as usize + GROUP - 1) & !(GROUP - 1);
         [shape.outputs(), lanes, shape.projected as usize + block]
     }
 
-    pub(crate) fn bytes(shape: &Shape) -> usize {
-        let [sums, lanes, values] = Self::lengths(shape);
+    fn total([sums, lanes, values]: [usize; 3]) -> usize {
         SLACK + 8 * sums + 4 * (lanes + values)
+    }
+
+    pub(crate) fn bytes(shape: &Shape) -> usize {
+        Self::total(Self::lengths(shape))
     }
 
     #[inline(always)]
     pub(crate) fn new(shape: &Shape, memory: &'w mut [u8]) -> Result<Self, Error> {
         let [sums, lanes, values] = Self::lengths(shape);
-        let mut arena = Arena::new(memory, Self::bytes(shape))?;
+        let mut arena = Arena::new(memory, Self::total([sums, lanes, values]))?;
         Ok(Self { sums: arena.take(sums), lanes: arena.take(lanes), values: arena.take(values) })
     }
 }

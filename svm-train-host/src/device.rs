@@ -92,12 +92,13 @@ impl DeviceModel {
     /// The name, in `svm_infer::engine`, of the smallest engine that runs this model.
     pub fn engine(&self) -> String {
         let kernel = crate::Kernel::name(self.shape.kernel);
-        format!("{}{}{}", if self.shape.float { "Float" } else { "Fixed" }, kernel[..1].to_uppercase(), &kernel[1..])
+        let kernel = kernel[..1].to_uppercase() + &kernel[1..];
+        if self.shape.float { format!("Float{kernel}") } else { format!("Fixed{kernel}<{}>", 8 * self.shape.coefficient_width.bytes()) }
     }
 
     /// The value of a score as the runtime stores it.
     pub(crate) fn score_value(&self, bits: u32) -> f64 {
-        if self.shape.float { f32::from_bits(bits).into() } else { f64::from(bits as i32) * 2f64.powi(-(self.shape.score_bits as i32)) }
+        if self.shape.float { f32::from_bits(bits).into() } else { f64::from(bits as i32) * 2f64.powi(-i32::from(self.shape.score_bits)) }
     }
 
     /// Predicts from raw features, on all cores.
@@ -108,7 +109,7 @@ impl DeviceModel {
     /// As [`predict`](Self::predict), for rows of `width` values in one slice.
     pub fn predict_values(&self, values: &[f32], width: usize) -> Result<Predictions> {
         if width != self.shape.features as usize || !values.len().is_multiple_of(width) {
-            return Err(Error::InputCount { expected: self.shape.features as u16 }.into());
+            return Err(Error::InputCount { expected: self.shape.features }.into());
         }
         if self.shape.float { self.run::<Float>(values, width) } else { self.run::<Fixed>(values, width) }
     }

@@ -20,11 +20,10 @@ pub(crate) struct Section {
 
 impl Section {
     pub fn encode(&self) -> Vec<u8> {
-        let shape = wire(&self.shape);
         let names: Vec<u8> = self.classes.iter().flat_map(|name| name.bytes().chain([0])).collect();
         let recording = self.layout.as_ref().map(|layout| [bytemuck::bytes_of(&layout.windowing), bytemuck::cast_slice(&layout.channels)].concat());
         let parts: [(u8, &[u8], usize); _] = [
-            (tag::SHAPE, &shape, 1),
+            (tag::SHAPE, bytemuck::bytes_of(&self.shape), 4),
             (tag::NAMES, &names, 1),
             (tag::GUARD, bytemuck::cast_slice(&self.guard), 1),
             (tag::RECORDING, recording.as_deref().unwrap_or_default(), 4),
@@ -36,7 +35,7 @@ impl Section {
         ];
         let mut bytes = vec![0; HEADER_BYTES];
         for (tag, payload, alignment) in parts.into_iter().filter(|part| !part.1.is_empty()) {
-            let part = wire(&(tag, payload));
+            let part = postcard::to_allocvec(&(tag, payload)).expect("bytes always serialise");
             let prefix = part.len() - payload.len();
             bytes.resize((bytes.len() + prefix).next_multiple_of(alignment) - prefix, tag::PADDING);
             bytes.extend(part);
@@ -65,10 +64,6 @@ impl Section {
         }
         self.coefficients = narrowed(numbers, width);
     }
-}
-
-fn wire(value: &impl serde::Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).expect("plain data always serialises")
 }
 
 /// Writes the header and checksum of a whole device section.

@@ -63,7 +63,7 @@ pub(crate) fn add(section: &mut Section, grid: &Grid, examples: &Examples, folds
     if section.shape.float {
         section.shape.input_limit = (to_units as f32).to_bits();
     } else {
-        section.shape.guard_shift = shift as u32;
+        section.shape.guard_shift = shift as u8;
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::gram::{Gram, Source};
 use crate::scale::Scaler;
 use crate::{Kernel, Rows};
-use svm_infer::format::{Decision, KernelKind, Shape};
+use svm_infer::format::{self, Decision, KernelKind, Shape};
 
 /// One decision value: Σ coefficient · K(vector, scaled input) + bias.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -60,7 +60,7 @@ impl Machine {
             features: self.scaler.factors.len() as u32,
             classes: self.classes.len() as u32,
             vectors: self.vectors.len() as u32,
-            degree: if self.kernel.kind == KernelKind::Polynomial { self.kernel.degree } else { 0 },
+            degree: if self.kernel.kind == KernelKind::Polynomial { self.kernel.degree as u8 } else { 0 },
             ..Shape::default()
         }
     }
@@ -84,7 +84,8 @@ pub(crate) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
 /// `margins`, evidence is a class's worst score against another; else its votes.
 pub(crate) fn decide(shape: &Shape, scores: &[f64], margins: bool) -> (usize, Vec<f32>) {
     let shape = Shape { sharpness: margins.into(), ..*shape };
-    let mut evidence = vec![0.0; shape.classes as usize];
+    let mut spare = vec![0.0; shape.classes as usize];
     let scores: Vec<f32> = scores.iter().map(|&score| score as f32).collect();
-    (svm_infer::format::winner(&shape, &scores, &mut evidence).into(), evidence)
+    let evidence = format::evidence(&shape, &scores, &mut spare).to_vec();
+    (format::winner(&evidence).into(), evidence)
 }

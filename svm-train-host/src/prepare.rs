@@ -25,7 +25,7 @@ pub(crate) fn prepare<'a>(examples: &'a Examples, options: &Options) -> Result<C
         Task::Anomaly => examples.to_mut().targets = Targets::Unknown,
         Task::Regress => examples.to_mut().targets = Targets::Values(examples.numbers()?),
         Task::Classify => {
-            let classes = in_libsvm_order(examples.classes().ok_or_else(|| Error::Data("classification needs a label for each row".into()))?);
+            let classes = ordered(examples.classes().ok_or_else(|| Error::Data("classification needs a label for each row".into()))?);
             check_classes(&classes)?;
             if examples.classes() != Some(&classes) {
                 examples.to_mut().targets = Targets::Classes(classes);
@@ -44,13 +44,16 @@ fn class_named(examples: &Examples, name: &str, flag: &str) -> Result<usize> {
     find_label(names, name).ok_or_else(|| Error::Data(format!("{flag} names `{name}`, but the labels are: {}", names[..names.len().min(30)].join(", "))))
 }
 
-/// Classes that have rows, as they first appear; but of −1 and +1, +1 is first, so that it has
-/// the positive score.
-fn in_libsvm_order(classes: &Categories) -> Categories {
+/// The classes that have rows. Two keep LIBSVM's order, and so its sign of the score: as they first
+/// appear, but +1 before −1. More are sorted, so that tied votes do not depend on the rows' order.
+fn ordered(classes: &Categories) -> Categories {
     let mut seen = vec![false; classes.names.len()];
     let mut order: Vec<usize> = classes.codes.iter().map(|&code| code as usize).filter(|&code| !std::mem::replace(&mut seen[code], true)).collect();
     if order.iter().map(|&code| classes.names[code].parse()).eq([Ok(-1.0), Ok(1.0)]) {
         order.swap(0, 1);
+    } else if order.len() > 2 {
+        let number = |code: usize| classes.names[code].parse().unwrap_or(f64::INFINITY);
+        order.sort_by(|&a, &b| f64::total_cmp(&number(a), &number(b)).then_with(|| classes.names[a].cmp(&classes.names[b])));
     }
     let mut places = vec![0; classes.names.len()];
     (0..).zip(&order).for_each(|(place, &code)| places[code] = place);

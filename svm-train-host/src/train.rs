@@ -195,7 +195,7 @@ impl Job<'_> {
         let Quantised { mut section, grid, .. } = quantised;
         guard::add(&mut section, &grid, examples, &self.folds, boxes);
         section.shape.sharpness = calibration.map_or(0, |calibration| calibration.stored_sharpness());
-        section.shape.least_confidence = self.options.min_confidence.map_or(0, |least| (least * 32_768.0) as u32);
+        section.shape.least_confidence = self.options.min_confidence.map_or(0, |least| (least * 32_768.0) as u16);
         Ok(DeviceModel::new(&section.encode())?)
     }
 }

@@ -24,9 +24,8 @@ pub(super) struct Matrix<'a> {
 
 impl<'a> Matrix<'a> {
     #[inline(always)]
-    pub fn new(parts: &Parts<'a>, kernel: KernelKind, lanes: &'a mut [i32]) -> Self {
-        let shape = &parts.shape;
-        let width = shape.vector_width;
+    pub fn new(parts: &Parts<'a>, kernel: KernelKind, width: Width, lanes: &'a mut [i32]) -> Self {
+        let shape = parts.shape;
         let (mut lead, mut offset) = (shape.lead as i32, shape.offset as i32);
         let (mut halvings, mut pulled_in) = (0, false);
         if kernel == KernelKind::Polynomial {
@@ -34,7 +33,7 @@ impl<'a> Matrix<'a> {
             offset = offset.wrapping_sub(lead.wrapping_mul(width.zero()));
         } else if width != Width::Word {
             let energy = loop {
-                let energy = lanes.iter().map(|&lane| u64::from((lane * lane) as u32)).sum::<u64>() >> (shape.sum_shift & 31);
+                let energy = lanes.iter().map(|&lane| u64::from((lane * lane) as u32)).sum::<u64>() >> (u32::from(shape.sum_shift) & 31);
                 if energy <= shape.energy_limit.into() {
                     break energy as i32;
                 }
@@ -46,7 +45,7 @@ impl<'a> Matrix<'a> {
             }
         }
         let operand = operand(lanes, width, lead, offset);
-        Self { words: parts.array(tag::VECTORS), width, sum_shift: shape.sum_shift, operand, halvings, pulled_in }
+        Self { words: parts.array(tag::VECTORS), width, sum_shift: u32::from(shape.sum_shift), operand, halvings, pulled_in }
     }
 
     /// Fills `arguments`, whose length is a multiple of the group size, from the next vectors.
@@ -85,7 +84,7 @@ impl<'a> Matrix<'a> {
 fn operand(lanes: &mut [i32], width: Width, lead: i32, mut offset: i32) -> Operand<'_> {
     if width != Width::Word {
         offset = offset.wrapping_sub(lanes.iter().sum::<i32>().wrapping_mul(width.zero()));
-        isa::pack(lanes.as_chunks_mut().0);
+        isa::pack(lanes.as_chunks_mut().0, width);
     }
     Operand { lanes, lead, offset }
 }
@@ -107,7 +106,7 @@ fn normalise(lanes: &mut [i32], lead: &mut i32, bits: u32) -> u32 {
 /// Multiplies the input by the projection. Returns whether a result was clipped.
 #[inline(always)]
 pub(super) fn project(parts: &Parts<'_>, lanes: &mut [i32], projected: &mut [i32]) -> bool {
-    let shift = parts.shape.projection_shift;
+    let shift = u32::from(parts.shape.projection_shift);
     isa::byte_products(parts.array(tag::PROJECTION), &operand(lanes, Width::Byte, 0, 0), projected.as_chunks_mut().0);
     let mut clipped = false;
     for lane in projected {

@@ -1,15 +1,16 @@
 //! The bounds that the fixed-point arithmetic relies on.
 
+use super::Form;
 use crate::format::{KernelKind, Scale, Width, tag};
 use crate::input::MAX_OFFSET;
 use crate::load::Parts;
 
 #[inline(always)]
-pub(super) fn cannot_overflow(parts: &Parts<'_>, kernel: KernelKind) -> bool {
-    let shape = &parts.shape;
-    let narrow_vectors = shape.vector_width != Width::Word;
+pub(super) fn cannot_overflow(parts: &Parts<'_>, form: Form) -> bool {
+    let (shape, kernel) = (parts.shape, form.kernel);
+    let narrow_vectors = form.vectors != Width::Word;
     let most_input = match kernel {
-        KernelKind::Linear => 1 << shape.coefficient_width.value_bits(),
+        KernelKind::Linear => 1 << form.coefficients.value_bits(),
         KernelKind::Rbf | KernelKind::Sigmoid if narrow_vectors => i16::MAX as u32,
         _ => 1 << 28,
     };
@@ -22,16 +23,20 @@ pub(super) fn cannot_overflow(parts: &Parts<'_>, kernel: KernelKind) -> bool {
     let offsets_fit = shape.short_scaler
         || parts.array::<Scale>(tag::SCALER).iter().all(|scale| scale.offset.unsigned_abs() <= MAX_OFFSET);
     // Back ends may read a half as signed or unsigned.
-    let halves_are_positive = shape.vector_width != Width::Half
+    let halves_are_positive = form.vectors != Width::Half
         || parts.array::<u32>(tag::VECTORS).iter().all(|word| word & 0x8000_8000 == 0);
+    // Back ends may multiply the lead as a half. A polynomial's is halved with its input.
+    let lead_fits = form.vectors != Width::Half || kernel == KernelKind::Polynomial || shape.lead <= i16::MAX as u32;
     settings_fit
+        && lead_fits
         && offsets_fit
         && halves_are_positive
         && shape.input_limit <= most_input
         && shape.sum_shift < 32
-        && shape.score_bits.wrapping_add(128) <= 256
-        && (shape.projected == 0 || (kernel == KernelKind::Rbf && narrow_vectors))
-        && sums_fit(parts)
+        && (shape.vector_width == form.vectors || kernel == KernelKind::Linear)
+        && (form.learned || !shape.short_scaler)
+        && (shape.projected == 0 || (kernel == KernelKind::Rbf && form.learned))
+        && (form.coefficients != Width::Word || sums_fit(parts))
 }
 
 /// Narrow coefficients cannot fill a 64-bit sum within the size limit; words can.
@@ -44,5 +49,5 @@ fn sums_fit(parts: &Parts<'_>) -> bool {
         total += u64::from(coefficient.unsigned_abs());
         words = rest;
     }
-    parts.shape.coefficient_width != Width::Word || total < 1 << (62 - Width::Word.value_bits())
+    total < 1 << (62 - Width::Word.value_bits())
 }

@@ -5,8 +5,8 @@ use crate::{isa, math};
 
 /// Values have the fraction bits that suit the coefficients' width, and lie within ±1.
 #[inline(always)]
-pub(super) fn apply(shape: &Shape, kernel: KernelKind, values: &mut [i32]) {
-    let (bits, width) = (shape.argument_bits, shape.coefficient_width);
+pub(super) fn apply(shape: &Shape, kernel: KernelKind, width: Width, values: &mut [i32]) {
+    let bits = u32::from(shape.argument_bits);
     match kernel {
         KernelKind::Rbf if width == Width::Word => {
             values.iter_mut().for_each(|value| *value = math::exp2_negative_fine(*value as u32, bits) as i32);
@@ -19,7 +19,7 @@ pub(super) fn apply(shape: &Shape, kernel: KernelKind, values: &mut [i32]) {
 }
 
 #[inline(never)]
-fn powers(values: &mut [i32], up: u32, degree: u32, down: u32) {
+fn powers(values: &mut [i32], up: u32, degree: u8, down: u32) {
     // Both factors have 31 fraction bits.
     let times = |a: i32, b: i32| isa::mul_high(a, b) << 1;
     let mut each = |power: &dyn Fn(i32) -> i32| values.iter_mut().for_each(|value| *value = power(value.wrapping_shl(up)).wrapping_shr(down));

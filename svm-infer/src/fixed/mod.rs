@@ -10,38 +10,68 @@ mod kernel;
 mod sums;
 
 use crate::engine::sealed::{Engine, Flags};
-use crate::engine::{Fixed, kernel_of};
-use crate::format::{KernelKind, Scale, ShortScale, tag};
+use crate::engine::{Fixed, kernel_of, width_of};
+use crate::format::{KernelKind, Scale, Shape, ShortScale, Width, tag};
 use crate::load::Parts;
 use crate::workspace::{Workspace, split, split_mut};
 use crate::{Error, Input, guard, input};
 use arguments::Matrix;
 use sums::Coefficients;
 
-impl<const KERNEL: u8> Engine for Fixed<KERNEL> {
+/// Which code a model needs. For a narrow engine these are constants, so the rest is not linked.
+#[derive(Clone, Copy)]
+struct Form {
+    kernel: KernelKind,
+    coefficients: Width,
+    vectors: Width,
+    /// May have a short scaler and a projection.
+    learned: bool,
+}
+
+impl Form {
+    #[inline(always)]
+    fn of<const KERNEL: u8, const BITS: u8>(shape: &Shape) -> Self {
+        let coefficients = width_of::<BITS>(shape.coefficient_width);
+        let vectors = match coefficients {
+            Width::Byte => Width::Byte,
+            Width::Half if shape.vector_width == Width::Byte => Width::Byte,
+            Width::Word if shape.vector_width == Width::Word => Width::Word,
+            _ => Width::Half,
+        };
+        Self { kernel: kernel_of::<KERNEL>(shape.kernel), coefficients, vectors, learned: coefficients == Width::Byte }
+    }
+}
+
+impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {
     type Score = i32;
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {
-        let kernel = kernel_of::<KERNEL>(parts.shape.kernel);
-        if parts.shape.float || parts.shape.kernel != kernel {
+        let (shape, form) = (parts.shape, Form::of::<KERNEL, BITS>(parts.shape));
+        if shape.float || shape.kernel != form.kernel || shape.coefficient_width != form.coefficients {
             return Err(Error::WrongEngine);
         }
-        if check::cannot_overflow(parts, kernel) { Ok(()) } else { Err(Error::Malformed) }
+        if check::cannot_overflow(parts, form) { Ok(()) } else { Err(Error::Malformed) }
     }
 
     #[inline(always)]
     fn evaluate<I: Input>(parts: &Parts<'_>, inputs: &[I], workspace: &mut Workspace<'_>) -> Result<Flags, Error> {
         let limit = parts.shape.input_limit as i32;
         let (lanes, padding) = split_mut(workspace.lanes, inputs.len());
-        let clipped = if parts.shape.short_scaler {
+        let clipped = if Form::of::<KERNEL, BITS>(parts.shape).learned && parts.shape.short_scaler {
             scale::<I, ShortScale>(inputs, parts.array(tag::SCALER), limit, lanes)?
         } else {
             scale::<I, Scale>(inputs, parts.array(tag::SCALER), limit, lanes)?
         };
         crate::isa::clear(padding);
-        let unfamiliar = guard::is_unfamiliar(parts, lanes, |lane| lane.wrapping_shr(parts.shape.guard_shift));
-        Ok(Flags { clipped: score::<KERNEL>(parts, workspace) | clipped, unfamiliar })
+        let unfamiliar = is_unfamiliar(parts, lanes);
+        Ok(Flags { clipped: score::<KERNEL, BITS>(parts, workspace) | clipped, unfamiliar })
     }
+}
+
+#[inline(never)]
+fn is_unfamiliar(parts: &Parts<'_>, lanes: &[i32]) -> bool {
+    let shift = u32::from(parts.shape.guard_shift);
+    guard::is_unfamiliar(parts, lanes, |lane| lane.wrapping_shr(shift))
 }
 
 /// Returns whether any input was clipped.
@@ -64,10 +94,11 @@ fn scale<I: Input, S: Copy + Into<Scale>>(inputs: &[I], scaler: &[S], limit: i32
 }
 
 /// From scaled inputs to scores. Returns whether the input had to be pulled in.
-fn score<const KERNEL: u8>(parts: &Parts<'_>, workspace: &mut Workspace<'_>) -> bool {
-    let shape = &parts.shape;
-    let kernel = kernel_of::<KERNEL>(shape.kernel);
-    let mut coefficients = Coefficients::new(parts);
+#[inline(never)]
+fn score<const KERNEL: u8, const BITS: u8>(parts: &Parts<'_>, workspace: &mut Workspace<'_>) -> bool {
+    let shape = parts.shape;
+    let form @ Form { kernel, .. } = Form::of::<KERNEL, BITS>(shape);
+    let mut coefficients = Coefficients::new(parts, form.coefficients);
     crate::isa::clear(crate::workspace::cast_mut(workspace.sums));
     if kernel == KernelKind::Linear {
         coefficients.accumulate(split(workspace.lanes, shape.terms()).0, workspace.sums);
@@ -78,20 +109,20 @@ fn score<const KERNEL: u8>(parts: &Parts<'_>, workspace: &mut Workspace<'_>) -> 
     let mut lanes = split_mut(workspace.lanes, (shape.features as usize).next_multiple_of(2)).0;
     let (projected, block) = split_mut(workspace.values, shape.projected as usize);
     let mut clipped = false;
-    if kernel == KernelKind::Rbf && !projected.is_empty() {
+    if kernel == KernelKind::Rbf && form.learned && !projected.is_empty() {
         clipped = arguments::project(parts, lanes, projected);
         lanes = projected;
     }
-    let mut matrix = Matrix::new(parts, kernel, lanes);
+    let mut matrix = Matrix::new(parts, kernel, form.vectors, lanes);
     let mut left = shape.terms();
     while left != 0 {
         let count = left.min(block.len());
         let values = split_mut(block, count).0;
         matrix.next_arguments(kernel, values);
-        kernel::apply(shape, kernel, values);
+        kernel::apply(shape, kernel, form.coefficients, values);
         coefficients.accumulate(values, workspace.sums);
         left -= count;
     }
-    sums::finish(parts, workspace.sums, if kernel == KernelKind::Polynomial { matrix.halvings * shape.degree } else { 0 });
+    sums::finish(parts, workspace.sums, if kernel == KernelKind::Polynomial { matrix.halvings * u32::from(shape.degree) } else { 0 });
     clipped | matrix.pulled_in
 }

@@ -17,10 +17,10 @@ pub(super) struct Coefficients<'a> {
 
 impl<'a> Coefficients<'a> {
     #[inline(always)]
-    pub fn new(parts: &Parts<'a>) -> Self {
-        let shape = &parts.shape;
+    pub fn new(parts: &Parts<'a>, width: Width) -> Self {
+        let shape = parts.shape;
         let row = if shape.sparse { 0 } else { shape.terms() };
-        Self { bytes: parts.bytes(tag::COEFFICIENTS), width: shape.coefficient_width, row }
+        Self { bytes: parts.bytes(tag::COEFFICIENTS), width, row }
     }
 
     /// Adds the next values' share to every sum.

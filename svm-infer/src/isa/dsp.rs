@@ -1,32 +1,59 @@
 //! The DSP extension of Cortex-M4, M7 and M33: two 16-bit products an instruction.
 
-pub(crate) use super::portable::{pack_halves as pack, *};
-use super::Operand;
-use crate::format::GROUP;
-use crate::workspace::cast;
+use super::Summary;
+pub(crate) use super::portable::pack_halves as pack;
+use super::thumb2::group_loop;
+pub(crate) use super::thumb2::*;
 use core::arch::asm;
 
-macro_rules! products {
-    ($name:ident, $type:ty, $($step:literal),+) => {
-        #[inline(never)]
-        pub(crate) fn $name(words: &[u32], operand: &Operand<'_>, sums: &mut [[i32; GROUP]]) {
-            let mut rest = cast::<u32, [$type; GROUP]>(words);
-            let pairs = operand.lanes.len() / 2;
-            for sums in sums {
-                let Some(([leads, steps @ ..], later)) = rest.split_at_checked(2 * pairs + 1) else { return };
-                rest = later;
-                let [mut a, mut b, mut c, mut d] = starts(leads, operand);
-                // SAFETY: reads `pairs` (at least one) words of the lanes and as many steps.
-                unsafe {
-                    asm!("2:", "ldr {x}, [{lanes}], #4", $($step,)+ "subs {n}, #1", "bne 2b",
-                        lanes = inout(reg) operand.lanes.as_ptr() => _, z = inout(reg) steps.as_ptr() => _,
-                        n = inout(reg) pairs => _, a = inout(reg) a, b = inout(reg) b, c = inout(reg) c, d = inout(reg) d,
-                        x = out(reg) _, p = out(reg) _, q = out(reg) _, options(nostack, readonly));
-                }
-                *sums = [a, b, c, d];
+group_loop! { half_products, Half, 4,
+    ["ldrd r5, r7, [r0], #8", "smlabb r4, r5, r8, r9", "smlatb r5, r5, r8, r9", "smlabb r6, r7, r8, r9", "smlatb r7, r7, r8, r9"],
+    ["ldr r3, [r1], #4", "ldm r0!, {{r8-r11}}",
+     "smlad r4, r8, r3, r4", "smlad r5, r9, r3, r5", "smlad r6, r10, r3, r6", "smlad r7, r11, r3, r7"]
+}
+
+group_loop! { byte_products, Byte, 4,
+    ["ldrb r4, [r0], #1", "ldrb r5, [r0], #1", "ldrb r6, [r0], #1", "ldrb r7, [r0], #1",
+     "mla r4, r4, r8, r9", "mla r5, r5, r8, r9", "mla r6, r6, r8, r9", "mla r7, r7, r8, r9"],
+    ["ldr r3, [r1], #4", "ldrd r9, r11, [r0], #8", "uxtb16 r8, r9", "uxtb16 r9, r9, ror #8", "uxtb16 r10, r11", "uxtb16 r11, r11, ror #8",
+     "smlad r4, r8, r3, r4", "smlad r5, r9, r3, r5", "smlad r6, r10, r3, r6", "smlad r7, r11, r3, r7"]
+}
+
+#[inline(always)]
+pub(crate) fn summarise(pairs: &[u32]) -> Summary {
+    let (mut sum, mut least, mut most) = (0i32, 0x7FFF_7FFFi32, 0x8000_8000u32 as i32);
+    if !pairs.is_empty() {
+        // SAFETY: reads the slice once.
+        unsafe {
+            asm! { "2:", "ldr {x}, [{at}], #4", "smlad {sum}, {x}, {ones}, {sum}",
+                "ssub16 {t}, {x}, {least}", "sel {least}, {least}, {x}", "ssub16 {t}, {x}, {most}", "sel {most}, {x}, {most}",
+                "subs {left}, #1", "bne 2b",
+                at = inout(reg) pairs.as_ptr() => _, left = inout(reg) pairs.len() => _, ones = in(reg) 0x1_0001,
+                sum = inout(reg) sum, least = inout(reg) least, most = inout(reg) most, x = out(reg) _, t = out(reg) _,
+                options(nostack, readonly)
             }
         }
-    };
+    }
+    Summary { sum, least: (least >> 16).min((least as i16).into()), most: (most >> 16).max((most as i16).into()) }
 }
-products!(half_products, u16, "ldrd {p}, {q}, [{z}], #8", "smlad {a}, {p}, {x}, {a}", "smlad {b}, {q}, {x}, {b}", "ldrd {p}, {q}, [{z}], #8", "smlad {c}, {p}, {x}, {c}", "smlad {d}, {q}, {x}, {d}");
-products!(byte_products, u8, "ldr {p}, [{z}], #4", "uxtb16 {q}, {p}", "smlad {a}, {q}, {x}, {a}", "uxtb16 {q}, {p}, ror #8", "smlad {b}, {q}, {x}, {b}", "ldr {p}, [{z}], #4", "uxtb16 {q}, {p}", "smlad {c}, {q}, {x}, {c}", "uxtb16 {q}, {p}, ror #8", "smlad {d}, {q}, {x}, {d}");
+
+#[inline(never)]
+pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
+    let ((first, first_rest), (second, second_rest)) = (first.as_chunks::<4>(), second.as_chunks::<4>());
+    let (groups, mut low, mut high) = (first.len().min(second.len()), 0u32, 0i32);
+    if groups != 0 {
+        // SAFETY: reads `groups` groups of both.
+        unsafe {
+            asm! { "2:", "ldm {a}!, {{r0-r3}}",
+                "ldrd {x}, {y}, [{b}], #8", "smlald {low}, {high}, r0, {x}", "smlald {low}, {high}, r1, {y}",
+                "ldrd {x}, {y}, [{b}], #8", "smlald {low}, {high}, r2, {x}", "smlald {low}, {high}, r3, {y}",
+                "subs {groups}, #1", "bne 2b",
+                a = inout(reg) first.as_ptr() => _, b = inout(reg) second.as_ptr() => _, groups = inout(reg) groups => _,
+                low = inout(reg) low, high = inout(reg) high, x = out(reg) _, y = out(reg) _,
+                out("r0") _, out("r1") _, out("r2") _, out("r3") _, options(nostack, readonly)
+            }
+        }
+    }
+    let sum = i64::from(high) << 32 | i64::from(low);
+    if first_rest.is_empty() { sum } else { sum + super::portable::cross_sum(first_rest, second_rest) }
+}

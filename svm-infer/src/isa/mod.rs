@@ -7,13 +7,33 @@
 #[allow(dead_code, reason = "each back end replaces some routines")]
 mod portable;
 
-#[cfg(not(isa = "portable"))]
-#[cfg_attr(any(isa = "dsp", isa = "helium"), path = "dsp.rs")]
-#[cfg_attr(isa = "thumb1", path = "thumb1.rs")]
-#[cfg_attr(isa = "sse2", path = "sse2.rs")]
-mod chosen;
+#[cfg(any(isa = "thumb1", isa = "thumb2", isa = "dsp", isa = "helium"))]
+mod arm;
+#[cfg(any(isa = "dsp", isa = "helium"))]
+#[allow(dead_code, unused_imports, reason = "Helium replaces some routines")]
+mod dsp;
+#[cfg(isa = "helium")]
+mod helium;
+#[cfg(isa = "sse2")]
+mod sse2;
+#[cfg(isa = "thumb1")]
+mod thumb1;
+#[cfg(any(isa = "thumb2", isa = "dsp", isa = "helium"))]
+#[allow(dead_code, unused_imports, reason = "later cores replace some routines")]
+mod thumb2;
+
+#[cfg(isa = "dsp")]
+use dsp as chosen;
+#[cfg(isa = "helium")]
+use helium as chosen;
 #[cfg(isa = "portable")]
 use portable as chosen;
+#[cfg(isa = "sse2")]
+use sse2 as chosen;
+#[cfg(isa = "thumb1")]
+use thumb1 as chosen;
+#[cfg(isa = "thumb2")]
+use thumb2 as chosen;
 
 // A back end's own items shadow the portable ones that it imports.
 pub(crate) use chosen::{

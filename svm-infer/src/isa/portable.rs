@@ -1,20 +1,29 @@
 //! The reference back end, in plain Rust.
 
 use super::{Coefficient, Operand, Summary};
-use crate::format::GROUP;
+use crate::format::{GROUP, Width};
 use crate::math;
 use crate::workspace::cast;
 
 /// Rearranges the lanes, in place, as the product routines want them.
 #[inline(always)]
-pub(crate) fn pack(_: &mut [[i32; 2]]) {}
+pub(crate) fn pack(_: &mut [[i32; 2]], _: Width) {}
 
 /// Puts pair i into word i as two halves, for back ends with dual 16-bit multipliers.
 #[inline(always)]
-pub(crate) fn pack_halves(pairs: &mut [[i32; 2]]) {
+pub(crate) fn pack_halves(pairs: &mut [[i32; 2]], _: Width) {
     let words = core::cell::Cell::from_mut(pairs.as_flattened_mut()).as_slice_of_cells();
     for ([first, second], word) in words.as_chunks().0.iter().zip(words) {
         word.set(first.get() & 0xFFFF | second.get() << 16);
+    }
+}
+
+/// For back ends that multiply a whole word w = a + 2¹⁶b by the first lane x: the second lane y
+/// becomes y − 2¹⁶x, so that w·x + b·y is a·x + b·y with no need to take a out of w.
+#[inline(always)]
+pub(crate) fn pack_for_words(pairs: &mut [[i32; 2]], width: Width) {
+    if width == Width::Half {
+        pairs.iter_mut().for_each(|[first, second]| *second -= *first << 16);
     }
 }
 

@@ -1,7 +1,103 @@
 //! Cortex-M0 and M23, whose multiplier gives only the low 32 bits. Wider products are built from
 //! halves here, which is several times faster than the compiler's 64-bit routine.
 
-pub(crate) use super::portable::*;
+use super::Coefficient;
+use super::arm::products;
+pub(crate) use super::portable::{pack_for_words as pack, *};
+use crate::format::GROUP;
+use core::arch::asm;
+
+/// The sums are in r7 to r10, where `add` can still reach them. `$step` adds the lanes in r2 and r3.
+macro_rules! group_loop {
+    ($name:ident, $width:ident, $load:literal, $size:literal, $($step:literal),+) => {
+        products!($name, $width,
+            "push {{r4-r7}}", "mov r4, r8", "mov r5, r9", "mov r6, r10", "mov r7, r11", "push {{r4-r7}}",
+            "mov r12, r2", "mov lr, r3", "ldm r1, {{r1-r4}}", "lsls r2, #3", "adds r2, r1", "mov r11, r2", "push {{r1, r3, r4}}",
+            "2:", "mov r1, sp", "ldm r1, {{r1-r3}}",
+            concat!($load, " r7, [r0]"), "muls r7, r2", "adds r7, r3",
+            concat!($load, " r4, [r0, #", $size, "]"), "muls r4, r2", "adds r4, r3", "mov r8, r4",
+            concat!($load, " r4, [r0, #2*", $size, "]"), "muls r4, r2", "adds r4, r3", "mov r9, r4",
+            concat!($load, " r4, [r0, #3*", $size, "]"), "muls r4, r2", "adds r4, r3", "mov r10, r4",
+            concat!("adds r0, #4*", $size),
+            "3:", "ldm r1!, {{r2, r3}}", $($step,)+ "cmp r1, r11", "bne 3b",
+            "mov r1, r12", "movs r2, r7", "mov r3, r8", "mov r4, r9", "mov r5, r10", "stm r1!, {{r2-r5}}", "mov r12, r1",
+            "cmp r1, lr", "bne 2b",
+            "pop {{r1-r7}}", "mov r8, r4", "mov r9, r5", "mov r10, r6", "mov r11, r7", "pop {{r4-r7}}"
+        );
+    };
+}
+
+group_loop! { half_products, Half, "ldrh", 2,
+    "ldm r0!, {{r4, r5}}",
+    "lsrs r6, r4, #16", "muls r4, r2", "muls r6, r3", "add r7, r4", "add r7, r6",
+    "lsrs r6, r5, #16", "muls r5, r2", "muls r6, r3", "add r8, r5", "add r8, r6",
+    "ldm r0!, {{r4, r5}}",
+    "lsrs r6, r4, #16", "muls r4, r2", "muls r6, r3", "add r9, r4", "add r9, r6",
+    "lsrs r6, r5, #16", "muls r5, r2", "muls r6, r3", "add r10, r5", "add r10, r6"
+}
+
+group_loop! { byte_products, Byte, "ldrb", 1,
+    "ldrb r4, [r0, #0]", "muls r4, r2", "add r7, r4", "ldrb r4, [r0, #2]", "muls r4, r3", "add r7, r4",
+    "ldrb r4, [r0, #1]", "muls r4, r2", "add r8, r4", "ldrb r4, [r0, #3]", "muls r4, r3", "add r8, r4",
+    "ldrb r4, [r0, #4]", "muls r4, r2", "add r9, r4", "ldrb r4, [r0, #6]", "muls r4, r3", "add r9, r4",
+    "ldrb r4, [r0, #5]", "muls r4, r2", "add r10, r4", "ldrb r4, [r0, #7]", "muls r4, r3", "add r10, r4",
+    "adds r0, #8"
+}
+
+#[inline(never)]
+pub(crate) fn gaussians(groups: &mut [[i32; GROUP]], bits: u32) {
+    let range = groups.as_mut_ptr_range();
+    if !range.is_empty() {
+        // SAFETY: touches only the range, and indexes the 256-entry table with eight bits.
+        unsafe {
+            asm! { "push {{r4-r7}}", "mov r12, r1", "movs r1, #32", "subs r1, r3",
+                "2:", "ldr r4, [r0]", "movs r5, r4", "lsrs r4, r3", "cmp r4, #24", "bhs 4f", "lsls r5, r1",
+                "lsrs r6, r5, #24", "lsls r6, #2", "ldr r7, [r2, r6]", "lsls r5, #8", "lsrs r5, #20",
+                "lsls r6, r7, #21", "lsrs r6, #21", "muls r6, r5", "subs r7, r6", "lsrs r7, #8", "lsrs r7, r4",
+                "3:", "stm r0!, {{r7}}", "cmp r0, r12", "bne 2b", "b 5f",
+                "4:", "movs r7, #0", "b 3b", "5:", "pop {{r4-r7}}",
+                inout("r0") range.start => _, inout("r1") range.end => _, in("r2") crate::math::EXP2_SEGMENTS.as_ptr(), in("r3") bits,
+                out("r12") _
+            }
+        }
+    }
+}
+
+/// Sixteen narrow products at a time fit two 32-bit sums: one of the values' top 12 bits, which is
+/// exact, and one of the whole values modulo 2³², from which the low bits' share follows.
+#[inline(always)]
+pub(crate) fn weighted_sum<C: Coefficient>(values: &[[i32; GROUP]], coefficients: &[[C; GROUP]]) -> i64 {
+    let (mut values, mut coefficients) = (values.as_flattened(), coefficients.as_flattened());
+    if !C::NARROW {
+        return values.iter().zip(coefficients).map(|(&value, coefficient)| coefficient.times(value)).sum();
+    }
+    let mut sum = 0;
+    loop {
+        let count = values.len().min(coefficients.len()).min(16);
+        if count == 0 {
+            return sum;
+        }
+        let start = values.as_ptr();
+        (values, coefficients) = (&values[count..], &coefficients[count..]);
+        let (mut high, mut whole) = (0i32, 0i32);
+        macro_rules! chunk {
+            ($load:literal) => {
+                // SAFETY: reads the `count` values and coefficients that were just passed over. Only
+                // six low registers can be operands, so the other two are saved round the loop.
+                unsafe {
+                    asm! { "push {{r6, r7}}", "2:", $load, "ldm r0!, {{r6}}", "asrs r7, r6, #12", "muls r7, r5", "adds r3, r7",
+                        "muls r6, r5", "adds r4, r6", "adds r2, #{size}", "bne 2b", "pop {{r6, r7}}",
+                        size = const size_of::<C>(), inout("r0") start => _, in("r1") coefficients.as_ptr(),
+                        inout("r2") (count * size_of::<C>()).wrapping_neg() => _, inout("r3") high, inout("r4") whole,
+                        out("r5") _, options(readonly)
+                    }
+                }
+            };
+        }
+        if size_of::<C>() == 1 { chunk!("ldrsb r5, [r1, r2]") } else { chunk!("ldrsh r5, [r1, r2]") }
+        sum += (i64::from(high) << 12) + i64::from(whole.wrapping_sub(high << 12));
+    }
+}
 
 #[inline(always)]
 pub(crate) fn mul_narrow(a: i32, b: i32) -> i64 {

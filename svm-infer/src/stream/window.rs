@@ -63,7 +63,7 @@ impl<'a> Window<'a> {
     pub fn new(recording: Recording<'a>, sensor: Sensor<'_>, spare: usize, memory: &'a mut [u8]) -> Result<Self, Error> {
         let (windowing, channels) = (recording.windowing(), recording.channels());
         if sensor.counts_per_unit.len() != channels.len() {
-            return Err(Error::InputCount { expected: windowing.channels });
+            return Err(Error::InputCount { expected: windowing.channels.into() });
         }
         sensor.check_rate(windowing.rate_millihertz)?;
         let mut arena = Arena::new(memory, Self::memory_bytes(&recording, spare))?;
@@ -118,7 +118,7 @@ impl<'a> Window<'a> {
     #[inline(always)]
     pub fn push<I: Input>(&mut self, sample: &[I]) -> Result<bool, Error> {
         if sample.len() != self.gains.len() {
-            return Err(self.restart(Error::InputCount { expected: self.gains.len() as u16 }));
+            return Err(self.restart(Error::InputCount { expected: self.gains.len() as u32 }));
         }
         if self.armed && !self.fires(sample) {
             return Ok(false);

@@ -9,6 +9,7 @@ use object::{Object, ObjectSegment};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use svm_infer::format::Width;
 
 /// (path, contents) of the firmware package and the runtime inside it.
 const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
@@ -37,7 +38,8 @@ impl Build {
 
     /// The ELF file of the least firmware that loads and runs this model, without the model.
     pub fn least_firmware(self, model: &DeviceModel) -> Result<PathBuf> {
-        let features = [(true, crate::Kernel::name(model.shape.kernel)), (model.shape.float, "float"), (model.layout.is_some(), "stream"), (model.shape.sharpness != 0, "probability")];
+        let width = model.shape.coefficient_width;
+        let features = [(true, crate::Kernel::name(model.shape.kernel)), (model.shape.float, "float"), (width == Width::Byte, "bits-8"), (width == Width::Word && !model.shape.float, "bits-32"), (model.layout.is_some(), "stream"), (model.shape.sharpness != 0, "probability")];
         self.program("least", &features.iter().filter(|feature| feature.0).map(|feature| feature.1).collect::<Vec<_>>())
     }
 

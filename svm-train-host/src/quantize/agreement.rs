@@ -61,19 +61,20 @@ impl Probes {
         quantile(self.scores.iter().step_by(1 + self.scores.len() / 10_000).map(|score| score.abs()).collect(), 0.99)
     }
 
-    /// The widest form is held only to what is promised; narrower ones must leave a margin.
-    pub fn check(&self, section: &Section, is_last: bool) -> Result<Agreement> {
+    /// A form agrees if at most `leniency` rows in a thousand are expected to flip. The last is held
+    /// only to what is promised; narrower ones must leave a margin.
+    pub fn check(&self, section: &Section, leniency: f64, is_last: bool) -> Result<Agreement> {
         let model = DeviceModel::new(&section.encode())?;
         let width = self.rows.width();
         // A hopeless form shows itself in the first rows.
         let (first, rest) = self.rows.values().split_at(self.rows.len().min(256) * width);
         let mut found = model.predict_values(first, width)?;
-        let early = self.judge(&found.classes, &found.scores, 4.0);
+        let early = self.judge(&found.classes, &found.scores, 3.0 * leniency);
         if !early.is_enough && !is_last {
             return Ok(early);
         }
         found.append(model.predict_values(rest, width)?);
-        let agreement = self.judge(&found.classes, &found.scores, 1.0);
+        let agreement = self.judge(&found.classes, &found.scores, leniency);
         Ok(Agreement { is_enough: agreement.is_enough || (is_last && agreement.same >= 0.997), ..agreement })
     }
 
@@ -91,6 +92,6 @@ impl Probes {
             let risk = mean(deciding.iter().map(|&(score, error)| if score.abs() <= band { error / (2.0 * band) } else { 0.0 }));
             (mean(verdicts.iter().zip(classes).map(|(verdict, &class)| f64::from(verdict.0 == class))), risk)
         };
-        Agreement { rows: classes.len(), same, score_error, is_enough: 1.0 - same <= 0.0025 * leniency && risk <= 0.001 * leniency }
+        Agreement { rows: classes.len(), same, score_error, is_enough: 1.0 - same <= 0.002 * leniency && risk <= 0.001 * leniency }
     }
 }

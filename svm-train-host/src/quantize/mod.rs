@@ -52,11 +52,9 @@ pub(crate) fn fixed_section(machine: &Machine, raw: &Rows, seed: u64, monitor: &
     for (rung, &(vector_width, coefficient_width)) in rungs.iter().enumerate() {
         monitor.check()?;
         if let Some(placement) = place::place(machine, &extent, vector_width, coefficient_width) {
-            let refits = !machine.is_linear() && machine.kernel.is_mercer() && vector_width != Word;
-            for refits in [refits, false].into_iter().take(1 + usize::from(refits && vector_width == Half && coefficient_width == Word)) {
+            for &refits in attempts(machine, vector_width) {
                 let section = assemble(machine, &placement, probes.score_size(), refits);
-                let agreement = probes.check(&section, rung + 1 == rungs.len())?;
-                if std::env::var("DBG").is_ok() { eprintln!("{vector_width:?} {coefficient_width:?} {refits} {agreement:?}"); }
+                let agreement = probes.check(&section, if vector_width == Byte { 1.0 } else { 1.5 }, rung + 1 == rungs.len())?;
                 if agreement.is_enough {
                     return Ok(Quantised { section, grid: placement.grid, agreement: Some(agreement) });
                 }
@@ -66,6 +64,18 @@ pub(crate) fn fixed_section(machine: &Machine, raw: &Rows, seed: u64, monitor: &
         count();
     }
     Err(Error::NoFixedPoint(best))
+}
+
+/// Whether to refit, for each attempt at this width. A refit is first choice while it is quick.
+fn attempts(machine: &Machine, vector_width: Width) -> &'static [bool] {
+    let work: usize = machine.outputs.iter().map(|output| output.terms.len().pow(2) * (40 + machine.vectors.width())).sum();
+    match (vector_width, work < 4_000_000_000) {
+        _ if !machine.kernel.is_mercer() => &[false],
+        (Word, _) | (Byte, false) => &[false],
+        (Byte, true) => &[true],
+        (Half, true) => &[true, false],
+        (Half, false) => &[false, true],
+    }
 }
 
 fn assemble(machine: &Machine, placement: &Placement, score_size: f64, refits: bool) -> Section {

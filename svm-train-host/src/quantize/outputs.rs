@@ -41,6 +41,10 @@ impl Rounding {
         (unit.log2().floor() + f64::from(self.value_bits - self.score_bits)).clamp(0.0, 255.0) as i32
     }
 
+    pub fn total_fits(&self, terms: &[(usize, i32)]) -> bool {
+        terms.iter().map(|term| f64::from(term.1).abs()).sum::<f64>() < 1.9 * self.most_total
+    }
+
     /// What a coefficient of 1 is stored as, at this shift.
     pub fn unit(&self, shift: i32) -> f64 {
         2f64.powi(self.score_bits + shift - self.value_bits)
@@ -56,7 +60,7 @@ impl Rounding {
     }
 
     pub fn store(&self, outputs: Vec<RoundedOutput>, section: &mut Section) {
-        section.shape.score_bits = self.score_bits as u32;
+        section.shape.score_bits = self.score_bits as i8;
         section.outputs = narrowed(outputs.iter().map(|output| (output.bias * 2f64.powi(self.score_bits)).round() as i32), Width::Word);
         section.outputs.extend(outputs.iter().map(|output| output.shift as u8));
         section.set_coefficients(&outputs.into_iter().map(|output| output.terms).collect::<Vec<_>>());

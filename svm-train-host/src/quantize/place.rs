@@ -112,9 +112,12 @@ fn gaussian(machine: &Machine, extent: &Extent, mut shape: Shape) -> Option<Plac
         return None;
     }
     let steps = (octaves * 2f64.powi(sum_shift + argument_bits)).sqrt();
-    (shape.sum_shift, shape.argument_bits, shape.input_limit) = (sum_shift as u32, argument_bits as u32, lane_limit as u32);
+    (shape.sum_shift, shape.argument_bits, shape.input_limit) = (sum_shift as u8, argument_bits as u8, lane_limit as u32);
     let rounded = vectors.map(|_, value| (f64::from(value) * steps / vector_step).round() as f32);
     let (vectors, gains) = gaussian_vectors(&mut shape, &rounded, &vec![1.0; rounded.len()]);
+    if width == Width::Half && f64::from(shape.lead) > LANE_LIMIT {
+        return None;
+    }
     let equivalents = rounded.map(|feature, value| (f64::from(value) * vector_step / steps + origin[feature]) as f32);
     Some(Placement { shape, grid: Grid::new(&machine.scaler, |feature| origin[feature], |_| steps), vectors, equivalents, gains })
 }
@@ -140,8 +143,8 @@ pub(crate) fn gaussian_vectors(shape: &mut Shape, rounded: &Rows, sizes: &[f64])
     if width == Width::Word {
         return (rounded.iter().map(|row| negated(row, 0)).collect(), vec![1.0; rounded.len()]);
     }
-    shape.sum_shift = distance_shift(width) as u32;
-    let (octave, halving) = (2f64.powi(shape.argument_bits as i32), 2f64.powi(distance_shift(width)));
+    shape.sum_shift = distance_shift(width) as u8;
+    let (octave, halving) = (2f64.powi(shape.argument_bits.into()), 2f64.powi(distance_shift(width)));
     let vector_step = halving / 2.0;
     let norms: Vec<f64> = rounded.iter().map(|row| (length(row) * vector_step).powi(2) / halving).collect();
     let damping = |size: &f64| (-size.log2() * octave).clamp(0.0, (6.0 * octave).min(1e8));
@@ -182,7 +185,7 @@ fn polynomial(machine: &Machine, extent: &Extent, mut shape: Shape) -> Option<Pl
         let coordinates: Vec<i32> = row.iter().map(|&value| (f64::from(value) * scale).round() as i32).collect();
         equivalents.extend(coordinates.iter().map(|&value| (f64::from(value) / scale) as f32));
         vectors.push(IntegerVector { lead: width.zero() + lead.copysign(kernel.coef0) as i32, coordinates });
-        gains.push((steps * scale / (kernel.gamma * 2f64.powi((shape.sum_shift + shape.argument_bits) as i32))).powi(kernel.degree as i32));
+        gains.push((steps * scale / (kernel.gamma * 2f64.powi((shape.sum_shift + shape.argument_bits).into()))).powi(kernel.degree as i32));
     }
     let equivalents = Rows::new(equivalents, machine.vectors.width());
     steps.is_normal().then(|| Placement { shape, grid: Grid::new(&machine.scaler, |_| 0.0, |_| steps), vectors, equivalents, gains })
@@ -209,7 +212,7 @@ fn sigmoid(machine: &Machine, extent: &Extent, mut shape: Shape) -> Option<Place
     (shape.argument_bits, shape.offset, shape.input_limit) = (argument_bits.try_into().ok()?, offset as i32 as u32, lane_limit as u32);
 
     let rounded = machine.vectors.map(|_, value| (f64::from(value) * vector_steps).round() as f32);
-    shape.sum_shift = if wide { sum_shift as u32 } else { 14 };
+    shape.sum_shift = if wide { sum_shift as u8 } else { 14 };
     shape.energy_limit = (((sum_limit - offset.abs()) / spans(&rounded).1).powi(2) / 2f64.powi(14)) as u32;
     let vectors = rounded.iter().map(|row| IntegerVector { lead: 0, coordinates: row.iter().map(|&value| value as i32).collect() }).collect();
     let equivalents = rounded.map(|_, value| (f64::from(value) / vector_steps) as f32);

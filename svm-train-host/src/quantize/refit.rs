@@ -12,9 +12,11 @@ use crate::gram::{Gram, RowCache};
 use crate::machine::{Machine, Output};
 use rayon::prelude::*;
 
-fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
+const BLOCK: usize = 512;
+/// Keeps the coefficients from chasing the f32 kernel values' own errors.
+const RIDGE: f64 = 1e-5;
 
-/// `None` if a block's kernel matrix is not positive definite.
+/// `None` if a block's kernel matrix is not positive definite, or the result does not fit.
 pub(super) fn refit(machine: &Machine, placement: &Placement, output: &Output, rounding: &Rounding) -> Option<RoundedOutput> {
     let gram = Gram::new(machine.kernel, &machine.vectors);
     let count = output.terms.len();
@@ -27,13 +29,12 @@ pub(super) fn refit(machine: &Machine, placement: &Placement, output: &Output, r
     let mut errors = gram.sum(&exact.chain(moved).collect::<Vec<_>>(), &points);
 
     // Each block draws from all over, so each can undo the smooth part of the whole error.
-    let block_count = count.div_ceil(knob("BLOCK", 512.0) as usize);
-    let ridge = knob("RIDGE", 1e-5);
+    let block_count = count.div_ceil(BLOCK);
     let factor = |first: usize| {
         let members: Vec<usize> = (first..count).step_by(block_count).collect();
         let mut rows = RowCache::new(&gram, members.iter().map(|&member| points[member]).collect());
         rows.load_all(&(0..members.len()).collect::<Vec<_>>());
-        let system = Cholesky::new(members.len(), ridge, |a, b| f64::from(rows.row(a)[b]) + if a == b { 1e-30 } else { 0.0 })?;
+        let system = Cholesky::new(members.len(), RIDGE, |a, b| f64::from(rows.row(a)[b]) + if a == b { 1e-30 } else { 0.0 })?;
         Some((members, system))
     };
     let blocks: Vec<(Vec<usize>, Cholesky)> = (0..block_count).into_par_iter().map(factor).collect::<Option<_>>()?;
@@ -47,7 +48,7 @@ pub(super) fn refit(machine: &Machine, placement: &Placement, output: &Output, r
             errors.iter_mut().zip(gram.sum(&sources, &points)).for_each(|(error, made_up)| *error -= made_up);
         }
     };
-    for _ in 0..knob("SWEEPS", 1.0) as usize { sweep(&mut coefficients, &mut |_, exact| exact); }
+    sweep(&mut coefficients, &mut |_, exact| exact);
 
     // Some room for the last sweep's changes.
     let shift = rounding.shift(&(0..count).map(|member| 1.05 * coefficients[member] / gain(member)).collect::<Vec<_>>());
@@ -58,5 +59,5 @@ pub(super) fn refit(machine: &Machine, placement: &Placement, output: &Output, r
         terms[member].1 = stored as i32;
         stored * gain(member) / unit
     });
-    (shift > 0).then_some(RoundedOutput { terms, shift, bias: output.bias })
+    (shift > 0 && rounding.total_fits(&terms)).then_some(RoundedOutput { terms, shift, bias: output.bias })
 }

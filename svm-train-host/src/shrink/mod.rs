@@ -64,7 +64,7 @@ pub struct Contender {
     pub projected: usize,
     /// Vectors.
     pub vectors: usize,
-    /// Size of the device section, at most.
+    /// Size of the device section.
     pub bytes: usize,
     /// Estimated instructions a prediction, for each of [`Core::ALL`].
     pub instructions: [u64; 6],

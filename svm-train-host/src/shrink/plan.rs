@@ -62,7 +62,7 @@ impl<'a> Planner<'a> {
             let mut features = self.ranking[..count].to_vec();
             features.sort_unstable();
             for projected in [0, 4, 8, 12, 16].into_iter().filter(|&projected| projected <= count + 2 && (projected == 0 || count > 4)) {
-                let shape = Shape { features: count as u32, projected: projected as u32, vectors: GROUP as u32, ..self.shape };
+                let shape = Shape { features: count as u32, projected: projected as u8, vectors: GROUP as u32, ..self.shape };
                 plans.push(Plan { features: features.clone(), shape, boxes: Boxes::None });
             }
         }
@@ -108,19 +108,15 @@ impl<'a> Planner<'a> {
         Section { shape: plan.shape, classes: self.classes.clone(), layout, ..Section::default() }
     }
 
-    /// A model of zeros that is as slow as the plan's and no shorter.
+    /// A model of zeros that has the plan's size and speed.
     pub fn mock(&self, plan: &Plan) -> Option<DeviceModel> {
         let (shape, features) = (&plan.shape, plan.features.len());
         let matrix = |rows: u32, lanes: usize| vec![0; rows as usize * Width::Byte.group_words(lanes)];
         let coefficients = shape.terms() * if shape.sparse { 2 * SPARSE_FAN } else { shape.outputs() } * shape.coefficient_width.bytes();
-        // Varints grow with their values, so each setting gets its longest.
-        let longest = u32::MAX;
-        let (sharpness, least_confidence) = if shape.sharpness == 0 { (0, 0) } else { (longest, 1 << 15) };
-        let score_bits = if shape.decision == Decision::Regression { longest } else { 0 };
         let section = Section {
-            shape: Shape { input_limit: 0x7FFF, argument_bits: 1, energy_limit: longest, lead: 1 << 27, offset: 1 << 27, guard_limit: 1 << 20, sharpness, least_confidence, score_bits, ..*shape },
+            shape: Shape { argument_bits: 1, guard_limit: 1, ..*shape },
             scaler: vec![0; features * if shape.short_scaler { 4 } else { 8 }],
-            projection: matrix(shape.projected, features),
+            projection: matrix(shape.projected.into(), features),
             vectors: matrix(shape.vectors, shape.lanes()),
             coefficients: vec![0; coefficients],
             outputs: vec![0; 5 * shape.outputs()],

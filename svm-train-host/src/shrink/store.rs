@@ -24,7 +24,7 @@ pub(super) fn fix_inputs(student: &mut Student, scaler: &Scaler, raw: &Rows, sec
     let bits = (5.0 - 2.0 * (reach / 127.0).log2()).floor().clamp(10.0, 20.0);
     let step = ((5.0 - bits) / 2.0).exp2();
     let steps = BYTE_STEP / step;
-    shape.argument_bits = bits as u32;
+    shape.argument_bits = bits as u8;
 
     // Each feature's scale takes up the size of its column of the projection, which then fills a byte.
     let projection = &student.projection.values;
@@ -34,7 +34,7 @@ pub(super) fn fix_inputs(student: &mut Student, scaler: &Scaler, raw: &Rows, sec
     if !projection.is_empty() {
         let sample = scaler.apply(&raw.select(&spaced(raw.len(), 2000)));
         let largest = quantile(sample.iter().map(|row| peak(row.iter().zip(&factors).map(|(&value, factor)| f64::from(value) * factor))).collect(), 0.995);
-        shape.projection_shift = (limit / (3.0 * largest)).log2().floor().clamp(0.0, 14.0) as u32;
+        shape.projection_shift = (limit / (3.0 * largest)).log2().floor().clamp(0.0, 14.0) as u8;
         factors.iter_mut().for_each(|factor| *factor *= f64::from(1 << shape.projection_shift));
     }
     shape.input_limit = limit as u32;

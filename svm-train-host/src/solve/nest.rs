@@ -11,8 +11,14 @@ use crate::progress::{Monitor, Stage};
 use crate::{Result, Rows};
 use svm_infer::format::KernelKind;
 
-fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
-static KNOBS: std::sync::LazyLock<[f64; 7]> = std::sync::LazyLock::new(|| [knob("RATIO", 6.0), knob("EASE", 0.1), knob("LEAF", 192.0), knob("CACHED", 2048.0), knob("FREE", 1.25), knob("PROB", 0.6), knob("NEWT", 1.0)]);
+/// A working set is at least this part of its level.
+const SHRINKING: usize = 8;
+const LEAST_WORKING_SET: usize = 160;
+/// A working set is solved to this part of its level's violation; more would be undone by the rest.
+const EASING: f64 = 0.1;
+/// Larger levels gain less from keeping their rows than it costs to fetch them from memory.
+const LARGEST_CACHED: usize = 2048;
+const _: () = assert!(LARGEST_CACHED <= smo::LARGEST_SET);
 
 /// What all problems of one fit share.
 pub(crate) struct Solver<'a> {
@@ -60,7 +66,7 @@ impl Solver<'_> {
 
     /// The most variables that may keep their rows. The levels inside take at most as much again.
     fn largest_cached(&self) -> usize {
-        (self.cache_bytes / (3 * size_of::<f32>())).isqrt().clamp(128, smo::LARGEST_SET.min(KNOBS[3] as usize))
+        (self.cache_bytes / (3 * size_of::<f32>())).isqrt().clamp(128, LARGEST_CACHED)
     }
 
     fn polish(&self, variables: &mut [Variable], cache: &mut RowCache<'_>) {
@@ -93,16 +99,17 @@ impl Solver<'_> {
             self.monitor.check()?;
 
             let free = standing[0].free + standing[1].free;
-            let wanted = ((variables.len() as f64 / KNOBS[0]) as usize).max((free as f64 * KNOBS[4]) as usize + 32).max(KNOBS[2] as usize * 2 / 3);
-            let innermost = may_cache && (variables.len() <= KNOBS[2] as usize || (outermost && variables.len() <= 1500 && !collapses && effort.steps < 2 * variables.len() as u64) || wanted as f64 > KNOBS[5] * variables.len() as f64);
+            let wanted = (variables.len() / SHRINKING).max(free * 5 / 4 + 32).max(LEAST_WORKING_SET);
+            // A small problem is often done before shrinking it would pay.
+            let first_try = outermost && !collapses && variables.len() <= 1500 && effort.steps < 2 * variables.len() as u64;
+            let innermost = may_cache && (first_try || 2 * wanted > variables.len());
             if cache.is_none() && (innermost || (may_cache && !collapses)) {
                 cache = Some(RowCache::new(self.gram, variables.iter().map(|own| self.rows.row(own.row as usize)).collect()));
             }
-            let target = (0.95 * tolerance).max(KNOBS[1] * violation);
             let chosen = if innermost {
                 (0..variables.len()).collect()
             } else {
-                working_set::choose(variables, &standing, wanted.min(if may_cache { wanted } else { variables.len() / 2 }))
+                working_set::choose(variables, &standing, wanted.min(variables.len() / 2))
             };
             let mut inner: Vec<Variable> = chosen.iter().map(|&index| variables[index]).collect();
             let mut polished = false;
@@ -114,12 +121,12 @@ impl Solver<'_> {
                 Some(cache) if innermost => {
                     // f32 resolves a thousandth of the violation; bounded rounds let callers cancel.
                     let target = (0.95 * tolerance).max(1e-3 * violation);
-                    let most = (KNOBS[6] * (4 * inner.len() as u64 + newton::worth_in_steps(free, inner.len())) as f64) as u64;
+                    let most = 2 * inner.len() as u64 + newton::worth_in_steps(free, inner.len()) / 2;
                     let steps = smo::run(&mut inner, cache, &standing, target as f32, most.min(200_000));
                     crawling = steps == most && self.gram.kernel.is_mercer();
                     effort.steps += steps;
                 }
-                _ => self.level(&mut inner, target, effort, false)?,
+                _ => self.level(&mut inner, (0.95 * tolerance).max(EASING * violation), effort, false)?,
             }
 
             let mut changes = Vec::new();

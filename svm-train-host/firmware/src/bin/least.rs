@@ -18,7 +18,7 @@ const KERNEL: u8 = if cfg!(feature = "linear") {
 } as u8;
 
 #[cfg(not(feature = "float"))]
-type Engine = svm_infer::engine::Fixed<KERNEL>;
+type Engine = svm_infer::engine::Fixed<KERNEL, { if cfg!(feature = "bits-8") { 8 } else if cfg!(feature = "bits-32") { 32 } else { 16 } }>;
 #[cfg(feature = "float")]
 type Engine = svm_infer::engine::Float<KERNEL>;
 
