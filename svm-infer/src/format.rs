@@ -27,14 +27,24 @@ pub const MAX_DEGREE: u32 = 10;
 /// Vectors are stored, and evaluated, this many at a time.
 pub const GROUP: usize = 4;
 
-/// CRC-32 as in zlib. The device trades speed for the table's kilobyte of flash.
+/// CRC-32 as in zlib.
 pub fn checksum(bytes: &[u8]) -> u32 {
-    #[cfg(target_os = "none")]
-    type Table = crc::NoTable;
-    #[cfg(not(target_os = "none"))]
-    type Table = crc::Table<16>;
-    static CRC: crc::Crc<u32, Table> = crc::Crc::<u32, Table>::new(&crc::CRC_32_ISO_HDLC);
-    CRC.checksum(bytes)
+    static CRC: crc::Crc<u32, crc::Table<16>> = crc::Crc::<u32, crc::Table<16>>::new(&crc::CRC_32_ISO_HDLC);
+    if cfg!(target_os = "none") { checksum_by_nibbles(bytes) } else { CRC.checksum(bytes) }
+}
+
+/// The crate's smallest table takes a kilobyte, and with none it is six times slower than this.
+fn checksum_by_nibbles(bytes: &[u8]) -> u32 {
+    static TABLE: [u32; 16] = {
+        let (full, mut table, mut nibble) = (crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).table()[0], [0; 16], 0);
+        while nibble < 16 {
+            table[nibble] = full[16 * nibble];
+            nibble += 1;
+        }
+        table
+    };
+    let step = |state: u32| state >> 4 ^ TABLE[state as usize % 16];
+    !bytes.iter().fold(!0, |state, &byte| step(step(state ^ u32::from(byte))))
 }
 
 /// The fixed start of a model.
@@ -335,4 +345,10 @@ pub mod feature {
     pub const BANDS: u32 = 0b11111 << FIRST_BAND;
     /// The bit of the first segment's mean, in 1/256 counts.
     pub const FIRST_SEGMENT: u32 = 10;
+}
+
+#[cfg(test)]
+#[test]
+fn both_checksums_give_the_standard_check_value() {
+    assert_eq!([checksum(b"123456789"), checksum_by_nibbles(b"123456789")], [0xCBF4_3926; 2]);
 }

@@ -11,6 +11,9 @@ pub trait Input: sealed::Input {}
 
 pub(crate) mod sealed {
     pub trait Input: Copy {
+        /// Whether [`narrow`](Self::narrow) gives a value.
+        const IS_NARROW: bool = false;
+
         /// The IEEE 754 bits of this value, found without floating-point operations.
         fn float_bits(self) -> u32;
 
@@ -48,6 +51,7 @@ macro_rules! narrow_input {
     ($type:ty) => {
         impl Input for $type {}
         impl sealed::Input for $type {
+            const IS_NARROW: bool = true;
             #[inline(always)]
             fn float_bits(self) -> u32 {
                 i32::from(self).float_bits()

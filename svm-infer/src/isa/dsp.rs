@@ -1,6 +1,7 @@
 //! The DSP extension of Cortex-M4, M7 and M33: two 16-bit products an instruction.
 
 use super::Summary;
+pub(crate) use super::dsp_fft::{fold, leaf_energies, split_blocks};
 pub(crate) use super::portable::pack_halves as pack;
 use super::thumb2::group_loop;
 pub(crate) use super::thumb2::*;

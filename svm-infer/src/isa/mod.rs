@@ -6,6 +6,10 @@
 
 #[allow(dead_code, reason = "each back end replaces some routines")]
 mod portable;
+#[allow(dead_code, reason = "the DSP back end replaces its loops")]
+mod fft;
+#[cfg(any(isa = "dsp", isa = "helium"))]
+mod dsp_fft;
 
 #[cfg(any(isa = "thumb1", isa = "thumb2", isa = "dsp", isa = "helium"))]
 mod arm;
@@ -37,9 +41,11 @@ use thumb2 as chosen;
 
 // A back end's own items shadow the portable ones that it imports.
 pub(crate) use chosen::{
-    byte_products, clear, cross_sum, gaussians, half_products, mul_high, mul_mantissa, mul_twiddle, mul_wide, pack,
+    byte_products, fold, leaf_energies, split_blocks, scatter, clear, cross_sum, gaussians, half_products, mul_high, mul_mantissa, mul_twiddle, mul_wide, pack,
     shift_right_or_zero, summarise, weighted_sum,
 };
+
+pub(crate) use fft::{Twiddle, add_energy};
 
 /// An input ready to be multiplied by vectors.
 pub(crate) struct Operand<'a> {

@@ -1,5 +1,6 @@
 //! The reference back end, in plain Rust.
 
+pub(crate) use super::fft::{fold, leaf_energies, split_blocks};
 use super::{Coefficient, Operand, Summary};
 use crate::format::{GROUP, Width};
 use crate::math;
@@ -91,11 +92,25 @@ pub(crate) fn summarise(pairs: &[u32]) -> Summary {
     })
 }
 
-/// Σ a·b over two equally long channels of samples within ±32,767, given in pairs.
+/// Σ a·b over two equally long channels of samples, given in pairs.
 #[inline(never)]
 pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
     let pairs = cast::<u32, [i16; 2]>(first).iter().zip(cast::<u32, [i16; 2]>(second));
-    pairs.map(|(&[a, b], &[x, y])| i64::from(i32::from(a) * i32::from(x) + i32::from(b) * i32::from(y))).sum()
+    // Two products can reach 2³¹ exactly; one less always fits.
+    let both = |(&[a, b], &[x, y]): (&[i16; 2], &[i16; 2])| i64::from(i32::from(a) * i32::from(x) - 1 + i32::from(b) * i32::from(y));
+    pairs.len() as i64 + pairs.map(both).sum::<i64>()
+}
+
+/// Stores the values `stride` apart from the start of `rows`, if they fit: one bounds check for all.
+#[inline(always)]
+pub(crate) fn scatter(values: impl ExactSizeIterator<Item = i16>, rows: &mut [i16], stride: u16) {
+    let (count, stride) = (values.len(), usize::from(stride));
+    if (1..=256).contains(&count) && (count - 1) * stride < rows.len() {
+        for (index, value) in (0..count).zip(values) {
+            // SAFETY: the greatest index was just checked.
+            unsafe { *rows.get_unchecked_mut(index * stride) = value };
+        }
+    }
 }
 
 /// Zeroes a short array without linking `memset`, which is larger than all its uses here.
@@ -127,7 +142,7 @@ pub(crate) fn mul_high(a: i32, b: i32) -> i32 {
 /// a·b / 2¹⁶, rounded down.
 #[inline(always)]
 pub(crate) fn mul_twiddle(a: i32, b: i16) -> i32 {
-    (mul_wide(a, b.into()) >> 16) as i32
+    mul_high(a, i32::from(b) << 16)
 }
 
 /// a·b / 2¹⁶, rounded down.

@@ -32,7 +32,7 @@ impl<'a> Extractor<'a> {
         let length = recording.transform_length();
         Self {
             moments: arena.take(recording.channels().len()),
-            spectrum: Spectrum::new(length, arena.take(Spectrum::twiddles(length))),
+            spectrum: Spectrum::new(arena.take(Spectrum::twiddles(length))),
             log_length: math::log2(recording.windowing().window.into()),
         }
     }
@@ -49,7 +49,7 @@ impl<'a> Extractor<'a> {
             let row = row_of(index);
             let (newer, older) = split(split(cast::<u32, i16>(row), length).0, oldest);
             let Summary { sum, least, most } = summarise(row, length);
-            clipped |= least == -FULL_SCALE || most == FULL_SCALE;
+            clipped |= least <= -FULL_SCALE || most == FULL_SCALE;
             let wanted = channel.features;
             let mean = mean(sum, length);
 
@@ -86,9 +86,9 @@ impl<'a> Extractor<'a> {
         let (signal, spare) = split_mut(scratch, self.spectrum.length());
         let (first, rest) = split_mut(signal, older.len());
         let (second, padding) = split_mut(rest, newer.len());
-        let mut crossings = Crossings::new(older, mean);
-        crossings.centre(older, first, bits);
-        crossings.centre(newer, second, bits);
+        let mut crossings = Crossings::new(older, mean, bits);
+        crossings.centre(older, first);
+        crossings.centre(newer, second);
         isa::clear(padding);
         // RMS² = 2 Σ|X|² / (N · n), less the input's fraction bits.
         let scale = ((2 * bits + self.spectrum.length().trailing_zeros() - 1) << 16) as i32 + self.log_length;
@@ -102,41 +102,47 @@ impl<'a> Extractor<'a> {
 
 /// Counts the times that a signal passes from below its mean to not below, or back.
 struct Crossings {
-    /// With 8 fraction bits.
+    /// 2 to the fraction bits of the centred samples.
+    unit: i32,
+    /// Rounded up, which keeps each sample on its side whatever the fraction bits.
     mean: i32,
     previous: i32,
     count: i32,
 }
 
 impl Crossings {
+    /// `mean` has 8 fraction bits, and `bits` is at most that.
     #[inline(always)]
-    fn new(samples: &[i16], mean: i32) -> Self {
-        Self { mean, previous: samples.first().map_or(0, |&x| (i32::from(x) << 8) - mean), count: 0 }
+    fn new(samples: &[i16], mean: i32, bits: u32) -> Self {
+        let (unit, mean) = (1i32.wrapping_shl(bits), -(-mean).wrapping_shr(8 - bits));
+        Self { unit, mean, previous: samples.first().map_or(0, |&x| i32::from(x) * unit - mean), count: 0 }
     }
 
-    /// Returns the sample less the mean, with 8 fraction bits.
+    /// Returns the sample less the mean.
     #[inline(always)]
     fn step(&mut self, sample: i16) -> i32 {
-        let centred = (i32::from(sample) << 8) - self.mean;
+        let centred = i32::from(sample) * self.unit - self.mean;
         self.count += ((centred ^ self.previous) as u32 >> 31) as i32;
         self.previous = centred;
         centred
     }
 
-    /// Writes the samples less the mean, with `bits` (at most 8) fraction bits.
+    /// Writes the samples less the mean.
     #[inline(never)]
-    fn centre(&mut self, samples: &[i16], signal: &mut [i32], bits: u32) {
+    fn centre(&mut self, samples: &[i16], signal: &mut [i32]) {
         let mut own = Self { ..*self };
-        for (slot, &sample) in signal.iter_mut().zip(samples) {
-            *slot = own.step(sample).wrapping_shr(8 - bits);
+        let ((groups, rest), (slots, last_slots)) = (samples.as_chunks::<4>(), signal.as_chunks_mut::<4>());
+        for (slots, &[a, b, c, d]) in slots.iter_mut().zip(groups) {
+            *slots = [own.step(a), own.step(b), own.step(c), own.step(d)];
         }
+        last_slots.iter_mut().zip(rest).for_each(|(slot, &sample)| *slot = own.step(sample));
         *self = own;
     }
 }
 
 #[inline(never)]
 fn count_crossings(halves: [&[i16]; 2], mean: i32) -> i32 {
-    let mut crossings = Crossings::new(halves[0], mean);
+    let mut crossings = Crossings::new(halves[0], mean, 8);
     for half in halves {
         half.iter().for_each(|&sample| _ = crossings.step(sample));
     }

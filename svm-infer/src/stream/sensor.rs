@@ -29,7 +29,7 @@ pub fn axes<T: micromath::vector::Component>(vector: micromath::vector::Vector3d
     [vector.x, vector.y, vector.z]
 }
 
-/// Stored samples stay within ± this; a window that reaches it counts as clipped.
+/// A window that reaches ± this counts as clipped.
 pub(super) const FULL_SCALE: i32 = i16::MAX as i32;
 
 /// The conversion of one channel.
@@ -72,11 +72,16 @@ impl Gain {
             }
             _ => general(value.float_bits(), scale)?,
         };
-        Some(counts.clamp(-FULL_SCALE, FULL_SCALE) as i16)
+        Some(saturate(counts))
     }
+}
+
+#[inline(always)]
+pub(super) fn saturate(counts: i32) -> i16 {
+    counts.clamp(i16::MIN.into(), i16::MAX.into()) as i16
 }
 
 #[inline(never)]
 fn general(bits: u32, scale: Scale) -> Option<i32> {
-    input::scaled(bits, scale).or_else(|| (!input::is_nan(bits)).then(|| input::saturated(bits, None, FULL_SCALE)))
+    input::scaled(bits, scale).or_else(|| (!input::is_nan(bits)).then(|| input::saturated(bits, None, 1 << 16)))
 }

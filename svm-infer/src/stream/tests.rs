@@ -17,8 +17,9 @@ fn settings(window: usize, channels: usize) -> (Windowing, Vec<Channel>) {
 fn with_window<T>(window: usize, counts_per_unit: &[f32], test: impl FnOnce(&mut Window<'_>) -> T) -> T {
     let (windowing, channels) = settings(window, counts_per_unit.len());
     let recording = Recording::new(&windowing, &channels).unwrap();
-    let mut memory = vec![0xAA; Window::memory_bytes(&recording, 0) + 1];
-    test(&mut Window::new(recording, Sensor { rate_hz: 50.0, counts_per_unit }, 0, &mut memory[1..]).unwrap())
+    // The buffer's address must not matter, so each length of window gets another.
+    let mut memory = vec![0xAA; Window::memory_bytes(&recording, 0) + window % 8];
+    test(&mut Window::new(recording, Sensor { rate_hz: 50.0, counts_per_unit }, 0, &mut memory[window % 8..]).unwrap())
 }
 
 fn mean(x: &[f64]) -> f64 {
@@ -66,7 +67,7 @@ fn definitions(channels: &[Vec<f64>]) -> Vec<(f64, f64)> {
 #[test]
 fn features_match_their_definitions() {
     let mut random = fastrand::Rng::with_seed(4);
-    for length in [8, 9, 16, 31, 64, 119, 128, 1000, 4096] {
+    for length in [8, 9, 16, 26, 35, 60, 61, 70, 119, 128, 1000, 4096] {
         let sample = |t: usize| {
             let tone = (9000.0 * (t as f64 * 0.3).sin()) as i16;
             let square = if t.is_multiple_of(2) { 32_767 } else { -32_767 };

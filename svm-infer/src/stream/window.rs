@@ -1,8 +1,8 @@
 //! The newest samples, and when they make a window.
 
 use super::features::{Extractor, Moments};
-use super::sensor::{FULL_SCALE, Gain};
-use super::spectrum::{Spectrum, Twiddle};
+use super::sensor::{Gain, saturate};
+use super::spectrum::Spectrum;
 use super::{Recording, Sensor};
 use crate::format::Scale;
 use crate::workspace::{Arena, SLACK, cast, cast_mut};
@@ -25,11 +25,14 @@ pub struct Window<'a> {
     samples: &'a mut [i16],
     gains: &'a [Gain],
     /// Samples a window, rounded up to even so that every row is aligned.
-    stride: usize,
-    length: usize,
+    stride: u16,
     /// Where the next sample goes; in a full ring, the oldest sample.
     next: usize,
-    /// Samples to come before a window is ready.
+    /// Where `next` has more to do than advance.
+    stop: usize,
+    /// The channel count while samples can be stored as they come; else no sample's length.
+    direct_channels: usize,
+    /// Samples to come after `stop` before a window is ready.
     awaited: usize,
     /// No channel needs converting.
     same_scale: bool,
@@ -55,7 +58,7 @@ impl<'a> Window<'a> {
         SLACK
             + recording.channels().len() * per_channel
             + 4 * recording.features()
-            + Spectrum::twiddles(length) * size_of::<Twiddle>()
+            + Spectrum::twiddles(length) * size_of::<isa::Twiddle>()
             + spare.max(4 * Spectrum::scratch_words(length))
     }
 
@@ -78,14 +81,16 @@ impl<'a> Window<'a> {
         let samples = arena.take::<i32>(channels.len() * stride / 2);
         isa::clear(features);
         isa::clear(samples);
+        let same_scale = gains.iter().all(Gain::is_identity);
         Ok(Self {
             samples: cast_mut(samples),
-            same_scale: gains.iter().all(Gain::is_identity),
+            same_scale,
+            direct_channels: if same_scale { gains.len() } else { usize::MAX },
             gains,
-            stride,
-            length,
+            stride: stride as u16,
             next: 0,
-            awaited: length,
+            stop: length,
+            awaited: 0,
             full: false,
             armed: false,
             trigger_channels: 0,
@@ -110,40 +115,63 @@ impl<'a> Window<'a> {
 
     /// Forgets all samples.
     pub fn reset(&mut self) {
-        (self.next, self.awaited, self.full) = (0, self.length, false);
-        self.armed = self.trigger_channels != 0;
+        (self.next, self.stop, self.awaited, self.full) = (0, self.recording.windowing().window.into(), 0, false);
+        self.arm(self.trigger_channels != 0);
     }
 
     /// As [`Stream::push`](super::Stream::push).
     #[inline(always)]
     pub fn push<I: Input>(&mut self, sample: &[I]) -> Result<bool, Error> {
+        if sample.len() == self.direct_channels && I::IS_NARROW {
+            let counts = sample.iter().map(|value| saturate(value.narrow().unwrap_or(0)));
+            isa::scatter(counts, self.samples.get_mut(self.next..).unwrap_or_default(), self.stride);
+        } else if !self.convert(sample)? {
+            return Ok(false);
+        }
+        self.next += 1;
+        Ok(self.next == self.stop && self.reach_stop())
+    }
+
+    /// The slower way in. Returns whether the sample was stored, and not dropped for the trigger.
+    #[inline(never)]
+    fn convert<I: Input>(&mut self, sample: &[I]) -> Result<bool, Error> {
         if sample.len() != self.gains.len() {
             return Err(self.restart(Error::InputCount { expected: self.gains.len() as u32 }));
         }
         if self.armed && !self.fires(sample) {
             return Ok(false);
         }
-        let (stride, same_scale, mut place) = (self.stride, self.same_scale, self.next);
+        let mut place = self.next;
         for (&value, gain) in sample.iter().zip(self.gains) {
-            let counts = match value.narrow() {
-                Some(value) if same_scale => Some(value.clamp(-FULL_SCALE, FULL_SCALE) as i16),
-                _ => gain.apply(value),
-            };
-            match (counts, self.samples.get_mut(place)) {
+            match (gain.apply(value), self.samples.get_mut(place)) {
                 (Some(counts), Some(slot)) => *slot = counts,
                 _ => return Err(self.restart(Error::NotANumber)),
             }
-            place += stride;
+            place += usize::from(self.stride);
         }
-        self.next = if self.next + 1 == self.length { 0 } else { self.next + 1 };
-        self.awaited -= 1;
-        if self.awaited != 0 {
-            return Ok(false);
-        }
-        self.full = true;
-        self.armed = self.trigger_channels != 0;
-        self.awaited = self.recording.windowing().hop.into();
         Ok(true)
+    }
+
+    /// At the ring's end or a window's. Returns whether a window is ready.
+    #[inline(never)]
+    fn reach_stop(&mut self) -> bool {
+        let windowing = self.recording.windowing();
+        let (length, ready) = (usize::from(windowing.window), self.awaited == 0);
+        if ready {
+            (self.full, self.awaited) = (true, windowing.hop.into());
+            self.arm(self.trigger_channels != 0);
+        }
+        if self.next == length {
+            self.next = 0;
+        }
+        let stretch = self.awaited.min(length - self.next);
+        (self.stop, self.awaited) = (self.next + stretch, self.awaited - stretch);
+        ready
+    }
+
+    fn arm(&mut self, armed: bool) {
+        self.armed = armed;
+        self.direct_channels = if self.same_scale && !armed { self.gains.len() } else { usize::MAX };
     }
 
     #[cold]
@@ -158,7 +186,7 @@ impl<'a> Window<'a> {
         let fired = watched.fold(0u32, |sum, &value| sum.saturating_add(motion(value))) >= self.trigger_level;
         if fired {
             self.reset();
-            self.armed = false;
+            self.arm(false);
         }
         fired
     }

@@ -9,6 +9,7 @@ use crate::fit::Fitter;
 use crate::machine::{Machine, decide};
 use crate::options::Metric;
 use crate::progress::{Monitor, Stage};
+use crate::solve::Formulation;
 use crate::statistics::{gaussian, mean, spaced};
 use crate::{Error, Examples, Options, Result, Rows};
 use rayon::prelude::*;
@@ -75,11 +76,8 @@ struct Split {
 impl Search<'_> {
     /// All candidates that could be fitted, the best first; none if the rows are too few to split.
     pub fn run(&self, paths: &[Path]) -> Result<Vec<Trial>> {
-        let start = |path: &Path| -> Vec<Trial> {
-            let trial = |&formulation| Trial { candidate: Candidate { kernel: path.kernel, formulation }, loss: 0.0, rows: 0, vectors: 0.0, held_out: HeldOut::default() };
-            path.formulations.iter().map(trial).collect()
-        };
-        let (mut racing, mut dropped): (Vec<Trial>, Vec<Trial>) = (paths.iter().flat_map(start).collect(), Vec::new());
+        let candidates = paths.iter().flat_map(|path| path.formulations.iter().map(|&formulation| Candidate { kernel: path.kernel, formulation }));
+        let (mut racing, mut dropped): (Vec<Trial>, Vec<Trial>) = (candidates.map(Trial::new).collect(), Vec::new());
         let rounds = self.folds.count() + 1;
         let count = self.monitor.counter(Stage::Searching, rounds);
         if racing.len() > 1 && self.examples.len() > 2 * SCREENING_ROWS {
@@ -103,22 +101,38 @@ impl Search<'_> {
         }
         racing.retain(|trial| trial.rows != 0);
         racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
-        let tie = racing.first().map_or(0.0, |best| 1.02 * best.loss);
-        let tied = racing.partition_point(|trial| trial.loss <= tie);
-        racing[..tied].sort_by(|a, b| a.vectors.total_cmp(&b.vectors));
-        racing.extend(dropped.into_iter().rev());
-        Ok(racing)
+        if let Some(candidate) = racing.first().and_then(|best| self.beyond(best.candidate, paths)) {
+            let mut further = vec![Trial::new(candidate)];
+            self.round(&mut further, &(0..self.folds.count()).collect::<Vec<_>>(), MOST_ROWS)?;
+            racing.extend(further);
+            racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        }
+        // A linear model is so much smaller that it ties whenever chance could explain its lag.
+        let best = racing.first().map(|best| (best.loss, best.held_out.losses.clone())).unwrap_or_default();
+        let ties = |trial: &mut Trial| trial.loss <= 1.02 * best.0 || (trial.vectors == 0.0 && !trial.lags(&best.1, 1.0));
+        let mut tied: Vec<Trial> = racing.extract_if(.., ties).collect();
+        let size = |trial: &Trial| (trial.vectors, trial.candidate.formulation.cost());
+        tied.sort_by(|a, b| size(a).partial_cmp(&size(b)).unwrap_or(std::cmp::Ordering::Equal));
+        Ok(tied.into_iter().chain(racing).chain(dropped.into_iter().rev()).collect())
     }
 
-    /// Drops each candidate whose loss is more than `lead` standard errors above the best's.
+    /// Ten times the C of a winner that had the highest on offer, where that is quick to try.
+    fn beyond(&self, winner: Candidate, paths: &[Path]) -> Option<Candidate> {
+        let path = paths.iter().find(|path| path.kernel == winner.kernel)?;
+        let at_edge = path.formulations.len() > 1 && path.formulations.last() == Some(&winner.formulation);
+        match winner.formulation {
+            Formulation::CSvc { cost } if at_edge && self.examples.len() <= 2 * SCREENING_ROWS => {
+                Some(Candidate { formulation: Formulation::CSvc { cost: 10.0 * cost }, ..winner })
+            }
+            _ => None,
+        }
+    }
+
+    /// Drops each candidate that lags the best by `lead` standard errors.
     fn drop_laggards(&self, racing: &mut Vec<Trial>, dropped: &mut Vec<Trial>, lead: f64) {
         let Some(best) = racing.iter().min_by(|a, b| a.loss.total_cmp(&b.loss)).filter(|best| best.rows >= LEAST_EVIDENCE) else { return };
         let best = best.held_out.losses.clone();
-        let lags = |trial: &mut Trial| {
-            let gaps = || trial.held_out.losses.iter().zip(&best).map(|(own, best)| own - best);
-            gaps().sum::<f64>() > lead * gaps().map(|gap| gap * gap).sum::<f64>().sqrt()
-        };
-        dropped.extend(racing.extract_if(.., lags));
+        dropped.extend(racing.extract_if(.., |trial| trial.lags(&best, lead)));
     }
 
     /// Adds these folds' results to each trial, and removes those that cannot be fitted.
@@ -190,6 +204,16 @@ impl Search<'_> {
 }
 
 impl Trial {
+    fn new(candidate: Candidate) -> Self {
+        Self { candidate, loss: 0.0, rows: 0, vectors: 0.0, held_out: HeldOut::default() }
+    }
+
+    /// Whether its losses pass `others` on the same rows by more than `lead` standard errors.
+    fn lags(&self, others: &[f64], lead: f64) -> bool {
+        let gaps = || self.held_out.losses.iter().zip(others).map(|(own, other)| own - other);
+        gaps().sum::<f64>() > lead * gaps().map(|gap| gap * gap).sum::<f64>().sqrt()
+    }
+
     fn add(&mut self, held_out: HeldOut, vectors: usize) {
         let added = held_out.rows.len();
         self.vectors += (vectors as f64 - self.vectors) * added as f64 / (self.rows + added) as f64;

@@ -93,7 +93,7 @@ impl Runner {
                 (left, awaited) = (left - count, awaited - count);
                 let (wide, narrow) = (&mut memory.values[..count * channels], &mut memory.narrow[..count * channels]);
                 self.input.read(wide);
-                narrow.iter_mut().zip(&*wide).for_each(|(narrow, &wide)| *narrow = wide.clamp(-0x7FFF, 0x7FFF) as i16);
+                narrow.iter_mut().zip(&*wide).for_each(|(narrow, &wide)| *narrow = wide.clamp(-0x8000, 0x7FFF) as i16);
                 // Firmware knows its channel count when it is compiled; the usual ones are built that way.
                 let (ready, instructions) = self.counter.measure(|| match (self.job.kind, channels) {
                     (protocol::NARROW_SAMPLES, 1) => push_all(stream, narrow.as_chunks::<1>().0.iter()),

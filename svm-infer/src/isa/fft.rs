@@ -1,0 +1,71 @@
+//! The FFT's inner loops in plain Rust; `stream::spectrum` explains them.
+
+use super::{mul_twiddle, mul_wide};
+use bytemuck::{Pod, Zeroable};
+
+pub(crate) type Complex = [i32; 2];
+
+/// A root of unity with 15 fraction bits. Its angle is within ±90°, so a + wb is the lower bin.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(4))]
+pub(crate) struct Twiddle {
+    pub cos: i16,
+    pub sin: i16,
+    pub minus_sin: i16,
+    /// The lower bin's band, 0 to 3.
+    pub band: u16,
+}
+
+impl Twiddle {
+    /// a ± wb.
+    #[inline(always)]
+    fn butterfly(self, [a_re, a_im]: Complex, [b_re, b_im]: Complex) -> [Complex; 2] {
+        let re = mul_twiddle(b_re, self.cos) + mul_twiddle(b_im, self.minus_sin);
+        let im = mul_twiddle(b_re, self.sin) + mul_twiddle(b_im, self.cos);
+        [[a_re + 2 * re, a_im + 2 * im], [a_re - 2 * re, a_im - 2 * im]]
+    }
+}
+
+/// Of a signal four times as long as `points`, leaves the remainder by z^m + 1 in `points` and the
+/// one by z^m − 1 in its own first half.
+#[inline(never)]
+pub(crate) fn fold(signal: &mut [i32], points: &mut [Complex]) {
+    let quarter = points.len();
+    let Some((kept, upper)) = signal.split_at_mut_checked(2 * quarter) else { return };
+    let Some(((first, second), (third, fourth))) = kept.split_at_mut_checked(quarter).zip(upper.split_at_checked(quarter)) else { return };
+    for ((((a, b), c), d), point) in first.iter_mut().zip(second).zip(third).zip(fourth).zip(points) {
+        *point = [*a - c, *b - d];
+        (*a, *b) = (*a + c, *b + d);
+    }
+}
+
+/// Splits each block of twice `half` points by its twiddle. Returns the twiddles not used.
+#[inline(never)]
+pub(crate) fn split_blocks<'t>(mut points: &mut [Complex], half: usize, mut twiddles: &'t [Twiddle]) -> &'t [Twiddle] {
+    while let (Some(first), Some(second)) = (points.split_off_mut(..half), points.split_off_mut(..half)) {
+        let Some(&twiddle) = twiddles.split_off_first() else { break };
+        for (a, b) in first.iter_mut().zip(second) {
+            [*a, *b] = twiddle.butterfly(*a, *b);
+        }
+    }
+    twiddles
+}
+
+/// The last split, whose results are bins: adds the lower of each pair to its band and returns
+/// the energy of the upper ones, which are all in the top band.
+#[inline(never)]
+pub(crate) fn leaf_energies(pairs: &[[Complex; 2]], twiddles: &[Twiddle], lower: &mut [i64; 4]) -> i64 {
+    let mut top = 0;
+    for (&[a, b], twiddle) in pairs.iter().zip(twiddles) {
+        let [low, high] = twiddle.butterfly(a, b);
+        let band = &mut lower[usize::from(twiddle.band & 3)];
+        *band = add_energy(*band, low);
+        top = add_energy(top, high);
+    }
+    top
+}
+
+#[inline(always)]
+pub(crate) fn add_energy(sum: i64, [re, im]: Complex) -> i64 {
+    sum + mul_wide(re, re) + mul_wide(im, im)
+}
