@@ -72,7 +72,10 @@ impl<'w, E: Engine> Prediction<'w, E> {
     /// with `--probability`. They sum to 1 within one step a class.
     pub fn probabilities(&self) -> Option<impl Iterator<Item = Probability> + use<'w, E>> {
         let (sharpness, bits) = (self.model.shape().sharpness, self.score_bits());
-        let best = self.evidence.iter().copied().reduce(|a, b| if b > a { b } else { a }).filter(|_| sharpness != 0)?;
+        if sharpness == 0 {
+            return None;
+        }
+        let best = *self.evidence.get(usize::from(crate::decide::winner(self.evidence)))?;
         // 16 fraction bits; the winner's weight is 1.
         let weights = self.evidence.iter().map(move |own| {
             let halvings = (u64::from(own.deficit(best, bits)) * u64::from(sharpness)) >> 16;
@@ -83,8 +86,9 @@ impl<'w, E: Engine> Prediction<'w, E> {
     }
 
     /// The winning class's probability, for a model trained with `--probability`.
+    #[inline(always)]
     pub fn confidence(&self) -> Option<Probability> {
-        self.probabilities()?.nth(self.class())
+        if self.model.shape().sharpness == 0 { None } else { self.probabilities()?.nth(self.class()) }
     }
 
     /// Whether the confidence is below the threshold given to `train --min-confidence`.

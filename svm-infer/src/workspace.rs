@@ -58,9 +58,12 @@ impl<'w> Arena<'w> {
 
     #[inline(always)]
     pub(crate) fn take<T: Pod>(&mut self, count: usize) -> &'w mut [T] {
-        let (taken, rest) = split_mut(core::mem::take(&mut self.0), count * size_of::<T>());
-        self.0 = rest;
-        cast_mut(taken)
+        cast_mut(self.take_bytes(count * size_of::<T>()))
+    }
+
+    #[inline(never)]
+    fn take_bytes(&mut self, count: usize) -> &'w mut [u8] {
+        self.0.split_off_mut(..count).unwrap_or_default()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The FFT's inner loops in plain Rust; `stream::spectrum` explains them.
 
-use super::{mul_twiddle, mul_wide};
+use super::{mul_twiddle, square};
 use bytemuck::{Pod, Zeroable};
 
 pub(crate) type Complex = [i32; 2];
@@ -19,17 +19,31 @@ pub(crate) struct Twiddle {
 impl Twiddle {
     /// a ± wb.
     #[inline(always)]
-    fn butterfly(self, [a_re, a_im]: Complex, [b_re, b_im]: Complex) -> [Complex; 2] {
+    pub fn butterfly(self, [a_re, a_im]: Complex, [b_re, b_im]: Complex) -> [Complex; 2] {
         let re = mul_twiddle(b_re, self.cos) + mul_twiddle(b_im, self.minus_sin);
         let im = mul_twiddle(b_re, self.sin) + mul_twiddle(b_im, self.cos);
         [[a_re + 2 * re, a_im + 2 * im], [a_re - 2 * re, a_im - 2 * im]]
     }
 }
 
+/// One round: folds the signal into `points` (a power of two, at least two), splits those down to
+/// bins, adds each lower bin to its band, and returns the top band's energy.
+#[inline(always)]
+pub(crate) fn split_all(signal: &mut [i32], points: &mut [Complex], twiddles: &[Twiddle], lower: &mut [i64; 4]) -> i64 {
+    fold(signal, points);
+    // The tree's levels follow each other from index 1, each twice as long as the last.
+    let (mut twiddles, mut half) = (twiddles.get(1..).unwrap_or_default(), points.len() / 2);
+    while half > 1 {
+        twiddles = split_blocks(points, half, twiddles);
+        half /= 2;
+    }
+    leaf_energies(points.as_chunks().0, twiddles, lower)
+}
+
 /// Of a signal four times as long as `points`, leaves the remainder by z^m + 1 in `points` and the
 /// one by z^m − 1 in its own first half.
 #[inline(never)]
-pub(crate) fn fold(signal: &mut [i32], points: &mut [Complex]) {
+fn fold(signal: &mut [i32], points: &mut [Complex]) {
     let quarter = points.len();
     let Some((kept, upper)) = signal.split_at_mut_checked(2 * quarter) else { return };
     let Some(((first, second), (third, fourth))) = kept.split_at_mut_checked(quarter).zip(upper.split_at_checked(quarter)) else { return };
@@ -41,12 +55,10 @@ pub(crate) fn fold(signal: &mut [i32], points: &mut [Complex]) {
 
 /// Splits each block of twice `half` points by its twiddle. Returns the twiddles not used.
 #[inline(never)]
-pub(crate) fn split_blocks<'t>(mut points: &mut [Complex], half: usize, mut twiddles: &'t [Twiddle]) -> &'t [Twiddle] {
+fn split_blocks<'t>(mut points: &mut [Complex], half: usize, mut twiddles: &'t [Twiddle]) -> &'t [Twiddle] {
     while let (Some(first), Some(second)) = (points.split_off_mut(..half), points.split_off_mut(..half)) {
         let Some(&twiddle) = twiddles.split_off_first() else { break };
-        for (a, b) in first.iter_mut().zip(second) {
-            [*a, *b] = twiddle.butterfly(*a, *b);
-        }
+        super::chosen::butterflies(first, second, twiddle);
     }
     twiddles
 }
@@ -54,7 +66,7 @@ pub(crate) fn split_blocks<'t>(mut points: &mut [Complex], half: usize, mut twid
 /// The last split, whose results are bins: adds the lower of each pair to its band and returns
 /// the energy of the upper ones, which are all in the top band.
 #[inline(never)]
-pub(crate) fn leaf_energies(pairs: &[[Complex; 2]], twiddles: &[Twiddle], lower: &mut [i64; 4]) -> i64 {
+fn leaf_energies(pairs: &[[Complex; 2]], twiddles: &[Twiddle], lower: &mut [i64; 4]) -> i64 {
     let mut top = 0;
     for (&[a, b], twiddle) in pairs.iter().zip(twiddles) {
         let [low, high] = twiddle.butterfly(a, b);
@@ -67,5 +79,5 @@ pub(crate) fn leaf_energies(pairs: &[[Complex; 2]], twiddles: &[Twiddle], lower:
 
 #[inline(always)]
 pub(crate) fn add_energy(sum: i64, [re, im]: Complex) -> i64 {
-    sum + mul_wide(re, re) + mul_wide(im, im)
+    sum + square(re) + square(im)
 }

@@ -4,7 +4,7 @@
 //! better, with results that are equal bit for bit; the tests compare them on the host and in QEMU.
 #![allow(unsafe_code)]
 
-#[allow(dead_code, reason = "each back end replaces some routines")]
+#[allow(dead_code, unused_imports, reason = "each back end replaces some routines")]
 mod portable;
 #[allow(dead_code, reason = "the DSP back end replaces its loops")]
 mod fft;
@@ -41,7 +41,7 @@ use thumb2 as chosen;
 
 // A back end's own items shadow the portable ones that it imports.
 pub(crate) use chosen::{
-    byte_products, fold, leaf_energies, split_blocks, scatter, clear, cross_sum, gaussians, half_products, mul_high, mul_mantissa, mul_twiddle, mul_wide, pack,
+    byte_products, centre, divide, square, split_all, scatter, clear, cross_sum, gaussians, half_products, mul_high, mul_mantissa, mul_twiddle, mul_wide, pack,
     shift_right_or_zero, summarise, weighted_sum,
 };
 
@@ -63,6 +63,27 @@ pub(crate) struct Summary {
     pub sum: i32,
     pub least: i32,
     pub most: i32,
+}
+
+/// Counts the times that a signal passes from below its mean to not below, or back.
+#[derive(Clone, Copy)]
+pub(crate) struct Crossings {
+    /// 2 to the fraction bits of the centred samples; at most 256.
+    pub unit: i32,
+    pub mean: i32,
+    pub previous: i32,
+    pub count: i32,
+}
+
+impl Crossings {
+    /// Returns the sample less the mean.
+    #[inline(always)]
+    pub fn step(&mut self, sample: i16) -> i32 {
+        let centred = i32::from(sample) * self.unit - self.mean;
+        self.count += ((centred ^ self.previous) as u32 >> 31) as i32;
+        self.previous = centred;
+        centred
+    }
 }
 
 /// A stored coefficient.

@@ -1,7 +1,9 @@
 //! The reference back end, in plain Rust.
 
-pub(crate) use super::fft::{fold, leaf_energies, split_blocks};
-use super::{Coefficient, Operand, Summary};
+pub(crate) use super::fft::split_all;
+use core::num::NonZeroU32;
+use super::fft::{Complex, Twiddle};
+use super::{Coefficient, Crossings, Operand, Summary};
 use crate::format::{GROUP, Width};
 use crate::math;
 use crate::workspace::cast;
@@ -92,25 +94,54 @@ pub(crate) fn summarise(pairs: &[u32]) -> Summary {
     })
 }
 
-/// Σ a·b over two equally long channels of samples, given in pairs.
+/// Σ a·b over two equally long channels of at most 4,096 samples, given in pairs.
 #[inline(never)]
 pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
-    let pairs = cast::<u32, [i16; 2]>(first).iter().zip(cast::<u32, [i16; 2]>(second));
-    // Two products can reach 2³¹ exactly; one less always fits.
-    let both = |(&[a, b], &[x, y]): (&[i16; 2], &[i16; 2])| i64::from(i32::from(a) * i32::from(x) - 1 + i32::from(b) * i32::from(y));
-    pairs.len() as i64 + pairs.map(both).sum::<i64>()
+    // The sum of the top halves is exact, and with the sum modulo 2³² gives the whole.
+    let (mut high, mut whole) = (0i32, 0i32);
+    for (&a, &b) in first.iter().zip(second) {
+        // Two products can reach 2³¹ exactly; one less always fits.
+        let both = i32::from(a as i16) * i32::from(b as i16) - 1 + (a as i32 >> 16) * (b as i32 >> 16);
+        (high, whole) = (high + (both >> 16), whole.wrapping_add(both));
+    }
+    (i64::from(high) << 16) + i64::from(whole.wrapping_sub(high << 16) + first.len() as i32)
 }
 
-/// Stores the values `stride` apart from the start of `rows`, if they fit: one bounds check for all.
+/// Stores a sample's values `stride` apart from `rows[start]` on, with one bounds check for all.
 #[inline(always)]
-pub(crate) fn scatter(values: impl ExactSizeIterator<Item = i16>, rows: &mut [i16], stride: u16) {
-    let (count, stride) = (values.len(), usize::from(stride));
-    if (1..=256).contains(&count) && (count - 1) * stride < rows.len() {
-        for (index, value) in (0..count).zip(values) {
-            // SAFETY: the greatest index was just checked.
-            unsafe { *rows.get_unchecked_mut(index * stride) = value };
-        }
+pub(crate) fn scatter<T: Copy>(sample: &[T], convert: impl Fn(T) -> i16, rows: &mut [i16], start: u16, stride: u16) {
+    let (start, stride) = (usize::from(start), usize::from(stride));
+    if (1..=256).contains(&sample.len()) && start + (sample.len() - 1) * stride < rows.len() {
+        // SAFETY: the greatest index was just checked.
+        let mut put = |index: usize| sample.get(index).map(|&value| unsafe { *rows.get_unchecked_mut(start + index * stride) = convert(value) });
+        // Written out, since a build for size unrolls no loop.
+        let _ = (put(0), put(1), put(2), put(3), put(4), put(5));
+        (6..sample.len()).for_each(|index| _ = put(index));
     }
+}
+
+/// Writes sample · unit − mean, and counts the changes of its sign from `previous` on.
+#[inline(always)]
+pub(crate) fn centre(samples: &[i16], signal: &mut [i32], crossings: &mut Crossings) {
+    let mut own = *crossings;
+    signal.iter_mut().zip(samples).for_each(|(slot, &sample)| *slot = own.step(sample));
+    *crossings = own;
+}
+
+#[inline(always)]
+pub(crate) fn butterflies(first: &mut [Complex], second: &mut [Complex], twiddle: Twiddle) {
+    first.iter_mut().zip(second).for_each(|(a, b)| [*a, *b] = twiddle.butterfly(*a, *b));
+}
+
+/// Quotient and remainder.
+#[inline(always)]
+pub(crate) fn divide(dividend: u32, divisor: NonZeroU32) -> (u32, u32) {
+    (dividend / divisor, dividend % divisor)
+}
+
+#[inline(always)]
+pub(crate) fn square(x: i32) -> i64 {
+    mul_wide(x, x)
 }
 
 /// Zeroes a short array without linking `memset`, which is larger than all its uses here.

@@ -1,7 +1,9 @@
 //! Cortex-M0 and M23, whose multiplier gives only the low 32 bits. Wider products are built from
 //! halves here, which is several times faster than the compiler's 64-bit routine.
 
-use super::Coefficient;
+use super::fft::{Complex, Twiddle};
+use super::{Coefficient, Summary};
+use core::num::NonZeroU32;
 use super::arm::products;
 pub(crate) use super::portable::{pack_for_words as pack, *};
 use crate::format::GROUP;
@@ -97,6 +99,67 @@ pub(crate) fn weighted_sum<C: Coefficient>(values: &[[i32; GROUP]], coefficients
         if size_of::<C>() == 1 { chunk!("ldrsb r5, [r1, r2]") } else { chunk!("ldrsh r5, [r1, r2]") }
         sum += (i64::from(high) << 12) + i64::from(whole.wrapping_sub(high << 12));
     }
+}
+
+#[inline(always)]
+pub(crate) fn summarise(pairs: &[u32]) -> Summary {
+    let mut summary = Summary { sum: 0, least: i16::MAX.into(), most: i16::MIN.into() };
+    if !pairs.is_empty() {
+        // SAFETY: reads the slice once, by a negative index from its end.
+        unsafe {
+            asm! { "2:", "ldrsh {x}, [{end}, {index}]", "adds {sum}, {x}", "cmp {x}, {least}", "bge 3f", "movs {least}, {x}",
+                "3:", "cmp {x}, {most}", "ble 4f", "movs {most}, {x}", "4:", "adds {index}, #2", "bne 2b",
+                end = in(reg) pairs.as_ptr_range().end, index = inout(reg) size_of_val(pairs).wrapping_neg() => _, x = out(reg) _,
+                sum = inout(reg) summary.sum, least = inout(reg) summary.least, most = inout(reg) summary.most, options(nostack, readonly)
+            }
+        }
+    }
+    summary
+}
+
+/// Each product is taken in halves, as in [`mul_twiddle`]; wb / 2 gathers in r6 and r7.
+#[inline(always)]
+pub(crate) fn butterflies(first: &mut [Complex], second: &mut [Complex], twiddle: Twiddle) {
+    if first.is_empty() || second.len() < first.len() {
+        return;
+    }
+    let range = first.as_mut_ptr_range();
+    // SAFETY: touches each of `first` and as many of `second`.
+    unsafe {
+        asm! { "push {{r6, r7}}", "mov r12, r4",
+            "2:", "ldr r4, [r1]", "uxth r5, r4", "asrs r4, #16",
+            "movs r6, r5", "muls r6, r2", "asrs r6, #16", "movs r7, r4", "muls r7, r2", "adds r6, r7",
+            "muls r5, r3", "asrs r5, #16", "muls r4, r3", "adds r7, r4, r5", "ldr r4, [r1, #4]",
+            "uxth r5, r4", "muls r5, r2", "asrs r5, #16", "adds r7, r5", "asrs r5, r4, #16", "muls r5, r2", "adds r7, r5",
+            "uxth r5, r4", "muls r5, r3", "negs r5, r5", "asrs r5, #16", "adds r6, r5", "asrs r4, #16", "muls r4, r3", "subs r6, r4",
+            "lsls r6, #1", "lsls r7, #1", "ldr r5, [r0]", "subs r4, r5, r6", "adds r6, r5", "ldr r5, [r0, #4]", "subs r5, r7",
+            "stm r1!, {{r4, r5}}", "lsls r7, #1", "adds r7, r5", "stm r0!, {{r6, r7}}", "cmp r0, r12", "bne 2b", "pop {{r6, r7}}",
+            inout("r0") range.start => _, inout("r1") second.as_mut_ptr() => _, in("r2") i32::from(twiddle.cos), in("r3") i32::from(twiddle.sin),
+            inout("r4") range.end => _, out("r5") _, out("r12") _
+        }
+    }
+}
+
+/// By shifting and subtracting, in a tenth of the flash that the compiler's routine takes.
+#[inline(never)]
+pub(crate) fn divide(mut rest: u32, divisor: NonZeroU32) -> (u32, u32) {
+    let (mut step, mut bit, mut quotient) = (divisor.get(), 1, 0);
+    while step <= rest / 2 {
+        (step, bit) = (step << 1, bit << 1);
+    }
+    while bit != 0 {
+        if rest >= step {
+            (rest, quotient) = (rest - step, quotient | bit);
+        }
+        (step, bit) = (step >> 1, bit >> 1);
+    }
+    (quotient, rest)
+}
+
+#[inline(always)]
+pub(crate) fn square(x: i32) -> i64 {
+    let (high, low) = (x >> 16, x as u32 & 0xFFFF);
+    i64::from(high * high + ((high * low as i32 + ((low * low) >> 17) as i32) >> 15)) << 32 | i64::from(x.wrapping_mul(x) as u32)
 }
 
 #[inline(always)]

@@ -6,9 +6,10 @@ use super::Recording;
 use super::sensor::FULL_SCALE;
 use super::spectrum::Spectrum;
 use crate::format::feature;
-use crate::isa::{self, Summary};
+use crate::isa::{self, Crossings, Summary};
 use crate::math::{self, LOG2_OF_ZERO};
 use crate::workspace::{Arena, cast, split, split_mut};
+use core::num::NonZeroU32;
 use bytemuck::{Pod, Zeroable};
 
 /// What later channels need of an earlier one for their correlations.
@@ -66,7 +67,7 @@ impl<'a> Extractor<'a> {
             } else if wanted & feature::CROSSINGS != 0 {
                 *crossings = count_crossings([older, newer], mean);
             }
-            set_bits(wanted & ((1 << feature::FIRST_SEGMENT) - 1), |bit| put(values.get(bit).copied().unwrap_or(0)));
+            values.iter().enumerate().filter(|(bit, _)| wanted >> bit & 1 != 0).for_each(|(_, &value)| put(value));
             let segments = usize::from(recording.windowing().segments);
             set_bits(wanted >> feature::FIRST_SEGMENT, |segment| put(segment_mean([older, newer], segment, segments)));
             set_bits(channel.correlations, |other| {
@@ -86,9 +87,9 @@ impl<'a> Extractor<'a> {
         let (signal, spare) = split_mut(scratch, self.spectrum.length());
         let (first, rest) = split_mut(signal, older.len());
         let (second, padding) = split_mut(rest, newer.len());
-        let mut crossings = Crossings::new(older, mean, bits);
-        crossings.centre(older, first);
-        crossings.centre(newer, second);
+        let mut crossings = start_crossings(older, mean, bits);
+        centre(older, first, &mut crossings);
+        centre(newer, second, &mut crossings);
         isa::clear(padding);
         // RMS² = 2 Σ|X|² / (N · n), less the input's fraction bits.
         let scale = ((2 * bits + self.spectrum.length().trailing_zeros() - 1) << 16) as i32 + self.log_length;
@@ -100,49 +101,22 @@ impl<'a> Extractor<'a> {
     }
 }
 
-/// Counts the times that a signal passes from below its mean to not below, or back.
-struct Crossings {
-    /// 2 to the fraction bits of the centred samples.
-    unit: i32,
-    /// Rounded up, which keeps each sample on its side whatever the fraction bits.
-    mean: i32,
-    previous: i32,
-    count: i32,
+/// `mean` has 8 fraction bits, and the centred samples get `bits`, at most as many.
+#[inline(always)]
+fn start_crossings(samples: &[i16], mean: i32, bits: u32) -> Crossings {
+    // Rounding the mean up keeps each sample on its side of it.
+    let (unit, mean) = (1i32.wrapping_shl(bits), -(-mean).wrapping_shr(8 - bits));
+    Crossings { unit, mean, previous: samples.first().map_or(0, |&x| i32::from(x) * unit - mean), count: 0 }
 }
 
-impl Crossings {
-    /// `mean` has 8 fraction bits, and `bits` is at most that.
-    #[inline(always)]
-    fn new(samples: &[i16], mean: i32, bits: u32) -> Self {
-        let (unit, mean) = (1i32.wrapping_shl(bits), -(-mean).wrapping_shr(8 - bits));
-        Self { unit, mean, previous: samples.first().map_or(0, |&x| i32::from(x) * unit - mean), count: 0 }
-    }
-
-    /// Returns the sample less the mean.
-    #[inline(always)]
-    fn step(&mut self, sample: i16) -> i32 {
-        let centred = i32::from(sample) * self.unit - self.mean;
-        self.count += ((centred ^ self.previous) as u32 >> 31) as i32;
-        self.previous = centred;
-        centred
-    }
-
-    /// Writes the samples less the mean.
-    #[inline(never)]
-    fn centre(&mut self, samples: &[i16], signal: &mut [i32]) {
-        let mut own = Self { ..*self };
-        let ((groups, rest), (slots, last_slots)) = (samples.as_chunks::<4>(), signal.as_chunks_mut::<4>());
-        for (slots, &[a, b, c, d]) in slots.iter_mut().zip(groups) {
-            *slots = [own.step(a), own.step(b), own.step(c), own.step(d)];
-        }
-        last_slots.iter_mut().zip(rest).for_each(|(slot, &sample)| *slot = own.step(sample));
-        *self = own;
-    }
+#[inline(never)]
+fn centre(samples: &[i16], signal: &mut [i32], crossings: &mut Crossings) {
+    isa::centre(samples, signal, crossings);
 }
 
 #[inline(never)]
 fn count_crossings(halves: [&[i16]; 2], mean: i32) -> i32 {
-    let mut crossings = Crossings::new(halves[0], mean, 8);
+    let mut crossings = start_crossings(halves[0], mean, 8);
     for half in halves {
         half.iter().for_each(|&sample| _ = crossings.step(sample));
     }
@@ -171,17 +145,21 @@ fn summarise(row: &[u32], length: usize) -> Summary {
     })
 }
 
+fn divide(dividend: u32, divisor: usize) -> (u32, u32) {
+    isa::divide(dividend, NonZeroU32::new(divisor as u32).unwrap_or(NonZeroU32::MIN))
+}
+
 /// sum / count with 8 fraction bits, rounded towards zero.
 #[inline(never)]
 fn mean(sum: i32, count: usize) -> i32 {
-    let (magnitude, count) = (sum.unsigned_abs(), count.max(1) as u32);
-    let mean = (((magnitude / count) << 8) + ((magnitude % count) << 8) / count) as i32;
+    let (whole, rest) = divide(sum.unsigned_abs(), count);
+    let mean = ((whole << 8) + divide(rest << 8, count).0) as i32;
     if sum < 0 { -mean } else { mean }
 }
 
 #[inline(never)]
 fn segment_mean([older, newer]: [&[i16]; 2], segment: usize, segments: usize) -> i32 {
-    let edge = |index: usize| index * (older.len() + newer.len()) / segments.max(1);
+    let edge = |index: usize| divide((index * (older.len() + newer.len())) as u32, segments).0 as usize;
     let (start, end) = (edge(segment), edge(segment + 1));
     let sum_of = |samples: &[i16], start: usize, end: usize| -> i32 {
         samples.get(start..end.min(samples.len())).unwrap_or_default().iter().map(|&x| i32::from(x)).sum()

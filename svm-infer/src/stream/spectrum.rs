@@ -9,7 +9,6 @@
 //! Inputs are below 2³⁰/N, so nothing overflows and no stage rescales. Twiddles have 15 fraction
 //! bits, so a strong tone leaks into other bands at about −90 dB.
 
-use crate::workspace::split;
 use crate::isa::{self, Twiddle, add_energy};
 use crate::math;
 
@@ -63,15 +62,8 @@ impl<'a> Spectrum<'a> {
         let (mut lower, mut top) = ([0; 4], 0);
         while signal.len() > 4 {
             let Some(points) = spare.as_chunks_mut().0.get_mut(..signal.len() / 4) else { break };
-            isa::fold(signal, points);
+            top += isa::split_all(signal, points, self.twiddles, &mut lower);
             signal = signal.split_off_mut(..2 * points.len()).unwrap_or_default();
-            // The tree's levels follow each other, each twice as long as the last.
-            let (mut twiddles, mut half) = (split(self.twiddles, 1).1, points.len() / 2);
-            while half > 1 {
-                twiddles = isa::split_blocks(points, half, twiddles);
-                half /= 2;
-            }
-            top += isa::leaf_energies(points.as_chunks().0, twiddles, &mut lower);
         }
         if let [a, b, c, d] = *signal {
             lower[3] = add_energy(lower[3], [a - c, b - d]);

@@ -27,13 +27,13 @@ pub struct Window<'a> {
     /// Samples a window, rounded up to even so that every row is aligned.
     stride: u16,
     /// Where the next sample goes; in a full ring, the oldest sample.
-    next: usize,
+    next: u16,
     /// Where `next` has more to do than advance.
-    stop: usize,
+    stop: u16,
     /// The channel count while samples can be stored as they come; else no sample's length.
     direct_channels: usize,
     /// Samples to come after `stop` before a window is ready.
-    awaited: usize,
+    awaited: u16,
     /// No channel needs converting.
     same_scale: bool,
     full: bool,
@@ -89,7 +89,7 @@ impl<'a> Window<'a> {
             gains,
             stride: stride as u16,
             next: 0,
-            stop: length,
+            stop: windowing.window,
             awaited: 0,
             full: false,
             armed: false,
@@ -115,7 +115,7 @@ impl<'a> Window<'a> {
 
     /// Forgets all samples.
     pub fn reset(&mut self) {
-        (self.next, self.stop, self.awaited, self.full) = (0, self.recording.windowing().window.into(), 0, false);
+        (self.next, self.stop, self.awaited, self.full) = (0, self.recording.windowing().window, 0, false);
         self.arm(self.trigger_channels != 0);
     }
 
@@ -123,8 +123,7 @@ impl<'a> Window<'a> {
     #[inline(always)]
     pub fn push<I: Input>(&mut self, sample: &[I]) -> Result<bool, Error> {
         if sample.len() == self.direct_channels && I::IS_NARROW {
-            let counts = sample.iter().map(|value| saturate(value.narrow().unwrap_or(0)));
-            isa::scatter(counts, self.samples.get_mut(self.next..).unwrap_or_default(), self.stride);
+            isa::scatter(sample, |value| saturate(value.narrow().unwrap_or(0)), self.samples, self.next, self.stride);
         } else if !self.convert(sample)? {
             return Ok(false);
         }
@@ -141,7 +140,7 @@ impl<'a> Window<'a> {
         if self.armed && !self.fires(sample) {
             return Ok(false);
         }
-        let mut place = self.next;
+        let mut place = usize::from(self.next);
         for (&value, gain) in sample.iter().zip(self.gains) {
             match (gain.apply(value), self.samples.get_mut(place)) {
                 (Some(counts), Some(slot)) => *slot = counts,
@@ -156,9 +155,9 @@ impl<'a> Window<'a> {
     #[inline(never)]
     fn reach_stop(&mut self) -> bool {
         let windowing = self.recording.windowing();
-        let (length, ready) = (usize::from(windowing.window), self.awaited == 0);
+        let (length, ready) = (windowing.window, self.awaited == 0);
         if ready {
-            (self.full, self.awaited) = (true, windowing.hop.into());
+            (self.full, self.awaited) = (true, windowing.hop);
             self.arm(self.trigger_channels != 0);
         }
         if self.next == length {
@@ -198,7 +197,7 @@ impl<'a> Window<'a> {
         }
         let words = self.scratch.len() / 4;
         let scratch = Arena(self.scratch).take(words);
-        Ok(self.extractor.run(&self.recording, cast(self.samples), self.next, scratch, self.features))
+        Ok(self.extractor.run(&self.recording, cast(self.samples), self.next.into(), scratch, self.features))
     }
 
     /// What [`compute_features`](Self::compute_features) last gave.

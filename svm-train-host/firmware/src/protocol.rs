@@ -2,7 +2,7 @@
 //!
 //! The job file is a [`Job`], then each batch as its number of rows and their values. The results
 //! file is, for each prediction, a [`Record`], its scores, its probabilities and a stream's
-//! features; then the summary.
+//! features; then a [`Summary`].
 
 use bytemuck::{Pod, Zeroable};
 
@@ -13,9 +13,13 @@ pub const NARROW_SAMPLES: u32 = 1;
 /// Rows are samples, pushed as `i32`.
 pub const WIDE_SAMPLES: u32 = 2;
 
-pub const SUMMARY_WORDS: usize = 2;
-pub const LOAD_INSTRUCTIONS: usize = 0;
-pub const STACK_BYTES: usize = 1;
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Summary {
+    pub load_instructions: u32,
+    /// With the `Model` or `Stream` and a `Prediction` on it.
+    pub stack_bytes: u32,
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -2,19 +2,26 @@
 
 const PAINT: u32 = 0xC5A1_7E57;
 const WORDS: usize = 4096;
+/// Words left for this module's own calls, should they not be inlined.
+const SPARED: usize = 24;
 
-/// Runs `work` and returns its result and the bytes of stack that it used.
-#[inline(always)]
-pub fn measure<T>(work: impl FnOnce() -> T) -> (T, u32) {
-    let top = cortex_m::register::msp::read() as *mut u32;
-    // SAFETY: with interrupts off, the RAM below the stack pointer is unused.
-    let below = |depth: usize| unsafe { top.sub(depth) };
-    for depth in 8..=WORDS {
-        // SAFETY: as above.
-        unsafe { below(depth).write_volatile(PAINT) };
+/// The painted stack below a frame.
+pub struct Paint(*mut u32);
+
+impl Paint {
+    #[inline(always)]
+    pub fn below_here() -> Self {
+        let top: *mut u32;
+        // SAFETY: only reads the stack pointer.
+        unsafe { core::arch::asm!("mov {}, sp", out(reg) top, options(nomem, nostack)) };
+        // SAFETY: with no interrupts, the RAM below the stack pointer is unused.
+        (SPARED..WORDS).for_each(|depth| unsafe { top.sub(depth).write_volatile(PAINT) });
+        Self(top)
     }
-    let result = work();
-    // SAFETY: as above.
-    let deepest = (8..=WORDS).rev().find(|&depth| unsafe { below(depth).read_volatile() } != PAINT);
-    (result, 4 * deepest.unwrap_or(0) as u32)
+
+    /// Bytes that calls from that frame have used since.
+    pub fn depth(&self) -> u32 {
+        // SAFETY: reads what was painted.
+        4 * (SPARED..WORDS).rfind(|&depth| unsafe { self.0.sub(depth).read_volatile() } != PAINT).unwrap_or(SPARED) as u32
+    }
 }

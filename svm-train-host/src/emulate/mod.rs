@@ -16,9 +16,11 @@ use crate::progress::{Callback, Monitor, Stage};
 use crate::read::Dataset;
 use crate::statistics::mean;
 use crate::{Error, Result, Rows};
-use protocol::{Job, Record};
+use protocol::{Job, Record, Summary};
 use rayon::prelude::*;
 use std::ops::Range;
+
+const SUMMARY_WORDS: usize = size_of::<Summary>() / 4;
 
 /// What a run in QEMU showed. Instructions are QEMU's count; they are not cycles.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -127,17 +129,16 @@ impl Emulator<'_> {
                 monitor.report(Stage::Emulating, (start + written / layout.total()) as f64 / features.len() as f64);
                 monitor.check()
             })?;
-            let whole = results.len() == range.len() * layout.total() + protocol::SUMMARY_WORDS;
+            let whole = results.len() == range.len() * layout.total() + SUMMARY_WORDS;
             if whole { Ok(results) } else { Err(Error::Emulation("the firmware gave the wrong number of results".into())) }
         };
         let mut parts = (0..features.len()).into_par_iter().step_by(share).map(run_part).collect::<Result<Vec<_>>>()?;
-        let summaries: Vec<Vec<u32>> = parts.iter_mut().map(|part| part.split_off(part.len() - protocol::SUMMARY_WORDS)).collect();
-        let summary = |index: usize| summaries.iter().map(|summary| summary[index]).max().unwrap_or(0);
+        let summaries: Vec<Summary> = parts.iter_mut().map(|part| bytemuck::cast_slice(&part.split_off(part.len() - SUMMARY_WORDS))[0]).collect();
         let words = parts.concat();
 
         let records: Vec<Record> = words.chunks(layout.total()).map(compare::record).collect();
         let comparison = compare::compare(model, &layout, &words, &expected, features, self.build.micromath);
-        let stack_bytes = summary(protocol::STACK_BYTES) as usize;
+        let stack_bytes = summaries.iter().map(|summary| summary.stack_bytes).max().unwrap_or(0) as usize;
         Ok(Emulation {
             core,
             rows: records.len(),
@@ -148,7 +149,7 @@ impl Emulator<'_> {
             instructions_mean: mean(records.iter().map(|record| record.instructions.into())),
             instructions_max: records.iter().map(|record| record.instructions).max().unwrap_or(0),
             feature_instructions_max: clipped.and(records.iter().map(|record| record.feature_instructions).max()),
-            load_instructions: summary(protocol::LOAD_INSTRUCTIONS),
+            load_instructions: summaries[0].load_instructions,
             flash_bytes: code_bytes + model.bytes().len(),
             code_bytes,
             ram_bytes: model.memory_bytes + stack_bytes,

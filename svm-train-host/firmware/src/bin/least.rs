@@ -34,7 +34,7 @@ fn run() -> Result<(), Error> {
     let model = Model::<Engine>::load(black_box(&[]))?;
     if cfg!(feature = "stream") {
         let mut stream = Stream::new(model, black_box(Sensor { rate_hz: 0.0, counts_per_unit: &[] }), black_box(&mut []))?;
-        while !stream.push::<i16>(black_box(&[]))? {}
+        while !stream.push(&black_box([0i16; 6]))? {}
         show(&stream.classify()?);
     } else {
         show(&model.predict::<f32>(black_box(&[]), black_box(&mut []))?);

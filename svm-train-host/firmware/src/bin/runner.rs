@@ -6,8 +6,8 @@ use core::hint::black_box;
 use cortex_m_rt::{entry, exception};
 use microsvm_firmware::counter::Counter;
 use microsvm_firmware::host::{self, File};
-use microsvm_firmware::protocol::{self, Job, Record};
-use microsvm_firmware::stack;
+use microsvm_firmware::protocol::{self, Job, Record, Summary};
+use microsvm_firmware::stack::Paint;
 use svm_infer::engine::{Engine, Fixed, Float};
 use svm_infer::format::{MAX_FEATURES, Windowing};
 use svm_infer::{Error, Input, Model, Prediction, Sensor, Stream};
@@ -39,16 +39,13 @@ fn main() -> ! {
     // SAFETY: nothing else uses the core's peripherals.
     let counter = Counter::new(unsafe { cortex_m::Peripherals::steal() }.SYST);
     let runner = Runner { job: input.next(), input, results: File::create(c"results"), counter };
-    let (load, stack) = stack::measure(|| match (runner.job.kind, runner.job.float) {
+    let summary = match (runner.job.kind, runner.job.float) {
         (protocol::FEATURES, 0) => runner.table::<Fixed>(MEMORY),
         (protocol::FEATURES, _) => runner.table::<Float>(MEMORY),
         (_, 0) => runner.stream::<Fixed>(MEMORY),
         _ => runner.stream::<Float>(MEMORY),
-    });
-    let mut summary = [0; protocol::SUMMARY_WORDS];
-    summary[protocol::LOAD_INSTRUCTIONS] = load.unwrap_or_else(|_| host::fail(c"the runtime refused the model or an input"));
-    summary[protocol::STACK_BYTES] = stack;
-    runner.results.write(&summary);
+    };
+    runner.results.write(&[summary.unwrap_or_else(|_| host::fail(c"the runtime refused the model or an input"))]);
     host::exit(Ok(()))
 }
 
@@ -58,32 +55,33 @@ impl Runner {
         unsafe { core::slice::from_raw_parts(self.job.model_address as *const u8, self.job.model_bytes as usize) }
     }
 
-    /// Returns the instructions that loading took.
     #[inline(never)]
-    fn table<E: Engine>(&self, memory: &mut Memory) -> Result<u32, Error> {
-        let (model, load) = self.counter.measure(|| Model::<E>::load(self.model_bytes()));
+    fn table<E: Engine>(&self, memory: &mut Memory) -> Result<Summary, Error> {
+        let paint = Paint::below_here();
+        let (model, load_instructions) = self.counter.measure(|| open::<E>(self.model_bytes()));
         let model = model.as_ref().map_err(|&error| error)?;
         let features: &mut [f32] = bytemuck::cast_slice_mut(&mut memory.values[..model.features()]);
         let workspace = &mut memory.buffer[..model.workspace_bytes()];
         for _ in 0..self.job.batches {
             for _ in 0..self.input.next::<u32>() {
                 self.input.read(features);
-                let (prediction, instructions) = self.counter.measure(|| with_confidence(model.predict(features, workspace)));
+                let (prediction, instructions) = self.counter.measure(|| predict(model, features, workspace));
                 self.report(&prediction?, instructions, 0);
             }
         }
-        Ok(load)
+        Ok(Summary { load_instructions, stack_bytes: paint.depth() + size_of::<(Model<'_, E>, Prediction<'_, E>)>() as u32 })
     }
 
     #[inline(never)]
-    fn stream<E: Engine>(&self, memory: &mut Memory) -> Result<u32, Error> {
-        let (model, load) = self.counter.measure(|| Model::<E>::load(self.model_bytes()));
+    fn stream<E: Engine>(&self, memory: &mut Memory) -> Result<Summary, Error> {
+        let paint = Paint::below_here();
+        let (model, load_instructions) = self.counter.measure(|| open::<E>(self.model_bytes()));
         let model = model?;
         let recording = model.recording()?;
         let (windowing, channels) = (recording.windowing(), recording.channels().len());
         memory.scales.iter_mut().zip(recording.channels()).for_each(|(scale, channel)| *scale = channel.counts_per_unit);
         let sensor = Sensor { rate_hz: windowing.rate_millihertz as f32 / 1000.0, counts_per_unit: &memory.scales[..channels] };
-        let mut stream = Stream::new(model, sensor, &mut memory.buffer[..Stream::memory_bytes(&model)?]);
+        let mut stream = open_stream(model, sensor, &mut memory.buffer[..Stream::memory_bytes(&model)?]);
         let stream = stream.as_mut().map_err(|&mut error| error)?;
         for _ in 0..self.job.batches {
             stream.reset();
@@ -105,20 +103,20 @@ impl Runner {
                 });
                 pushes += instructions;
                 if ready? {
-                    self.classify(stream, pushes, &mut memory.workspace)?;
+                    self.report_window(stream, pushes, &mut memory.workspace)?;
                     (awaited, pushes) = (windowing.hop.into(), 0);
                 }
             }
         }
-        Ok(load)
+        Ok(Summary { load_instructions, stack_bytes: paint.depth() + size_of::<(Stream<'_, E>, Prediction<'_, E>)>() as u32 })
     }
 
     #[inline(always)]
-    fn classify<E: Engine>(&self, stream: &mut Stream<'_, E>, pushes: u32, workspace: &mut [u8]) -> Result<(), Error> {
+    fn report_window<E: Engine>(&self, stream: &mut Stream<'_, E>, pushes: u32, workspace: &mut [u8]) -> Result<(), Error> {
         // Predicting from the same features again tells their share of the instructions.
-        stream.classify()?;
-        let predicting = self.counter.measure(|| _ = black_box(with_confidence(stream.model().predict(stream.features(), workspace)))).1;
-        let (prediction, instructions) = self.counter.measure(|| with_confidence(stream.classify()));
+        classify(stream)?;
+        let predicting = self.counter.measure(|| _ = black_box(predict(stream.model(), stream.features(), workspace))).1;
+        let (prediction, instructions) = self.counter.measure(|| classify(stream));
         self.report(&prediction?, pushes + instructions, pushes + instructions - predicting);
         self.results.write(stream.features());
         Ok(())
@@ -133,6 +131,28 @@ impl Runner {
     }
 }
 
+// The runtime is entered only through these, so all its stack lies below the runner's own frame.
+
+#[inline(never)]
+fn open<E: Engine>(bytes: &[u8]) -> Result<Model<'_, E>, Error> {
+    Model::load(bytes)
+}
+
+#[inline(never)]
+fn open_stream<'a, E: Engine>(model: Model<'a, E>, sensor: Sensor<'_>, memory: &'a mut [u8]) -> Result<Stream<'a, E>, Error> {
+    Stream::new(model, sensor, memory)
+}
+
+#[inline(never)]
+fn predict<'a, E: Engine, I: Input>(model: &'a Model<'_, E>, features: &[I], workspace: &'a mut [u8]) -> Result<Prediction<'a, E>, Error> {
+    with_confidence(model.predict(features, workspace))
+}
+
+#[inline(never)]
+fn classify<'a, E: Engine>(stream: &'a mut Stream<'_, E>) -> Result<Prediction<'a, E>, Error> {
+    with_confidence(stream.classify())
+}
+
 #[inline(never)]
 fn push_all<'s, E: Engine, I: Input, S: AsRef<[I]> + ?Sized + 's>(stream: &mut Stream<'_, E>, samples: impl Iterator<Item = &'s S>) -> Result<bool, Error> {
     let mut ready = false;
@@ -145,7 +165,10 @@ fn push_all<'s, E: Engine, I: Input, S: AsRef<[I]> + ?Sized + 's>(stream: &mut S
 /// A calibrated model's count includes working out its confidence.
 #[inline(always)]
 fn with_confidence<E: Engine>(prediction: Result<Prediction<'_, E>, Error>) -> Result<Prediction<'_, E>, Error> {
-    prediction.inspect(|prediction| _ = black_box(prediction.confidence()))
+    if let Ok(prediction) = &prediction {
+        black_box(prediction.confidence());
+    }
+    prediction
 }
 
 #[panic_handler]
