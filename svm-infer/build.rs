@@ -24,6 +24,14 @@ fn main() {
     };
     println!(r#"cargo::rustc-check-cfg=cfg(isa, values("helium", "dsp", "thumb2", "thumb1", "sse2", "portable"))"#);
     println!(r#"cargo::rustc-cfg=isa="{isa}""#);
+    let float = match isa {
+        "helium" => "helium",
+        _ if !target.starts_with("thumb") || !target.contains("-none-") || target.starts_with("thumbv7a") => "plain",
+        _ if target.ends_with("hf") => "fpu",
+        _ => "soft",
+    };
+    println!(r#"cargo::rustc-check-cfg=cfg(float, values("helium", "fpu", "soft", "plain"))"#);
+    println!(r#"cargo::rustc-cfg=float="{float}""#);
     // svm-train-host embeds these sources, to build firmware with no checkout at hand.
     println!("cargo::metadata=root={}", env::var("CARGO_MANIFEST_DIR").unwrap_or_default());
     println!("cargo::rerun-if-changed=build.rs");

@@ -6,27 +6,13 @@
 use crate::engine::sealed::{Engine, Flags};
 use crate::engine::{Float, kernel_of};
 use crate::format::{GROUP, KernelKind, Shape, Width, tag};
+use crate::isa::real;
 use crate::load::Parts;
 use crate::workspace::{Workspace, cast, cast_mut, split, split_mut};
 use crate::{Error, Input, guard, input};
 
 /// Scaled inputs saturate here, which keeps every sum of their squares finite.
 const INPUT_LIMIT: f32 = 1e16;
-
-#[cfg(not(feature = "micromath"))]
-use libm::{expf, tanhf};
-
-#[cfg(feature = "micromath")]
-fn expf(x: f32) -> f32 {
-    // micromath does not handle results below the normal range.
-    if x < -80.0 { 0.0 } else { micromath::F32(x).exp().0 }
-}
-
-#[cfg(feature = "micromath")]
-fn tanhf(x: f32) -> f32 {
-    let falling = expf(-2.0 * x.abs());
-    ((1.0 - falling) / (1.0 + falling)).copysign(x)
-}
 
 impl<const KERNEL: u8> Engine for Float<KERNEL> {
     type Score = f32;
@@ -80,38 +66,37 @@ fn score(parts: &Parts<'_>, kernel: KernelKind, lanes: &[f32], block: &mut [f32]
     while left != 0 {
         let count = left.min(block.len());
         let values = split_mut(block, count).0;
-        for values in values.as_chunks_mut().0 {
-            let group;
-            (group, vectors) = split(vectors, lanes.len());
-            *values = kernel_values(shape, kernel, lanes, group);
-        }
+        let groups = values.as_chunks_mut().0;
+        vectors = if kernel == KernelKind::Rbf { arguments::<true>(lanes, vectors, groups) } else { arguments::<false>(lanes, vectors, groups) };
+        apply(shape, kernel, values);
         coefficients = accumulate(shape, coefficients, values, sums);
         left -= count;
     }
 }
 
+/// Fills each group of sums from the next vectors, and returns those that are left.
+#[inline(never)]
+fn arguments<'a, const DISTANCE: bool>(lanes: &[f32], mut vectors: &'a [[f32; GROUP]], groups: &mut [[f32; GROUP]]) -> &'a [[f32; GROUP]] {
+    for sums in groups {
+        let Some(group) = vectors.split_off(..lanes.len()) else { break };
+        *sums = real::group_sums::<DISTANCE>(lanes, group);
+    }
+    vectors
+}
+
 #[inline(always)]
-fn kernel_values(shape: &Shape, kernel: KernelKind, lanes: &[f32], group: &[[f32; GROUP]]) -> [f32; GROUP] {
+fn apply(shape: &Shape, kernel: KernelKind, values: &mut [f32]) {
     let (gamma, constant) = (f32::from_bits(shape.lead), f32::from_bits(shape.offset));
-    let mut sums = [0.0; GROUP];
-    for (&u, coordinates) in lanes.iter().zip(group) {
-        for (sum, &z) in sums.iter_mut().zip(coordinates) {
-            *sum += if kernel == KernelKind::Rbf { (u - z) * (u - z) } else { u * z };
-        }
+    match kernel {
+        KernelKind::Rbf => real::gaussians(values.as_chunks_mut().0, gamma),
+        KernelKind::Sigmoid => values.iter_mut().for_each(|value| *value = real::tanhf(gamma * *value + constant)),
+        _ => values.iter_mut().for_each(|value| {
+            let base = gamma * *value + constant;
+            let power = (1..shape.degree).fold(base, |power, _| power * base);
+            // An infinite power would turn the sum into NaN.
+            *value = if power.abs().to_bits() > 1e28f32.to_bits() { 1e28f32.copysign(power) } else { power };
+        }),
     }
-    for sum in &mut sums {
-        *sum = match kernel {
-            KernelKind::Rbf => expf(-gamma * *sum),
-            KernelKind::Sigmoid => tanhf(gamma * *sum + constant),
-            _ => {
-                let base = gamma * *sum + constant;
-                let power = (1..shape.degree).fold(base, |power, _| power * base);
-                // An infinite power would turn the sum into NaN.
-                if power.abs().to_bits() > 1e28f32.to_bits() { 1e28f32.copysign(power) } else { power }
-            }
-        };
-    }
-    sums
 }
 
 /// Adds the values' share to every sum, and returns the coefficients of the values that follow.
@@ -119,7 +104,7 @@ fn accumulate<'a>(shape: &Shape, coefficients: &'a [f32], values: &[f32], sums: 
     if !shape.sparse {
         let mut rows = coefficients;
         for sum in sums {
-            *sum += values.iter().zip(rows).fold(0.0, |sum, (value, coefficient)| sum + value * coefficient);
+            *sum += real::weighted_sum(values.as_chunks().0, rows.as_chunks().0);
             rows = split(rows, shape.terms()).1;
         }
         return split(coefficients, values.len()).1;

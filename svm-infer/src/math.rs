@@ -1,4 +1,4 @@
-//! Fixed-point approximations. Each states its error, and a sweep below asserts it.
+//! Approximations. Each states its error, and a sweep below asserts it.
 //!
 //! The hot ones need only 32-bit products, which is all that a Cortex-M0 has.
 
@@ -62,6 +62,23 @@ pub(crate) fn exp2_negative_fine(x: u32, bits: u32) -> u32 {
     isa::shift_right_or_zero(value as u32 >> 3, x.wrapping_shr(bits))
 }
 
+/// 2^f for |f| ≤ 1/2, highest power first: the least greatest relative error.
+#[cfg(any(float = "fpu", float = "helium", test))]
+pub(crate) const EXP2_TERMS: [f32; 6] = [0.001_326_472_7, 0.009_671_513, 0.055_507_336, 0.240_222_42, 0.693_147, 1.0];
+
+/// 2^(−x) for x ≥ 0, to 2·10⁻⁷ of itself. It stops falling at 2⁻¹²⁰.
+#[cfg(any(float = "fpu", test))]
+#[inline(always)]
+pub(crate) fn exp2_negative_f32(x: f32) -> f32 {
+    // Adding this leaves the nearest whole number in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let x = f32::from_bits(x.to_bits().min(120f32.to_bits()));
+    let rounded = x + ROUNDER;
+    let (f, [fifth, fourth, third, second, first, one]) = (rounded - ROUNDER - x, EXP2_TERMS);
+    let value = ((((fifth * f + fourth) * f + third) * f + second) * f + first) * f + one;
+    f32::from_bits(value.to_bits().wrapping_sub(rounded.to_bits() << 23))
+}
+
 /// tanh at steps of 1/64 from 0 to 8, with 30 fraction bits.
 static TANH: [i32; 514] = {
     let mut table = [0; 514];
@@ -112,15 +129,19 @@ pub(crate) const LOG2_OF_ZERO: i32 = -256 << 16;
 #[inline(never)]
 pub(crate) fn log2(x: u64) -> i32 {
     let (high, low) = ((x >> 32) as u32, x as u32);
-    let (top, next, whole) = if high == 0 { (low, 0, 31) } else { (high, low, 63) };
-    if top == 0 {
-        return LOG2_OF_ZERO;
+    let dropped = 32 - high.leading_zeros();
+    match if high == 0 { low } else { high.wrapping_shl(32 - dropped) | low >> 1 >> (dropped - 1) } {
+        0 => LOG2_OF_ZERO,
+        top => log2_of_word(top) + (dropped << 16) as i32,
     }
-    let zeros = top.leading_zeros();
-    let mantissa = top << zeros | next >> 1 >> (31 - zeros);
-    let index = (mantissa >> 25 & 63) as usize;
-    let fraction = LOG2[index] + (((LOG2[index + 1] - LOG2[index]) * (mantissa >> 9 & 0xFFFF)) >> 16);
-    (((whole - zeros) << 16) + fraction) as i32
+}
+
+/// As [`log2`], for x of at least 1.
+#[inline(always)]
+pub(crate) fn log2_of_word(x: u32) -> i32 {
+    let zeros = (x | 1).leading_zeros();
+    let (index, within) = ((x << zeros >> 25 & 63) as usize, x << zeros >> 9 & 0xFFFF);
+    (((31 - zeros) << 16) + LOG2[index] + (((LOG2[index + 1] - LOG2[index]) * within) >> 16)) as i32
 }
 
 /// 2^x as an integer, for x with 16 fraction bits, saturating near 2²³.
@@ -185,6 +206,12 @@ mod tests {
     fn fine_exp2_keeps_its_error() {
         let (worst, _) = sweep(0..1 << 32, |x| real(exp2_negative_fine(x as u32, 28), 28) - (-real(x as u32, 28)).exp2());
         assert!(worst < 9e-9, "{worst}");
+    }
+
+    #[test]
+    fn f32_exp2_keeps_its_error() {
+        let (worst, _) = sweep(0..120 << 16, |x| f64::from(exp2_negative_f32(x as f32 / 65_536.0)) * real(x as i32, 16).exp2() - 1.0);
+        assert!(worst < 2e-7, "{worst}");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use crate::gram::{Gram, Source};
 use crate::scale::Scaler;
-use crate::{Kernel, Rows};
+use crate::{Error, Kernel, Result, Rows};
 use svm_infer::format::{self, Decision, KernelKind, Shape};
 
 /// One decision value: Σ coefficient · K(vector, scaled input) + bias.
@@ -46,6 +46,17 @@ impl Machine {
         };
         scores.iter_mut().zip(self.outputs.iter().cycle()).for_each(|(score, output)| *score += output.bias);
         scores
+    }
+
+    /// Refuses a machine whose parts do not fit each other, or rows of `features` values.
+    pub(crate) fn check(&self, features: usize) -> Result<()> {
+        let terms = if self.is_linear() { features } else { self.vectors.len() };
+        let widths = [self.scaler.centres.len(), self.scaler.factors.len(), self.vectors.width()];
+        let in_range = self.outputs.iter().flat_map(|output| &output.terms).all(|term| term.0 < terms && term.1.is_finite());
+        if widths == [features; 3] && in_range && self.outputs.len() == self.shape().outputs() {
+            return Ok(());
+        }
+        Err(Error::Data(format!("the machine's scaler, vectors and outputs do not fit each other and {features} features")))
     }
 
     pub(crate) fn is_linear(&self) -> bool {

@@ -77,6 +77,13 @@ impl<'a> Trainer<'a> {
         self.with_job(examples, |job| shrink::sweep(job, &job.solve(false)?.0))
     }
 
+    /// The device's form of a machine made or changed elsewhere. `examples` are inputs like those
+    /// that it will meet, to size and check the fixed-point form by.
+    pub fn convert(&self, machine: &Machine, examples: &Examples) -> Result<DeviceModel> {
+        machine.check(examples.rows.width())?;
+        self.with_job(examples, |job| Ok(job.exact_model(machine, None)?.0))
+    }
+
     fn with_job<T>(&self, examples: &Examples, work: impl FnOnce(&Job<'_>) -> Result<T>) -> Result<T> {
         let (examples, monitor) = (crate::prepare::prepare(examples, &self.options)?, Monitor::new(self.callback));
         work(&Job { folds: Folds::new(&examples, self.options.seed), examples: &examples, options: &self.options, monitor: &monitor })

@@ -1,1 +1,13 @@
-fn main(){}
+//! The binary, the library and the firmware, tested from outside.
+
+mod budget;
+mod command_line;
+mod emulation;
+mod firmware;
+mod loader;
+mod oracle;
+mod pitfalls;
+mod recordings;
+mod solver;
+mod support;
+mod tasks;

@@ -22,11 +22,10 @@ pub(super) fn apply(shape: &Shape, kernel: KernelKind, width: Width, values: &mu
 fn powers(values: &mut [i32], up: u32, degree: u8, down: u32) {
     // Both factors have 31 fraction bits.
     let times = |a: i32, b: i32| isa::mul_high(a, b) << 1;
-    let mut each = |power: &dyn Fn(i32) -> i32| values.iter_mut().for_each(|value| *value = power(value.wrapping_shl(up)).wrapping_shr(down));
-    match degree {
-        2 => each(&|base| times(base, base)),
-        3 => each(&|base| times(times(base, base), base)),
-        _ => each(&|base| (1..degree).fold(base, |power, _| times(power, base))),
+    for value in values {
+        let base = value.wrapping_shl(up);
+        let power = if degree == 3 { times(times(base, base), base) } else { (1..degree).fold(base, |power, _| times(power, base)) };
+        *value = power.wrapping_shr(down);
     }
 }
 

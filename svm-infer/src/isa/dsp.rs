@@ -64,15 +64,15 @@ pub(crate) fn centre(samples: &[i16], signal: &mut [i32], crossings: &mut Crossi
 
 #[inline(never)]
 pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
-    let ((first, first_rest), (second, second_rest)) = (first.as_chunks::<4>(), second.as_chunks::<4>());
+    let ((first, first_rest), (second, second_rest)) = (first.as_chunks::<8>(), second.as_chunks::<8>());
     let (groups, mut low, mut high) = (first.len().min(second.len()), 0u32, 0i32);
     if groups != 0 {
         // SAFETY: reads `groups` groups of both.
         unsafe {
-            asm! { "2:", "ldm {a}!, {{r0-r3}}",
+            asm! { "2:", ".rept 2", "ldm {a}!, {{r0-r3}}",
                 "ldrd {x}, {y}, [{b}], #8", "smlald {low}, {high}, r0, {x}", "smlald {low}, {high}, r1, {y}",
                 "ldrd {x}, {y}, [{b}], #8", "smlald {low}, {high}, r2, {x}", "smlald {low}, {high}, r3, {y}",
-                "subs {groups}, #1", "bne 2b",
+                ".endr", "subs {groups}, #1", "bne 2b",
                 a = inout(reg) first.as_ptr() => _, b = inout(reg) second.as_ptr() => _, groups = inout(reg) groups => _,
                 low = inout(reg) low, high = inout(reg) high, x = out(reg) _, y = out(reg) _,
                 out("r0") _, out("r1") _, out("r2") _, out("r3") _, options(nostack, readonly)

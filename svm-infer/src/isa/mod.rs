@@ -6,6 +6,7 @@
 
 #[allow(dead_code, unused_imports, reason = "each back end replaces some routines")]
 mod portable;
+pub(crate) mod real;
 #[allow(dead_code, reason = "the DSP back end replaces its loops")]
 mod fft;
 #[cfg(any(isa = "dsp", isa = "helium"))]

@@ -53,11 +53,10 @@ pub(crate) fn gaussians(groups: &mut [[i32; GROUP]], bits: u32) {
         // SAFETY: touches only the range, and indexes the 256-entry table with eight bits.
         unsafe {
             asm! { "push {{r4-r7}}", "mov r12, r1", "movs r1, #32", "subs r1, r3",
-                "2:", "ldr r4, [r0]", "movs r5, r4", "lsrs r4, r3", "cmp r4, #24", "bhs 4f", "lsls r5, r1",
+                "2:", "ldr r4, [r0]", "movs r5, r4", "lsrs r4, r3", "cmp r4, #24", "bls 3f", "movs r4, #24", "3:", "lsls r5, r1",
                 "lsrs r6, r5, #24", "lsls r6, #2", "ldr r7, [r2, r6]", "lsls r5, #8", "lsrs r5, #20",
                 "lsls r6, r7, #21", "lsrs r6, #21", "muls r6, r5", "subs r7, r6", "lsrs r7, #8", "lsrs r7, r4",
-                "3:", "stm r0!, {{r7}}", "cmp r0, r12", "bne 2b", "b 5f",
-                "4:", "movs r7, #0", "b 3b", "5:", "pop {{r4-r7}}",
+                "stm r0!, {{r7}}", "cmp r0, r12", "bne 2b", "pop {{r4-r7}}",
                 inout("r0") range.start => _, inout("r1") range.end => _, in("r2") crate::math::EXP2_SEGMENTS.as_ptr(), in("r3") bits,
                 out("r12") _
             }

@@ -89,13 +89,15 @@ impl<'a> Extractor<'a> {
         let (second, padding) = split_mut(rest, newer.len());
         let mut crossings = start_crossings(older, mean, bits);
         centre(older, first, &mut crossings);
-        centre(newer, second, &mut crossings);
+        if !newer.is_empty() {
+            centre(newer, second, &mut crossings);
+        }
         isa::clear(padding);
         // RMS² = 2 Σ|X|² / (N · n), less the input's fraction bits.
         let scale = ((2 * bits + self.spectrum.length().trailing_zeros() - 1) << 16) as i32 + self.log_length;
         for (band, energy) in bands.iter_mut().zip(self.spectrum.band_energies(signal, spare)) {
             let rms = math::exp2((math::log2(energy as u64) - scale) / 2 + (8 << 16));
-            *band = math::log2(u64::from(rms + 256)) - (8 << 16);
+            *band = math::log2_of_word(rms + 256) - (8 << 16);
         }
         crossings.count
     }

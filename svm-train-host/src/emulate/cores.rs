@@ -25,7 +25,8 @@ pub enum Core {
 pub struct Board {
     /// The Rust target.
     pub target: &'static str,
-    /// The value of `-C target-cpu`.
+    /// The value of `-C target-cpu`. Boards with the same one share their firmware; rustc would
+    /// assume a double-precision FPU for `cortex-m7`, which many lack.
     pub cpu: &'static str,
     /// QEMU's arguments for the machine.
     pub machine: &'static [&'static str],

@@ -47,7 +47,8 @@ impl Build {
         let features = [features, if self.micromath { &["micromath"] } else { &[] }].concat();
         let level = if self.for_speed { "3" } else { "s" };
         let folder = cache_folder()?;
-        let program = folder.join(format!("{name}-{}-O{level}-{}.elf", self.core, features.join("-")));
+        let board = self.core.board();
+        let program = folder.join(format!("{name}-{}-O{level}-{}.elf", board.cpu, features.join("-")));
         if program.exists() {
             return Ok(program);
         }
@@ -57,10 +58,9 @@ impl Build {
         if program.exists() {
             return Ok(program);
         }
-        let board = self.core.board();
         check_target(board.target)?;
         unpack(&folder)?;
-        let memory = folder.join("memory").join(self.core.to_string());
+        let memory = folder.join("memory").join(board.cpu);
         write_if_changed(&memory.join("memory.x"), &board.memory_map())?;
         let build = |offline: bool| {
             let mut cargo = tool("cargo");
@@ -121,7 +121,7 @@ fn cache_folder() -> Result<PathBuf> {
 }
 
 /// Writes the firmware package, with the runtime's source inside it, into `folder`.
-pub fn unpack(folder: &Path) -> Result<()> {
+fn unpack(folder: &Path) -> Result<()> {
     SOURCES.iter().try_for_each(|(path, contents)| write_if_changed(&folder.join(path), contents))
 }
 

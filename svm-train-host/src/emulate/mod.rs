@@ -9,7 +9,7 @@ pub mod qemu;
 
 pub use compare::{LIBM_TOLERANCE, MICROMATH_TOLERANCE};
 pub use cores::{Board, Core};
-pub use firmware::{Build, unpack};
+pub use firmware::Build;
 
 use crate::device::DeviceModel;
 use crate::progress::{Callback, Monitor, Stage};

@@ -14,7 +14,7 @@ const DEADLINE: Duration = Duration::from_secs(60);
 /// QEMU for this core, with semihosting, counting one instruction a nanosecond.
 pub fn command(core: Core, program: &Path) -> Command {
     let mut qemu = Command::new("qemu-system-arm");
-    qemu.args(core.board().machine).args(["-display", "none", "-monitor", "none", "-serial", "none", "-icount", "shift=0"]);
+    qemu.args(core.board().machine).args(["-display", "none", "-monitor", "none", "-icount", "shift=0"]);
     qemu.args(["-semihosting-config", "enable=on,target=native", "-kernel"]).arg(program).stdin(Stdio::null());
     qemu
 }
@@ -59,7 +59,7 @@ pub(super) fn run(core: Core, runner: &Path, model: &[u8], job: &[u32], watch: i
         std::fs::write(folder.path().join(name), bytes).map_err(at(folder.path()))?;
     }
     let mut qemu = command(core, runner);
-    qemu.args(["-device", &format!("loader,file=model,addr={:#x},force-raw=on", core.board().model)]).current_dir(folder.path());
+    qemu.args(["-serial", "none", "-device", &format!("loader,file=model,addr={:#x},force-raw=on", core.board().model)]).current_dir(folder.path());
     let mut running = Running::start(qemu.stdout(Stdio::null()).stderr(std::fs::File::create(&log).map_err(at(&log))?))?;
     let (mut written, mut since) = (0, Instant::now());
     let status = loop {

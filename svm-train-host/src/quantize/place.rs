@@ -98,7 +98,7 @@ fn gaussian(machine: &Machine, extent: &Extent, mut shape: Shape) -> Option<Plac
     let ((vector_peak, vector_length), (row_peak, row_length)) = (spans(&vectors), spans(&rows));
     let vector_step = if width == Width::Byte { BYTE_STEP } else { 1.0 };
     let lane_limit = if width == Width::Word { REACH } else { LANE_LIMIT };
-    let most_steps = (most_coordinate(width) * vector_step / vector_peak)
+    let most_steps = (if width == Width::Word { REACH / 2.0 } else { most_coordinate(width) * vector_step } / vector_peak)
         .min(lane_limit / (1.5 * row_peak))
         .min(if width == Width::Word { f64::INFINITY } else { widest_distance(width) / (vector_length + 1.5 * row_length) })
         .min(REACH / Grid::new(&machine.scaler, |feature| origin[feature], |_| 1.0).reach());

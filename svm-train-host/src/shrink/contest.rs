@@ -1,6 +1,6 @@
 //! Learns each plan on part of the data, judges it on the rest, and finishes the winner.
 
-use super::lesson::{Lesson, Loss, knob};
+use super::lesson::{Lesson, Loss, Manner, softmax};
 use super::plan::{Plan, Planner, SPARSE_FAN};
 use super::start::Geometry;
 use super::student::{Course, Student};
@@ -23,7 +23,9 @@ use rayon::prelude::*;
 use svm_infer::format::Decision;
 
 /// More folds are used until this many rows have been held out.
-const ENOUGH_HELD_OUT: usize = 1200;
+const ENOUGH_HELD_OUT: usize = 2400;
+/// Larger data gain nothing from the soft manner.
+const SMALL_DATA: usize = 10_000;
 /// Steps between chances to cancel.
 const STRETCH: usize = 250;
 
@@ -32,7 +34,7 @@ pub(super) enum Form {
     Exact,
     Linear(Candidate),
     /// With the student of the first fold.
-    Learned(Plan, Box<Student>),
+    Learned(Plan, Manner, Box<Student>),
 }
 
 #[derive(Clone)]
@@ -44,7 +46,8 @@ pub(super) struct Entry {
     answers: Vec<f32>,
     /// Error rate, or mean squared error.
     loss: f64,
-    /// For a learned model, the Brier score, which ranks them with less noise than errors do.
+    /// For a learned model, the Brier score against half the label and half the exact SVM, which
+    /// ranks them with far less noise than errors do.
     soft_loss: f64,
 }
 
@@ -52,6 +55,8 @@ struct Fold {
     train: Examples,
     held: Vec<usize>,
     lesson: Lesson,
+    /// Only for small data.
+    soft_lesson: Option<Lesson>,
     geometry: Geometry,
     /// The exact SVM's answers for the held-out rows.
     answers: Vec<f32>,
@@ -75,8 +80,9 @@ impl<'a> Contest<'a> {
         let prepare = |(train, held): &(Vec<usize>, Vec<usize>)| -> Result<Fold> {
             let (train, held) = (examples.thinned(train, 50_000), pick(held, &spaced(held.len(), 6000)));
             let own = Fitter::trial(&train, job.options, job.monitor).fit(teacher.kernel, fit.formulation)?;
-            let lesson = Lesson::new(&train, &own.machine, &own.support_rows(), &scaler, Loss::of(examples, &own.machine), seed);
-            Ok(Fold { lesson, geometry: Geometry::of(&own.machine, &scaler), answers: answers(&own.machine, &examples.rows.select(&held)), train, held })
+            let lesson = |manner| Lesson::new(&train, &own.machine, &own.support_rows(), &scaler, manner, seed);
+            let soft_lesson = (examples.len() < SMALL_DATA && examples.classes().is_some()).then(|| lesson(Manner::Soft));
+            Ok(Fold { lesson: lesson(Manner::Sharp), soft_lesson, geometry: Geometry::of(&own.machine, &scaler), answers: answers(&own.machine, &examples.rows.select(&held)), train, held })
         };
         let folds: Vec<Fold> = splits.par_iter().map(prepare).collect::<Result<_>>()?;
         let ranking = folds.first().ok_or_else(|| Error::Data("there are too few rows to hold some out, which a budget needs".into()))?.geometry.ranking();
@@ -121,17 +127,22 @@ impl<'a> Contest<'a> {
         entries.retain(|entry| budget.allows(&entry.model));
         let plans = self.planner.plans(budget);
         // The trials share one allowance of work, a few times that of the final run.
-        let steps = self.steps() * knob("SHARE", 2.0) as usize / (plans.len() * self.folds.len()).max(4);
-        let count = self.job.monitor.counter(Stage::Shrinking, plans.len() * self.folds.len() * 3 / 2);
-        let try_plan = |plan: Plan| -> Result<Option<Entry>> {
-            let trials = self.folds.par_iter().with_max_len(1).map(|fold| self.trial(&plan, fold, steps.max(400)).inspect(|_| count()));
+        let (share, folds) = (self.steps() * 3 / 2 / (plans.len() * self.folds.len()).max(4), self.folds.len());
+        let count = self.job.monitor.counter(Stage::Shrinking, (plans.len() + 1) * folds * 3 / 2);
+        let try_plan = |plan: Plan, manner, steps: usize| -> Result<Option<Entry>> {
+            let trials = self.folds.par_iter().with_max_len(1).map(|fold| self.trial(&plan, manner, fold, steps.max(300)).inspect(|_| count()));
             let (mut students, answers): (Vec<Student>, Vec<Vec<f32>>) = trials.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-            Ok(self.planner.mock(&plan).map(|model| self.entry(Form::Learned(plan, Box::new(students.swap_remove(0))), model, answers.concat())))
+            Ok(self.planner.mock(&plan).map(|model| self.entry(Form::Learned(plan, manner, Box::new(students.swap_remove(0))), model, answers.concat())))
         };
-        let mut learned: Vec<Entry> = plans.into_par_iter().with_max_len(1).map(try_plan).filter_map(Result::transpose).collect::<Result<_>>()?;
-        if std::env::var("DBG").is_ok() { for e in entries.iter().chain(&learned) { eprintln!("  f{} p{} m{} loss {:.4} soft {:.4}", e.model.shape.features, e.model.shape.projected, e.model.shape.vectors, e.loss, e.soft_loss); } }
+        let trials = plans.into_par_iter().with_max_len(1).map(|plan| try_plan(plan, Manner::Sharp, share));
+        let mut learned: Vec<Entry> = trials.filter_map(Result::transpose).collect::<Result<_>>()?;
         prefer_small(&mut learned, |entry| entry.soft_loss);
         let others = learned.split_off(learned.len().min(1));
+        if let Some(Entry { form: Form::Learned(plan, ..), loss, .. }) = learned.first().filter(|_| self.folds[0].soft_lesson.is_some()) {
+            // Following the teacher is the safer way, so the sharp one has to be clearly better.
+            let soft = try_plan(plan.clone(), Manner::Soft, share.max(self.steps() / (2 * folds)))?.filter(|soft| 0.9 * soft.loss <= *loss);
+            learned = soft.map_or(learned, |soft| vec![soft]);
+        }
         entries.extend(learned);
         prefer_small(&mut entries, |entry| entry.loss);
         Ok([entries, others].concat())
@@ -139,7 +150,7 @@ impl<'a> Contest<'a> {
 
     fn steps(&self) -> usize {
         let many_classes = self.job.examples.class_count() > 12;
-        (knob("STEPS", 1.0) * ((3 * self.job.examples.len()).clamp(1500, 8000) * if many_classes { 3 } else { 1 }) as f64) as usize
+        (3 * self.job.examples.len()).clamp(1500, 8000) * if many_classes { 5 } else { 2 } / 2
     }
 
     fn inputs(&self, plan: &Plan, raw: &Rows) -> Rows {
@@ -154,8 +165,9 @@ impl<'a> Contest<'a> {
         })
     }
 
-    fn trial(&self, plan: &Plan, fold: &Fold, length: usize) -> Result<(Student, Vec<f32>)> {
-        let (lesson, mut random) = (&fold.lesson, fastrand::Rng::with_seed(self.job.options.seed));
+    fn trial(&self, plan: &Plan, manner: Manner, fold: &Fold, length: usize) -> Result<(Student, Vec<f32>)> {
+        let lesson = fold.soft_lesson.as_ref().filter(|_| manner == Manner::Soft).unwrap_or(&fold.lesson);
+        let mut random = fastrand::Rng::with_seed(self.job.options.seed);
         let inputs = self.inputs(plan, &lesson.raw);
         let course = Course { inputs: &inputs, lesson, length, peak: 1.0 };
         let mut student = fold.geometry.student(plan, lesson, &inputs, &mut random);
@@ -174,11 +186,11 @@ impl<'a> Contest<'a> {
     }
 
     /// Trains a trial's student further on all rows, and through its rounding.
-    pub fn finish(&self, plan: &Plan, student: &Student, calibration: Option<Calibration>) -> Result<DeviceModel> {
+    pub fn finish(&self, plan: &Plan, manner: Manner, student: &Student, calibration: Option<Calibration>) -> Result<DeviceModel> {
         let (examples, seed) = (self.job.examples, self.job.options.seed);
         let (mut student, mut random) = (student.clone(), fastrand::Rng::with_seed(!seed));
-        let lesson = Lesson::new(examples, self.teacher, &[], &self.scaler, Loss::of(examples, self.teacher), seed);
-        let course = Course { inputs: &self.inputs(plan, &lesson.raw), lesson: &lesson, length: self.steps(), peak: knob("PEAK", 1.0) as f32 };
+        let lesson = Lesson::new(examples, self.teacher, &[], &self.scaler, manner, seed);
+        let course = Course { inputs: &self.inputs(plan, &lesson.raw), lesson: &lesson, length: self.steps(), peak: 0.7 };
         self.learn(&mut student, &course, 0.0..0.85, &mut random)?;
         self.job.monitor.report(Stage::Shrinking, 0.95);
 
@@ -209,23 +221,22 @@ impl<'a> Contest<'a> {
     fn losses(&self, answers: &[f32]) -> (f64, f64) {
         let (examples, held, exact) = (self.job.examples, self.held(), self.exact_answers());
         let weights = loss_weights(examples, self.job.options.metric);
-        let row_losses = |((&row, own), &exact): ((&usize, &[f32]), &f32)| {
+        let width = answers.len() / held.len();
+        let row_losses = |((&row, own), exact): ((&usize, &[f32]), &[f32])| {
             let truth = match &examples.targets {
                 Targets::Values(values) => values[row],
-                Targets::Unknown => exact.into(),
+                Targets::Unknown => exact[0].into(),
                 Targets::Classes(_) => {
-                    let (class, top) = (examples.class(row), own.iter().copied().fold(f32::MIN, f32::max));
-                    let spread = if own.len() == 2 { 0.5 } else { 1.0 };
-                    let odds = own.iter().map(|&own| f64::from(spread * (own - top)).exp());
-                    let total: f64 = odds.clone().sum();
-                    let brier: f64 = odds.enumerate().map(|(other, odds)| (odds / total - f64::from(other == class)).powi(2)).sum();
-                    return (weights[row] * f64::from(own.iter().position(|&own| own == top) != Some(class)), weights[row] * brier);
+                    let class = examples.class(row);
+                    let aims = softmax(exact, 2.0).into_iter().enumerate().map(|(other, chance)| (chance + f32::from(other == class)) / 2.0);
+                    let brier: f32 = softmax(own, if width == 2 { 0.5 } else { 1.0 }).iter().zip(aims).map(|(chance, aim)| (chance - aim).powi(2)).sum();
+                    return (weights[row] * f64::from(usize::from(svm_infer::format::winner(own)) != class), weights[row] * f64::from(brier));
                 }
             };
             let loss = weights[row] * (f64::from(own[0]) - truth).powi(2);
             (loss, loss)
         };
-        let (hard, soft): (Vec<f64>, Vec<f64>) = held.iter().zip(answers.chunks(answers.len() / held.len())).zip(&exact).map(row_losses).unzip();
+        let (hard, soft): (Vec<f64>, Vec<f64>) = held.iter().zip(answers.chunks(width)).zip(exact.chunks(width)).map(row_losses).unzip();
         (mean(hard), mean(soft))
     }
 

@@ -7,7 +7,18 @@ use crate::statistics::{deviation, gaussian, mean};
 use crate::{Examples, Rows};
 use svm_infer::format::Decision;
 
-pub(super) fn knob(name: &str, default: f64) -> f64 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) }
+/// How closely the teacher is followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Manner {
+    /// Confident targets on the real rows: a student can then outdo its teacher.
+    Sharp,
+    /// Softer targets, also on noisy copies of the rows: on small data that keeps it from overfitting.
+    Soft,
+}
+
+const COPIES: usize = 3;
+/// In standard deviations of each feature.
+const NOISE: f64 = 0.25;
 
 /// How outputs are compared with targets.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +32,7 @@ pub(super) enum Loss {
 }
 
 impl Loss {
-    pub fn of(examples: &Examples, teacher: &Machine) -> Self {
+    fn of(examples: &Examples, teacher: &Machine) -> Self {
         match &examples.targets {
             Targets::Classes(classes) if classes.names.len() > 2 => Self::Softmax,
             Targets::Classes(_) => Self::Logistic,
@@ -44,23 +55,23 @@ pub(super) struct Lesson {
 }
 
 impl Lesson {
-    pub fn new(examples: &Examples, teacher: &Machine, support_rows: &[usize], scaler: &Scaler, loss: Loss, seed: u64) -> Self {
-        let mut random = fastrand::Rng::with_seed(seed);
+    pub fn new(examples: &Examples, teacher: &Machine, support_rows: &[usize], scaler: &Scaler, manner: Manner, seed: u64) -> Self {
+        let (mut random, loss) = (fastrand::Rng::with_seed(seed), Loss::of(examples, teacher));
         let own = examples.thinned(&(0..examples.len()).collect::<Vec<_>>(), 50_000);
         let width = own.rows.width();
         // Only the teacher can say what holds between the rows and, for anomalies, away from them.
         let made_up = if teacher.decision == Decision::Anomaly {
             crate::select::outliers(&own.rows, own.len().clamp(2000, 10_000), &mut random)
         } else {
-            let (count, noise) = ((knob("JIT", 0.0) * own.len() as f64) as usize, knob("NOISE", 0.1));
+            let count = if manner == Manner::Soft { COPIES * own.len() } else { 0 };
             let jitter = |index: usize| -> Vec<f32> {
-                own.rows.row(index % own.len()).iter().zip(&scaler.factors).map(|(&value, &factor)| if factor == 0.0 { value } else { value + (noise * gaussian(&mut random)) as f32 / factor }).collect()
+                own.rows.row(index % own.len()).iter().zip(&scaler.factors).map(|(&value, &factor)| if factor == 0.0 { value } else { value + (NOISE * gaussian(&mut random)) as f32 / factor }).collect()
             };
             Rows::new((0..count).flat_map(jitter).collect(), width)
         };
         let raw = Rows::new([own.rows.values(), made_up.values()].concat(), width);
 
-        let (shape, sharp, mix) = (teacher.shape(), knob("TEMP", 2.0), knob("MIX", 0.5) as f32);
+        let (shape, sharpness) = (teacher.shape(), if manner == Manner::Soft { 1.0 } else { 2.0 });
         let mut targets = Vec::new();
         for (first, rows) in (0..).step_by(4096).zip(raw.values().chunks(4096 * width)) {
             for (row, scores) in (first..).zip(teacher.scores(&Rows::new(rows.to_vec(), width)).chunks(shape.outputs())) {
@@ -70,12 +81,9 @@ impl Lesson {
                     targets.push((((scores[0] + truth) / 2.0 - centre) / unit) as f32);
                     continue;
                 }
-                let evidence = decide(&shape, scores, true).1;
-                let top = evidence.iter().copied().fold(f32::MIN, f32::max);
-                let odds: Vec<f32> = evidence.iter().map(|own| (sharp as f32 * (own - top)).exp()).collect();
-                let total: f32 = odds.iter().sum();
-                let blend = |(class, odds): (usize, &f32)| label.map_or(odds / total, |row| mix * odds / total + (1.0 - mix) * f32::from(own.class(row) == class));
-                targets.extend(odds.iter().enumerate().map(blend).take(if loss == Loss::Logistic { 1 } else { usize::MAX }));
+                let chances = softmax(&decide(&shape, scores, true).1, sharpness);
+                let blend = |(class, chance): (usize, f32)| label.map_or(chance, |row| (chance + f32::from(own.class(row) == class)) / 2.0);
+                targets.extend(chances.into_iter().enumerate().map(blend).take(if loss == Loss::Logistic { 1 } else { usize::MAX }));
             }
         }
         let typical = mean((0..own.len()).map(|row| own.weight(row)));
@@ -85,4 +93,11 @@ impl Lesson {
         let outputs = targets.len() / raw.len();
         Self { raw, targets: Rows::new(targets, outputs), weights, loss, support }
     }
+}
+
+pub(super) fn softmax(evidence: &[f32], sharpness: f32) -> Vec<f32> {
+    let top = evidence.iter().copied().fold(f32::MIN, f32::max);
+    let odds: Vec<f32> = evidence.iter().map(|own| (sharpness * (own - top)).exp()).collect();
+    let total: f32 = odds.iter().sum();
+    odds.iter().map(|own| own / total).collect()
 }

@@ -116,7 +116,7 @@ pub(crate) fn within_budget(job: &Job<'_>, fit: &Fit, machine: &Machine, calibra
             Form::Linear(candidate) => optional(Fitter::new(job.examples, job.options, job.monitor).fit(candidate.kernel, candidate.formulation).and_then(|fit| {
                 job.exact_model(&fit.machine, contest.calibration(entry))
             }))?,
-            Form::Learned(plan, student) => Some((contest.finish(plan, student, contest.calibration(entry))?, None)),
+            Form::Learned(plan, manner, student) => Some((contest.finish(plan, *manner, student, contest.calibration(entry))?, None)),
         };
         if let Some((model, agreement)) = built.filter(|built| budget.allows(&built.0)) {
             let contenders = entries.iter().map(|entry| contest.describe(entry)).collect();

@@ -61,7 +61,9 @@ impl<'a> Planner<'a> {
         for count in counts {
             let mut features = self.ranking[..count].to_vec();
             features.sort_unstable();
-            for projected in [0, 4, 8, 12, 16].into_iter().filter(|&projected| projected <= count + 2 && (projected == 0 || count > 4)) {
+            // Recordings have many choices of features already, so they try fewer projections.
+            let projections: &[usize] = if self.examples.layout.is_none() { &[0, 4, 8, 12, 16] } else if count > 20 { &[0, 8] } else { &[0] };
+            for &projected in projections.iter().filter(|&&projected| projected <= count + 2 && (projected == 0 || count > 4)) {
                 let shape = Shape { features: count as u32, projected: projected as u8, vectors: GROUP as u32, ..self.shape };
                 plans.push(Plan { features: features.clone(), shape, boxes: Boxes::None });
             }
@@ -89,7 +91,6 @@ impl<'a> Planner<'a> {
         // Leave out forms that spend the budget on something else than vectors and gain little by it.
         let most = plans.iter().map(|plan| plan.shape.vectors).max().unwrap_or(0);
         plans.retain(|plan| plan.shape.vectors >= most.min(4 * self.shape.classes.max(2)) && (plan.shape.projected != 0 || plan.shape.features <= 40 || 3 * plan.shape.vectors >= most));
-        if std::env::var("NOSMALL").is_ok() { return plans; }
         // A large budget can overfit, so a quarter of the vectors competes too.
         let roomy = |plan: &&Plan| plan.shape.vectors as usize * 16 > self.examples.len().min(self.most_vectors * 4) && plan.shape.vectors >= 16 * self.shape.classes.max(2);
         let smaller: Vec<Plan> = plans.iter().filter(roomy).take(2).map(|plan| with(plan, plan.shape.vectors as usize / GROUP / 4)).collect();

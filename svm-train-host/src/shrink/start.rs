@@ -1,6 +1,6 @@
 //! Where learning starts: directions that matter to the exact SVM, and clusters of its vectors.
 
-use super::lesson::{Lesson, Loss, knob};
+use super::lesson::{Lesson, Loss};
 use super::plan::Plan;
 use super::student::{Parameter, Student};
 use crate::gram::squared_distance;
@@ -44,7 +44,8 @@ impl Geometry {
             }
             push(gradient);
         }
-        let octaves = |gamma: f64| (knob("GAM", 0.5) * gamma * std::f64::consts::LOG2_E).sqrt();
+        // Fewer vectors have to reach further, so they start with half the γ.
+        let octaves = |gamma: f64| (0.5 * gamma * std::f64::consts::LOG2_E).sqrt();
         let scale = |stretch: &f64| if gaussian { octaves(teacher.kernel.gamma) * stretch } else { octaves(1.0 / width as f64) };
         Self { gradients: Rows::new(gradients, width), scales: stretch.iter().map(|stretch| scale(stretch).max(1e-3) as f32).collect() }
     }
@@ -95,7 +96,7 @@ impl Geometry {
             let spreads: Vec<f64> = sample.deviations(&sample.means()).into_iter().map(|spread| spread.max(0.05)).collect();
             projection.chunks_mut(width).zip(&spreads).for_each(|(row, spread)| row.iter_mut().for_each(|value| *value /= *spread as f32));
             let boost = (width as f64).sqrt() / length(&spreads);
-            scales = spreads.iter().map(|spread| (spread * typical * boost.max(1.0).powf(knob("BOOST", 0.5))) as f32).collect();
+            scales = spreads.iter().map(|spread| (spread * typical * boost.max(1.0).sqrt()) as f32).collect();
         }
 
         let (mut vectors, mut weights) = (Vec::new(), Vec::new());
@@ -111,11 +112,11 @@ impl Geometry {
             (0..count).for_each(|_| weights.extend((0..outputs).map(weight)));
         }
         Student {
-            projection: Parameter::new(projection, knob("LRP", 0.06) as f32 / (width as f32).sqrt()),
-            log_scales: Parameter::new(scales.iter().map(|scale| scale.ln()).collect(), knob("LRS", 0.01) as f32),
-            vectors: Parameter::new(vectors, knob("LRZ", 0.06) as f32),
+            projection: Parameter::new(projection, 0.02 / (width as f32).sqrt()),
+            log_scales: Parameter::new(scales.iter().map(|scale| scale.ln()).collect(), 0.01),
+            vectors: Parameter::new(vectors, 0.06),
             links: (0..weights.len()).map(|index| index % outputs).collect(),
-            weights: Parameter::new(weights, knob("LRA", 0.2) as f32 * if matches!(lesson.loss, Loss::Squared { .. }) { 0.1 } else { 1.0 }),
+            weights: Parameter::new(weights, if matches!(lesson.loss, Loss::Squared { .. }) { 0.02 } else { 0.2 }),
             biases: Parameter::new(vec![0.0; outputs], 0.06),
             step: None,
         }

@@ -3,7 +3,7 @@
 //! score = Σ weight · 2^(−|scales ∘ (projection · x − vector)|²) + bias. A batch lies across the
 //! vector registers, so every loop here runs over rows and needs no shuffling.
 
-use super::lesson::{Lesson, Loss, knob};
+use super::lesson::{Lesson, Loss};
 use crate::Rows;
 use crate::simd::{self, dispatched, fma};
 use pulp::Simd;
@@ -183,7 +183,7 @@ impl Student {
     }
 
     #[inline(always)]
-    fn backward<S: Simd>(&mut self, simd: S, scales: &[f32], pass: &mut Scratch, decay: f32) {
+    fn backward<S: Simd>(&mut self, simd: S, scales: &[f32], pass: &mut Scratch) {
         let (lanes, fan) = (self.lanes(), self.fan());
         let ones = Batch([1.0; BATCH]);
         for (gradient, slopes) in self.biases.gradient.iter_mut().zip(&pass.scores) {
@@ -194,7 +194,7 @@ impl Student {
         for (vector, kernel) in pass.kernels.iter_mut().enumerate() {
             let (weights, links) = (&self.weights.values[vector * fan..][..fan], &self.links[vector * fan..][..fan]);
             for ((gradient, weight), &link) in self.weights.gradient[vector * fan..].iter_mut().zip(weights).zip(links) {
-                *gradient = dot(simd, kernel, &pass.scores[link]) + 2.0 * decay * weight;
+                *gradient = dot(simd, kernel, &pass.scores[link]) + 2.0 * WEIGHT_DECAY * weight;
             }
             if self.vectors.rate == 0.0 {
                 continue;
@@ -239,12 +239,11 @@ impl Student {
 dispatched! {
     fn learn<'a>(simd, student: &'a mut Student, course: &'a Course<'a>, steps: std::ops::Range<usize>, random: &'a mut fastrand::Rng) -> () {
         let mut pass = student.scratch(course.inputs);
-        let decay = knob("DECAY", WEIGHT_DECAY.into()) as f32;
         for step in steps {
             let rows: [usize; BATCH] = std::array::from_fn(|_| random.usize(..course.inputs.len()));
             let scales = student.forward(simd, course.inputs, &rows, &mut pass);
             loss_slopes(simd, course.lesson, &rows, &mut pass.scores);
-            student.backward(simd, &scales, &mut pass, decay);
+            student.backward(simd, &scales, &mut pass);
             // A short warm-up, then cosine decay.
             let pace = course.peak * ((step + 1) as f32 / 50.0).min(1.0) * (1.0 + (std::f32::consts::PI * step as f32 / course.length as f32).cos()) / 2.0;
             for parameter in [&mut student.projection, &mut student.log_scales, &mut student.vectors, &mut student.weights, &mut student.biases] {

@@ -30,6 +30,9 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
             line(out, "Probability", format!("calibrated{}", unsure.unwrap_or_default()))?;
         }
         needs(out, device)?;
+        if !device.shape.float {
+            line(out, "", format!("for any input, at most {}", Core::ALL.map(|core| format!("{core} {}", count(device.most_instructions(core)))).join(", ")))?;
+        }
         let call = if device.layout.is_some() { "Stream::new" } else { "predict" };
         line(out, "Firmware", format!("Model::<{}>::load, and a buffer of {} bytes for {call}", device.engine(), device.memory_bytes))
     })
@@ -58,6 +61,7 @@ pub fn facts(model: &SavedModel) -> Map<String, Value> {
         "ram_bytes": device.ram_bytes(),
         "buffer_bytes": device.memory_bytes,
         "instructions": Core::ALL.iter().map(|&core| (core.to_string(), device.instructions(core).into())).collect::<Map<_, _>>(),
+        "instructions_bound": (!shape.float).then(|| Core::ALL.iter().map(|&core| (core.to_string(), device.most_instructions(core).into())).collect::<Map<_, _>>()),
         "engine": device.engine(),
         "precision": if shape.float { "float" } else { "fixed" },
         "vectors": shape.vectors,

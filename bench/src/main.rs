@@ -1,0 +1,52 @@
+//! The benchmarks behind `docs/performance.md`. Each prints Markdown tables.
+
+mod accuracy;
+mod budget;
+mod cmsis;
+mod costs;
+mod device;
+mod harness;
+mod record;
+mod sets;
+mod train;
+
+use clap::{Parser, ValueEnum};
+use std::path::PathBuf;
+
+#[derive(Parser)]
+#[command(name = "cargo xtask bench")]
+struct Cli {
+    benchmark: Benchmark,
+    /// The folder with tables/NAME/{train,test}.csv and recordings/NAME/{train,test}.csv
+    #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "train"), ("benchmark", "device")])]
+    data: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Benchmark {
+    /// Float and fixed-point accuracy on tables and recordings
+    Accuracy,
+    /// Accuracy within budgets
+    Budget,
+    /// Training time beside LIBSVM, scikit-learn and oneDAL
+    Train,
+    /// Instructions beside CMSIS-DSP
+    Device,
+    /// Measures the cost model's rates again
+    Costs,
+    /// Records the instruction counts and code sizes that the tests hold
+    Record,
+}
+
+fn main() -> anyhow::Result<()> {
+    let cli = Cli::parse();
+    let bench = harness::Bench::new(cli.data.unwrap_or_default())?;
+    match cli.benchmark {
+        Benchmark::Accuracy => accuracy::run(&bench),
+        Benchmark::Budget => budget::run(&bench),
+        Benchmark::Train => train::run(&bench),
+        Benchmark::Device => device::run(&bench),
+        Benchmark::Costs => Ok(costs::run()?),
+        Benchmark::Record => Ok(record::run()?),
+    }
+}

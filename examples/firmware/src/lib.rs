@@ -1,0 +1,4 @@
+//! Board support for the examples.
+#![no_std]
+
+pub mod mps2;

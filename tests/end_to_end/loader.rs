@@ -1,0 +1,108 @@
+//! Damaged and hostile models.
+
+use crate::support::seeded;
+use microsvm_tests::golden;
+use proptest::prelude::*;
+use std::sync::LazyLock;
+use svm_infer::engine::{Engine, Fixed, Float};
+use svm_infer::format::checksum;
+use svm_infer::{Error, Model, Sensor, Stream};
+use svm_train_host::DeviceModel;
+
+static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| golden::specimens().iter().map(|specimen| specimen.model.bytes().to_vec()).collect());
+
+fn learned() -> Vec<u8> {
+    std::fs::read(golden::path("learned")).unwrap()
+}
+
+fn reseal(bytes: &mut [u8]) {
+    let length = bytes.len() as u32;
+    bytes[8..12].copy_from_slice(&length.to_le_bytes());
+    let (covered, stored) = bytes.split_last_chunk_mut().unwrap();
+    *stored = checksum(covered).to_le_bytes();
+}
+
+#[test]
+fn every_truncation_and_flipped_bit_is_refused() {
+    let mut bytes = learned();
+    for length in 0..bytes.len() {
+        assert_eq!(DeviceModel::new(&bytes[..length]).err(), Some(Error::Truncated));
+    }
+    for bit in 0..8 * bytes.len() {
+        bytes[bit / 8] ^= 1 << (bit % 8);
+        assert!(DeviceModel::new(&bytes).is_err(), "bit {bit}");
+        bytes[bit / 8] ^= 1 << (bit % 8);
+    }
+}
+
+#[test]
+fn erased_flash_after_a_model_is_ignored_and_a_misplaced_model_refused() {
+    let bytes = [learned(), vec![0xFF; 64]].concat();
+    assert_eq!(DeviceModel::new(&bytes).unwrap().bytes(), learned());
+    assert_eq!(DeviceModel::new(&[0xFF; 64]).err(), Some(Error::NotAModel));
+    let mut memory = vec![0; bytes.len() + 8];
+    let odd = memory.as_ptr().align_offset(4) + 1;
+    memory[odd..][..bytes.len()].copy_from_slice(&bytes);
+    assert_eq!(Model::from_bytes(&memory[odd..]).err(), Some(Error::Misaligned));
+}
+
+#[test]
+fn an_unknown_part_is_refused_only_if_required() {
+    let with_part = |tag: u8| {
+        let mut bytes = learned();
+        bytes.splice(bytes.len() - 4.., [tag, 2, 7, 7, 0, 0, 0, 0]);
+        reseal(&mut bytes);
+        DeviceModel::new(&bytes).err()
+    };
+    assert_eq!([with_part(100), with_part(200)], [Some(Error::TooNew), None]);
+}
+
+#[test]
+fn the_header_and_first_parts_are_as_specified() {
+    let bytes = std::fs::read(golden::path("linear")).unwrap();
+    assert_eq!(bytes[..12], *[b"mSVM\x01\x00\x00\x00", &(bytes.len() as u32).to_le_bytes()[..]].concat());
+    // Padding, the shape's tag and length; fixed point, linear, votes; 11 features and 2 classes.
+    assert_eq!(bytes[12..19], [0, 0, 1, 52, 0, 0, 0]);
+    assert_eq!(bytes[32..40], [11, 0, 0, 0, 2, 0, 0, 0]);
+    assert_eq!(bytes[68..74], *b"\x08\x041\x002\x00");
+}
+
+/// Overflow checks are on in tests, so any wrap or bad index here is a panic.
+fn exercise<E: Engine>(bytes: &[u8], random: &mut fastrand::Rng) {
+    let Ok(model) = Model::<E>::load(bytes) else { return };
+    let value = |random: &mut fastrand::Rng| [f32::from_bits(random.u32(..)), random.f32(), f32::MAX, f32::MIN, 0.0][random.usize(..5)];
+    let mut memory = vec![0; Stream::memory_bytes(&model).unwrap_or(model.workspace_bytes())];
+    for _ in 0..3 {
+        let inputs: Vec<f32> = (0..model.features()).map(|_| value(random)).collect();
+        if let Ok(prediction) = model.predict(&inputs, &mut memory) {
+            assert!(prediction.class() < model.classes().max(1));
+            std::hint::black_box((prediction.label(), prediction.is_unsure(), prediction.scores_f32().sum::<f32>()));
+        }
+    }
+    let Ok(recording) = model.recording() else { return };
+    let scales = vec![value(random).abs(); recording.channels().len()];
+    let sensor = Sensor { rate_hz: recording.windowing().rate_millihertz as f32 / 1000.0, counts_per_unit: &scales };
+    let Ok(mut stream) = Stream::new(model, sensor, &mut memory) else { return };
+    for _ in 0..recording.windowing().window {
+        stream.push(&scales.iter().map(|_| [i16::MIN, i16::MAX, random.i16(..)][random.usize(..3)]).collect::<Vec<_>>()).unwrap();
+    }
+    stream.classify().unwrap();
+}
+
+proptest! {
+    #![proptest_config(seeded(20_000))]
+
+    #[test]
+    fn no_accepted_model_panics_or_overflows(seed: u64) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut bytes = MODELS[random.usize(..MODELS.len())].clone();
+        for _ in 0..random.usize(1..5) {
+            // The settings at the start and the shifts at the end matter most.
+            let place = [random.usize(16..68), random.usize(12..bytes.len().min(300)), random.usize(12..bytes.len()), bytes.len() - random.usize(5..20)][random.usize(..4)];
+            bytes[place] = [0, 1, 31, 0x7F, 0x80, 0xFF, random.u8(..)][random.usize(..7)];
+        }
+        reseal(&mut bytes);
+        exercise::<Fixed>(&bytes, &mut random);
+        exercise::<Float>(&bytes, &mut random);
+    }
+}

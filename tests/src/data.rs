@@ -1,0 +1,98 @@
+//! Seeded tables and recordings.
+
+use std::fmt::Write;
+use svm_train_host::Examples;
+use svm_train_host::read::{self, Dataset, ReadOptions};
+
+/// Rows with a class and a value each.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// Row after row.
+    pub values: Vec<f32>,
+    /// Values in a row.
+    pub features: usize,
+    /// Each row's class, as a number from 1.
+    pub labels: Vec<String>,
+    /// A smooth function of each row, with noise.
+    pub targets: Vec<f64>,
+}
+
+/// About normally distributed.
+pub fn noise(random: &mut fastrand::Rng) -> f32 {
+    (0..4).map(|_| random.f32() - 0.5).sum::<f32>() * 1.73
+}
+
+impl Table {
+    /// Two overlapping clusters a class. The clusters depend only on the sizes, so tables with
+    /// another `seed` make test data.
+    pub fn blobs(rows: usize, features: usize, classes: usize, seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(99);
+        let apart = 2.5 / (features as f32).sqrt();
+        let centres: Vec<f32> = (0..2 * classes * features).map(|_| apart * noise(&mut random)).collect();
+        random.seed(seed);
+        let clusters = centres.chunks(features).cycle().take(rows);
+        let values: Vec<f32> = clusters.flatten().map(|centre| centre + 0.7 * noise(&mut random)).collect();
+        let target = |row: &[f32]| f64::from(row[0].sin() + 0.5 * row[features - 1] + 0.1 * noise(&mut random));
+        Self { targets: values.chunks(features).map(target).collect(), labels: (0..rows).map(|row| (1 + row % classes).to_string()).collect(), values, features }
+    }
+
+    /// With classes.
+    pub fn classes(&self) -> Examples {
+        self.unlabelled().with_labels(&self.labels).unwrap()
+    }
+
+    /// With values to predict.
+    pub fn regression(&self) -> Examples {
+        self.unlabelled().with_values(&self.targets).unwrap()
+    }
+
+    /// With neither.
+    pub fn unlabelled(&self) -> Examples {
+        Examples::new(&self.values, self.features).unwrap()
+    }
+
+    /// As CSV with a header and these labels.
+    pub fn csv(&self, labels: &[impl ToString]) -> String {
+        let mut text: String = (1..=self.features).map(|number| format!("f{number},")).chain(["label\n".into()]).collect();
+        for (row, label) in self.values.chunks(self.features).zip(labels) {
+            row.iter().for_each(|value| write!(text, "{value},").unwrap());
+            writeln!(text, "{}", label.to_string()).unwrap();
+        }
+        text
+    }
+
+    /// In LIBSVM's format, with these labels.
+    pub fn libsvm(&self, labels: &[impl ToString]) -> String {
+        let mut text = String::new();
+        for (row, label) in self.values.chunks(self.features).zip(labels) {
+            text += &label.to_string();
+            (1..).zip(row).for_each(|(index, value)| write!(text, " {index}:{value}").unwrap());
+            text += "\n";
+        }
+        text
+    }
+}
+
+/// CSV of three kinds of vibration round `level`, in four recordings each of `samples` samples.
+pub fn recordings_csv(channels: usize, samples: usize, level: f32, seed: u64) -> String {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut text: String = ["recording,label".into()].into_iter().chain((1..=channels).map(|number| format!(",c{number}"))).collect();
+    for recording in 0..12 {
+        let (kind, phase) = (recording % 3, 6.0 * random.f32());
+        for step in 0..samples {
+            write!(text, "\nr{recording},{}", ["idle", "hum", "rattle"][kind]).unwrap();
+            for channel in 0..channels {
+                let wave = [0.1, 0.8, 0.5][kind] * ([0.1, 0.4, 1.9][kind] * step as f32 + phase + channel as f32).sin();
+                write!(text, ",{:.3}", level + wave + 0.2 * noise(&mut random)).unwrap();
+            }
+        }
+    }
+    text + "\n"
+}
+
+/// [`recordings_csv`], read.
+pub fn recordings(channels: usize, samples: usize, level: f32, seed: u64) -> Dataset {
+    let file = tempfile::NamedTempFile::with_suffix(".csv").unwrap();
+    std::fs::write(&file, recordings_csv(channels, samples, level, seed)).unwrap();
+    read::read(&[file.path().into()], &ReadOptions { layout: read::Layout::Recordings, need_labels: true, ..ReadOptions::default() }).unwrap()
+}

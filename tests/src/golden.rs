@@ -1,0 +1,41 @@
+//! Saved models of every kind, whose instruction counts and code sizes are recorded.
+
+use crate::zoo::{Recipe, Specimen, recipes};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use svm_train_host::SavedModel;
+use svm_train_host::emulate::{Core, Emulation, Emulator};
+
+/// The kinds of model that are kept.
+pub fn kinds() -> Vec<Recipe> {
+    recipes(0)
+}
+
+/// Where a kind's model is kept.
+pub fn path(name: &str) -> PathBuf {
+    crate::root().join("tests/golden").join(format!("{name}.svm"))
+}
+
+/// Where the figures are kept.
+pub fn figures_path() -> PathBuf {
+    crate::root().join("tests/golden/figures.txt")
+}
+
+/// The saved models, with their inputs.
+pub fn specimens() -> Vec<Specimen> {
+    let open = |kind: &Recipe| Specimen { name: kind.name.clone(), model: SavedModel::open(&path(&kind.name)).unwrap().device, inputs: kind.inputs() };
+    kinds().iter().map(open).collect()
+}
+
+/// Runs every saved model on every core.
+pub fn run_all() -> BTreeMap<String, Emulation> {
+    let specimens = specimens();
+    let runs: Vec<_> = Core::ALL.iter().flat_map(|&core| specimens.iter().map(move |specimen| (core, specimen))).collect();
+    runs.par_iter().map(|&(core, specimen)| (format!("{}/{core}", specimen.name), specimen.emulate(Emulator { most_rows: 40, ..Emulator::new(core) }))).collect()
+}
+
+/// The recorded figures: most instructions, instructions to load, code and stack.
+pub fn figures(run: &Emulation) -> [usize; 4] {
+    [run.instructions_max as usize, run.load_instructions as usize, run.code_bytes, run.stack_bytes]
+}

@@ -1,0 +1,85 @@
+//! Installs whatever is missing. A tool that cannot be installed is an error.
+
+use crate::shell::{self, exists, run};
+use anyhow::{Result, bail};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Each Rust target, with a CPU for each back end that it can have.
+pub const TARGETS: [(&str, &str); 5] = [
+    ("thumbv6m-none-eabi", "cortex-m0"),
+    ("thumbv7m-none-eabi", "cortex-m3"),
+    ("thumbv7em-none-eabihf", "cortex-m4"),
+    ("thumbv8m.main-none-eabihf", "cortex-m33"),
+    ("thumbv8m.main-none-eabihf", "cortex-m55"),
+];
+const CMSIS_VERSION: &str = "1.10.3";
+
+pub fn emulation() -> Result<()> {
+    for (target, _) in TARGETS {
+        let folder = Command::new("rustc").args(["--print", "target-libdir", "--target", target]).output()?.stdout;
+        if !Path::new(String::from_utf8_lossy(&folder).trim()).is_dir() {
+            run(Command::new("rustup").args(["target", "add", target]))?;
+        }
+    }
+    system("qemu-system-arm", &["qemu-system-arm"], "qemu")
+}
+
+pub fn linters() -> Result<()> {
+    for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
+        if !shell::cargo().args([subcommand, "--version"]).output()?.status.success() {
+            run(Command::new("rustup").args(["component", "add", component]))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn libsvm() -> Result<()> {
+    system("svm-train", &["libsvm-tools"], "libsvm")
+}
+
+/// Returns the Python of an environment under `target/` that has these packages.
+pub fn python(packages: &[&str]) -> Result<PathBuf> {
+    let (folder, python) = (shell::target().join("python"), shell::target().join("python/bin/python"));
+    if !folder.join("bin/pip").exists() {
+        if !Command::new("python3").args(["-c", "import ensurepip"]).output().is_ok_and(|output| output.status.success()) {
+            install(&["python3-venv"], "python")?;
+        }
+        run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
+    }
+    run(Command::new(&python).args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]).args(packages))?;
+    Ok(python)
+}
+
+/// Unpacks Arm's CMSIS-DSP source package into `target/cmsis`.
+pub fn cmsis() -> Result<()> {
+    system("arm-none-eabi-gcc", &["gcc-arm-none-eabi", "libnewlib-arm-none-eabi"], "gcc-arm-embedded")?;
+    let folder = shell::target().join("cmsis");
+    if folder.join("Source").is_dir() {
+        return Ok(());
+    }
+    let download = ["-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", "cmsisdsp", &format!("cmsisdsp=={CMSIS_VERSION}"), "--dest"];
+    run(Command::new(python(&["pip"])?).args(download).arg(&folder))?;
+    run(Command::new("tar").args(["--strip-components=1", "-xzf", &format!("cmsisdsp-{CMSIS_VERSION}.tar.gz")]).current_dir(folder))
+}
+
+fn system(program: &str, debian: &[&str], homebrew: &str) -> Result<()> {
+    if exists(program) { Ok(()) } else { install(debian, homebrew) }
+}
+
+fn install(debian: &[&str], homebrew: &str) -> Result<()> {
+    if exists("apt-get") {
+        let is_root = Command::new("id").arg("-u").output()?.stdout == b"0\n";
+        let apt = || {
+            let mut command = Command::new(if is_root { "env" } else { "sudo" });
+            command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
+            command
+        };
+        run(apt().arg("update"))?;
+        run(apt().args(["install", "--yes", "--no-install-recommends"]).args(debian))
+    } else if exists("brew") {
+        run(Command::new("brew").args(["install", homebrew]))
+    } else {
+        bail!("install your system's equivalent of Debian's {}, and run this again", debian.join(" and "))
+    }
+}
