@@ -11,22 +11,32 @@ fn main() {
     let mainline = target.starts_with("thumbv8m.main");
     let isa = if mainline && has_helium && target.ends_with("hf") {
         "helium"
-    } else if target.starts_with("thumbv7em") || (mainline && env::var_os("CARGO_FEATURE_DSP").is_some()) {
+    } else if target.starts_with("thumbv7em")
+        || (mainline && env::var_os("CARGO_FEATURE_DSP").is_some())
+    {
         "dsp"
     } else if mainline || target.starts_with("thumbv7m") {
         "thumb2"
     } else if target.starts_with("thumbv6m") || target.starts_with("thumbv8m.base") {
         "thumb1"
-    } else if target.starts_with("x86_64") && !target.ends_with("none") && !target.ends_with("uefi") {
+    } else if target.starts_with("x86_64") && !target.ends_with("none") && !target.ends_with("uefi")
+    {
         "sse2"
     } else {
         "portable"
     };
-    println!(r#"cargo::rustc-check-cfg=cfg(isa, values("helium", "dsp", "thumb2", "thumb1", "sse2", "portable"))"#);
+    println!(
+        r#"cargo::rustc-check-cfg=cfg(isa, values("helium", "dsp", "thumb2", "thumb1", "sse2", "portable"))"#
+    );
     println!(r#"cargo::rustc-cfg=isa="{isa}""#);
     let float = match isa {
         "helium" => "helium",
-        _ if !target.starts_with("thumb") || !target.contains("-none-") || target.starts_with("thumbv7a") => "plain",
+        _ if !target.starts_with("thumb")
+            || !target.contains("-none-")
+            || target.starts_with("thumbv7a") =>
+        {
+            "plain"
+        }
         _ if target.ends_with("hf") => "fpu",
         _ => "soft",
     };

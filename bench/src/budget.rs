@@ -5,9 +5,25 @@ use crate::sets::{self, RECORDINGS};
 use anyhow::Result;
 
 pub fn run(bench: &Bench) -> Result<()> {
-    heading("Budgets", "Set | Budget | Reference % | Test % | Difference | Slowest seed, s | Mismatches on m0, m4f");
-    let small = ["satimage", "pendigits", "gas_drift", "wall_robot", "magic", "phoneme", "spambase", "shuttle"];
-    for (name, budget) in small.into_iter().flat_map(|name| [(name, "2KiB"), (name, "4KiB")]).chain([("letter", "8KiB"), ("letter", "16KiB")]) {
+    heading(
+        "Budgets",
+        "Set | Budget | Reference % | Test % | Difference | Slowest seed, s | Mismatches on m0, m4f",
+    );
+    let small = [
+        "satimage",
+        "pendigits",
+        "gas_drift",
+        "wall_robot",
+        "magic",
+        "phoneme",
+        "spambase",
+        "shuttle",
+    ];
+    for (name, budget) in small
+        .into_iter()
+        .flat_map(|name| [(name, "2KiB"), (name, "4KiB")])
+        .chain([("letter", "8KiB"), ("letter", "16KiB")])
+    {
         row(bench, name, &sets::named(name).flags("rbf"), budget, sets::named(name).reference)?;
     }
     let (name, flags, _) = RECORDINGS[0];
@@ -19,7 +35,8 @@ pub fn run(bench: &Bench) -> Result<()> {
 pub fn over_seeds(bench: &Bench, name: &str, flags: &str) -> Result<(f64, f64)> {
     let (mut accuracies, mut slowest) = (Vec::new(), 0f64);
     for seed in 0..3 {
-        slowest = slowest.max(number(&bench.train(name, &format!("{flags} --seed {seed}"))?["seconds"]));
+        slowest =
+            slowest.max(number(&bench.train(name, &format!("{flags} --seed {seed}"))?["seconds"]));
         accuracies.push(bench.accuracy(name)?);
     }
     Ok((median(accuracies), slowest))
@@ -27,7 +44,16 @@ pub fn over_seeds(bench: &Bench, name: &str, flags: &str) -> Result<(f64, f64)> 
 
 fn row(bench: &Bench, name: &str, flags: &str, budget: &str, reference: f64) -> Result<()> {
     let (accuracy, slowest) = over_seeds(bench, name, &format!("{flags} --budget {budget}"))?;
-    let mismatches = |core: &str| bench.test(&format!("emulate --rows 300 --core {core}"), name).map(|run| run["mismatches"].clone());
-    println!("| {name} | {budget} | {reference:.2} | {accuracy:.2} | {:+.2} | {slowest:.1} | {}, {} |", accuracy - reference, mismatches("m0")?, mismatches("m4f")?);
+    let mismatches = |core: &str| {
+        bench
+            .test(&format!("emulate --rows 300 --core {core}"), name)
+            .map(|run| run["mismatches"].clone())
+    };
+    println!(
+        "| {name} | {budget} | {reference:.2} | {accuracy:.2} | {:+.2} | {slowest:.1} | {}, {} |",
+        accuracy - reference,
+        mismatches("m0")?,
+        mismatches("m4f")?
+    );
     Ok(())
 }

@@ -28,16 +28,36 @@ impl<'a> Peer<'a> {
             Core::M4f => "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16",
             Core::M7 => "-mcpu=cortex-m7 -mfloat-abi=hard -mfpu=fpv5-sp-d16",
             Core::M33 => "-mcpu=cortex-m33 -mfloat-abi=hard -mfpu=fpv5-sp-d16",
-            Core::M55 => "-mcpu=cortex-m55 -mfloat-abi=hard -mfp16-format=ieee -DARM_MATH_MVEF -DARM_MATH_HELIUM -DARM_MATH_MVE_FLOAT16 -include arm_mve.h -flax-vector-conversions",
+            Core::M55 => {
+                "-mcpu=cortex-m55 -mfloat-abi=hard -mfp16-format=ieee -DARM_MATH_MVEF -DARM_MATH_HELIUM -DARM_MATH_MVE_FLOAT16 -include arm_mve.h -flax-vector-conversions"
+            }
         };
-        let (board, source, program) = (core.board(), bench.target.join("cmsis"), bench.scratch(&format!("cmsis-{core}.elf")));
+        let (board, source, program) =
+            (core.board(), bench.target.join("cmsis"), bench.scratch(&format!("cmsis-{core}.elf")));
         let layout = "SECTIONS { .text : { KEEP(*(.vectors)) *(.text* .rodata*) } > FLASH  .data : { *(.data* .bss*) } > RAM }";
         std::fs::write(bench.scratch("peer.ld"), board.memory_map() + layout)?;
-        let common = format!("-O3 -ffast-math -D__GNUC_PYTHON__ -DARM_MATH_LOOPUNROLL -mthumb -nostartfiles -ffunction-sections -fdata-sections -Wl,--gc-sections -Tpeer.ld -ereset -w -DJOB={} -DSTACK={}", board.model, board.ram + (1 << 20));
+        let common = format!(
+            "-O3 -ffast-math -D__GNUC_PYTHON__ -DARM_MATH_LOOPUNROLL -mthumb -nostartfiles -ffunction-sections -fdata-sections -Wl,--gc-sections -Tpeer.ld -ereset -w -DJOB={} -DSTACK={}",
+            board.model,
+            board.ram + (1 << 20)
+        );
         let mut gcc = bench.command("arm-none-eabi-gcc", &format!("{common} {flags}"));
-        gcc.arg("-I").arg(source.join("Include")).arg("-I").arg(source.join("PrivateInclude")).arg(microsvm_tests::root().join("bench/peers/cmsis.c"));
-        let tables = ["SVMFunctions/SVMFunctionsF16.c", "CommonTables/arm_common_tables.c", "CommonTables/arm_common_tables_f16.c"];
-        gcc.args(["SVMFunctions/SVMFunctions.c"].iter().chain(tables.iter().filter(|_| core == Core::M55)).map(|file| source.join("Source").join(file)));
+        gcc.arg("-I")
+            .arg(source.join("Include"))
+            .arg("-I")
+            .arg(source.join("PrivateInclude"))
+            .arg(microsvm_tests::root().join("bench/peers/cmsis.c"));
+        let tables = [
+            "SVMFunctions/SVMFunctionsF16.c",
+            "CommonTables/arm_common_tables.c",
+            "CommonTables/arm_common_tables_f16.c",
+        ];
+        gcc.args(
+            ["SVMFunctions/SVMFunctions.c"]
+                .iter()
+                .chain(tables.iter().filter(|_| core == Core::M55))
+                .map(|file| source.join("Source").join(file)),
+        );
         timed(gcc.args(["-lm", "-o"]).arg(&program))?;
         Ok(Self { bench, core, program })
     }
@@ -46,17 +66,60 @@ impl<'a> Peer<'a> {
     pub fn run(&self, machine: &Machine, raw: &Rows, rows: usize, f16: bool) -> Result<Outcome> {
         let (kernel, output, scaler) = (machine.kernel, &machine.outputs[0], &machine.scaler);
         let terms: Vec<f32> = output.terms.iter().map(|term| term.1 as f32).collect();
-        let (coefficients, vectors) = if kernel.kind == KernelKind::Linear { (&[1.0][..], &terms[..]) } else { (&terms[..], machine.vectors.values()) };
-        let scaled = raw.iter().take(rows).flat_map(|row| row.iter().zip(&scaler.centres).zip(&scaler.factors).map(|((value, centre), factor)| (value - centre) * factor));
-        let numbers = [kernel.gamma as f32, kernel.coef0 as f32, output.bias as f32].into_iter().chain([coefficients, vectors].concat()).chain(scaled);
-        let sizes = [if f16 { 4 } else { kernel.kind as u32 }, raw.width() as u32, coefficients.len() as u32, rows as u32, kernel.degree];
-        std::fs::write(self.bench.scratch("job"), bytemuck::cast_slice(&sizes.into_iter().chain(numbers.map(f32::to_bits)).collect::<Vec<u32>>()))?;
+        let (coefficients, vectors) = if kernel.kind == KernelKind::Linear {
+            (&[1.0][..], &terms[..])
+        } else {
+            (&terms[..], machine.vectors.values())
+        };
+        let scaled = raw.iter().take(rows).flat_map(|row| {
+            row.iter()
+                .zip(&scaler.centres)
+                .zip(&scaler.factors)
+                .map(|((value, centre), factor)| (value - centre) * factor)
+        });
+        let numbers = [kernel.gamma as f32, kernel.coef0 as f32, output.bias as f32]
+            .into_iter()
+            .chain([coefficients, vectors].concat())
+            .chain(scaled);
+        let sizes = [
+            if f16 { 4 } else { kernel.kind as u32 },
+            raw.width() as u32,
+            coefficients.len() as u32,
+            rows as u32,
+            kernel.degree,
+        ];
+        std::fs::write(
+            self.bench.scratch("job"),
+            bytemuck::cast_slice(
+                &sizes.into_iter().chain(numbers.map(f32::to_bits)).collect::<Vec<u32>>(),
+            ),
+        )?;
 
         let mut qemu = qemu::command(self.core, &self.program);
-        qemu.args(["-serial", "none", "-device", &format!("loader,file=job,addr={:#x},force-raw=on", self.core.board().model)]).current_dir(self.bench.scratch(""));
-        let mut running = Running::start(qemu.stderr(std::fs::File::create(self.bench.scratch("printed"))?))?;
-        ensure!(running.0.wait_timeout(std::time::Duration::from_secs(300))?.is_some_and(|status| status.success()), "CMSIS-DSP did not finish on {}", self.core);
-        let mut classes: Vec<usize> = std::fs::read_to_string(self.bench.scratch("printed"))?.lines().filter_map(|line| usize::from_str_radix(line, 16).ok()).collect();
-        Ok(Outcome { instructions: classes.pop().context("CMSIS-DSP printed nothing")? as f64, classes })
+        qemu.args([
+            "-serial",
+            "none",
+            "-device",
+            &format!("loader,file=job,addr={:#x},force-raw=on", self.core.board().model),
+        ])
+        .current_dir(self.bench.scratch(""));
+        let mut running =
+            Running::start(qemu.stderr(std::fs::File::create(self.bench.scratch("printed"))?))?;
+        ensure!(
+            running
+                .0
+                .wait_timeout(std::time::Duration::from_secs(300))?
+                .is_some_and(|status| status.success()),
+            "CMSIS-DSP did not finish on {}",
+            self.core
+        );
+        let mut classes: Vec<usize> = std::fs::read_to_string(self.bench.scratch("printed"))?
+            .lines()
+            .filter_map(|line| usize::from_str_radix(line, 16).ok())
+            .collect();
+        Ok(Outcome {
+            instructions: classes.pop().context("CMSIS-DSP printed nothing")? as f64,
+            classes,
+        })
     }
 }

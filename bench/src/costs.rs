@@ -8,12 +8,37 @@ use svm_train_host::emulate::{Core, Emulator};
 pub fn run() -> std::io::Result<()> {
     // Size 0 is left for the tests to check the rates on.
     let specimens: Vec<Specimen> = (1..=8).flat_map(zoo::specimens).collect();
-    let kinds: BTreeSet<&str> = specimens.iter().flat_map(|specimen| specimen.model.work()).map(|work| work.0).collect();
-    let count = |specimen: &Specimen, kind: &str| specimen.model.work().iter().filter(|work| work.0 == kind).map(|work| work.1 as f64).sum::<f64>();
+    let kinds: BTreeSet<&str> =
+        specimens.iter().flat_map(|specimen| specimen.model.work()).map(|work| work.0).collect();
+    let count = |specimen: &Specimen, kind: &str| {
+        specimen
+            .model
+            .work()
+            .iter()
+            .filter(|work| work.0 == kind)
+            .map(|work| work.1 as f64)
+            .sum::<f64>()
+    };
     let rates = Core::ALL.map(|core| {
-        let measured: Vec<f64> = specimens.par_iter().map(|specimen| specimen.emulate(Emulator { most_rows: 60, ..Emulator::new(core) }).instructions_mean).collect();
+        let measured: Vec<f64> = specimens
+            .par_iter()
+            .map(|specimen| {
+                specimen
+                    .emulate(Emulator { most_rows: 60, ..Emulator::new(core) })
+                    .instructions_mean
+            })
+            .collect();
         // Each equation is divided by its measurement, so that relative errors are what is fitted.
-        let columns: Vec<Vec<f64>> = kinds.iter().map(|kind| specimens.iter().zip(&measured).map(|(specimen, total)| count(specimen, kind) / total).collect()).collect();
+        let columns: Vec<Vec<f64>> = kinds
+            .iter()
+            .map(|kind| {
+                specimens
+                    .iter()
+                    .zip(&measured)
+                    .map(|(specimen, total)| count(specimen, kind) / total)
+                    .collect()
+            })
+            .collect();
         let (rates, errors) = non_negative_fit(&columns);
         for (specimen, error) in specimens.iter().zip(errors).filter(|own| own.1.abs() > 0.06) {
             println!("{core}: {} is off by {:.1}%", specimen.name, -100.0 * error);
@@ -21,9 +46,16 @@ pub fn run() -> std::io::Result<()> {
         rates
     });
     let path = microsvm_tests::root().join("svm-train-host/src/cost/rates.rs");
-    let mut text: String = std::fs::read_to_string(&path)?.lines().take_while(|line| !line.starts_with("    (") && *line != "];").flat_map(|line| [line, "\n"]).collect();
+    let mut text: String = std::fs::read_to_string(&path)?
+        .lines()
+        .take_while(|line| !line.starts_with("    (") && *line != "];")
+        .flat_map(|line| [line, "\n"])
+        .collect();
     for (index, kind) in kinds.iter().enumerate() {
-        text += &format!("    ({kind:?}, [{}]),\n", rates.each_ref().map(|rates| format!("{:.2}", rates[index])).join(", "));
+        text += &format!(
+            "    ({kind:?}, [{}]),\n",
+            rates.each_ref().map(|rates| format!("{:.2}", rates[index])).join(", ")
+        );
     }
     std::fs::write(path, text + "];\n")
 }
@@ -34,7 +66,10 @@ fn non_negative_fit(columns: &[Vec<f64>]) -> (Vec<f64>, Vec<f64>) {
     let (mut rates, mut left) = (vec![0.0; columns.len()], vec![1.0; columns[0].len()]);
     for _ in 0..30_000 {
         for (rate, column) in rates.iter_mut().zip(columns) {
-            let (pull, weight) = column.iter().zip(&left).fold((0.0, 1e-30), |(pull, weight), (own, left)| (pull + own * left, weight + own * own));
+            let (pull, weight) =
+                column.iter().zip(&left).fold((0.0, 1e-30), |(pull, weight), (own, left)| {
+                    (pull + own * left, weight + own * own)
+                });
             let change = f64::max(pull / weight, -*rate);
             *rate += change;
             left.iter_mut().zip(column).for_each(|(left, own)| *left -= change * own);

@@ -9,7 +9,9 @@ use microsvm_tests::zoo::given;
 use microsvm_tests::{data, golden};
 use svm_train_host::emulate::{Build, Core, Emulation, Emulator};
 use svm_train_host::read::{self, ReadOptions};
-use svm_train_host::{DeviceModel, Examples, Kernel, KernelKind, Machine, Options, Precision, Trainer};
+use svm_train_host::{
+    DeviceModel, Examples, Kernel, KernelKind, Machine, Options, Precision, Trainer,
+};
 
 const SETS: [&str; 4] = ["svmguide1", "phoneme", "magic", "spambase"];
 const ROWS: usize = 30;
@@ -25,25 +27,42 @@ struct Case {
 impl Case {
     fn new(options: Options, train: &Examples, test: Examples) -> Result<Self> {
         let trained = Trainer::new(options)?.train(train)?;
-        let float = Trainer::new(Options { precision: Precision::Float, ..Options::default() })?.convert(&trained.fit.machine, train)?;
+        let float = Trainer::new(Options { precision: Precision::Float, ..Options::default() })?
+            .convert(&trained.fit.machine, train)?;
         Ok(Self { machine: trained.fit.machine, fixed: trained.model.device, float, test })
     }
 
     fn of_set(bench: &Bench, set: &str, kernel: KernelKind) -> Result<Self> {
-        let load = |split| Examples::from_table(read::read(&[bench.file(set, split)], &ReadOptions { layout: read::Layout::Table, ..ReadOptions::default() })?);
-        Self::new(given(kernel, sets::named(set).cost, sets::named(set).gamma), &load("train")?, load("test")?)
+        let load = |split| {
+            Examples::from_table(read::read(
+                &[bench.file(set, split)],
+                &ReadOptions { layout: read::Layout::Table, ..ReadOptions::default() },
+            )?)
+        };
+        Self::new(
+            given(kernel, sets::named(set).cost, sets::named(set).gamma),
+            &load("train")?,
+            load("test")?,
+        )
     }
 
     fn ours(&self, model: &DeviceModel, build: Build) -> Result<Emulation> {
-        let run = Emulator { build, most_rows: ROWS, progress: None }.run_rows(model, self.test.rows())?;
+        let run = Emulator { build, most_rows: ROWS, progress: None }
+            .run_rows(model, self.test.rows())?;
         ensure!(run.mismatches == 0, "a mismatch on {}", build.core);
         Ok(run)
     }
 
     /// The peer's instructions, after checking that it gives the same classes.
     fn theirs(&self, peer: &Peer<'_>) -> Result<f64> {
-        let (outcome, ours) = (peer.run(&self.machine, self.test.rows(), ROWS, false)?, self.float.predict(self.test.rows())?.classes);
-        ensure!(outcome.classes.iter().zip(ours).filter(|pair| *pair.0 == pair.1).count() + 1 >= ROWS, "CMSIS-DSP gives other classes");
+        let (outcome, ours) = (
+            peer.run(&self.machine, self.test.rows(), ROWS, false)?,
+            self.float.predict(self.test.rows())?.classes,
+        );
+        ensure!(
+            outcome.classes.iter().zip(ours).filter(|pair| *pair.0 == pair.1).count() + 1 >= ROWS,
+            "CMSIS-DSP gives other classes"
+        );
         Ok(outcome.instructions)
     }
 
@@ -53,28 +72,63 @@ impl Case {
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let peers = Core::ALL.iter().map(|&core| Ok((core, Peer::build(bench, core)?))).collect::<Result<Vec<_>>>()?;
-    let cases = |kernel| SETS.iter().map(|set| Case::of_set(bench, set, kernel)).collect::<Result<Vec<_>>>();
+    let peers = Core::ALL
+        .iter()
+        .map(|&core| Ok((core, Peer::build(bench, core)?)))
+        .collect::<Result<Vec<_>>>()?;
+    let cases = |kernel| {
+        SETS.iter().map(|set| Case::of_set(bench, set, kernel)).collect::<Result<Vec<_>>>()
+    };
     let rbf = cases(KernelKind::Rbf)?;
-    heading("RBF: instructions a support vector, ours / CMSIS-DSP's", &format!("Core | {} | Fixed, mean ratio | Worst | At opt-level 3 | f32, mean ratio", SETS.join(" | ")));
+    heading(
+        "RBF: instructions a support vector, ours / CMSIS-DSP's",
+        &format!(
+            "Core | {} | Fixed, mean ratio | Worst | At opt-level 3 | f32, mean ratio",
+            SETS.join(" | ")
+        ),
+    );
     for (core, peer) in &peers {
         let (mut cells, mut ratios) = (String::new(), [const { Vec::new() }; 3]);
         for case in &rbf {
             let (theirs, build) = (case.theirs(peer)?, Build::new(*core));
-            let runs = [case.ours(&case.fixed, build)?, case.ours(&case.fixed, Build { for_speed: true, ..build })?, case.ours(&case.float, build)?];
-            cells += &format!("{:.1} / {:.0} | ", runs[0].instructions_mean / case.vectors(), theirs / case.vectors());
-            ratios.iter_mut().zip(runs).for_each(|(ratios, run)| ratios.push(theirs / run.instructions_mean));
+            let runs = [
+                case.ours(&case.fixed, build)?,
+                case.ours(&case.fixed, Build { for_speed: true, ..build })?,
+                case.ours(&case.float, build)?,
+            ];
+            cells += &format!(
+                "{:.1} / {:.0} | ",
+                runs[0].instructions_mean / case.vectors(),
+                theirs / case.vectors()
+            );
+            ratios
+                .iter_mut()
+                .zip(runs)
+                .for_each(|(ratios, run)| ratios.push(theirs / run.instructions_mean));
         }
         let [fixed, fast, float] = ratios.each_ref().map(|ratios| geometric_mean(ratios));
-        println!("| {core} | {cells}{fixed:.2} | {:.2} | {fast:.2} | {float:.2} |", ratios[0].iter().copied().fold(f64::MAX, f64::min));
+        println!(
+            "| {core} | {cells}{fixed:.2} | {:.2} | {fast:.2} | {float:.2} |",
+            ratios[0].iter().copied().fold(f64::MAX, f64::min)
+        );
     }
 
     heading("Other kernels in fixed point: mean ratio (worst)", "Kernel | m0 | m3 | m4f | m55");
     for kernel in [KernelKind::Polynomial, KernelKind::Sigmoid, KernelKind::Linear] {
         let (cases, mut cells) = (cases(kernel)?, String::new());
         for (core, peer) in [0, 1, 2, 5].map(|index| &peers[index]) {
-            let ratios = cases.iter().map(|case| Ok(case.theirs(peer)? / case.ours(&case.fixed, Build::new(*core))?.instructions_mean)).collect::<Result<Vec<_>>>()?;
-            cells += &format!(" {:.2} ({:.2}) |", geometric_mean(&ratios), ratios.iter().copied().fold(f64::MAX, f64::min));
+            let ratios = cases
+                .iter()
+                .map(|case| {
+                    Ok(case.theirs(peer)?
+                        / case.ours(&case.fixed, Build::new(*core))?.instructions_mean)
+                })
+                .collect::<Result<Vec<_>>>()?;
+            cells += &format!(
+                " {:.2} ({:.2}) |",
+                geometric_mean(&ratios),
+                ratios.iter().copied().fold(f64::MAX, f64::min)
+            );
         }
         println!("| {} |{cells}", Kernel::name(kernel));
     }
@@ -87,22 +141,49 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 fn half_precision(peer: &Peer<'_>, cases: &[Case]) -> Result<()> {
-    heading("CMSIS-DSP's f16 on m55, on 500 test rows", "Set | Its instructions a vector | It agrees with f32, % | Our fixed point agrees, %");
+    heading(
+        "CMSIS-DSP's f16 on m55, on 500 test rows",
+        "Set | Its instructions a vector | It agrees with f32, % | Our fixed point agrees, %",
+    );
     for (set, case) in SETS.iter().zip(cases) {
-        let (outcome, exact) = (peer.run(&case.machine, case.test.rows(), 500, true)?, case.float.predict(case.test.rows())?.classes);
-        let agreement = |classes: &[usize]| classes.iter().zip(&exact).take(500).filter(|pair| pair.0 == pair.1).count() as f64 / 5.0;
-        println!("| {set} | {:.1} | {:.1} | {:.1} |", outcome.instructions / case.vectors(), agreement(&outcome.classes), agreement(&case.fixed.predict(case.test.rows())?.classes));
+        let (outcome, exact) = (
+            peer.run(&case.machine, case.test.rows(), 500, true)?,
+            case.float.predict(case.test.rows())?.classes,
+        );
+        let agreement = |classes: &[usize]| {
+            classes.iter().zip(&exact).take(500).filter(|pair| pair.0 == pair.1).count() as f64
+                / 5.0
+        };
+        println!(
+            "| {set} | {:.1} | {:.1} | {:.1} |",
+            outcome.instructions / case.vectors(),
+            agreement(&outcome.classes),
+            agreement(&case.fixed.predict(case.test.rows())?.classes)
+        );
     }
     Ok(())
 }
 
 fn budgets(bench: &Bench, peers: &[(Core, Peer<'_>)], cases: &[Case]) -> Result<()> {
-    heading("Budgeted models against CMSIS-DSP on the full one", "Set | Budget | Test % (median of three seeds) | Reference % | m0: instructions, ratio | m4f: instructions, ratio");
+    heading(
+        "Budgeted models against CMSIS-DSP on the full one",
+        "Set | Budget | Test % (median of three seeds) | Reference % | m0: instructions, ratio | m4f: instructions, ratio",
+    );
     for (index, budget) in [(2, "--budget 1KiB"), (3, "--budget 740")] {
         let table = sets::named(SETS[index]);
-        let (accuracy, mut cells) = (crate::budget::over_seeds(bench, table.name, &format!("{} {budget}", table.flags("rbf")))?.0, String::new());
+        let (accuracy, mut cells) = (
+            crate::budget::over_seeds(
+                bench,
+                table.name,
+                &format!("{} {budget}", table.flags("rbf")),
+            )?
+            .0,
+            String::new(),
+        );
         for (core, peer) in [&peers[0], &peers[2]] {
-            let ours = number(&bench.test(&format!("emulate --rows 200 --core {core}"), table.name)?["instructions_mean"]);
+            let ours = number(
+                &bench.test(&format!("emulate --rows 200 --core {core}"), table.name)?["instructions_mean"],
+            );
             cells += &format!(" {ours:.0}, {:.0} |", cases[index].theirs(peer)? / ours);
         }
         println!("| {} | `{budget}` | {accuracy:.2} | {} |{cells}", table.name, table.reference);
@@ -112,37 +193,84 @@ fn budgets(bench: &Bench, peers: &[(Core, Peer<'_>)], cases: &[Case]) -> Result<
 
 fn widths(peers: &[(Core, Peer<'_>)]) -> Result<()> {
     const WIDTHS: [usize; 14] = [1, 2, 3, 4, 7, 8, 9, 16, 33, 64, 127, 256, 511, 512];
-    heading("RBF in fixed point on made-up data: ratio by features", &format!("Core | {}", WIDTHS.map(|width| width.to_string()).join(" | ")));
+    heading(
+        "RBF in fixed point on made-up data: ratio by features",
+        &format!("Core | {}", WIDTHS.map(|width| width.to_string()).join(" | ")),
+    );
     let case = |&width: &usize| {
         let mut table = data::Table::blobs(700, width, 2, 1);
         // Some wrong labels keep the support vectors many.
         table.labels[..200].rotate_left(1);
-        Case::new(given(KernelKind::Rbf, 10.0, 1.0 / width as f64), &table.classes(), data::Table::blobs(ROWS, width, 2, 2).unlabelled())
+        Case::new(
+            given(KernelKind::Rbf, 10.0, 1.0 / width as f64),
+            &table.classes(),
+            data::Table::blobs(ROWS, width, 2, 2).unlabelled(),
+        )
     };
     let cases = WIDTHS.iter().map(case).collect::<Result<Vec<_>>>()?;
     for (core, peer) in [0, 1, 2, 5].map(|index| &peers[index]) {
-        let ratios = cases.iter().map(|case| Ok(format!("{:.1}", case.theirs(peer)? / case.ours(&case.fixed, Build::new(*core))?.instructions_mean)));
+        let ratios = cases.iter().map(|case| {
+            Ok(format!(
+                "{:.1}",
+                case.theirs(peer)? / case.ours(&case.fixed, Build::new(*core))?.instructions_mean
+            ))
+        });
         println!("| {core} | {} |", ratios.collect::<Result<Vec<_>>>()?.join(" | "));
     }
     Ok(())
 }
 
 fn mathematics(rbf: &Case, sigmoid: &Case) -> Result<()> {
-    heading("f32 on phoneme", "Kernel | Core | Mathematics | Code bytes | Instructions a vector | Worst score error");
-    for (case, core, micromath) in [rbf, sigmoid].into_iter().flat_map(|case| [Core::M0, Core::M4f].into_iter().flat_map(move |core| [(case, core, false), (case, core, true)])) {
-        let run = Emulator { build: Build { micromath, ..Build::new(core) }, most_rows: ROWS, progress: None }.run_rows(&case.float, case.test.rows())?;
-        let (kernel, library) = (Kernel::name(case.machine.kernel.kind), if micromath { "micromath" } else { "default" });
-        println!("| {kernel} | {core} | {library} | {} | {:.0} | {:.1e} |", run.code_bytes, run.instructions_mean / case.vectors(), run.max_score_error);
+    heading(
+        "f32 on phoneme",
+        "Kernel | Core | Mathematics | Code bytes | Instructions a vector | Worst score error",
+    );
+    for (case, core, micromath) in [rbf, sigmoid].into_iter().flat_map(|case| {
+        [Core::M0, Core::M4f]
+            .into_iter()
+            .flat_map(move |core| [(case, core, false), (case, core, true)])
+    }) {
+        let run = Emulator {
+            build: Build { micromath, ..Build::new(core) },
+            most_rows: ROWS,
+            progress: None,
+        }
+        .run_rows(&case.float, case.test.rows())?;
+        let (kernel, library) = (
+            Kernel::name(case.machine.kernel.kind),
+            if micromath { "micromath" } else { "default" },
+        );
+        println!(
+            "| {kernel} | {core} | {library} | {} | {:.0} | {:.1e} |",
+            run.code_bytes,
+            run.instructions_mean / case.vectors(),
+            run.max_score_error
+        );
     }
     Ok(())
 }
 
 fn kinds() {
-    heading("Other kinds of model, on made-up data: instructions a prediction", "Model | Features | Classes | Vectors | Bytes | m0 | m4f | m55 | Loading, m0 | Code, m0 | Stack, m0");
+    heading(
+        "Other kinds of model, on made-up data: instructions a prediction",
+        "Model | Features | Classes | Vectors | Bytes | m0 | m4f | m55 | Loading, m0 | Code, m0 | Stack, m0",
+    );
     for specimen in golden::specimens().iter().filter(|specimen| !specimen.model.shape.float) {
-        let [m0, m4f, m55] = [Core::M0, Core::M4f, Core::M55].map(|core| specimen.emulate(Emulator::new(core)));
+        let [m0, m4f, m55] =
+            [Core::M0, Core::M4f, Core::M55].map(|core| specimen.emulate(Emulator::new(core)));
         let (shape, bytes) = (&specimen.model.shape, specimen.model.bytes().len());
-        print!("| {} | {} | {} | {} | {bytes} ", specimen.name, shape.features, shape.classes, shape.vectors);
-        println!("| {:.0} | {:.0} | {:.0} | {} | {} | {} |", m0.instructions_mean, m4f.instructions_mean, m55.instructions_mean, m0.load_instructions, m0.code_bytes, m0.stack_bytes);
+        print!(
+            "| {} | {} | {} | {} | {bytes} ",
+            specimen.name, shape.features, shape.classes, shape.vectors
+        );
+        println!(
+            "| {:.0} | {:.0} | {:.0} | {} | {} | {} |",
+            m0.instructions_mean,
+            m4f.instructions_mean,
+            m55.instructions_mean,
+            m0.load_instructions,
+            m0.code_bytes,
+            m0.stack_bytes
+        );
     }
 }

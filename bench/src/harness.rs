@@ -15,13 +15,19 @@ pub struct Bench {
 
 impl Bench {
     pub fn new(data: PathBuf) -> Result<Self> {
-        let target = std::env::current_exe()?.ancestors().nth(2).map(PathBuf::from).unwrap_or_default();
-        Ok(Self { data: std::env::current_dir()?.join(data), scratch: tempfile::tempdir()?, target })
+        let target =
+            std::env::current_exe()?.ancestors().nth(2).map(PathBuf::from).unwrap_or_default();
+        Ok(Self {
+            data: std::env::current_dir()?.join(data),
+            scratch: tempfile::tempdir()?,
+            target,
+        })
     }
 
     pub fn file(&self, set: &str, split: &str) -> PathBuf {
         let table = self.data.join("tables").join(set);
-        (if table.is_dir() { table } else { self.data.join("recordings").join(set) }).join(format!("{split}.csv"))
+        (if table.is_dir() { table } else { self.data.join("recordings").join(set) })
+            .join(format!("{split}.csv"))
     }
 
     pub fn scratch(&self, name: &str) -> PathBuf {
@@ -41,7 +47,11 @@ impl Bench {
 
     /// Trains on a set into `m.svm`; the result has the wall time as `seconds`.
     pub fn train(&self, set: &str, flags: &str) -> Result<Value> {
-        json(self.microsvm("train -o m.svm --json").arg(self.file(set, "train")).args(flags.split_whitespace()))
+        json(
+            self.microsvm("train -o m.svm --json")
+                .arg(self.file(set, "train"))
+                .args(flags.split_whitespace()),
+        )
     }
 
     /// Runs `evaluate` or `emulate`, with any flags, on `m.svm` and a set's test rows.
@@ -59,7 +69,11 @@ impl Bench {
 pub fn timed(command: &mut Command) -> Result<(String, f64)> {
     let start = Instant::now();
     let output = command.output()?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        output.status.success(),
+        "{command:?} failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok((String::from_utf8(output.stdout)?, start.elapsed().as_secs_f64()))
 }
 

@@ -28,7 +28,8 @@ pub static CLASSIFICATION: [Table; 12] = [
     table("heart_scale", 1.0, 0.03, 81.48),
 ];
 
-pub static REGRESSION: [Table; 2] = [table("abalone", 10.0, 0.1, 2.143), table("power_plant", 100.0, 0.5, 3.931)];
+pub static REGRESSION: [Table; 2] =
+    [table("abalone", 10.0, 0.1, 2.143), table("power_plant", 100.0, 0.5, 3.931)];
 
 /// Name, flags and reference test accuracy.
 pub const RECORDINGS: [(&str, &str, f64); 6] = [
@@ -47,7 +48,8 @@ pub fn named(name: &str) -> &'static Table {
 impl Table {
     /// The reference settings, for this kernel.
     pub fn flags(&self, kernel: &str) -> String {
-        let gamma = if kernel == "linear" { String::new() } else { format!("--gamma {}", self.gamma) };
+        let gamma =
+            if kernel == "linear" { String::new() } else { format!("--gamma {}", self.gamma) };
         format!("--kernel {kernel} --cost {} {gamma}", self.cost)
     }
 }

@@ -16,47 +16,88 @@ pub fn run(bench: &Bench) -> Result<()> {
 
 fn peers(bench: &Bench, mode: &str, table: &Table) -> Result<Value> {
     let mut python = Command::new(bench.target.join("python/bin/python"));
-    python.arg(microsvm_tests::root().join("bench/peers/peers.py")).arg(mode).arg(bench.file(table.name, "train")).arg(bench.file(table.name, "test"));
-    json(python.args([table.cost, table.gamma].map(|value| value.to_string())).arg(bench.scratch("")))
+    python
+        .arg(microsvm_tests::root().join("bench/peers/peers.py"))
+        .arg(mode)
+        .arg(bench.file(table.name, "train"))
+        .arg(bench.file(table.name, "test"));
+    json(
+        python
+            .args([table.cost, table.gamma].map(|value| value.to_string()))
+            .arg(bench.scratch("")),
+    )
 }
 
 fn fits(bench: &Bench) -> Result<()> {
-    heading("Fit, median seconds", "Set | Ours | LIBSVM | scikit-learn | oneDAL | Ratio to fastest | Objective, ours / LIBSVM's | Test, ours / LIBSVM's");
+    heading(
+        "Fit, median seconds",
+        "Set | Ours | LIBSVM | scikit-learn | oneDAL | Ratio to fastest | Objective, ours / LIBSVM's | Test, ours / LIBSVM's",
+    );
     let tasks = CLASSIFICATION[..8].iter().map(|table| (table, "classify", table.flags("rbf")));
     let (regression, anomaly) = (&REGRESSION[1], sets::named("magic"));
-    let others = [(regression, "regress", regression.flags("rbf") + " --epsilon 1"), (anomaly, "anomaly", format!("--gamma {} --nu 0.1 --false-alarms none", anomaly.gamma))];
+    let others = [
+        (regression, "regress", regression.flags("rbf") + " --epsilon 1"),
+        (anomaly, "anomaly", format!("--gamma {} --nu 0.1 --false-alarms none", anomaly.gamma)),
+    ];
     let mut ratios = Vec::new();
     for (table, task, flags) in tasks.chain(others) {
-        let runs = (0..5).map(|_| bench.train(table.name, &format!("{flags} --task {task} --precision float"))).collect::<Result<Vec<_>>>()?;
+        let runs = (0..5)
+            .map(|_| bench.train(table.name, &format!("{flags} --task {task} --precision float")))
+            .collect::<Result<Vec<_>>>()?;
         let ours = median(runs.iter().map(|run| number(&run["solve_seconds"])).collect());
-        let objective: f64 = runs[0]["problems"].as_array().into_iter().flatten().map(|problem| number(&problem["objective"])).sum();
+        let objective: f64 = runs[0]["problems"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|problem| number(&problem["objective"]))
+            .sum();
         let theirs = peers(bench, task, table)?;
-        let [libsvm, scikit, onedal] = ["libsvm", "scikit-learn", "onedal"].map(|peer| number(&theirs[peer]));
+        let [libsvm, scikit, onedal] =
+            ["libsvm", "scikit-learn", "onedal"].map(|peer| number(&theirs[peer]));
         let quality = match task {
-            "classify" => format!("{:.2} / {:.2}", bench.accuracy(table.name)?, number(&theirs["quality"])),
-            "regress" => format!("{:.3} / {:.3}", number(&bench.test("evaluate", table.name)?["rmse"]), number(&theirs["quality"])),
+            "classify" => {
+                format!("{:.2} / {:.2}", bench.accuracy(table.name)?, number(&theirs["quality"]))
+            }
+            "regress" => format!(
+                "{:.3} / {:.3}",
+                number(&bench.test("evaluate", table.name)?["rmse"]),
+                number(&theirs["quality"])
+            ),
             _ => String::new(),
         };
         ratios.push(libsvm.min(scikit).min(onedal) / ours);
-        let (name, ratio) = (format!("{} ({task})", table.name).replace(" (classify)", ""), ratios[ratios.len() - 1]);
-        println!("| {name} | {ours:.3} | {libsvm:.2} | {scikit:.2} | {onedal:.2} | {ratio:.1} | {:.6} | {quality} |", objective / number(&theirs["objective"]));
+        let (name, ratio) = (
+            format!("{} ({task})", table.name).replace(" (classify)", ""),
+            ratios[ratios.len() - 1],
+        );
+        println!(
+            "| {name} | {ours:.3} | {libsvm:.2} | {scikit:.2} | {onedal:.2} | {ratio:.1} | {:.6} | {quality} |",
+            objective / number(&theirs["objective"])
+        );
     }
     println!("\nGeometric mean of the eight classifiers: {:.1}", geometric_mean(&ratios[..8]));
     Ok(())
 }
 
 fn searches(bench: &Bench) -> Result<()> {
-    heading("The whole default command, seconds", "Set | Ours | GridSearchCV | Ratio | Test % | Reference %");
+    heading(
+        "The whole default command, seconds",
+        "Set | Ours | GridSearchCV | Ratio | Test % | Reference %",
+    );
     let mut ratios = Vec::new();
     for table in &CLASSIFICATION {
-        let (ours, accuracy) = (number(&bench.train(table.name, "")?["seconds"]), bench.accuracy(table.name)?);
+        let (ours, accuracy) =
+            (number(&bench.train(table.name, "")?["seconds"]), bench.accuracy(table.name)?);
         let mut cells = " | ".to_owned();
         if std::fs::read_to_string(bench.file(table.name, "train"))?.lines().count() < 10_000 {
             let theirs = number(&peers(bench, "search", table)?["search"]);
             ratios.push(theirs / ours);
             cells = format!("{theirs:.1} | {:.1}", theirs / ours);
         }
-        println!("| {} | {ours:.2} | {cells} | {accuracy:.2} | {:.2} |", table.name, table.reference);
+        println!(
+            "| {} | {ours:.2} | {cells} | {accuracy:.2} | {:.2} |",
+            table.name, table.reference
+        );
     }
     println!("\nGeometric mean: {:.1}", geometric_mean(&ratios));
     Ok(())
@@ -64,25 +105,51 @@ fn searches(bench: &Bench) -> Result<()> {
 
 /// LIBSVM's tools get standardised copies of the files, made beforehand.
 fn commands(bench: &Bench) -> Result<()> {
-    heading("Whole commands with C and gamma given, seconds", "Set | `train` | `svm-train` | Ratio | `predict` | `svm-predict` | Ratio");
+    heading(
+        "Whole commands with C and gamma given, seconds",
+        "Set | `train` | `svm-train` | Ratio | `predict` | `svm-predict` | Ratio",
+    );
     for table in &CLASSIFICATION {
         peers(bench, "export", table)?;
         let ours = number(&bench.train(table.name, &table.flags("rbf"))?["seconds"]);
-        let theirs = timed(&mut bench.command("svm-train", &format!("-q -c {} -g {} train.txt model", table.cost, table.gamma)))?.1;
-        let predicting = timed(bench.microsvm("predict m.svm").arg(bench.file(table.name, "test")))?.1;
-        let their_predicting = timed(&mut bench.command("svm-predict", "-q test.txt model labels"))?.1;
-        println!("| {} | {ours:.2} | {theirs:.2} | {:.1} | {predicting:.3} | {their_predicting:.3} | {:.1} |", table.name, theirs / ours, their_predicting / predicting);
+        let theirs = timed(&mut bench.command(
+            "svm-train",
+            &format!("-q -c {} -g {} train.txt model", table.cost, table.gamma),
+        ))?
+        .1;
+        let predicting =
+            timed(bench.microsvm("predict m.svm").arg(bench.file(table.name, "test")))?.1;
+        let their_predicting =
+            timed(&mut bench.command("svm-predict", "-q test.txt model labels"))?.1;
+        println!(
+            "| {} | {ours:.2} | {theirs:.2} | {:.1} | {predicting:.3} | {their_predicting:.3} | {:.1} |",
+            table.name,
+            theirs / ours,
+            their_predicting / predicting
+        );
     }
     Ok(())
 }
 
 fn large(bench: &Bench) -> Result<()> {
-    heading("200,000 made-up rows of 20 features (16 MB as f32), C 1, gamma 0.05", "Seconds | Vectors | Peak memory, MB");
+    heading(
+        "200,000 made-up rows of 20 features (16 MB as f32), C 1, gamma 0.05",
+        "Seconds | Vectors | Peak memory, MB",
+    );
     let table = data::Table::blobs(200_000, 20, 2, 1);
     std::fs::write(bench.scratch("large.csv"), table.csv(&table.labels))?;
     let mut python = Command::new(bench.target.join("python/bin/python"));
-    python.arg(microsvm_tests::root().join("bench/peers/peak_memory.py")).arg(bench.target.join("release/microsvm")).current_dir(bench.scratch(""));
-    let run = json(python.args("train large.csv --cost 1 --gamma 0.05 -o m.svm --json".split(' ')))?;
-    println!("| {:.1} | {} | {:.0} |", number(&run["seconds"]), run["vectors"], number(&run["peak_bytes"]) / 1e6);
+    python
+        .arg(microsvm_tests::root().join("bench/peers/peak_memory.py"))
+        .arg(bench.target.join("release/microsvm"))
+        .current_dir(bench.scratch(""));
+    let run =
+        json(python.args("train large.csv --cost 1 --gamma 0.05 -o m.svm --json".split(' ')))?;
+    println!(
+        "| {:.1} | {} | {:.0} |",
+        number(&run["seconds"]),
+        run["vectors"],
+        number(&run["peak_bytes"]) / 1e6
+    );
     Ok(())
 }

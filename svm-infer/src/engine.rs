@@ -86,6 +86,10 @@ pub(crate) mod sealed {
         fn check(parts: &Parts<'_>) -> Result<(), Error>;
 
         /// Leaves the scores at the start of `workspace.sums`.
-        fn evaluate<I: Input>(parts: &Parts<'_>, inputs: &[I], workspace: &mut Workspace<'_>) -> Result<Flags, Error>;
+        fn evaluate<I: Input>(
+            parts: &Parts<'_>,
+            inputs: &[I],
+            workspace: &mut Workspace<'_>,
+        ) -> Result<Flags, Error>;
     }
 }

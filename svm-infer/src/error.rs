@@ -54,18 +54,32 @@ impl fmt::Display for Error {
             Self::NotAModel => f.write_str("not a microsvm model"),
             Self::Truncated => f.write_str("the model is truncated"),
             Self::Corrupted => f.write_str("the model is corrupted: its checksum does not match"),
-            Self::TooNew => f.write_str("the model has a newer format version than this release reads"),
-            Self::Malformed => f.write_str("the model is malformed: its parts contradict each other"),
-            Self::Misaligned => f.write_str("the model is not aligned to 4 bytes: embed it with include_model!"),
-            Self::WrongEngine => f.write_str("the model needs another kernel or precision than this engine has"),
+            Self::TooNew => {
+                f.write_str("the model has a newer format version than this release reads")
+            }
+            Self::Malformed => {
+                f.write_str("the model is malformed: its parts contradict each other")
+            }
+            Self::Misaligned => {
+                f.write_str("the model is not aligned to 4 bytes: embed it with include_model!")
+            }
+            Self::WrongEngine => {
+                f.write_str("the model needs another kernel or precision than this engine has")
+            }
             Self::InputCount { expected } => write!(f, "the model takes {expected} inputs"),
             Self::NotANumber => f.write_str("an input is NaN"),
-            Self::BufferTooSmall { needed } => write!(f, "the buffer is too small: {needed} bytes are needed"),
-            Self::NotAStreamModel => f.write_str("the model was trained on a table, not on recordings"),
+            Self::BufferTooSmall { needed } => {
+                write!(f, "the buffer is too small: {needed} bytes are needed")
+            }
+            Self::NotAStreamModel => {
+                f.write_str("the model was trained on a table, not on recordings")
+            }
             Self::WrongRate { expected_millihertz: rate } => {
                 write!(f, "the model was trained at {}.{:03} Hz", rate / 1000, rate % 1000)
             }
-            Self::BadSetting => f.write_str("a sensor scale, smoothing length or trigger is out of range"),
+            Self::BadSetting => {
+                f.write_str("a sensor scale, smoothing length or trigger is out of range")
+            }
             Self::WindowNotFull => f.write_str("the stream does not hold a whole window yet"),
         }
     }

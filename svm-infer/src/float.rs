@@ -23,14 +23,24 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
             return Err(Error::WrongEngine);
         }
         let words = shape.vector_width == Width::Word && shape.coefficient_width == Width::Word;
-        if words && !shape.short_scaler && shape.projected == 0 { Ok(()) } else { Err(Error::Malformed) }
+        if words && !shape.short_scaler && shape.projected == 0 {
+            Ok(())
+        } else {
+            Err(Error::Malformed)
+        }
     }
 
-    fn evaluate<I: Input>(parts: &Parts<'_>, inputs: &[I], workspace: &mut Workspace<'_>) -> Result<Flags, Error> {
+    fn evaluate<I: Input>(
+        parts: &Parts<'_>,
+        inputs: &[I],
+        workspace: &mut Workspace<'_>,
+    ) -> Result<Flags, Error> {
         let all_lanes = cast_mut::<i32, f32>(workspace.lanes);
         let (lanes, padding) = split_mut(all_lanes, inputs.len());
         let mut clipped = false;
-        for ((input, [centre, factor]), lane) in inputs.iter().zip(parts.array::<[f32; 2]>(tag::SCALER)).zip(&mut *lanes) {
+        for ((input, [centre, factor]), lane) in
+            inputs.iter().zip(parts.array::<[f32; 2]>(tag::SCALER)).zip(&mut *lanes)
+        {
             let bits = input.float_bits();
             *lane = (f32::from_bits(bits) - centre) * factor;
             // Comparing bits is cheap without an FPU, and counts NaN as too large.
@@ -46,13 +56,25 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
         let to_box = f32::from_bits(parts.shape.input_limit);
         let unfamiliar = guard::is_unfamiliar(parts, lanes, |lane| (lane * to_box) as i32);
         let sums = split_mut(cast_mut(workspace.sums), parts.shape.outputs()).0;
-        score(parts, kernel_of::<KERNEL>(parts.shape.kernel), all_lanes, cast_mut(workspace.values), sums);
+        score(
+            parts,
+            kernel_of::<KERNEL>(parts.shape.kernel),
+            all_lanes,
+            cast_mut(workspace.values),
+            sums,
+        );
         Ok(Flags { clipped, unfamiliar })
     }
 }
 
 #[inline(always)]
-fn score(parts: &Parts<'_>, kernel: KernelKind, lanes: &[f32], block: &mut [f32], sums: &mut [f32]) {
+fn score(
+    parts: &Parts<'_>,
+    kernel: KernelKind,
+    lanes: &[f32],
+    block: &mut [f32],
+    sums: &mut [f32],
+) {
     let shape = parts.shape;
     let mut coefficients = parts.array(tag::COEFFICIENTS);
     sums.iter_mut().zip(parts.array::<f32>(tag::OUTPUTS)).for_each(|(sum, &bias)| *sum = bias);
@@ -67,7 +89,11 @@ fn score(parts: &Parts<'_>, kernel: KernelKind, lanes: &[f32], block: &mut [f32]
         let count = left.min(block.len());
         let values = split_mut(block, count).0;
         let groups = values.as_chunks_mut().0;
-        vectors = if kernel == KernelKind::Rbf { arguments::<true>(lanes, vectors, groups) } else { arguments::<false>(lanes, vectors, groups) };
+        vectors = if kernel == KernelKind::Rbf {
+            arguments::<true>(lanes, vectors, groups)
+        } else {
+            arguments::<false>(lanes, vectors, groups)
+        };
         apply(shape, kernel, values);
         coefficients = accumulate(shape, coefficients, values, sums);
         left -= count;
@@ -76,7 +102,11 @@ fn score(parts: &Parts<'_>, kernel: KernelKind, lanes: &[f32], block: &mut [f32]
 
 /// Fills each group of sums from the next vectors, and returns those that are left.
 #[inline(never)]
-fn arguments<'a, const DISTANCE: bool>(lanes: &[f32], mut vectors: &'a [[f32; GROUP]], groups: &mut [[f32; GROUP]]) -> &'a [[f32; GROUP]] {
+fn arguments<'a, const DISTANCE: bool>(
+    lanes: &[f32],
+    mut vectors: &'a [[f32; GROUP]],
+    groups: &mut [[f32; GROUP]],
+) -> &'a [[f32; GROUP]] {
     for sums in groups {
         let Some(group) = vectors.split_off(..lanes.len()) else { break };
         *sums = real::group_sums::<DISTANCE>(lanes, group);
@@ -89,18 +119,29 @@ fn apply(shape: &Shape, kernel: KernelKind, values: &mut [f32]) {
     let (gamma, constant) = (f32::from_bits(shape.lead), f32::from_bits(shape.offset));
     match kernel {
         KernelKind::Rbf => real::gaussians(values.as_chunks_mut().0, gamma),
-        KernelKind::Sigmoid => values.iter_mut().for_each(|value| *value = real::tanhf(gamma * *value + constant)),
+        KernelKind::Sigmoid => {
+            values.iter_mut().for_each(|value| *value = real::tanhf(gamma * *value + constant))
+        }
         _ => values.iter_mut().for_each(|value| {
             let base = gamma * *value + constant;
             let power = (1..shape.degree).fold(base, |power, _| power * base);
             // An infinite power would turn the sum into NaN.
-            *value = if power.abs().to_bits() > 1e28f32.to_bits() { 1e28f32.copysign(power) } else { power };
+            *value = if power.abs().to_bits() > 1e28f32.to_bits() {
+                1e28f32.copysign(power)
+            } else {
+                power
+            };
         }),
     }
 }
 
 /// Adds the values' share to every sum, and returns the coefficients of the values that follow.
-fn accumulate<'a>(shape: &Shape, coefficients: &'a [f32], values: &[f32], sums: &mut [f32]) -> &'a [f32] {
+fn accumulate<'a>(
+    shape: &Shape,
+    coefficients: &'a [f32],
+    values: &[f32],
+    sums: &mut [f32],
+) -> &'a [f32] {
     if !shape.sparse {
         let mut rows = coefficients;
         for sum in sums {

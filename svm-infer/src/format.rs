@@ -29,14 +29,16 @@ pub const GROUP: usize = 4;
 
 /// CRC-32 as in zlib.
 pub fn checksum(bytes: &[u8]) -> u32 {
-    static CRC: crc::Crc<u32, crc::Table<16>> = crc::Crc::<u32, crc::Table<16>>::new(&crc::CRC_32_ISO_HDLC);
+    static CRC: crc::Crc<u32, crc::Table<16>> =
+        crc::Crc::<u32, crc::Table<16>>::new(&crc::CRC_32_ISO_HDLC);
     if cfg!(target_os = "none") { checksum_by_nibbles(bytes) } else { CRC.checksum(bytes) }
 }
 
 /// The crate's smallest table takes a kilobyte, and with none it is six times slower than this.
 fn checksum_by_nibbles(bytes: &[u8]) -> u32 {
     static TABLE: [u32; 16] = {
-        let (full, mut table, mut nibble) = (crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).table()[0], [0; 16], 0);
+        let (full, mut table, mut nibble) =
+            (crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).table()[0], [0; 16], 0);
         while nibble < 16 {
             table[nibble] = full[16 * nibble];
             nibble += 1;
@@ -105,7 +107,9 @@ pub mod tag {
 }
 
 /// K(x, z).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, CheckedBitPattern, NoUninit)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, CheckedBitPattern, NoUninit,
+)]
 #[repr(u8)]
 pub enum KernelKind {
     /// x·z, collapsed to one weight vector an output.
@@ -136,7 +140,9 @@ pub enum Decision {
 }
 
 /// Bytes a stored number takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, CheckedBitPattern, NoUninit)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, CheckedBitPattern, NoUninit,
+)]
 #[repr(u8)]
 pub enum Width {
     /// One byte.
@@ -248,7 +254,8 @@ impl Shape {
 
     /// Values that the coefficients multiply, with padding: kernel values, or a linear model's inputs.
     pub const fn terms(&self) -> usize {
-        let count = if matches!(self.kernel, KernelKind::Linear) { self.features } else { self.vectors };
+        let count =
+            if matches!(self.kernel, KernelKind::Linear) { self.features } else { self.vectors };
         (count as usize + GROUP - 1) & !(GROUP - 1)
     }
 }

@@ -6,9 +6,19 @@
 /// The distance to the first box found within `limit`, or `None` if all are further. Each box is
 /// a (low, high) for every lane; with no boxes at all, the origin stands in for one.
 #[inline(always)]
-pub fn distance_within<T: Copy>(limit: u32, mut boxes: &[[i8; 2]], lanes: &[T], units: impl Fn(T) -> i32) -> Option<u32> {
+pub fn distance_within<T: Copy>(
+    limit: u32,
+    mut boxes: &[[i8; 2]],
+    lanes: &[T],
+    units: impl Fn(T) -> i32,
+) -> Option<u32> {
     if boxes.is_empty() {
-        return Some(limit - lanes.iter().try_fold(limit, |left, &lane| left.checked_sub(units(lane).unsigned_abs()))?);
+        return Some(
+            limit
+                - lanes
+                    .iter()
+                    .try_fold(limit, |left, &lane| left.checked_sub(units(lane).unsigned_abs()))?,
+        );
     }
     loop {
         let bounds;
@@ -30,7 +40,12 @@ pub fn distance_within<T: Copy>(limit: u32, mut boxes: &[[i8; 2]], lanes: &[T], 
 }
 
 #[inline(always)]
-pub(crate) fn is_unfamiliar<T: Copy>(parts: &crate::load::Parts<'_>, lanes: &[T], units: impl Fn(T) -> i32) -> bool {
+pub(crate) fn is_unfamiliar<T: Copy>(
+    parts: &crate::load::Parts<'_>,
+    lanes: &[T],
+    units: impl Fn(T) -> i32,
+) -> bool {
     let limit = parts.shape.guard_limit;
-    limit != 0 && distance_within(limit, parts.array(crate::format::tag::GUARD), lanes, units).is_none()
+    limit != 0
+        && distance_within(limit, parts.array(crate::format::tag::GUARD), lanes, units).is_none()
 }

@@ -108,7 +108,10 @@ mod tests {
     #[test]
     fn integers_have_the_bits_of_the_same_float() {
         let mut random = fastrand::Rng::with_seed(1);
-        for value in (0..10_000).map(|_| random.i32(-(1 << 24)..=1 << 24) >> random.u32(0..24)).chain([0, i32::MIN]) {
+        for value in (0..10_000)
+            .map(|_| random.i32(-(1 << 24)..=1 << 24) >> random.u32(0..24))
+            .chain([0, i32::MIN])
+        {
             assert_eq!(value.float_bits(), (value as f32).to_bits(), "{value}");
         }
     }
@@ -118,10 +121,18 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..100_000 {
             let x = (random.f32() - 0.5) * 2f32.powi(random.i32(-30..30));
-            let scale = Scale { offset: random.i32(-1000..1000), multiplier: random.u16(0x8000..), exponent: random.i16(-20..50) };
-            let product = f64::from(x) * f64::from(scale.multiplier) * 2f64.powi(-i32::from(scale.exponent));
+            let scale = Scale {
+                offset: random.i32(-1000..1000),
+                multiplier: random.u16(0x8000..),
+                exponent: random.i16(-20..50),
+            };
+            let product =
+                f64::from(x) * f64::from(scale.multiplier) * 2f64.powi(-i32::from(scale.exponent));
             match scaled(x.to_bits(), scale) {
-                Some(value) => assert!((f64::from(value + scale.offset) - product).abs() <= 0.5 + product.abs() / 2f64.powi(29)),
+                Some(value) => assert!(
+                    (f64::from(value + scale.offset) - product).abs()
+                        <= 0.5 + product.abs() / 2f64.powi(29)
+                ),
                 None => assert!(product.abs() >= 2f64.powi(28), "{x} {scale:?}"),
             }
         }

@@ -1,7 +1,10 @@
 //! Checks a device section once, so that predicting can neither fail nor overflow.
 
 use crate::Error;
-use crate::format::{Decision, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_DEGREE, MAX_FEATURES, MAX_SECTION_BYTES, MAX_VECTORS, Shape, Width, checksum, tag};
+use crate::format::{
+    Decision, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_DEGREE, MAX_FEATURES,
+    MAX_SECTION_BYTES, MAX_VECTORS, Shape, Width, checksum, tag,
+};
 use bytemuck::Pod;
 
 /// The parts that every prediction reads have the tags from here on.
@@ -19,7 +22,10 @@ impl<'a> Parts<'a> {
     /// A part's bytes; empty if the model has no such part.
     #[inline(always)]
     pub(crate) fn bytes(&self, tag: u8) -> &'a [u8] {
-        self.bulk.get(usize::from(tag.wrapping_sub(FIRST_BULK))).copied().unwrap_or_else(|| find(self.body, tag).unwrap_or_default())
+        self.bulk
+            .get(usize::from(tag.wrapping_sub(FIRST_BULK)))
+            .copied()
+            .unwrap_or_else(|| find(self.body, tag).unwrap_or_default())
     }
 
     /// A part as an array of numbers. Loading has checked its alignment.
@@ -31,7 +37,8 @@ impl<'a> Parts<'a> {
     #[inline(always)]
     pub(crate) fn load(bytes: &'a [u8]) -> Result<Self, Error> {
         let body = checked_body(bytes)?;
-        let shape = bytemuck::checked::try_from_bytes(find(body, tag::SHAPE)?).map_err(|_| Error::Malformed)?;
+        let shape = bytemuck::checked::try_from_bytes(find(body, tag::SHAPE)?)
+            .map_err(|_| Error::Malformed)?;
         let mut bulk = [&[][..]; _];
         for (slot, tag) in bulk.iter_mut().zip(FIRST_BULK..) {
             *slot = find(body, tag)?;
@@ -64,7 +71,12 @@ impl<'a> Parts<'a> {
     fn lengths_agree(&self) -> bool {
         let shape = self.shape;
         let length = |tag| self.bytes(tag).len();
-        let matrix = |rows: u32, lanes, width: Width| product(rows as usize, if shape.float { GROUP * lanes } else { width.group_words(lanes) });
+        let matrix = |rows: u32, lanes, width: Width| {
+            product(
+                rows as usize,
+                if shape.float { GROUP * lanes } else { width.group_words(lanes) },
+            )
+        };
         let (features, outputs) = (shape.features as usize, shape.outputs());
         let names = self.bytes(tag::NAMES).iter().filter(|&&byte| byte == 0).count();
         let dense_bytes = product(shape.terms(), outputs * shape.coefficient_width.bytes());
@@ -101,7 +113,8 @@ fn find(mut body: &[u8], wanted: u8) -> Result<&[u8], Error> {
 /// Bytes in whole groups of `rows`. Counts within their limits can still describe more than 32 bits.
 #[inline(never)]
 fn product(rows: usize, row_bytes: usize) -> usize {
-    usize::try_from(crate::isa::mul_wide(rows.next_multiple_of(GROUP) as i32, row_bytes as i32)).unwrap_or(usize::MAX)
+    usize::try_from(crate::isa::mul_wide(rows.next_multiple_of(GROUP) as i32, row_bytes as i32))
+        .unwrap_or(usize::MAX)
 }
 
 fn is_aligned(bytes: &[u8]) -> bool {

@@ -26,7 +26,8 @@ pub(crate) static EXP2_SEGMENTS: [u32; 256] = {
         let drop = start * (1.0 - exp(-LN_2 / 256.0));
         let slope = (drop / 4096.0 + 0.5) as u32;
         // Centre the errors of the chord, of the rounded slope and of the dropped bits of f.
-        let ideal = start - drop / 2.0 + slope as f64 * 2047.5 - start * (LN_2 / 256.0) * (LN_2 / 256.0) / 12.0;
+        let ideal = start - drop / 2.0 + slope as f64 * 2047.5
+            - start * (LN_2 / 256.0) * (LN_2 / 256.0) / 12.0;
         table[i] = (((ideal - slope as f64) / 2048.0 + 0.5) as u32) << 11 | slope;
         i += 1;
     }
@@ -58,13 +59,15 @@ pub(crate) fn exp2_negative_fine(x: u32, bits: u32) -> u32 {
         terms
     };
     let centred = (x.wrapping_shl(32 - bits) ^ (1 << 31)) as i32;
-    let value = TERMS.iter().fold(0i32, |sum, &term| isa::mul_high(sum, centred).wrapping_add(term));
+    let value =
+        TERMS.iter().fold(0i32, |sum, &term| isa::mul_high(sum, centred).wrapping_add(term));
     isa::shift_right_or_zero(value as u32 >> 3, x.wrapping_shr(bits))
 }
 
 /// 2^f for |f| ≤ 1/2, highest power first: the least greatest relative error.
 #[cfg(any(float = "fpu", float = "helium", test))]
-pub(crate) const EXP2_TERMS: [f32; 6] = [0.001_326_472_7, 0.009_671_513, 0.055_507_336, 0.240_222_42, 0.693_147, 1.0];
+pub(crate) const EXP2_TERMS: [f32; 6] =
+    [0.001_326_472_7, 0.009_671_513, 0.055_507_336, 0.240_222_42, 0.693_147, 1.0];
 
 /// 2^(−x) for x ≥ 0, to 2·10⁻⁷ of itself. It stops falling at 2⁻¹²⁰.
 #[cfg(any(float = "fpu", test))]
@@ -130,7 +133,8 @@ pub(crate) const LOG2_OF_ZERO: i32 = -256 << 16;
 pub(crate) fn log2(x: u64) -> i32 {
     let (high, low) = ((x >> 32) as u32, x as u32);
     let dropped = 32 - high.leading_zeros();
-    match if high == 0 { low } else { high.wrapping_shl(32 - dropped) | low >> 1 >> (dropped - 1) } {
+    match if high == 0 { low } else { high.wrapping_shl(32 - dropped) | low >> 1 >> (dropped - 1) }
+    {
         0 => LOG2_OF_ZERO,
         top => log2_of_word(top) + (dropped << 16) as i32,
     }
@@ -168,7 +172,11 @@ pub(crate) fn shift_saturating(x: i64, shift: i32) -> i32 {
 /// x · 2^(−shift), rounded down. Results past 2³² keep only their sign and stay below 2⁶³ − 2³².
 #[inline(always)]
 pub(crate) fn shift_wide(x: i64, shift: i32) -> i64 {
-    if shift > 0 { x >> shift.min(63) } else { x.clamp(-1 << 32, 1 << 32) << shift.unsigned_abs().min(30) }
+    if shift > 0 {
+        x >> shift.min(63)
+    } else {
+        x.clamp(-1 << 32, 1 << 32) << shift.unsigned_abs().min(30)
+    }
 }
 
 #[inline(always)]
@@ -185,7 +193,10 @@ mod tests {
         let step = ((range.end - range.start) / 500_000) as usize | 1;
         let errors: Vec<f64> = range.step_by(step).map(error).collect();
         let squares: f64 = errors.iter().map(|error| error * error).sum();
-        (errors.iter().fold(0.0, |worst, error| error.abs().max(worst)), (squares / errors.len() as f64).sqrt())
+        (
+            errors.iter().fold(0.0, |worst, error| error.abs().max(worst)),
+            (squares / errors.len() as f64).sqrt(),
+        )
     }
 
     fn real(value: impl Into<f64>, bits: i32) -> f64 {
@@ -204,19 +215,24 @@ mod tests {
 
     #[test]
     fn fine_exp2_keeps_its_error() {
-        let (worst, _) = sweep(0..1 << 32, |x| real(exp2_negative_fine(x as u32, 28), 28) - (-real(x as u32, 28)).exp2());
+        let (worst, _) = sweep(0..1 << 32, |x| {
+            real(exp2_negative_fine(x as u32, 28), 28) - (-real(x as u32, 28)).exp2()
+        });
         assert!(worst < 9e-9, "{worst}");
     }
 
     #[test]
     fn f32_exp2_keeps_its_error() {
-        let (worst, _) = sweep(0..120 << 16, |x| f64::from(exp2_negative_f32(x as f32 / 65_536.0)) * real(x as i32, 16).exp2() - 1.0);
+        let (worst, _) = sweep(0..120 << 16, |x| {
+            f64::from(exp2_negative_f32(x as f32 / 65_536.0)) * real(x as i32, 16).exp2() - 1.0
+        });
         assert!(worst < 2e-7, "{worst}");
     }
 
     #[test]
     fn tanh_keeps_its_error() {
-        let (worst, _) = sweep(-1 << 31..1 << 31, |x| real(tanh(x as i32, 27), 30) - real(x as i32, 27).tanh());
+        let (worst, _) =
+            sweep(-1 << 31..1 << 31, |x| real(tanh(x as i32, 27), 30) - real(x as i32, 27).tanh());
         assert!(worst < 6e-7, "{worst}");
     }
 
@@ -231,7 +247,9 @@ mod tests {
     #[test]
     fn sine_keeps_its_error() {
         let quarter = core::f64::consts::FRAC_PI_2;
-        let (worst, _) = sweep(-1 << 30..1 << 30, |x| real(sine(x as i32), 30) - (real(x as i32, 30) * quarter).sin());
+        let (worst, _) = sweep(-1 << 30..1 << 30, |x| {
+            real(sine(x as i32), 30) - (real(x as i32, 30) * quarter).sin()
+        });
         assert!(worst < 4e-6, "{worst}");
     }
 

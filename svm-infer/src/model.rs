@@ -41,7 +41,11 @@ impl<'a, E: Engine> Model<'a, E> {
     ///
     /// `workspace` is any memory of at least [`workspace_bytes`](Self::workspace_bytes).
     /// Inputs past the model's range saturate and are [flagged](Prediction::is_clipped).
-    pub fn predict<'w, I: Input>(&'w self, features: &[I], workspace: &'w mut [u8]) -> Result<Prediction<'w, E>, Error> {
+    pub fn predict<'w, I: Input>(
+        &'w self,
+        features: &[I],
+        workspace: &'w mut [u8],
+    ) -> Result<Prediction<'w, E>, Error> {
         let shape = self.shape();
         if features.len() != self.features() {
             return Err(Error::InputCount { expected: shape.features });
@@ -49,7 +53,8 @@ impl<'a, E: Engine> Model<'a, E> {
         let mut workspace = Workspace::new(shape, workspace)?;
         let flags = E::evaluate(&self.parts, features, &mut workspace)?;
         let scores = split_mut(cast_mut(workspace.sums), shape.outputs()).0;
-        let evidence = decide::evidence(shape, scores, split_mut(cast_mut(workspace.lanes), self.classes()).0);
+        let evidence =
+            decide::evidence(shape, scores, split_mut(cast_mut(workspace.lanes), self.classes()).0);
         let class = decide::winner(evidence);
         Ok(Prediction { model: self, scores, evidence, class, flags })
     }

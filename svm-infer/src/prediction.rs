@@ -88,7 +88,11 @@ impl<'w, E: Engine> Prediction<'w, E> {
     /// The winning class's probability, for a model trained with `--probability`.
     #[inline(always)]
     pub fn confidence(&self) -> Option<Probability> {
-        if self.model.shape().sharpness == 0 { None } else { self.probabilities()?.nth(self.class()) }
+        if self.model.shape().sharpness == 0 {
+            None
+        } else {
+            self.probabilities()?.nth(self.class())
+        }
     }
 
     /// Whether the confidence is below the threshold given to `train --min-confidence`.

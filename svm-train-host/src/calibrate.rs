@@ -20,10 +20,17 @@ impl Calibration {
         let loss = |Self { sharpness, offset }: Self| -> f64 {
             let row_loss = |&index: &usize| {
                 let logits = evidence[index * classes..][..classes].iter().enumerate();
-                let logits = logits.map(|(class, &own)| sharpness * (f64::from(own) + if class == 0 { offset } else { -offset }));
+                let logits = logits.map(|(class, &own)| {
+                    sharpness * (f64::from(own) + if class == 0 { offset } else { -offset })
+                });
                 let truth = examples.class(rows[index]);
                 let own = logits.clone().nth(truth).unwrap_or(0.0);
-                let rival = logits.clone().enumerate().filter(|other| other.0 != truth).map(|other| other.1).fold(f64::MIN, f64::max);
+                let rival = logits
+                    .clone()
+                    .enumerate()
+                    .filter(|other| other.0 != truth)
+                    .map(|other| other.1)
+                    .fold(f64::MIN, f64::max);
                 let top = own.max(rival);
                 let total = top + logits.map(|logit| (logit - top).exp2()).sum::<f64>().log2();
                 examples.weight(rows[index]) * (total - (1.0 - doubt) * own - doubt * rival)
@@ -32,7 +39,8 @@ impl Calibration {
         };
         let mut best = Self { sharpness: 1.0, offset: 0.0 };
         for _ in 0..if with_offset && classes == 2 { 4 } else { 1 } {
-            best.sharpness = minimum(-14.0, 14.0, |log| loss(Self { sharpness: log.exp2(), ..best })).exp2();
+            best.sharpness =
+                minimum(-14.0, 14.0, |log| loss(Self { sharpness: log.exp2(), ..best })).exp2();
             if with_offset && classes == 2 {
                 let reach = (8.0 / best.sharpness).min(4.0);
                 best.offset = minimum(-reach, reach, |offset| loss(Self { offset, ..best }));
@@ -70,5 +78,7 @@ pub(crate) fn threshold(held_out: &[f64], false_alarms: f64) -> f64 {
     let rank = (false_alarms * (sorted.len() + 1) as f64) as usize;
     let lowest = sorted.first().copied().unwrap_or(0.0);
     // With too few rows to have that rank, step below them all, but not to where far inputs end up.
-    sorted.get(rank.wrapping_sub(1)).copied().unwrap_or_else(|| (lowest - 0.5 * crate::statistics::deviation(&sorted)).max((lowest - 1.0) / 2.0).min(lowest))
+    sorted.get(rank.wrapping_sub(1)).copied().unwrap_or_else(|| {
+        (lowest - 0.5 * crate::statistics::deviation(&sorted)).max((lowest - 1.0) / 2.0).min(lowest)
+    })
 }

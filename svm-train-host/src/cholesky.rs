@@ -11,7 +11,11 @@ pub(crate) struct Cholesky {
 impl Cholesky {
     /// Factors the matrix with these entries plus `ridge` times its diagonal; `None` if it is not
     /// positive definite. Only entries with column ≤ row are asked for.
-    pub fn new(size: usize, ridge: f64, mut entry: impl FnMut(usize, usize) -> f64) -> Option<Self> {
+    pub fn new(
+        size: usize,
+        ridge: f64,
+        mut entry: impl FnMut(usize, usize) -> f64,
+    ) -> Option<Self> {
         let mut lower = vec![0.0; size * size];
         for (row, values) in lower.chunks_mut(size.max(1)).enumerate() {
             (0..=row).for_each(|column| values[column] = entry(row, column));
@@ -33,7 +37,10 @@ impl Cholesky {
         for (row, lower) in self.lower.chunks(self.size.max(1)).enumerate().rev() {
             let value = settle(row, values[row] / lower[row]);
             values[row] = value;
-            values[..row].iter_mut().zip(lower).for_each(|(earlier, factor)| *earlier -= factor * value);
+            values[..row]
+                .iter_mut()
+                .zip(lower)
+                .for_each(|(earlier, factor)| *earlier -= factor * value);
         }
     }
 }

@@ -62,9 +62,13 @@ impl DeviceModel {
     fn describe<E: Engine>(model: Model<'_, E>) -> std::result::Result<Self, Error> {
         let (layout, memory_bytes) = match model.recording() {
             Err(Error::NotAStreamModel) => (None, model.workspace_bytes()),
-            Ok(recording) if recording.features() == model.features() => {
-                (Some(Layout { windowing: *recording.windowing(), channels: recording.channels().to_vec() }), Stream::memory_bytes(&model)?)
-            }
+            Ok(recording) if recording.features() == model.features() => (
+                Some(Layout {
+                    windowing: *recording.windowing(),
+                    channels: recording.channels().to_vec(),
+                }),
+                Stream::memory_bytes(&model)?,
+            ),
             _ => return Err(Error::Malformed),
         };
         Ok(Self {
@@ -74,7 +78,8 @@ impl DeviceModel {
             classes: (0..model.classes()).map(|class| model.class_name(class).to_owned()).collect(),
             layout,
             memory_bytes,
-            coefficients: model.part(tag::COEFFICIENTS).len() / model.shape().coefficient_width.bytes(),
+            coefficients: model.part(tag::COEFFICIENTS).len()
+                / model.shape().coefficient_width.bytes(),
             boxes: model.part(tag::GUARD).len() / (2 * model.features()),
         })
     }
@@ -93,12 +98,20 @@ impl DeviceModel {
     pub fn engine(&self) -> String {
         let kernel = crate::Kernel::name(self.shape.kernel);
         let kernel = kernel[..1].to_uppercase() + &kernel[1..];
-        if self.shape.float { format!("Float{kernel}") } else { format!("Fixed{kernel}<{}>", 8 * self.shape.coefficient_width.bytes()) }
+        if self.shape.float {
+            format!("Float{kernel}")
+        } else {
+            format!("Fixed{kernel}<{}>", 8 * self.shape.coefficient_width.bytes())
+        }
     }
 
     /// The value of a score as the runtime stores it.
     pub(crate) fn score_value(&self, bits: u32) -> f64 {
-        if self.shape.float { f32::from_bits(bits).into() } else { f64::from(bits as i32) * 2f64.powi(-i32::from(self.shape.score_bits)) }
+        if self.shape.float {
+            f32::from_bits(bits).into()
+        } else {
+            f64::from(bits as i32) * 2f64.powi(-i32::from(self.shape.score_bits))
+        }
     }
 
     /// Predicts from raw features, on all cores.
@@ -111,18 +124,33 @@ impl DeviceModel {
         if width != self.shape.features as usize || !values.len().is_multiple_of(width) {
             return Err(Error::InputCount { expected: self.shape.features }.into());
         }
-        if self.shape.float { self.run::<Float>(values, width) } else { self.run::<Fixed>(values, width) }
+        if self.shape.float {
+            self.run::<Float>(values, width)
+        } else {
+            self.run::<Fixed>(values, width)
+        }
     }
 
     fn run<E: Engine + Sync>(&self, values: &[f32], width: usize) -> Result<Predictions> {
         let model = Model::<E>::load(self.bytes())?;
         let run = |values: &[f32]| -> Result<Predictions> {
-            let (mut workspace, mut own) = (vec![0; model.workspace_bytes()], Predictions::default());
+            let (mut workspace, mut own) =
+                (vec![0; model.workspace_bytes()], Predictions::default());
             for row in values.chunks(width) {
                 let prediction = model.predict(row, &mut workspace)?;
                 own.classes.push(prediction.class());
-                own.scores.extend(bytemuck::cast_slice(prediction.scores()).iter().map(|&bits| self.score_value(bits)));
-                own.probabilities.extend(prediction.probabilities().into_iter().flatten().map(|part| f64::from(part.0) / 32_768.0));
+                own.scores.extend(
+                    bytemuck::cast_slice(prediction.scores())
+                        .iter()
+                        .map(|&bits| self.score_value(bits)),
+                );
+                own.probabilities.extend(
+                    prediction
+                        .probabilities()
+                        .into_iter()
+                        .flatten()
+                        .map(|part| f64::from(part.0) / 32_768.0),
+                );
                 own.clipped.push(prediction.is_clipped());
                 own.unfamiliar.push(prediction.is_unfamiliar());
                 own.unsure.push(prediction.is_unsure());

@@ -21,7 +21,9 @@ pub(crate) struct Section {
 impl Section {
     pub fn encode(&self) -> Vec<u8> {
         let names: Vec<u8> = self.classes.iter().flat_map(|name| name.bytes().chain([0])).collect();
-        let recording = self.layout.as_ref().map(|layout| [bytemuck::bytes_of(&layout.windowing), bytemuck::cast_slice(&layout.channels)].concat());
+        let recording = self.layout.as_ref().map(|layout| {
+            [bytemuck::bytes_of(&layout.windowing), bytemuck::cast_slice(&layout.channels)].concat()
+        });
         let parts: [(u8, &[u8], usize); _] = [
             (tag::SHAPE, bytemuck::bytes_of(&self.shape), 4),
             (tag::NAMES, &names, 1),
@@ -50,11 +52,15 @@ impl Section {
         let (width, terms) = (self.shape.coefficient_width, self.shape.terms());
         let mut numbers = Vec::new();
         if self.shape.sparse {
-            for mut entries in by_vector(outputs.iter().map(Vec::as_slice), self.shape.vectors as usize) {
+            for mut entries in
+                by_vector(outputs.iter().map(Vec::as_slice), self.shape.vectors as usize)
+            {
                 entries.retain(|entry| entry.1 != 0);
                 // A vector's last entry is what ends it, so each needs one.
                 entries.resize(entries.len().max(1), (0, 0));
-                numbers.extend(entries.iter().enumerate().flat_map(|(index, &(output, value))| [2 * output as i32 + i32::from(index + 1 == entries.len()), value]));
+                numbers.extend(entries.iter().enumerate().flat_map(|(index, &(output, value))| {
+                    [2 * output as i32 + i32::from(index + 1 == entries.len()), value]
+                }));
             }
         } else {
             numbers.resize(outputs.len() * terms, 0);
@@ -69,13 +75,17 @@ impl Section {
 /// Writes the header and checksum of a whole device section.
 pub(crate) fn seal(section: &mut [u8], has_host_section: bool) {
     let length = section.len();
-    section[..HEADER_BYTES].copy_from_slice(&Header { has_host_section, length: length as u32 }.to_bytes());
+    section[..HEADER_BYTES]
+        .copy_from_slice(&Header { has_host_section, length: length as u32 }.to_bytes());
     let (covered, stored) = section.split_at_mut(length - 4);
     stored.copy_from_slice(&checksum(covered).to_le_bytes());
 }
 
 pub(crate) fn narrowed(numbers: impl IntoIterator<Item = i32>, width: Width) -> Vec<u8> {
-    numbers.into_iter().flat_map(|number| number.to_le_bytes().into_iter().take(width.bytes())).collect()
+    numbers
+        .into_iter()
+        .flat_map(|number| number.to_le_bytes().into_iter().take(width.bytes()))
+        .collect()
 }
 
 /// A fixed-point vector before it is laid out.
@@ -93,15 +103,26 @@ pub(crate) fn matrix(vectors: &[IntegerVector], width: Width) -> Vec<u8> {
     let mut numbers = Vec::with_capacity((vectors.len() + GROUP) * (lanes + 1));
     for group in vectors.chunks(GROUP) {
         let lead = |member: usize| group.get(member).map_or(0, |vector| vector.lead);
-        let stored = |member: usize, lane: usize| width.zero() + group.get(member).and_then(|vector| vector.coordinates.get(lane)).unwrap_or(&0);
+        let stored = |member: usize, lane: usize| {
+            width.zero()
+                + group.get(member).and_then(|vector| vector.coordinates.get(lane)).unwrap_or(&0)
+        };
         if width == Width::Word {
-            (0..GROUP).for_each(|member| numbers.extend([lead(member)].into_iter().chain((0..lanes).map(|lane| stored(member, lane)))));
+            (0..GROUP).for_each(|member| {
+                numbers.extend(
+                    [lead(member)].into_iter().chain((0..lanes).map(|lane| stored(member, lane))),
+                )
+            });
             continue;
         }
         // (vector, lane of the pair) in the order that the dual 16-bit multipliers want.
-        let order = if width == Width::Byte { [0, 2, 1, 3, 4, 6, 5, 7] } else { [0, 1, 2, 3, 4, 5, 6, 7] }.map(|place| (place / 2, place % 2));
+        let order =
+            if width == Width::Byte { [0, 2, 1, 3, 4, 6, 5, 7] } else { [0, 1, 2, 3, 4, 5, 6, 7] }
+                .map(|place| (place / 2, place % 2));
         numbers.extend((0..GROUP).map(lead));
-        (0..lanes).step_by(2).for_each(|first| numbers.extend(order.map(|(member, lane)| stored(member, first + lane))));
+        (0..lanes).step_by(2).for_each(|first| {
+            numbers.extend(order.map(|(member, lane)| stored(member, first + lane)))
+        });
     }
     narrowed(numbers, width)
 }

@@ -19,10 +19,14 @@ pub enum Error {
     #[error("{0}")]
     Data(String),
     /// A hard margin was asked for and there is none.
-    #[error("{0} cannot be separated with this kernel, so there is no hard margin: give a finite --cost")]
+    #[error(
+        "{0} cannot be separated with this kernel, so there is no hard margin: give a finite --cost"
+    )]
     NotSeparable(String),
     /// The solver did not reach the tolerance.
-    #[error("the solver did not converge on {problem} (KKT violation {violation:.3e} after {iterations} steps): use --scale standard, a lower --cost or a higher --tolerance")]
+    #[error(
+        "the solver did not converge on {problem} (KKT violation {violation:.3e} after {iterations} steps): use --scale standard, a lower --cost or a higher --tolerance"
+    )]
     NotConverged {
         /// Which classes.
         problem: String,
@@ -32,7 +36,9 @@ pub enum Error {
         iterations: u64,
     },
     /// Even the widest fixed-point form disagrees with the float solution.
-    #[error("no fixed-point form agrees with the float solution ({0}): train with --precision float")]
+    #[error(
+        "no fixed-point form agrees with the float solution ({0}): train with --precision float"
+    )]
     NoFixedPoint(String),
     /// No model fits the budget.
     #[error("{0}")]

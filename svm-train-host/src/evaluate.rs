@@ -75,26 +75,50 @@ pub struct ValueResults {
 
 impl ValueResults {
     pub(crate) fn new(truth: &[f64], predicted: &[f64]) -> Self {
-        let errors = || truth.iter().zip(predicted).map(|(truth, predicted)| (truth - predicted).abs());
-        Self { rows: truth.len(), rmse: mean(errors().map(|error| error * error)).sqrt(), mae: mean(errors()), spread: deviation(truth) }
+        let errors =
+            || truth.iter().zip(predicted).map(|(truth, predicted)| (truth - predicted).abs());
+        Self {
+            rows: truth.len(),
+            rmse: mean(errors().map(|error| error * error)).sqrt(),
+            mae: mean(errors()),
+            spread: deviation(truth),
+        }
     }
 }
 
 impl ClassResults {
     /// The first `predictable` of the true classes are the model's.
-    pub(crate) fn new(truth: &Categories, predicted: &[usize], predictable: usize, subjects: Option<&Categories>) -> Self {
-        let right: Vec<bool> = truth.codes.iter().zip(predicted).map(|(&truth, &predicted)| truth as usize == predicted).collect();
+    pub(crate) fn new(
+        truth: &Categories,
+        predicted: &[usize],
+        predictable: usize,
+        subjects: Option<&Categories>,
+    ) -> Self {
+        let right: Vec<bool> = truth
+            .codes
+            .iter()
+            .zip(predicted)
+            .map(|(&truth, &predicted)| truth as usize == predicted)
+            .collect();
         let shares = |groups: &Categories| -> Vec<Share> {
             let mut counts = vec![(0, 0); groups.names.len()];
             for (&group, &right) in groups.codes.iter().zip(&right) {
                 counts[group as usize].0 += 1;
                 counts[group as usize].1 += usize::from(right);
             }
-            let share = |(name, (rows, right)): (&String, (usize, usize))| Share { name: name.clone(), rows, recall: (rows > 0).then(|| right as f64 / rows as f64) };
+            let share = |(name, (rows, right)): (&String, (usize, usize))| Share {
+                name: name.clone(),
+                rows,
+                recall: (rows > 0).then(|| right as f64 / rows as f64),
+            };
             groups.names.iter().zip(counts).map(share).collect()
         };
         let mut confusion = vec![vec![0; predictable]; truth.names.len()];
-        truth.codes.iter().zip(predicted).for_each(|(&truth, &predicted)| confusion[truth as usize][predicted] += 1);
+        truth
+            .codes
+            .iter()
+            .zip(predicted)
+            .for_each(|(&truth, &predicted)| confusion[truth as usize][predicted] += 1);
         let classes = shares(truth);
         Self {
             rows: right.len(),
@@ -102,16 +126,32 @@ impl ClassResults {
             balanced_accuracy: mean(classes.iter().filter_map(|class| class.recall)),
             classes,
             confusion,
-            subjects: subjects.map(shares).unwrap_or_default().into_iter().filter(|subject| subject.rows > 0).collect(),
+            subjects: subjects
+                .map(shares)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|subject| subject.rows > 0)
+                .collect(),
             anomalies: None,
         }
     }
 
     /// Classes that do far worse than the whole, each with the class that it is most often taken for.
     pub fn weak_classes(&self) -> Vec<(&Share, &str)> {
-        let is_weak = |class: &Share| class.recall.is_some_and(|recall| recall < self.accuracy - 0.15);
-        let rival = |own: usize| (0..self.confusion[own].len()).filter(|&other| other != own).max_by_key(|&other| self.confusion[own][other]).unwrap_or(own);
-        self.classes.iter().enumerate().filter(|(_, class)| is_weak(class)).map(|(own, class)| (class, self.classes[rival(own)].name.as_str())).collect()
+        let is_weak =
+            |class: &Share| class.recall.is_some_and(|recall| recall < self.accuracy - 0.15);
+        let rival = |own: usize| {
+            (0..self.confusion[own].len())
+                .filter(|&other| other != own)
+                .max_by_key(|&other| self.confusion[own][other])
+                .unwrap_or(own)
+        };
+        self.classes
+            .iter()
+            .enumerate()
+            .filter(|(_, class)| is_weak(class))
+            .map(|(own, class)| (class, self.classes[rival(own)].name.as_str()))
+            .collect()
     }
 }
 
@@ -147,18 +187,51 @@ impl SavedModel {
         let scorecard = if device.shape.decision == Decision::Regression {
             Scorecard::Values(ValueResults::new(&examples.numbers()?, &found.scores))
         } else {
-            let truth = self.true_classes(examples.classes().ok_or_else(|| Error::Data("evaluating needs a label for each row".into()))?, normal)?;
-            let mut results = ClassResults::new(&truth, &found.classes, device.classes.len(), examples.subjects.as_ref());
+            let truth = self.true_classes(
+                examples
+                    .classes()
+                    .ok_or_else(|| Error::Data("evaluating needs a label for each row".into()))?,
+                normal,
+            )?;
+            let mut results = ClassResults::new(
+                &truth,
+                &found.classes,
+                device.classes.len(),
+                examples.subjects.as_ref(),
+            );
             if device.shape.decision == Decision::Anomaly {
-                let (false_alarm_rate, detection_rate) = (results.classes[0].recall.map(|recall| 1.0 - recall), results.classes[1].recall);
-                results.anomalies = Some(AnomalyResults { auc: auc(&truth.codes, &found.scores), false_alarm_rate, detection_rate });
+                let (false_alarm_rate, detection_rate) = (
+                    results.classes[0].recall.map(|recall| 1.0 - recall),
+                    results.classes[1].recall,
+                );
+                results.anomalies = Some(AnomalyResults {
+                    auc: auc(&truth.codes, &found.scores),
+                    false_alarm_rate,
+                    detection_rate,
+                });
             }
-            let surprise = |(own, &class): (&[f64], &u32)| -own.get(class as usize).map_or(0.0, |&own| own).max(1.0 / 65_536.0).ln();
-            log_loss = (device.shape.sharpness != 0).then(|| mean(found.probabilities.chunks(device.classes.len()).zip(&truth.codes).map(surprise)));
+            let surprise = |(own, &class): (&[f64], &u32)| {
+                -own.get(class as usize).map_or(0.0, |&own| own).max(1.0 / 65_536.0).ln()
+            };
+            log_loss = (device.shape.sharpness != 0).then(|| {
+                mean(
+                    found
+                        .probabilities
+                        .chunks(device.classes.len())
+                        .zip(&truth.codes)
+                        .map(surprise),
+                )
+            });
             Scorecard::Classes(results)
         };
         let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
-        Ok(Evaluation { scorecard, clipped: count(&found.clipped), unfamiliar: count(&found.unfamiliar), unsure: count(&found.unsure), log_loss })
+        Ok(Evaluation {
+            scorecard,
+            clipped: count(&found.clipped),
+            unfamiliar: count(&found.unfamiliar),
+            unsure: count(&found.unsure),
+            log_loss,
+        })
     }
 
     /// The data's labels in the model's numbering.
@@ -166,19 +239,37 @@ impl SavedModel {
         let mut names = self.device.classes.clone();
         let listed = labels.names[..labels.names.len().min(10)].join(", ");
         let places: Vec<usize> = if self.device.shape.decision == Decision::Anomaly {
-            if let Some(missing) = normal.iter().find(|name| find_label(&labels.names, name).is_none()) {
-                return Err(Error::Data(format!("--normal names `{missing}`, but the labels are: {listed}")));
+            if let Some(missing) =
+                normal.iter().find(|name| find_label(&labels.names, name).is_none())
+            {
+                return Err(Error::Data(format!(
+                    "--normal names `{missing}`, but the labels are: {listed}"
+                )));
             }
             let trained = self.notes.as_ref().map_or(&[][..], |notes| &notes.normal);
             let normal = [normal, trained].into_iter().find(|names| !names.is_empty());
-            if normal.is_none() && labels.names.iter().all(|label| find_label(&names, label).is_none()) {
-                return Err(Error::Data(format!("say with --normal which labels are normal; they are: {listed}")));
+            if normal.is_none()
+                && labels.names.iter().all(|label| find_label(&names, label).is_none())
+            {
+                return Err(Error::Data(format!(
+                    "say with --normal which labels are normal; they are: {listed}"
+                )));
             }
-            labels.names.iter().map(|label| usize::from(find_label(normal.unwrap_or(&names[..1]), label).is_none())).collect()
+            labels
+                .names
+                .iter()
+                .map(|label| {
+                    usize::from(find_label(normal.unwrap_or(&names[..1]), label).is_none())
+                })
+                .collect()
         } else {
-            let known: Vec<Option<usize>> = labels.names.iter().map(|label| find_label(&names, label)).collect();
+            let known: Vec<Option<usize>> =
+                labels.names.iter().map(|label| find_label(&names, label)).collect();
             if known.iter().all(Option::is_none) {
-                return Err(Error::Data(format!("no label in the data ({listed}) is one of the model's classes ({}): check --label", names.join(", "))));
+                return Err(Error::Data(format!(
+                    "no label in the data ({listed}) is one of the model's classes ({}): check --label",
+                    names.join(", ")
+                )));
             }
             let place = |(known, label): (Option<usize>, &String)| {
                 known.unwrap_or_else(|| {
@@ -188,15 +279,24 @@ impl SavedModel {
             };
             known.into_iter().zip(&labels.names).map(place).collect()
         };
-        Ok(Categories { names, codes: labels.codes.iter().map(|&code| places[code as usize] as u32).collect() })
+        Ok(Categories {
+            names,
+            codes: labels.codes.iter().map(|&code| places[code as usize] as u32).collect(),
+        })
     }
 }
 
 /// `truth` is 0 for normal rows and 1 for anomalies. Ties count half.
 fn auc(truth: &[u32], scores: &[f64]) -> Option<f64> {
-    let of = |class: u32| truth.iter().zip(scores).filter(move |own| *own.0 == class).map(|own| *own.1);
+    let of =
+        |class: u32| truth.iter().zip(scores).filter(move |own| *own.0 == class).map(|own| *own.1);
     let mut anomalies: Vec<f64> = of(1).collect();
     anomalies.sort_by(f64::total_cmp);
-    let below = |score: f64| (anomalies.partition_point(|&other| other < score) + anomalies.partition_point(|&other| other <= score)) as f64 / 2.0;
-    (!anomalies.is_empty() && anomalies.len() < truth.len()).then(|| mean(of(0).map(below)) / anomalies.len() as f64)
+    let below = |score: f64| {
+        (anomalies.partition_point(|&other| other < score)
+            + anomalies.partition_point(|&other| other <= score)) as f64
+            / 2.0
+    };
+    (!anomalies.is_empty() && anomalies.len() < truth.len())
+        .then(|| mean(of(0).map(below)) / anomalies.len() as f64)
 }

@@ -32,27 +32,58 @@ impl Examples {
     /// Unlabelled rows of `features` values each, as anomaly detection and prediction take.
     pub fn new(values: &[f32], features: usize) -> Result<Self> {
         if features == 0 || values.is_empty() || !values.len().is_multiple_of(features) {
-            return Err(Error::Data(format!("{} values do not make rows of {features} features", values.len())));
+            return Err(Error::Data(format!(
+                "{} values do not make rows of {features} features",
+                values.len()
+            )));
         }
         if let Some(index) = values.iter().position(|value| !value.is_finite()) {
-            return Err(Error::Data(format!("row {}, feature {} is {}", index / features + 1, index % features + 1, values[index])));
+            return Err(Error::Data(format!(
+                "row {}, feature {} is {}",
+                index / features + 1,
+                index % features + 1,
+                values[index]
+            )));
         }
-        Self::from_rows(Rows::new(values.to_vec(), features), (1..=features).map(|number| format!("x{number}")).collect())
+        Self::from_rows(
+            Rows::new(values.to_vec(), features),
+            (1..=features).map(|number| format!("x{number}")).collect(),
+        )
     }
 
     pub(crate) fn from_rows(rows: Rows, inputs: Vec<String>) -> Result<Self> {
         if rows.width() > MAX_FEATURES {
-            return Err(Error::Data(format!("{} features are more than the limit of {MAX_FEATURES}", rows.width())));
+            return Err(Error::Data(format!(
+                "{} features are more than the limit of {MAX_FEATURES}",
+                rows.width()
+            )));
         }
-        Ok(Self { rows, targets: Targets::Unknown, weights: None, subjects: None, recordings: None, inputs, label_column: None, layout: None })
+        Ok(Self {
+            rows,
+            targets: Targets::Unknown,
+            weights: None,
+            subjects: None,
+            recordings: None,
+            inputs,
+            label_column: None,
+            layout: None,
+        })
     }
 
     /// The rows of a table, as read.
     pub fn from_table(table: Dataset) -> Result<Self> {
-        let label_column = table.label_source.as_ref().and_then(|source| source.as_option()).map(String::from);
-        let examples = Self::from_rows(Rows::new(table.values, table.channels.len()), table.channels)?;
+        let label_column =
+            table.label_source.as_ref().and_then(|source| source.as_option()).map(String::from);
+        let examples =
+            Self::from_rows(Rows::new(table.values, table.channels.len()), table.channels)?;
         let targets = table.labels.map_or(Targets::Unknown, Targets::Classes);
-        Ok(Self { targets, subjects: table.subjects, recordings: table.recordings, label_column, ..examples })
+        Ok(Self {
+            targets,
+            subjects: table.subjects,
+            recordings: table.recordings,
+            label_column,
+            ..examples
+        })
     }
 
     /// Gives each row its class.
@@ -65,7 +96,9 @@ impl Examples {
     pub fn with_values(self, values: &[f64]) -> Result<Self> {
         self.expect_one_a_row(values.len(), "values")?;
         match values.iter().position(|value| !(*value as f32).is_finite()) {
-            Some(row) => Err(Error::Data(format!("the value of row {} is {}", row + 1, values[row]))),
+            Some(row) => {
+                Err(Error::Data(format!("the value of row {} is {}", row + 1, values[row])))
+            }
             None => Ok(Self { targets: Targets::Values(values.to_vec()), ..self }),
         }
     }
@@ -74,17 +107,32 @@ impl Examples {
     pub fn with_weights(self, weights: &[f64]) -> Result<Self> {
         self.expect_one_a_row(weights.len(), "weights")?;
         match weights.iter().position(|weight| !weight.is_finite() || *weight < 0.0) {
-            Some(row) => Err(Error::Data(format!("the weight of row {} is {}; weights must be 0 or more", row + 1, weights[row]))),
+            Some(row) => Err(Error::Data(format!(
+                "the weight of row {} is {}; weights must be 0 or more",
+                row + 1,
+                weights[row]
+            ))),
             None => Ok(Self { weights: Some(weights.to_vec()), ..self }),
         }
     }
 
     /// Takes the named column of a table as the rows' weights, and not as a feature.
     pub fn with_weight_column(mut self, name: &str) -> Result<Self> {
-        let column = self.inputs.iter().position(|input| input.eq_ignore_ascii_case(name)).filter(|_| self.inputs.len() > 1);
-        let column = column.ok_or_else(|| Error::Data(format!("no column `{name}` holds weights; the numeric columns are {}", self.inputs.join(", "))))?;
+        let column = self
+            .inputs
+            .iter()
+            .position(|input| input.eq_ignore_ascii_case(name))
+            .filter(|_| self.inputs.len() > 1);
+        let column = column.ok_or_else(|| {
+            Error::Data(format!(
+                "no column `{name}` holds weights; the numeric columns are {}",
+                self.inputs.join(", ")
+            ))
+        })?;
         let weights: Vec<f64> = self.rows.iter().map(|row| row[column].into()).collect();
-        self.rows = self.rows.select_columns(&(0..self.inputs.len()).filter(|&other| other != column).collect::<Vec<_>>());
+        self.rows = self.rows.select_columns(
+            &(0..self.inputs.len()).filter(|&other| other != column).collect::<Vec<_>>(),
+        );
         self.inputs.remove(column);
         self.with_weights(&weights)
     }
@@ -101,7 +149,11 @@ impl Examples {
     }
 
     fn expect_one_a_row(&self, count: usize, what: &str) -> Result<()> {
-        if count == self.rows.len() { Ok(()) } else { Err(Error::Data(format!("{count} {what} for {} rows", self.rows.len()))) }
+        if count == self.rows.len() {
+            Ok(())
+        } else {
+            Err(Error::Data(format!("{count} {what} for {} rows", self.rows.len())))
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -138,8 +190,13 @@ impl Examples {
             Targets::Unknown => Err(Error::Data("regression needs a value for each row".into())),
             Targets::Classes(labels) => {
                 let parse = |name: &String| {
-                    let number = name.parse::<f64>().ok().filter(|&value| (value as f32).is_finite());
-                    number.ok_or_else(|| Error::Data(format!("the label `{name}` is not a number, which regression needs")))
+                    let number =
+                        name.parse::<f64>().ok().filter(|&value| (value as f32).is_finite());
+                    number.ok_or_else(|| {
+                        Error::Data(format!(
+                            "the label `{name}` is not a number, which regression needs"
+                        ))
+                    })
                 };
                 let numbers = labels.names.iter().map(parse).collect::<Result<Vec<_>>>()?;
                 Ok(labels.codes.iter().map(|&code| numbers[code as usize]).collect())
@@ -151,7 +208,12 @@ impl Examples {
     pub(crate) fn thinned(&self, rows: &[usize], most: usize) -> Self {
         let mut members = vec![Vec::new(); self.class_count()];
         rows.iter().for_each(|&row| members[self.class(row)].push(row));
-        let share = |own: &Vec<usize>| pick(own, &crate::statistics::spaced(own.len(), (own.len() * most / rows.len()).max(20)));
+        let share = |own: &Vec<usize>| {
+            pick(
+                own,
+                &crate::statistics::spaced(own.len(), (own.len() * most / rows.len()).max(20)),
+            )
+        };
         let mut kept: Vec<usize> = members.iter().flat_map(share).collect();
         kept.sort_unstable();
         self.select(&kept)
@@ -187,7 +249,10 @@ pub(crate) fn pick_categories(all: &Categories, rows: &[usize]) -> Categories {
 /// Where `name` is among `names`, however either is spelt.
 pub(crate) fn find_label(names: &[String], name: &str) -> Option<usize> {
     let key = label_key(name);
-    names.iter().position(|own| own == name).or_else(|| names.iter().position(|own| label_key(own) == key))
+    names
+        .iter()
+        .position(|own| own == name)
+        .or_else(|| names.iter().position(|own| label_key(own) == key))
 }
 
 fn categories(labels: &[impl AsRef<str>]) -> Categories {

@@ -29,7 +29,8 @@ impl Fit {
 }
 
 fn support_rows(solutions: &[Solution]) -> Vec<usize> {
-    let mut rows: Vec<usize> = solutions.iter().flat_map(|solution| solution.support_rows.iter().copied()).collect();
+    let mut rows: Vec<usize> =
+        solutions.iter().flat_map(|solution| solution.support_rows.iter().copied()).collect();
     rows.sort_unstable();
     rows.dedup();
     rows
@@ -51,13 +52,25 @@ impl<'a> Fitter<'a> {
     pub fn new(examples: &'a Examples, options: &Options, monitor: &'a Monitor<'a>) -> Self {
         let scaler = Scaler::fit(options.scaling, &examples.rows);
         let scaled = scaler.apply(&examples.rows);
-        Self { examples, scaler, scaled, tolerance: options.tolerance, cache_bytes: options.cache_bytes, is_trial: false, monitor }
+        Self {
+            examples,
+            scaler,
+            scaled,
+            tolerance: options.tolerance,
+            cache_bytes: options.cache_bytes,
+            is_trial: false,
+            monitor,
+        }
     }
 
     /// For fits that only compare settings. Held-out labels settle long before the optimum does.
     pub fn trial(examples: &'a Examples, options: &Options, monitor: &'a Monitor<'a>) -> Self {
         let ease = if examples.classes().is_some() && options.nu.is_none() { 100.0 } else { 10.0 };
-        Self { tolerance: options.tolerance.max(ease * Options::default().tolerance), is_trial: true, ..Self::new(examples, options, monitor) }
+        Self {
+            tolerance: options.tolerance.max(ease * Options::default().tolerance),
+            is_trial: true,
+            ..Self::new(examples, options, monitor)
+        }
     }
 
     pub fn fit(&self, kernel: Kernel, formulation: Formulation) -> Result<Fit> {
@@ -67,14 +80,22 @@ impl<'a> Fitter<'a> {
     /// Fits formulations that differ only in a rising C, each starting from the one before.
     pub fn fit_path(&self, kernel: Kernel, path: &[Formulation]) -> Result<Vec<Fit>> {
         let members = self.examples.rows_by_class();
-        let jobs: Vec<_> = if self.examples.classes().is_some() { pairs(members.len()).map(Some).collect() } else { vec![None] };
+        let jobs: Vec<_> = if self.examples.classes().is_some() {
+            pairs(members.len()).map(Some).collect()
+        } else {
+            vec![None]
+        };
         let gram = Gram::new(kernel, &self.scaled);
         let solver = Solver {
             gram: &gram,
             rows: &self.scaled,
             tolerance: self.tolerance * self.target_scale(),
             cache_bytes: self.cache_bytes,
-            most_steps: if self.is_trial { 100_000 + 100 * self.scaled.len() as u64 } else { 50_000_000 + 1000 * self.scaled.len() as u64 },
+            most_steps: if self.is_trial {
+                100_000 + 100 * self.scaled.len() as u64
+            } else {
+                50_000_000 + 1000 * self.scaled.len() as u64
+            },
             monitor: self.monitor,
             reports_progress: !self.is_trial && jobs.len() == 1,
         };
@@ -86,7 +107,10 @@ impl<'a> Fitter<'a> {
         };
         // Gathered before the first error is taken, so that it is the same on every run.
         let solved: Vec<_> = jobs.par_iter().with_max_len(1).map(solve).collect();
-        let mut solved: Vec<_> = solved.into_iter().map(|solutions| solutions.map(Vec::into_iter)).collect::<Result<_>>()?;
+        let mut solved: Vec<_> = solved
+            .into_iter()
+            .map(|solutions| solutions.map(Vec::into_iter))
+            .collect::<Result<_>>()?;
         let fit = |&formulation: &Formulation| {
             let solutions: Vec<Solution> = solved.iter_mut().filter_map(Iterator::next).collect();
             Fit { machine: self.machine(kernel, &solutions), formulation, solutions }
@@ -99,24 +123,43 @@ impl<'a> Fitter<'a> {
     fn target_scale(&self) -> f64 {
         let Targets::Values(values) = &self.examples.targets else { return 1.0 };
         let spread = statistics::deviation(values);
-        if spread > 0.0 { 1f64.clamp(spread / if self.is_trial { 1.0 } else { 1000.0 }, spread) } else { 1.0 }
+        if spread > 0.0 {
+            1f64.clamp(spread / if self.is_trial { 1.0 } else { 1000.0 }, spread)
+        } else {
+            1.0
+        }
     }
 
-    fn solve_path(&self, solver: &Solver<'_>, members: &[Vec<usize>], pair: Option<(usize, usize)>, path: &[Formulation]) -> Result<Vec<Solution>> {
+    fn solve_path(
+        &self,
+        solver: &Solver<'_>,
+        members: &[Vec<usize>],
+        pair: Option<(usize, usize)>,
+        path: &[Formulation],
+    ) -> Result<Vec<Solution>> {
         let examples = self.examples;
         let sample = |row: usize, target: f64| Sample { row, target, weight: examples.weight(row) };
         let (samples, name): (Vec<Sample>, String) = match (&examples.targets, pair) {
             (Targets::Classes(classes), Some((first, second))) => {
-                let side = |class: usize, target: f64| members[class].iter().map(move |&row| sample(row, target));
+                let side = |class: usize, target: f64| {
+                    members[class].iter().map(move |&row| sample(row, target))
+                };
                 let mut samples: Vec<Sample> = side(first, 1.0).chain(side(second, -1.0)).collect();
                 samples.sort_by_key(|sample| sample.row);
-                (samples, format!("classes `{}` and `{}`", classes.names[first], classes.names[second]))
+                (
+                    samples,
+                    format!("classes `{}` and `{}`", classes.names[first], classes.names[second]),
+                )
             }
-            (Targets::Values(values), _) => (values.iter().enumerate().map(|(row, &value)| sample(row, value)).collect(), "the data".into()),
+            (Targets::Values(values), _) => (
+                values.iter().enumerate().map(|(row, &value)| sample(row, value)).collect(),
+                "the data".into(),
+            ),
             _ => ((0..examples.len()).map(|row| sample(row, 1.0)).collect(), "the data".into()),
         };
         // A fold can lack a rare class. C-SVC then votes for the other, and takes no steps.
-        let one_sided = pair.is_some_and(|(first, second)| members[first].is_empty() || members[second].is_empty());
+        let one_sided = pair
+            .is_some_and(|(first, second)| members[first].is_empty() || members[second].is_empty());
         let first = if one_sided { Formulation::CSvc { cost: 1.0 } } else { path[0] };
         let mut problem = Problem::new(solver, first, &samples, name)?;
         let mut solutions = Vec::new();
@@ -126,9 +169,14 @@ impl<'a> Fitter<'a> {
             }
             let solution = problem.solve(solver)?;
             let report = &solution.report;
-            let unfinished = matches!(report.stop_reason, StopReason::IterationLimit | StopReason::Stalled);
+            let unfinished =
+                matches!(report.stop_reason, StopReason::IterationLimit | StopReason::Stalled);
             if (unfinished && !self.is_trial) || !report.objective.is_finite() {
-                return Err(Error::NotConverged { problem: problem.name().into(), violation: report.kkt_violation, iterations: report.iterations });
+                return Err(Error::NotConverged {
+                    problem: problem.name().into(),
+                    violation: report.kkt_violation,
+                    iterations: report.iterations,
+                });
             }
             solutions.push(solution);
         }
@@ -139,15 +187,23 @@ impl<'a> Fitter<'a> {
         let linear = kernel.kind == KernelKind::Linear;
         let support = if linear { Vec::new() } else { support_rows(solutions) };
         let output = |solution: &Solution| {
-            let terms = solution.support_rows.iter().copied().zip(solution.coefficients.iter().copied());
+            let terms =
+                solution.support_rows.iter().copied().zip(solution.coefficients.iter().copied());
             let terms = if linear {
                 let mut weights = vec![0.0; self.scaled.width()];
                 for (row, coefficient) in terms {
-                    weights.iter_mut().zip(self.scaled.row(row)).for_each(|(weight, &value)| *weight += coefficient * f64::from(value));
+                    weights
+                        .iter_mut()
+                        .zip(self.scaled.row(row))
+                        .for_each(|(weight, &value)| *weight += coefficient * f64::from(value));
                 }
                 weights.into_iter().enumerate().collect()
             } else {
-                terms.map(|(row, coefficient)| (support.partition_point(|&other| other < row), coefficient)).collect()
+                terms
+                    .map(|(row, coefficient)| {
+                        (support.partition_point(|&other| other < row), coefficient)
+                    })
+                    .collect()
             };
             Output { terms, bias: solution.bias }
         };
@@ -157,6 +213,13 @@ impl<'a> Fitter<'a> {
             Targets::Unknown => (Decision::Anomaly, vec!["normal".into(), "anomaly".into()]),
         };
         let outputs = solutions.iter().map(output).collect();
-        Machine { scaler: self.scaler.clone(), kernel, vectors: self.scaled.select(&support), outputs, decision, classes }
+        Machine {
+            scaler: self.scaler.clone(),
+            kernel,
+            vectors: self.scaled.select(&support),
+            outputs,
+            decision,
+            classes,
+        }
     }
 }

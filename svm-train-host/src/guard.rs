@@ -19,16 +19,27 @@ type Bounds = Vec<[i8; 2]>;
 const EMPTY: [i8; 2] = [i8::MAX, i8::MIN];
 
 /// Adds the guard to a section whose inputs are scaled by `grid`.
-pub(crate) fn add(section: &mut Section, grid: &Grid, examples: &Examples, folds: &Folds, boxes: Boxes) {
+pub(crate) fn add(
+    section: &mut Section,
+    grid: &Grid,
+    examples: &Examples,
+    folds: &Folds,
+    boxes: Boxes,
+) {
     let width = examples.rows.width();
-    let sizes = statistics::spaced(examples.len(), 1 + 50_000 / width).into_iter().flat_map(|row| grid.lanes(examples.rows.row(row)).map(f64::abs));
+    let sizes = statistics::spaced(examples.len(), 1 + 50_000 / width)
+        .into_iter()
+        .flat_map(|row| grid.lanes(examples.rows.row(row)).map(f64::abs));
     let shift = (statistics::quantile(sizes.collect(), 0.999).max(1e-30) / 127.0).log2().ceil();
     let shift = if section.shape.float { shift } else { shift.clamp(0.0, 31.0) };
     let (to_units, mut units) = ((-shift).exp2(), Vec::with_capacity(width));
     let mut load = |row: usize, visit: &mut dyn FnMut(&[i32])| {
         units.clear();
         // Adding a constant turns truncation into the device's rounding down, without a library call.
-        units.extend(grid.lanes(examples.rows.row(row)).map(|lane| (lane * to_units + 1e6) as i32 - 1_000_000));
+        units.extend(
+            grid.lanes(examples.rows.row(row))
+                .map(|lane| (lane * to_units + 1e6) as i32 - 1_000_000),
+        );
         visit(&units);
     };
 
@@ -40,7 +51,12 @@ pub(crate) fn add(section: &mut Section, grid: &Grid, examples: &Examples, folds
     let mut by_fold: Vec<Bounds> = vec![vec![EMPTY; count * width]; folds.count()];
     for row in (0..examples.len()).filter(|_| count != 0) {
         let bounds = &mut by_fold[folds.of(row)][examples.class(row).min(count - 1) * width..];
-        load(row, &mut |units| bounds.iter_mut().zip(units).for_each(|(own, &unit)| widen(own, [unit.clamp(-128, 127) as i8; 2])));
+        load(row, &mut |units| {
+            bounds
+                .iter_mut()
+                .zip(units)
+                .for_each(|(own, &unit)| widen(own, [unit.clamp(-128, 127) as i8; 2]))
+        });
     }
     let without = |left_out: usize| {
         let mut all = vec![EMPTY; count * width];
@@ -54,8 +70,17 @@ pub(crate) fn add(section: &mut Section, grid: &Grid, examples: &Examples, folds
     let mut distances = Vec::new();
     for row in statistics::spaced(examples.len(), 2000) {
         load(row, &mut |units| {
-            let distance = |bounds: &[[i8; 2]]| distance_within(u32::MAX, bounds, units, |unit| unit).unwrap_or(u32::MAX);
-            distances.push(others[folds.of(row)].chunks(width).map(distance).min().unwrap_or_else(|| distance(&[])).into());
+            let distance = |bounds: &[[i8; 2]]| {
+                distance_within(u32::MAX, bounds, units, |unit| unit).unwrap_or(u32::MAX)
+            };
+            distances.push(
+                others[folds.of(row)]
+                    .chunks(width)
+                    .map(distance)
+                    .min()
+                    .unwrap_or_else(|| distance(&[]))
+                    .into(),
+            );
         });
     }
     section.guard = without(usize::MAX);

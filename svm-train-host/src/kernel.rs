@@ -16,7 +16,8 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub(crate) const LINEAR: Self = Self { kind: KernelKind::Linear, gamma: 1.0, coef0: 0.0, degree: 1 };
+    pub(crate) const LINEAR: Self =
+        Self { kind: KernelKind::Linear, gamma: 1.0, coef0: 0.0, degree: 1 };
 
     /// The name that `--kernel` takes.
     pub fn name(kind: KernelKind) -> &'static str {
@@ -35,7 +36,9 @@ impl Kernel {
         match self.kind {
             KernelKind::Linear => dot(),
             KernelKind::Polynomial => (self.gamma * dot() + self.coef0).powi(self.degree as i32),
-            KernelKind::Rbf => (-self.gamma * pairs.map(|(x, z)| (x - z) * (x - z)).sum::<f64>()).exp(),
+            KernelKind::Rbf => {
+                (-self.gamma * pairs.map(|(x, z)| (x - z) * (x - z)).sum::<f64>()).exp()
+            }
             KernelKind::Sigmoid => (self.gamma * dot() + self.coef0).tanh(),
         }
     }

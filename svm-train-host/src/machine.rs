@@ -36,15 +36,35 @@ impl Machine {
     pub fn scores(&self, raw: &Rows) -> Vec<f64> {
         let scaled = self.scaler.apply(raw);
         let mut scores = if self.is_linear() {
-            let dot = |row: &[f32], output: &Output| output.terms.iter().map(|&(feature, weight)| weight * f64::from(row[feature])).sum::<f64>();
-            scaled.iter().flat_map(|row| self.outputs.iter().map(move |output| dot(row, output))).collect()
+            let dot = |row: &[f32], output: &Output| {
+                output
+                    .terms
+                    .iter()
+                    .map(|&(feature, weight)| weight * f64::from(row[feature]))
+                    .sum::<f64>()
+            };
+            scaled
+                .iter()
+                .flat_map(|row| self.outputs.iter().map(move |output| dot(row, output)))
+                .collect()
         } else {
             let gram = Gram::new(self.kernel, &self.vectors);
-            let terms = by_vector(self.outputs.iter().map(|output| output.terms.as_slice()), self.vectors.len());
-            let sources: Vec<Source> = self.vectors.iter().zip(terms).map(|(row, terms)| Source { query: gram.query(row), terms }).collect();
+            let terms = by_vector(
+                self.outputs.iter().map(|output| output.terms.as_slice()),
+                self.vectors.len(),
+            );
+            let sources: Vec<Source> = self
+                .vectors
+                .iter()
+                .zip(terms)
+                .map(|(row, terms)| Source { query: gram.query(row), terms })
+                .collect();
             gram.sums(&sources, &scaled.iter().collect::<Vec<_>>(), self.outputs.len())
         };
-        scores.iter_mut().zip(self.outputs.iter().cycle()).for_each(|(score, output)| *score += output.bias);
+        scores
+            .iter_mut()
+            .zip(self.outputs.iter().cycle())
+            .for_each(|(score, output)| *score += output.bias);
         scores
     }
 
@@ -52,11 +72,17 @@ impl Machine {
     pub(crate) fn check(&self, features: usize) -> Result<()> {
         let terms = if self.is_linear() { features } else { self.vectors.len() };
         let widths = [self.scaler.centres.len(), self.scaler.factors.len(), self.vectors.width()];
-        let in_range = self.outputs.iter().flat_map(|output| &output.terms).all(|term| term.0 < terms && term.1.is_finite());
+        let in_range = self
+            .outputs
+            .iter()
+            .flat_map(|output| &output.terms)
+            .all(|term| term.0 < terms && term.1.is_finite());
         if widths == [features; 3] && in_range && self.outputs.len() == self.shape().outputs() {
             return Ok(());
         }
-        Err(Error::Data(format!("the machine's scaler, vectors and outputs do not fit each other and {features} features")))
+        Err(Error::Data(format!(
+            "the machine's scaler, vectors and outputs do not fit each other and {features} features"
+        )))
     }
 
     pub(crate) fn is_linear(&self) -> bool {
@@ -71,14 +97,21 @@ impl Machine {
             features: self.scaler.factors.len() as u32,
             classes: self.classes.len() as u32,
             vectors: self.vectors.len() as u32,
-            degree: if self.kernel.kind == KernelKind::Polynomial { self.kernel.degree as u8 } else { 0 },
+            degree: if self.kernel.kind == KernelKind::Polynomial {
+                self.kernel.degree as u8
+            } else {
+                0
+            },
             ..Shape::default()
         }
     }
 }
 
 /// Turns each output's (vector, coefficient) into each vector's (output, coefficient).
-pub(crate) fn by_vector<'a, T: Copy + 'a>(outputs: impl Iterator<Item = &'a [(usize, T)]>, vectors: usize) -> Vec<Vec<(usize, T)>> {
+pub(crate) fn by_vector<'a, T: Copy + 'a>(
+    outputs: impl Iterator<Item = &'a [(usize, T)]>,
+    vectors: usize,
+) -> Vec<Vec<(usize, T)>> {
     let mut lists = vec![Vec::new(); vectors];
     for (output, terms) in outputs.enumerate() {
         terms.iter().for_each(|&(vector, coefficient)| lists[vector].push((output, coefficient)));

@@ -122,40 +122,91 @@ impl Default for Options {
 
 impl Options {
     pub(crate) fn check(&self) -> Result<()> {
-        let range = |flag: &str, value: Option<f64>, allowed: fn(f64) -> bool, expected: &str| match value {
-            Some(value) if !allowed(value) => Err(Error::Setting(format!("{flag} {value} is out of range: give {expected}"))),
-            _ => Ok(()),
+        let range = |flag: &str, value: Option<f64>, allowed: fn(f64) -> bool, expected: &str| {
+            match value {
+                Some(value) if !allowed(value) => {
+                    Err(Error::Setting(format!("{flag} {value} is out of range: give {expected}")))
+                }
+                _ => Ok(()),
+            }
         };
         let positive: fn(f64) -> bool = |value| (1e-30..=1e30).contains(&value);
         let fraction: fn(f64) -> bool = |value| value > 0.0 && value < 1.0;
         range("--gamma", self.gamma, positive, "a positive number")?;
-        range("--cost", self.cost.filter(|&cost| cost != f64::INFINITY), positive, "a positive number, or inf")?;
+        range(
+            "--cost",
+            self.cost.filter(|&cost| cost != f64::INFINITY),
+            positive,
+            "a positive number, or inf",
+        )?;
         range("--nu", self.nu, |nu| nu > 0.0 && nu <= 1.0, "more than 0 and at most 1")?;
         range("--epsilon", self.epsilon, |epsilon| (0.0..=1e30).contains(&epsilon), "0 or more")?;
-        range("--tolerance", Some(self.tolerance), |tolerance| (1e-9..=1.0).contains(&tolerance), "1e-9 to 1")?;
-        range("--degree", Some(self.degree.into()), |degree| (1.0..=MAX_DEGREE.into()).contains(&degree), "1 to 10")?;
+        range(
+            "--tolerance",
+            Some(self.tolerance),
+            |tolerance| (1e-9..=1.0).contains(&tolerance),
+            "1e-9 to 1",
+        )?;
+        range(
+            "--degree",
+            Some(self.degree.into()),
+            |degree| (1.0..=MAX_DEGREE.into()).contains(&degree),
+            "1 to 10",
+        )?;
         range("--coef0", Some(self.coef0), |constant| constant.abs() <= 1e30, "a finite number")?;
         range("--min-confidence", self.min_confidence, fraction, "more than 0 and less than 1")?;
         range("--false-alarms", self.false_alarms, fraction, "more than 0% and less than 100%")?;
         if let ClassWeights::Named(weights) = &self.class_weights {
-            weights.iter().try_for_each(|named| range("--class-weight", Some(named.1), positive, "a positive number"))?;
+            weights.iter().try_for_each(|named| {
+                range("--class-weight", Some(named.1), positive, "a positive number")
+            })?;
         }
 
         let classifies = self.task == Task::Classify;
         let conflicts = [
-            (self.kernel == Some(KernelKind::Linear) && self.gamma.is_some(), "the linear kernel has no --gamma or --sigma"),
-            (self.cost == Some(f64::INFINITY) && !classifies, "--cost inf is for classification only"),
-            (self.cost == Some(f64::INFINITY) && self.kernel == Some(KernelKind::Sigmoid), "the sigmoid kernel defines no hard margin: give a finite --cost"),
-            (self.cost.is_some() && self.task == Task::Anomaly, "anomaly detection has no --cost: use --nu"),
-            (self.cost.is_some() && self.nu.is_some() && classifies, "give --cost or --nu, not both"),
-            (self.epsilon.is_some() && self.task != Task::Regress, "--epsilon needs --task regress"),
+            (
+                self.kernel == Some(KernelKind::Linear) && self.gamma.is_some(),
+                "the linear kernel has no --gamma or --sigma",
+            ),
+            (
+                self.cost == Some(f64::INFINITY) && !classifies,
+                "--cost inf is for classification only",
+            ),
+            (
+                self.cost == Some(f64::INFINITY) && self.kernel == Some(KernelKind::Sigmoid),
+                "the sigmoid kernel defines no hard margin: give a finite --cost",
+            ),
+            (
+                self.cost.is_some() && self.task == Task::Anomaly,
+                "anomaly detection has no --cost: use --nu",
+            ),
+            (
+                self.cost.is_some() && self.nu.is_some() && classifies,
+                "give --cost or --nu, not both",
+            ),
+            (
+                self.epsilon.is_some() && self.task != Task::Regress,
+                "--epsilon needs --task regress",
+            ),
             (self.epsilon.is_some() && self.nu.is_some(), "give --epsilon or --nu, not both"),
-            (!self.normal.is_empty() && self.task != Task::Anomaly, "--normal needs --task anomaly"),
+            (
+                !self.normal.is_empty() && self.task != Task::Anomaly,
+                "--normal needs --task anomaly",
+            ),
             (self.probability && !classifies, "probabilities are for classification only"),
-            (self.min_confidence.is_some() && !self.probability, "--min-confidence needs --probability"),
-            (self.class_weights != ClassWeights::Equal && !classifies, "--class-weight is for classification only"),
+            (
+                self.min_confidence.is_some() && !self.probability,
+                "--min-confidence needs --probability",
+            ),
+            (
+                self.class_weights != ClassWeights::Equal && !classifies,
+                "--class-weight is for classification only",
+            ),
             (self.metric != Metric::Accuracy && !classifies, "--metric is for classification only"),
         ];
-        conflicts.iter().find(|conflict| conflict.0).map_or(Ok(()), |conflict| Err(Error::Setting(conflict.1.into())))
+        conflicts
+            .iter()
+            .find(|conflict| conflict.0)
+            .map_or(Ok(()), |conflict| Err(Error::Setting(conflict.1.into())))
     }
 }

@@ -16,23 +16,39 @@ pub(crate) fn prepare<'a>(examples: &'a Examples, options: &Options) -> Result<C
             wanted[class_named(examples, name, "--normal")?] = true;
         }
     }
-    let kept: Vec<usize> = (0..examples.len()).filter(|&row| examples.weight(row) > 0.0 && wanted[examples.class(row)]).collect();
+    let kept: Vec<usize> = (0..examples.len())
+        .filter(|&row| examples.weight(row) > 0.0 && wanted[examples.class(row)])
+        .collect();
     if kept.len() < 2 {
-        return Err(Error::Data(format!("training needs at least two rows, and there {}", if kept.is_empty() { "are none" } else { "is one" })));
+        return Err(Error::Data(format!(
+            "training needs at least two rows, and there {}",
+            if kept.is_empty() { "are none" } else { "is one" }
+        )));
     }
-    let mut examples = if kept.len() == examples.len() { Cow::Borrowed(examples) } else { Cow::Owned(examples.select(&kept)) };
+    let mut examples = if kept.len() == examples.len() {
+        Cow::Borrowed(examples)
+    } else {
+        Cow::Owned(examples.select(&kept))
+    };
     match options.task {
         Task::Anomaly => examples.to_mut().targets = Targets::Unknown,
         Task::Regress => examples.to_mut().targets = Targets::Values(examples.numbers()?),
         Task::Classify => {
-            let classes = ordered(examples.classes().ok_or_else(|| Error::Data("classification needs a label for each row".into()))?);
+            let classes =
+                ordered(examples.classes().ok_or_else(|| {
+                    Error::Data("classification needs a label for each row".into())
+                })?);
             check_classes(&classes)?;
             if examples.classes() != Some(&classes) {
                 examples.to_mut().targets = Targets::Classes(classes);
             }
             if options.class_weights != ClassWeights::Equal {
                 let weights = class_weights(&examples, &options.class_weights)?;
-                examples.to_mut().weights = Some((0..examples.len()).map(|row| examples.weight(row) * weights[examples.class(row)]).collect());
+                examples.to_mut().weights = Some(
+                    (0..examples.len())
+                        .map(|row| examples.weight(row) * weights[examples.class(row)])
+                        .collect(),
+                );
             }
         }
     }
@@ -41,31 +57,54 @@ pub(crate) fn prepare<'a>(examples: &'a Examples, options: &Options) -> Result<C
 
 fn class_named(examples: &Examples, name: &str, flag: &str) -> Result<usize> {
     let names = examples.classes().map_or(&[][..], |classes| &classes.names);
-    find_label(names, name).ok_or_else(|| Error::Data(format!("{flag} names `{name}`, but the labels are: {}", names[..names.len().min(30)].join(", "))))
+    find_label(names, name).ok_or_else(|| {
+        Error::Data(format!(
+            "{flag} names `{name}`, but the labels are: {}",
+            names[..names.len().min(30)].join(", ")
+        ))
+    })
 }
 
 /// The classes that have rows. Two keep LIBSVM's order, and so its sign of the score: as they first
 /// appear, but +1 before −1. More are sorted, so that tied votes do not depend on the rows' order.
 fn ordered(classes: &Categories) -> Categories {
     let mut seen = vec![false; classes.names.len()];
-    let mut order: Vec<usize> = classes.codes.iter().map(|&code| code as usize).filter(|&code| !std::mem::replace(&mut seen[code], true)).collect();
+    let mut order: Vec<usize> = classes
+        .codes
+        .iter()
+        .map(|&code| code as usize)
+        .filter(|&code| !std::mem::replace(&mut seen[code], true))
+        .collect();
     if order.iter().map(|&code| classes.names[code].parse()).eq([Ok(-1.0), Ok(1.0)]) {
         order.swap(0, 1);
     } else if order.len() > 2 {
         let number = |code: usize| classes.names[code].parse().unwrap_or(f64::INFINITY);
-        order.sort_by(|&a, &b| f64::total_cmp(&number(a), &number(b)).then_with(|| classes.names[a].cmp(&classes.names[b])));
+        order.sort_by(|&a, &b| {
+            f64::total_cmp(&number(a), &number(b))
+                .then_with(|| classes.names[a].cmp(&classes.names[b]))
+        });
     }
     let mut places = vec![0; classes.names.len()];
     (0..).zip(&order).for_each(|(place, &code)| places[code] = place);
-    Categories { names: crate::examples::pick(&classes.names, &order), codes: classes.codes.iter().map(|&code| places[code as usize]).collect() }
+    Categories {
+        names: crate::examples::pick(&classes.names, &order),
+        codes: classes.codes.iter().map(|&code| places[code as usize]).collect(),
+    }
 }
 
 fn check_classes(classes: &Categories) -> Result<()> {
     let (count, rows) = (classes.names.len(), classes.codes.len());
     let numeric = classes.names.iter().all(|name| name.parse::<f64>().is_ok());
-    let hint = if numeric { "to predict a number, use --task regress" } else { "name the label column with --label" };
+    let hint = if numeric {
+        "to predict a number, use --task regress"
+    } else {
+        "name the label column with --label"
+    };
     let problem = if count == 1 {
-        format!("the data have only one class, `{}`: classification needs two or more; for normal data alone, use --task anomaly", classes.names[0])
+        format!(
+            "the data have only one class, `{}`: classification needs two or more; for normal data alone, use --task anomaly",
+            classes.names[0]
+        )
     } else if count > MAX_CLASSES {
         format!("the labels make {count} classes, and the limit is {MAX_CLASSES}: {hint}")
     } else if count > 20 && 2 * count > rows {
@@ -83,7 +122,12 @@ fn class_weights(examples: &Examples, weights: &ClassWeights) -> Result<Vec<f64>
     let mut all = vec![1.0; members.len()];
     match weights {
         ClassWeights::Equal => {}
-        ClassWeights::Balanced => all = members.iter().map(|own| examples.len() as f64 / (members.len() * own.len()) as f64).collect(),
+        ClassWeights::Balanced => {
+            all = members
+                .iter()
+                .map(|own| examples.len() as f64 / (members.len() * own.len()) as f64)
+                .collect()
+        }
         ClassWeights::Named(named) => {
             for (name, weight) in named {
                 all[class_named(examples, name, "--class-weight")?] = *weight;

@@ -10,7 +10,11 @@ pub struct Rows {
 impl Rows {
     /// `values` must be a whole number of rows.
     pub(crate) fn new(values: Vec<f32>, width: usize) -> Self {
-        assert!(width != 0 && values.len().is_multiple_of(width), "{} values in rows of {width}", values.len());
+        assert!(
+            width != 0 && values.len().is_multiple_of(width),
+            "{} values in rows of {width}",
+            values.len()
+        );
         Self { values, width }
     }
 
@@ -51,7 +55,10 @@ impl Rows {
     }
 
     pub(crate) fn select_columns(&self, columns: &[usize]) -> Self {
-        Self::new(self.iter().flat_map(|row| columns.iter().map(|&column| row[column])).collect(), columns.len())
+        Self::new(
+            self.iter().flat_map(|row| columns.iter().map(|&column| row[column])).collect(),
+            columns.len(),
+        )
     }
 
     /// Applies `change` to each value and its column.
@@ -64,7 +71,11 @@ impl Rows {
     }
 
     /// Folds each column.
-    pub(crate) fn fold_columns<T: Copy>(&self, start: T, step: impl Fn(T, usize, f64) -> T) -> Vec<T> {
+    pub(crate) fn fold_columns<T: Copy>(
+        &self,
+        start: T,
+        step: impl Fn(T, usize, f64) -> T,
+    ) -> Vec<T> {
         let mut states = vec![start; self.width];
         for row in self.iter() {
             for (column, (state, &value)) in states.iter_mut().zip(row).enumerate() {
@@ -76,15 +87,21 @@ impl Rows {
 
     pub(crate) fn means(&self) -> Vec<f64> {
         let count = self.len().max(1) as f64;
-        self.fold_columns(0.0, |sum, _, value| sum + value).into_iter().map(|sum| sum / count).collect()
+        self.fold_columns(0.0, |sum, _, value| sum + value)
+            .into_iter()
+            .map(|sum| sum / count)
+            .collect()
     }
 
     pub(crate) fn deviations(&self, means: &[f64]) -> Vec<f64> {
-        let squares = self.fold_columns(0.0, |sum, column, value| sum + (value - means[column]).powi(2));
+        let squares =
+            self.fold_columns(0.0, |sum, column, value| sum + (value - means[column]).powi(2));
         squares.into_iter().map(|sum| (sum / self.len().max(1) as f64).sqrt()).collect()
     }
 
     pub(crate) fn ranges(&self) -> Vec<(f64, f64)> {
-        self.fold_columns((f64::INFINITY, f64::NEG_INFINITY), |(low, high), _, value| (low.min(value), high.max(value)))
+        self.fold_columns((f64::INFINITY, f64::NEG_INFINITY), |(low, high), _, value| {
+            (low.min(value), high.max(value))
+        })
     }
 }

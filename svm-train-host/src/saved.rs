@@ -48,7 +48,9 @@ impl SavedModel {
         let mut bytes = Vec::new();
         // A huge file of another kind is refused without being read whole.
         let longest = 2 * MAX_SECTION_BYTES as u64;
-        std::fs::File::open(path).and_then(|file| file.take(longest).read_to_end(&mut bytes)).map_err(at(path))?;
+        std::fs::File::open(path)
+            .and_then(|file| file.take(longest).read_to_end(&mut bytes))
+            .map_err(at(path))?;
         Self::from_bytes(&bytes).map_err(|cause| Error::Model { path: path.into(), cause })
     }
 
@@ -60,11 +62,15 @@ impl SavedModel {
             return Ok(Self { device, notes: None });
         }
         let (length, rest) = bytes[device.bytes().len()..].split_first_chunk().ok_or(Truncated)?;
-        let (text, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or(Truncated)?;
+        let (text, rest) =
+            rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or(Truncated)?;
         if checksum(text) != u32::from_le_bytes(*rest.first_chunk().ok_or(Truncated)?) {
             return Err(Corrupted);
         }
-        let notes = serde_json::from_slice::<Notes>(text).ok().filter(|notes| notes.inputs.len() == device.inputs()).ok_or(Malformed)?;
+        let notes = serde_json::from_slice::<Notes>(text)
+            .ok()
+            .filter(|notes| notes.inputs.len() == device.inputs())
+            .ok_or(Malformed)?;
         Ok(Self { device, notes: Some(notes) })
     }
 
@@ -74,7 +80,14 @@ impl SavedModel {
         if let Some(notes) = &self.notes {
             crate::encode::seal(&mut bytes, true);
             let text = serde_json::to_vec(notes).expect("plain data always serialises");
-            bytes.extend([&(text.len() as u32).to_le_bytes(), text.as_slice(), &checksum(&text).to_le_bytes()].concat());
+            bytes.extend(
+                [
+                    &(text.len() as u32).to_le_bytes(),
+                    text.as_slice(),
+                    &checksum(&text).to_le_bytes(),
+                ]
+                .concat(),
+            );
         }
         bytes
     }
@@ -86,7 +99,10 @@ impl SavedModel {
 
     /// Names of the inputs; `x1`, `x2` … for a bare device section.
     pub fn input_names(&self) -> Vec<String> {
-        self.notes.as_ref().map_or_else(|| (1..=self.device.inputs()).map(|number| format!("x{number}")).collect(), |notes| notes.inputs.clone())
+        self.notes.as_ref().map_or_else(
+            || (1..=self.device.inputs()).map(|number| format!("x{number}")).collect(),
+            |notes| notes.inputs.clone(),
+        )
     }
 
     /// `options`, completed so that files are read as this model needs them.
@@ -97,7 +113,12 @@ impl SavedModel {
             count: self.device.inputs(),
             label_column: self.notes.as_ref().and_then(|notes| notes.label_column.clone()),
         };
-        ReadOptions { layout: if window.is_some() { Layout::Recordings } else { Layout::Table }, window, expect: Some(expect), ..options }
+        ReadOptions {
+            layout: if window.is_some() { Layout::Recordings } else { Layout::Table },
+            window,
+            expect: Some(expect),
+            ..options
+        }
     }
 }
 
@@ -109,8 +130,11 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         if path.exists() && !path.is_file() {
             return std::fs::write(path, bytes);
         }
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut file = tempfile::Builder::new().prefix(".microsvm").make_in(folder, |path| std::fs::File::create_new(path))?;
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut file = tempfile::Builder::new()
+            .prefix(".microsvm")
+            .make_in(folder, |path| std::fs::File::create_new(path))?;
         file.write_all(bytes)?;
         file.as_file().sync_data()?;
         file.persist(path).map(drop).map_err(|failure| failure.error)

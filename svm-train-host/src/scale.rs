@@ -30,16 +30,25 @@ impl Scaler {
     pub(crate) fn fit(scaling: Scaling, rows: &Rows) -> Self {
         let ranges = rows.ranges();
         let (centres, spreads) = match scaling {
-            Scaling::None => return Self { centres: vec![0.0; rows.width()], factors: vec![1.0; rows.width()] },
-            Scaling::MinMax => ranges.iter().map(|(low, high)| ((low + high) / 2.0, (high - low) / 2.0)).unzip(),
+            Scaling::None => {
+                return Self { centres: vec![0.0; rows.width()], factors: vec![1.0; rows.width()] };
+            }
+            Scaling::MinMax => {
+                ranges.iter().map(|(low, high)| ((low + high) / 2.0, (high - low) / 2.0)).unzip()
+            }
             Scaling::Standard => {
                 let means = rows.means();
                 let deviations = rows.deviations(&means);
                 (means, deviations)
             }
         };
-        let factor = |(spread, (low, high)): (&f64, (f64, f64))| if low < high && *spread > 1e-30 { spread.recip() as f32 } else { 0.0 };
-        Self { centres: centres.iter().map(|&centre| centre as f32).collect(), factors: spreads.iter().zip(ranges).map(factor).collect() }
+        let factor = |(spread, (low, high)): (&f64, (f64, f64))| {
+            if low < high && *spread > 1e-30 { spread.recip() as f32 } else { 0.0 }
+        };
+        Self {
+            centres: centres.iter().map(|&centre| centre as f32).collect(),
+            factors: spreads.iter().zip(ranges).map(factor).collect(),
+        }
     }
 
     pub(crate) fn apply(&self, rows: &Rows) -> Rows {

@@ -51,8 +51,12 @@ pub(crate) fn tanh<S: Simd>(simd: S, x: f32) -> f32 {
     let falling = exp2(simd, -2.0 * std::f32::consts::LOG2_E * x.abs());
     // Near zero 1 − e^(−2x) cancels, so a continued fraction takes over.
     let square = x * x;
-    let near = (x * fma(simd, square + 105.0, square, 945.0), fma(simd, fma(simd, 15.0, square, 420.0), square, 945.0));
-    let (above, below) = if square < 0.5 { near } else { ((1.0 - falling).copysign(x), 1.0 + falling) };
+    let near = (
+        x * fma(simd, square + 105.0, square, 945.0),
+        fma(simd, fma(simd, 15.0, square, 420.0), square, 945.0),
+    );
+    let (above, below) =
+        if square < 0.5 { near } else { ((1.0 - falling).copysign(x), 1.0 + falling) };
     above / below
 }
 
@@ -68,14 +72,19 @@ pub(crate) fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     for (&a, &b) in a_odd.iter().zip(b_odd) {
         sums[0] = simd.mul_add_e_f64s(a, b, sums[0]);
     }
-    simd.reduce_sum_f64s(simd.add_f64s(sums[0], sums[1])) + a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f64>()
+    simd.reduce_sum_f64s(simd.add_f64s(sums[0], sums[1]))
+        + a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f64>()
 }
 
 /// sums += factor · values, in f64.
 #[inline(always)]
 pub(crate) fn add_scaled<S: Simd>(_: S, sums: &mut [f64], factor: f64, values: &[f32]) {
     for (sum, &value) in sums.iter_mut().zip(values) {
-        *sum = if S::IS_SCALAR { *sum + factor * f64::from(value) } else { factor.mul_add(value.into(), *sum) };
+        *sum = if S::IS_SCALAR {
+            *sum + factor * f64::from(value)
+        } else {
+            factor.mul_add(value.into(), *sum)
+        };
     }
 }
 
@@ -85,8 +94,14 @@ mod tests {
     fn approximations_keep_their_error() {
         let simd = pulp::Scalar::new();
         for x in (1..200_000).map(|step| step as f32 * 1e-4) {
-            assert!((f64::from(super::exp2(simd, -x)) / f64::from(-x).exp2() - 1.0).abs() < 2e-7, "{x}");
-            assert!((f64::from(super::tanh(simd, -x)) / f64::from(-x).tanh() - 1.0).abs() < 3e-7, "{x}");
+            assert!(
+                (f64::from(super::exp2(simd, -x)) / f64::from(-x).exp2() - 1.0).abs() < 2e-7,
+                "{x}"
+            );
+            assert!(
+                (f64::from(super::tanh(simd, -x)) / f64::from(-x).tanh() - 1.0).abs() < 3e-7,
+                "{x}"
+            );
         }
     }
 }

@@ -3,13 +3,18 @@
 /// The value that `fraction` of the list does not exceed; 0 for an empty list.
 pub(crate) fn quantile(mut values: Vec<f64>, fraction: f64) -> f64 {
     match values.len().checked_sub(1) {
-        Some(last) => *values.select_nth_unstable_by((last as f64 * fraction).round() as usize, f64::total_cmp).1,
+        Some(last) => {
+            *values
+                .select_nth_unstable_by((last as f64 * fraction).round() as usize, f64::total_cmp)
+                .1
+        }
         None => 0.0,
     }
 }
 
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) = values.into_iter().fold((0.0, 0usize), |(sum, count), value| (sum + value, count + 1));
+    let (sum, count) =
+        values.into_iter().fold((0.0, 0usize), |(sum, count), value| (sum + value, count + 1));
     sum / count.max(1) as f64
 }
 

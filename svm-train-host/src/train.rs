@@ -84,9 +84,19 @@ impl<'a> Trainer<'a> {
         self.with_job(examples, |job| Ok(job.exact_model(machine, None)?.0))
     }
 
-    fn with_job<T>(&self, examples: &Examples, work: impl FnOnce(&Job<'_>) -> Result<T>) -> Result<T> {
-        let (examples, monitor) = (crate::prepare::prepare(examples, &self.options)?, Monitor::new(self.callback));
-        work(&Job { folds: Folds::new(&examples, self.options.seed), examples: &examples, options: &self.options, monitor: &monitor })
+    fn with_job<T>(
+        &self,
+        examples: &Examples,
+        work: impl FnOnce(&Job<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (examples, monitor) =
+            (crate::prepare::prepare(examples, &self.options)?, Monitor::new(self.callback));
+        work(&Job {
+            folds: Folds::new(&examples, self.options.seed),
+            examples: &examples,
+            options: &self.options,
+            monitor: &monitor,
+        })
     }
 
     /// Tunes, fits, calibrates, shrinks and quantises, on rayon's current thread pool. The same
@@ -94,7 +104,9 @@ impl<'a> Trainer<'a> {
     pub fn train(&self, examples: &Examples) -> Result<Trained> {
         let options = &self.options;
         let normal = match examples.classes() {
-            Some(labels) if options.task == crate::Task::Anomaly && options.normal.is_empty() => labels.names.clone(),
+            Some(labels) if options.task == crate::Task::Anomaly && options.normal.is_empty() => {
+                labels.names.clone()
+            }
             _ => options.normal.clone(),
         };
         self.with_job(examples, |job| job.train(normal))
@@ -112,17 +124,34 @@ pub(crate) struct Job<'a> {
 impl Job<'_> {
     fn train(&self, normal: Vec<String>) -> Result<Trained> {
         let Self { examples, options, monitor, .. } = *self;
-        let false_alarms = options.false_alarms.filter(|_| matches!(examples.targets, Targets::Unknown));
+        let false_alarms =
+            options.false_alarms.filter(|_| matches!(examples.targets, Targets::Unknown));
         let calibrates = options.probability || false_alarms.is_some();
         let (fit, solve_seconds, trials) = self.solve(calibrates)?;
 
         let (mut machine, mut calibration) = (fit.machine.clone(), None);
         if calibrates {
-            let held_out = &trials.first().ok_or_else(|| Error::Data("there are too few rows to hold some out for calibration".into()))?.held_out;
+            let held_out = &trials
+                .first()
+                .ok_or_else(|| {
+                    Error::Data("there are too few rows to hold some out for calibration".into())
+                })?
+                .held_out;
             let bias = &mut machine.outputs[0].bias;
             match false_alarms {
-                Some(rate) => *bias -= calibrate::threshold(&held_out.predictions, rate) * bias.abs(),
-                None => *bias += calibration.insert(Calibration::fit(examples, &held_out.rows, &held_out.evidence, true)).offset,
+                Some(rate) => {
+                    *bias -= calibrate::threshold(&held_out.predictions, rate) * bias.abs()
+                }
+                None => {
+                    *bias += calibration
+                        .insert(Calibration::fit(
+                            examples,
+                            &held_out.rows,
+                            &held_out.evidence,
+                            true,
+                        ))
+                        .offset
+                }
             }
         }
         let (device, agreement, shrinking) = if options.budget.is_set() {
@@ -145,8 +174,20 @@ impl Job<'_> {
             seed: options.seed,
         };
         let scorecard = trials.first().map(|chosen| self.scorecard(&chosen.held_out));
-        let validation = scorecard.map(|scorecard| Validation { method: self.folds.method, folds: self.folds.count(), trials, scorecard });
-        Ok(Trained { model: SavedModel { device, notes: Some(notes) }, fit, solve_seconds, validation, agreement, shrinking })
+        let validation = scorecard.map(|scorecard| Validation {
+            method: self.folds.method,
+            folds: self.folds.count(),
+            trials,
+            scorecard,
+        });
+        Ok(Trained {
+            model: SavedModel { device, notes: Some(notes) },
+            fit,
+            solve_seconds,
+            validation,
+            agreement,
+            shrinking,
+        })
     }
 
     /// Searches if there is a choice or `validates`, then fits all rows. Returns the fit, its
@@ -155,16 +196,26 @@ impl Job<'_> {
         let Self { examples, folds, options, monitor } = self;
         let paths = select::paths(options, examples);
         let searches = validates || paths.len() > 1 || paths[0].formulations.len() > 1;
-        let mut trials = if searches { Search { examples, folds, options, monitor }.run(&paths)? } else { Vec::new() };
+        let mut trials = if searches {
+            Search { examples, folds, options, monitor }.run(&paths)?
+        } else {
+            Vec::new()
+        };
         let middle = &paths[paths.len() / 2];
-        let fallback = Candidate { kernel: middle.kernel, formulation: middle.formulations[middle.formulations.len() / 2] };
+        let fallback = Candidate {
+            kernel: middle.kernel,
+            formulation: middle.formulations[middle.formulations.len() / 2],
+        };
         let fitter = Fitter::new(examples, options, monitor);
         loop {
-            let Candidate { kernel, formulation } = trials.first().map_or(fallback, |trial| trial.candidate);
+            let Candidate { kernel, formulation } =
+                trials.first().map_or(fallback, |trial| trial.candidate);
             let start = Instant::now();
             match fitter.fit(kernel, formulation) {
                 // What every fold allowed, all rows together may not.
-                Err(Error::NotSeparable(_) | Error::NotConverged { .. }) if trials.len() > 1 => drop(trials.remove(0)),
+                Err(Error::NotSeparable(_) | Error::NotConverged { .. }) if trials.len() > 1 => {
+                    drop(trials.remove(0))
+                }
                 fit => return Ok((fit?, start.elapsed().as_secs_f64(), trials)),
             }
         }
@@ -173,36 +224,77 @@ impl Job<'_> {
     fn scorecard(&self, held_out: &HeldOut) -> Option<Scorecard> {
         match &self.examples.targets {
             Targets::Unknown => None,
-            Targets::Values(values) => Some(Scorecard::Values(ValueResults::new(&pick(values, &held_out.rows), &held_out.predictions))),
+            Targets::Values(values) => Some(Scorecard::Values(ValueResults::new(
+                &pick(values, &held_out.rows),
+                &held_out.predictions,
+            ))),
             Targets::Classes(classes) => {
-                let predicted: Vec<usize> = held_out.predictions.iter().map(|&class| class as usize).collect();
-                let subjects = self.examples.subjects.as_ref().map(|all| pick_categories(all, &held_out.rows));
-                Some(Scorecard::Classes(ClassResults::new(&pick_categories(classes, &held_out.rows), &predicted, classes.names.len(), subjects.as_ref())))
+                let predicted: Vec<usize> =
+                    held_out.predictions.iter().map(|&class| class as usize).collect();
+                let subjects =
+                    self.examples.subjects.as_ref().map(|all| pick_categories(all, &held_out.rows));
+                Some(Scorecard::Classes(ClassResults::new(
+                    &pick_categories(classes, &held_out.rows),
+                    &predicted,
+                    classes.names.len(),
+                    subjects.as_ref(),
+                )))
             }
         }
     }
 
     /// The device's form of the machine itself.
-    pub fn exact_model(&self, machine: &Machine, calibration: Option<Calibration>) -> Result<(DeviceModel, Option<Agreement>)> {
+    pub fn exact_model(
+        &self,
+        machine: &Machine,
+        calibration: Option<Calibration>,
+    ) -> Result<(DeviceModel, Option<Agreement>)> {
         let float = self.options.precision == Precision::Float;
-        if machine.vectors.len() > MAX_VECTORS || machine.vectors.values().len() * if float { 4 } else { 2 } > MAX_SECTION_BYTES * 3 / 4 {
-            return Err(Error::Budget(format!("{} support vectors would pass the limit of 64 MiB for a model: give a --budget", machine.vectors.len())));
+        if machine.vectors.len() > MAX_VECTORS
+            || machine.vectors.values().len() * if float { 4 } else { 2 }
+                > MAX_SECTION_BYTES * 3 / 4
+        {
+            return Err(Error::Budget(format!(
+                "{} support vectors would pass the limit of 64 MiB for a model: give a --budget",
+                machine.vectors.len()
+            )));
         }
-        let mut quantised = if float { quantize::float_section(machine) } else { quantize::fixed_section(machine, &self.examples.rows, self.options.seed, self.monitor)? };
+        let mut quantised = if float {
+            quantize::float_section(machine)
+        } else {
+            quantize::fixed_section(machine, &self.examples.rows, self.options.seed, self.monitor)?
+        };
         quantised.section.layout = self.examples.layout.clone();
         // A box for each class is more telling, where it adds little to the model.
         let per_class = 2 * self.examples.class_count() * self.examples.rows.width();
-        let roomy = 8 * per_class <= quantised.section.vectors.len() || (self.examples.layout.is_some() && !self.options.budget.is_set());
+        let roomy = 8 * per_class <= quantised.section.vectors.len()
+            || (self.examples.layout.is_some() && !self.options.budget.is_set());
         let agreement = quantised.agreement;
-        Ok((self.finish(quantised, self.examples, if roomy { Boxes::PerClass } else { Boxes::One }, calibration)?, agreement))
+        Ok((
+            self.finish(
+                quantised,
+                self.examples,
+                if roomy { Boxes::PerClass } else { Boxes::One },
+                calibration,
+            )?,
+            agreement,
+        ))
     }
 
     /// Adds the guard and the calibration. `examples` has the features that the section takes.
-    pub fn finish(&self, quantised: Quantised, examples: &Examples, boxes: Boxes, calibration: Option<Calibration>) -> Result<DeviceModel> {
+    pub fn finish(
+        &self,
+        quantised: Quantised,
+        examples: &Examples,
+        boxes: Boxes,
+        calibration: Option<Calibration>,
+    ) -> Result<DeviceModel> {
         let Quantised { mut section, grid, .. } = quantised;
         guard::add(&mut section, &grid, examples, &self.folds, boxes);
-        section.shape.sharpness = calibration.map_or(0, |calibration| calibration.stored_sharpness());
-        section.shape.least_confidence = self.options.min_confidence.map_or(0, |least| (least * 32_768.0) as u16);
+        section.shape.sharpness =
+            calibration.map_or(0, |calibration| calibration.stored_sharpness());
+        section.shape.least_confidence =
+            self.options.min_confidence.map_or(0, |least| (least * 32_768.0) as u16);
         Ok(DeviceModel::new(&section.encode())?)
     }
 }

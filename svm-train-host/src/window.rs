@@ -53,7 +53,14 @@ pub struct WindowOptions {
 impl WindowOptions {
     /// The defaults for a window of this length.
     pub fn new(window: usize) -> Self {
-        Self { window, hop: None, rate_hz: None, counts_per_unit: Vec::new(), families: Vec::new(), segments: 8 }
+        Self {
+            window,
+            hop: None,
+            rate_hz: None,
+            counts_per_unit: Vec::new(),
+            families: Vec::new(),
+            segments: 8,
+        }
     }
 }
 
@@ -71,30 +78,61 @@ impl Layout {
     pub fn choose(data: &Dataset, options: &WindowOptions) -> Result<Self> {
         let setting = |message: String| Err(Error::Setting(message));
         let (window, count) = (options.window, data.channels.len());
-        let has = |family| options.families.contains(&family) || (family != Family::Segments && (options.families.is_empty() || options.families.contains(&Family::Default)));
+        let has = |family| {
+            options.families.contains(&family)
+                || (family != Family::Segments
+                    && (options.families.is_empty() || options.families.contains(&Family::Default)))
+        };
         let hop = options.hop.unwrap_or(window / 2);
         let segments = if has(Family::Segments) { options.segments } else { 0 };
         if !u16::try_from(window).is_ok_and(|window| Windowing::WINDOWS.contains(&window)) {
-            return setting(format!("--window {window} is out of range: give 8 to 4096 samples, or 1 for a table"));
+            return setting(format!(
+                "--window {window} is out of range: give 8 to 4096 samples, or 1 for a table"
+            ));
         } else if !(1..=usize::from(u16::MAX)).contains(&hop) {
             return setting(format!("--hop {hop} is out of range: give 1 to 65535 samples"));
-        } else if has(Family::Segments) && !(1..=window.min(Windowing::MAX_SEGMENTS.into())).contains(&segments) {
-            return setting(format!("--segments {segments} is out of range: give 1 to 16, and no more than the window"));
+        } else if has(Family::Segments)
+            && !(1..=window.min(Windowing::MAX_SEGMENTS.into())).contains(&segments)
+        {
+            return setting(format!(
+                "--segments {segments} is out of range: give 1 to 16, and no more than the window"
+            ));
         } else if count > Windowing::MAX_CHANNELS.into() {
-            return Err(Error::Data(format!("{count} channels are more than the limit of 32: choose some with --channels")));
-        } else if ![0, 1, count].contains(&options.counts_per_unit.len()) || options.counts_per_unit.iter().any(|&counts| counts <= 0.0 || !(counts as f32).is_normal()) {
-            return setting(format!("--counts-per-unit takes one positive number, or one for each of the {count} channels"));
+            return Err(Error::Data(format!(
+                "{count} channels are more than the limit of 32: choose some with --channels"
+            )));
+        } else if ![0, 1, count].contains(&options.counts_per_unit.len())
+            || options
+                .counts_per_unit
+                .iter()
+                .any(|&counts| counts <= 0.0 || !(counts as f32).is_normal())
+        {
+            return setting(format!(
+                "--counts-per-unit takes one positive number, or one for each of the {count} channels"
+            ));
         }
-        if let Some((given, found)) = options.rate_hz.zip(data.rate_hz).filter(|&(given, found)| !Self::rates_agree(given, found)) {
-            return Err(Error::Data(format!("--rate says {given} Hz, but the time column gives {found:.2} Hz: correct one, or leave --rate out")));
+        if let Some((given, found)) = options
+            .rate_hz
+            .zip(data.rate_hz)
+            .filter(|&(given, found)| !Self::rates_agree(given, found))
+        {
+            return Err(Error::Data(format!(
+                "--rate says {given} Hz, but the time column gives {found:.2} Hz: correct one, or leave --rate out"
+            )));
         }
         let rate = options.rate_hz.or(data.rate_hz);
         if rate.is_some_and(|rate| !(0.001..=250_000.0).contains(&rate)) {
-            return setting(format!("a rate of {} Hz is out of range: give --rate from 0.001 to 250000", rate.unwrap_or_default()));
+            return setting(format!(
+                "a rate of {} Hz is out of range: give --rate from 0.001 to 250000",
+                rate.unwrap_or_default()
+            ));
         }
 
         // A short window has no bins in its lowest bands.
-        let bands = (0..5).filter(|band| window.next_power_of_two() >> (5 - band) != 0).map(|band| 1 << (feature::FIRST_BAND + band)).sum();
+        let bands = (0..5)
+            .filter(|band| window.next_power_of_two() >> (5 - band) != 0)
+            .map(|band| 1 << (feature::FIRST_BAND + band))
+            .sum();
         let families = [
             (Family::Mean, feature::MEAN),
             (Family::Std, feature::DEVIATION),
@@ -106,13 +144,25 @@ impl Layout {
         ];
         let features = families.iter().filter(|family| has(family.0)).map(|family| family.1).sum();
         let channel = |index: usize| {
-            let values = data.values.iter().skip(index).step_by(count).map(|&value| f64::from(value));
+            let values =
+                data.values.iter().skip(index).step_by(count).map(|&value| f64::from(value));
             let stated = options.counts_per_unit.get(index).or(options.counts_per_unit.first());
             let (counts_per_unit, zero) = scale_for(values.collect(), stated.copied());
-            Channel { counts_per_unit, zero, features, correlations: if has(Family::Correlation) { (1 << index) - 1 } else { 0 } }
+            Channel {
+                counts_per_unit,
+                zero,
+                features,
+                correlations: if has(Family::Correlation) { (1 << index) - 1 } else { 0 },
+            }
         };
         let rate_millihertz = rate.map_or(0, |rate| (rate * 1000.0).round() as u32);
-        let windowing = Windowing { rate_millihertz, window: window as u16, hop: hop as u16, channels: count as u16, segments: segments as u16 };
+        let windowing = Windowing {
+            rate_millihertz,
+            window: window as u16,
+            hop: hop as u16,
+            channels: count as u16,
+            segments: segments as u16,
+        };
         let layout = Self { windowing, channels: (0..count).map(channel).collect() };
         if layout.recording()?.features() == 0 {
             return setting("--features gives no feature: correlation needs two channels".into());
@@ -132,7 +182,8 @@ impl Layout {
 
     /// Samples a second, if known.
     pub fn rate_hz(&self) -> Option<f64> {
-        (self.windowing.rate_millihertz != 0).then(|| f64::from(self.windowing.rate_millihertz) / 1000.0)
+        (self.windowing.rate_millihertz != 0)
+            .then(|| f64::from(self.windowing.rate_millihertz) / 1000.0)
     }
 
     /// Each feature as (channel, bit): bits 0 to 31 are its own features, 32 up its correlations.
@@ -146,9 +197,17 @@ impl Layout {
     /// Each feature's name, in order.
     pub fn feature_names(&self, channels: &[String]) -> Vec<String> {
         let name = |(index, bit): (usize, u32)| match bit {
-            0..feature::FIRST_BAND => format!("{}.{}", channels[index], ["mean", "std", "min", "max", "crossings"][bit as usize]),
-            feature::FIRST_BAND..feature::FIRST_SEGMENT => format!("{}.band{}", channels[index], bit - feature::FIRST_BAND + 1),
-            feature::FIRST_SEGMENT..32 => format!("{}.segment{}", channels[index], bit - feature::FIRST_SEGMENT + 1),
+            0..feature::FIRST_BAND => format!(
+                "{}.{}",
+                channels[index],
+                ["mean", "std", "min", "max", "crossings"][bit as usize]
+            ),
+            feature::FIRST_BAND..feature::FIRST_SEGMENT => {
+                format!("{}.band{}", channels[index], bit - feature::FIRST_BAND + 1)
+            }
+            feature::FIRST_SEGMENT..32 => {
+                format!("{}.segment{}", channels[index], bit - feature::FIRST_SEGMENT + 1)
+            }
             _ => format!("{}*{}", channels[bit as usize - 32], channels[index]),
         };
         self.feature_bits().map(name).collect()
@@ -157,9 +216,12 @@ impl Layout {
     /// The layout that computes only these of the features.
     pub(crate) fn keeping(&self, kept: &[usize]) -> Self {
         let mut layout = self.clone();
-        for (_, (index, bit)) in self.feature_bits().enumerate().filter(|(feature, _)| !kept.contains(feature)) {
+        for (_, (index, bit)) in
+            self.feature_bits().enumerate().filter(|(feature, _)| !kept.contains(feature))
+        {
             let channel = &mut layout.channels[index];
-            *(if bit < 32 { &mut channel.features } else { &mut channel.correlations }) &= !(1 << (bit % 32));
+            *(if bit < 32 { &mut channel.features } else { &mut channel.correlations }) &=
+                !(1 << (bit % 32));
         }
         layout
     }
@@ -167,13 +229,19 @@ impl Layout {
     /// Samples as a sensor with the model's scale would deliver them.
     pub(crate) fn counts(&self, values: &[f32]) -> Vec<i32> {
         let scales = self.channels.iter().map(|channel| f64::from(channel.counts_per_unit)).cycle();
-        values.iter().zip(scales).map(|(&value, scale)| (f64::from(value) * scale).round() as i32).collect()
+        values
+            .iter()
+            .zip(scales)
+            .map(|(&value, scale)| (f64::from(value) * scale).round() as i32)
+            .collect()
     }
 
     /// The samples of each window, in order. No window crosses from one run into the next.
     pub(crate) fn windows(&self, runs: &[Range<usize>]) -> Vec<Range<usize>> {
         let (window, hop) = (usize::from(self.windowing.window), usize::from(self.windowing.hop));
-        let starts = runs.iter().flat_map(|run| (run.start..(run.end + 1).saturating_sub(window)).step_by(hop));
+        let starts = runs
+            .iter()
+            .flat_map(|run| (run.start..(run.end + 1).saturating_sub(window)).step_by(hop));
         starts.map(|start| start..start + window).collect()
     }
 
@@ -183,18 +251,32 @@ impl Layout {
         let window = usize::from(self.windowing.window);
         if spans.is_empty() {
             let longest = data.runs.iter().map(Range::len).max().unwrap_or(0);
-            return Err(Error::Data(format!("no recording is long enough for a window of {window} samples: the longest unbroken one has {longest}")));
+            return Err(Error::Data(format!(
+                "no recording is long enough for a window of {window} samples: the longest unbroken one has {longest}"
+            )));
         }
-        let parts = spans.par_chunks(256).map(|spans| self.features(&data.values, spans)).collect::<Result<Vec<_>>>()?;
+        let parts = spans
+            .par_chunks(256)
+            .map(|spans| self.features(&data.values, spans))
+            .collect::<Result<Vec<_>>>()?;
         let (features, clipped): (Vec<Vec<f32>>, Vec<Vec<bool>>) = parts.into_iter().unzip();
         let ends: Vec<usize> = spans.iter().map(|span| span.end - 1).collect();
         let examples = Examples {
-            targets: data.labels.as_ref().map_or(Targets::Unknown, |labels| Targets::Classes(pick_categories(labels, &ends))),
+            targets: data.labels.as_ref().map_or(Targets::Unknown, |labels| {
+                Targets::Classes(pick_categories(labels, &ends))
+            }),
             subjects: data.subjects.as_ref().map(|all| pick_categories(all, &ends)),
             recordings: data.recordings.as_ref().map(|all| pick_categories(all, &ends)),
-            label_column: data.label_source.as_ref().and_then(|source| source.as_option()).map(String::from),
+            label_column: data
+                .label_source
+                .as_ref()
+                .and_then(|source| source.as_option())
+                .map(String::from),
             layout: Some(self.clone()),
-            ..Examples::from_rows(Rows::new(features.concat(), self.recording()?.features()), data.channels.clone())?
+            ..Examples::from_rows(
+                Rows::new(features.concat(), self.recording()?.features()),
+                data.channels.clone(),
+            )?
         };
         let too_short = data.runs.iter().filter(|run| run.len() < window).cloned().collect();
         Ok(Windows { examples, spans, clipped: clipped.concat(), too_short })
@@ -202,14 +284,18 @@ impl Layout {
 
     fn features(&self, values: &[f32], spans: &[Range<usize>]) -> Result<(Vec<f32>, Vec<bool>)> {
         let (recording, width) = (self.recording()?, self.channels.len());
-        let scales: Vec<f32> = self.channels.iter().map(|channel| channel.counts_per_unit).collect();
-        let sensor = Sensor { rate_hz: self.rate_hz().unwrap_or(0.0) as f32, counts_per_unit: &scales };
+        let scales: Vec<f32> =
+            self.channels.iter().map(|channel| channel.counts_per_unit).collect();
+        let sensor =
+            Sensor { rate_hz: self.rate_hz().unwrap_or(0.0) as f32, counts_per_unit: &scales };
         let mut memory = vec![0; Window::memory_bytes(&recording, 0)];
         let mut window = Window::new(recording, sensor, 0, &mut memory)?;
         let (mut features, mut clipped, mut pushed) = (Vec::new(), Vec::new(), 0);
         for span in spans {
             // The ring holds exactly one window, so only what is new needs pushing.
-            for sample in self.counts(&values[span.start.max(pushed) * width..span.end * width]).chunks(width) {
+            for sample in
+                self.counts(&values[span.start.max(pushed) * width..span.end * width]).chunks(width)
+            {
                 window.push(sample)?;
             }
             pushed = span.end;
@@ -234,14 +320,37 @@ pub struct Windows {
 
 /// A channel's counts per unit and zero. The data fill a quarter to a half of 16 bits.
 fn scale_for(values: Vec<f64>, stated: Option<f64>) -> (f32, i32) {
-    let (least, most) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), &value| (least.min(value), most.max(value)));
+    let (least, most) =
+        values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), &value| {
+            (least.min(value), most.max(value))
+        });
     // One wild sample must not take the resolution from all others: it is clipped instead.
-    let (low, high) = (crate::statistics::quantile(values.clone(), 0.001), crate::statistics::quantile(values, 0.999));
-    let (least, most) = if low < high { (least.max(low - 16.0 * (high - low)), most.min(high + 16.0 * (high - low))) } else { (least, most) };
+    let (low, high) = (
+        crate::statistics::quantile(values.clone(), 0.001),
+        crate::statistics::quantile(values, 0.999),
+    );
+    let (least, most) = if low < high {
+        (least.max(low - 16.0 * (high - low)), most.min(high + 16.0 * (high - low)))
+    } else {
+        (least, most)
+    };
     let (middle, half) = ((least + most) / 2.0, (most - least) / 2.0);
     let reach = middle.abs() + half;
-    let on_a_level = half > 0.0 && middle.abs() > 16.0 * half && stated.is_none_or(|counts| reach * counts > 32_767.0);
+    let on_a_level = half > 0.0
+        && middle.abs() > 16.0 * half
+        && stated.is_none_or(|counts| reach * counts > 32_767.0);
     let span = if on_a_level { (4.0 * half).max(reach / 512.0) } else { reach };
-    let counts = stated.unwrap_or(if span > 0.0 { (16_384.0 / span).log2().floor().clamp(-100.0, 100.0).exp2() } else { 1.0 });
-    (counts as f32, if on_a_level { (middle * counts).round().clamp(-16_777_216.0, 16_777_216.0) as i32 } else { 0 })
+    let counts = stated.unwrap_or(if span > 0.0 {
+        (16_384.0 / span).log2().floor().clamp(-100.0, 100.0).exp2()
+    } else {
+        1.0
+    });
+    (
+        counts as f32,
+        if on_a_level {
+            (middle * counts).round().clamp(-16_777_216.0, 16_777_216.0) as i32
+        } else {
+            0
+        },
+    )
 }

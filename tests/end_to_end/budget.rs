@@ -12,7 +12,15 @@ fn folder() -> Folder {
 }
 
 fn figure_after(message: &str, flag: &str) -> usize {
-    message.split(flag).nth(1).unwrap().split(|letter: char| !letter.is_ascii_digit()).find(|word| !word.is_empty()).unwrap().parse().unwrap()
+    message
+        .split(flag)
+        .nth(1)
+        .unwrap()
+        .split(|letter: char| !letter.is_ascii_digit())
+        .find(|word| !word.is_empty())
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 #[test]
@@ -20,34 +28,73 @@ fn a_small_model_keeps_the_accuracy_and_says_that_it_is_another() {
     let folder = folder();
     let exact = folder.json("train d.csv --gamma 0.2 --cost 3 --test t.csv -o m.svm");
     let summary = folder.run("train d.csv --gamma 0.2 --cost 3 --budget 1KiB -o m.svm");
-    assert!(summary.contains("not the exact SVM") && summary.contains("against the exact SVM's"), "{summary}");
-    assert!(number(&exact["device_bytes"]) > 8192.0 && number(&folder.json("inspect m.svm")["device_bytes"]) <= 1024.0);
-    assert!(number(&folder.json("evaluate m.svm t.csv")["accuracy"]) > number(&exact["test"]["accuracy"]) - 0.015);
+    assert!(
+        summary.contains("not the exact SVM") && summary.contains("against the exact SVM's"),
+        "{summary}"
+    );
+    assert!(
+        number(&exact["device_bytes"]) > 8192.0
+            && number(&folder.json("inspect m.svm")["device_bytes"]) <= 1024.0
+    );
+    assert!(
+        number(&folder.json("evaluate m.svm t.csv")["accuracy"])
+            > number(&exact["test"]["accuracy"]) - 0.015
+    );
 }
 
 #[test]
 fn an_instruction_limit_holds_in_qemu() {
     let folder = folder();
-    let least = figure_after(&folder.fails("train d.csv --gamma 0.2 --cost 3 --max-instructions 50 --core m0 -o m.svm", 1, &["m0"]), "--max-instructions");
+    let least = figure_after(
+        &folder.fails(
+            "train d.csv --gamma 0.2 --cost 3 --max-instructions 50 --core m0 -o m.svm",
+            1,
+            &["m0"],
+        ),
+        "--max-instructions",
+    );
     for limit in [least, 6000] {
-        folder.run(&format!("train d.csv --gamma 0.2 --cost 3 --max-instructions {limit} --core m0 -o m.svm"));
+        folder.run(&format!(
+            "train d.csv --gamma 0.2 --cost 3 --max-instructions {limit} --core m0 -o m.svm"
+        ));
         assert!(number(&folder.json("inspect m.svm")["instructions"]["m0"]) <= limit as f64);
-        assert!(number(&folder.json("emulate m.svm t.csv --core m0 --rows 50")["instructions_mean"]) <= 1.1 * limit as f64);
+        assert!(
+            number(&folder.json("emulate m.svm t.csv --core m0 --rows 50")["instructions_mean"])
+                <= 1.1 * limit as f64
+        );
     }
 }
 
 #[test]
 fn what_cannot_be_shrunk_says_why() {
     let folder = folder();
-    let message = folder.fails("train d.csv --kernel poly --gamma 0.2 --cost 1 --budget 1KiB -o m.svm", 1, &["Gaussian", "--kernel"]);
-    folder.run(&format!("train d.csv --kernel poly --gamma 0.2 --cost 1 --budget {} -o m.svm", figure_after(&message, "--budget")));
-    folder.fails("train d.csv --gamma 0.2 --cost 1 --precision float --budget 1KiB -o m.svm", 1, &["--precision float"]);
+    let message = folder.fails(
+        "train d.csv --kernel poly --gamma 0.2 --cost 1 --budget 1KiB -o m.svm",
+        1,
+        &["Gaussian", "--kernel"],
+    );
+    folder.run(&format!(
+        "train d.csv --kernel poly --gamma 0.2 --cost 1 --budget {} -o m.svm",
+        figure_after(&message, "--budget")
+    ));
+    folder.fails(
+        "train d.csv --gamma 0.2 --cost 1 --precision float --budget 1KiB -o m.svm",
+        1,
+        &["--precision float"],
+    );
 }
 
 #[test]
 fn a_sweep_lists_rising_sizes_up_to_the_exact_model() {
-    let sweep = folder().json("train d.csv --gamma 0.2 --cost 3 --sweep")["sweep"].as_array().unwrap().clone();
-    assert!(sweep.len() >= 3 && sweep.windows(2).all(|pair| number(&pair[0]["bytes"]) < number(&pair[1]["bytes"])), "{sweep:?}");
+    let sweep = folder().json("train d.csv --gamma 0.2 --cost 3 --sweep")["sweep"]
+        .as_array()
+        .unwrap()
+        .clone();
+    assert!(
+        sweep.len() >= 3
+            && sweep.windows(2).all(|pair| number(&pair[0]["bytes"]) < number(&pair[1]["bytes"])),
+        "{sweep:?}"
+    );
     assert_eq!(sweep.last().unwrap()["kind"], "exact");
 }
 

@@ -9,7 +9,9 @@ use svm_infer::format::checksum;
 use svm_infer::{Error, Model, Sensor, Stream};
 use svm_train_host::DeviceModel;
 
-static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| golden::specimens().iter().map(|specimen| specimen.model.bytes().to_vec()).collect());
+static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+    golden::specimens().iter().map(|specimen| specimen.model.bytes().to_vec()).collect()
+});
 
 fn learned() -> Vec<u8> {
     std::fs::read(golden::path("learned")).unwrap()
@@ -60,7 +62,10 @@ fn an_unknown_part_is_refused_only_if_required() {
 #[test]
 fn the_header_and_first_parts_are_as_specified() {
     let bytes = std::fs::read(golden::path("linear")).unwrap();
-    assert_eq!(bytes[..12], *[b"mSVM\x01\x00\x00\x00", &(bytes.len() as u32).to_le_bytes()[..]].concat());
+    assert_eq!(
+        bytes[..12],
+        *[b"mSVM\x01\x00\x00\x00", &(bytes.len() as u32).to_le_bytes()[..]].concat()
+    );
     // Padding, the shape's tag and length; fixed point, linear, votes; 11 features and 2 classes.
     assert_eq!(bytes[12..19], [0, 0, 1, 52, 0, 0, 0]);
     assert_eq!(bytes[32..40], [11, 0, 0, 0, 2, 0, 0, 0]);
@@ -70,21 +75,37 @@ fn the_header_and_first_parts_are_as_specified() {
 /// Overflow checks are on in tests, so any wrap or bad index here is a panic.
 fn exercise<E: Engine>(bytes: &[u8], random: &mut fastrand::Rng) {
     let Ok(model) = Model::<E>::load(bytes) else { return };
-    let value = |random: &mut fastrand::Rng| [f32::from_bits(random.u32(..)), random.f32(), f32::MAX, f32::MIN, 0.0][random.usize(..5)];
+    let value = |random: &mut fastrand::Rng| {
+        [f32::from_bits(random.u32(..)), random.f32(), f32::MAX, f32::MIN, 0.0][random.usize(..5)]
+    };
     let mut memory = vec![0; Stream::memory_bytes(&model).unwrap_or(model.workspace_bytes())];
     for _ in 0..3 {
         let inputs: Vec<f32> = (0..model.features()).map(|_| value(random)).collect();
         if let Ok(prediction) = model.predict(&inputs, &mut memory) {
             assert!(prediction.class() < model.classes().max(1));
-            std::hint::black_box((prediction.label(), prediction.is_unsure(), prediction.scores_f32().sum::<f32>()));
+            std::hint::black_box((
+                prediction.label(),
+                prediction.is_unsure(),
+                prediction.scores_f32().sum::<f32>(),
+            ));
         }
     }
     let Ok(recording) = model.recording() else { return };
     let scales = vec![value(random).abs(); recording.channels().len()];
-    let sensor = Sensor { rate_hz: recording.windowing().rate_millihertz as f32 / 1000.0, counts_per_unit: &scales };
+    let sensor = Sensor {
+        rate_hz: recording.windowing().rate_millihertz as f32 / 1000.0,
+        counts_per_unit: &scales,
+    };
     let Ok(mut stream) = Stream::new(model, sensor, &mut memory) else { return };
     for _ in 0..recording.windowing().window {
-        stream.push(&scales.iter().map(|_| [i16::MIN, i16::MAX, random.i16(..)][random.usize(..3)]).collect::<Vec<_>>()).unwrap();
+        stream
+            .push(
+                &scales
+                    .iter()
+                    .map(|_| [i16::MIN, i16::MAX, random.i16(..)][random.usize(..3)])
+                    .collect::<Vec<_>>(),
+            )
+            .unwrap();
     }
     stream.classify().unwrap();
 }

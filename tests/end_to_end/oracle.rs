@@ -11,18 +11,34 @@ struct Case {
 
 /// Trains both, and checks each problem's objective to 0.1%.
 fn compare(classes: usize, regression: bool, theirs: &str, ours: &str) -> Case {
-    let text = |table: Table| if regression { table.libsvm(&table.targets) } else { table.libsvm(&table.labels) };
-    let folder = Folder::with(&[("train", &text(Table::blobs(900, 6, classes, 1))), ("test", &text(Table::blobs(500, 6, classes, 2)))]);
-    let log = succeeded(folder.tool("svm-train", &format!("{theirs} train model")).output().unwrap()).0;
+    let text = |table: Table| {
+        if regression { table.libsvm(&table.targets) } else { table.libsvm(&table.labels) }
+    };
+    let folder = Folder::with(&[
+        ("train", &text(Table::blobs(900, 6, classes, 1))),
+        ("test", &text(Table::blobs(500, 6, classes, 2))),
+    ]);
+    let log =
+        succeeded(folder.tool("svm-train", &format!("{theirs} train model")).output().unwrap()).0;
     succeeded(folder.tool("svm-predict", "test model labels").output().unwrap());
-    let their_labels = String::from_utf8(folder.read("labels")).unwrap().lines().map(|line| line.parse().unwrap()).collect();
-    let objectives: Vec<f64> = log.lines().filter_map(|line| line.strip_prefix("obj = ")?.split(',').next()?.parse().ok()).collect();
+    let their_labels = String::from_utf8(folder.read("labels"))
+        .unwrap()
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect();
+    let objectives: Vec<f64> = log
+        .lines()
+        .filter_map(|line| line.strip_prefix("obj = ")?.split(',').next()?.parse().ok())
+        .collect();
 
     let ours = folder.json(&format!("train train --scale none -o m.svm {ours}"));
     let problems = ours["problems"].as_array().unwrap();
     assert_eq!(problems.len(), objectives.len(), "{theirs}");
     for (problem, objective) in problems.iter().zip(objectives) {
-        assert!((number(&problem["objective"]) / objective - 1.0).abs() < 1e-3, "{theirs}: {problem} for {objective}");
+        assert!(
+            (number(&problem["objective"]) / objective - 1.0).abs() < 1e-3,
+            "{theirs}: {problem} for {objective}"
+        );
         assert!(number(&problem["kkt_violation"]) <= 1e-3);
     }
     Case { folder, ours, their_labels }
@@ -34,8 +50,12 @@ impl Case {
         let (table, mut compared) = (self.folder.run("predict m.svm test --scores"), 0);
         for (line, &theirs) in table.lines().skip(1).zip(&self.their_labels) {
             let cells: Vec<&str> = line.split(',').collect();
-            if cells[1..cells.len() - 2].iter().all(|score| score.parse::<f64>().unwrap().abs() > band) {
-                let label = cells[0].parse().unwrap_or(if cells[0] == "normal" { 1.0 } else { -1.0 });
+            if cells[1..cells.len() - 2]
+                .iter()
+                .all(|score| score.parse::<f64>().unwrap().abs() > band)
+            {
+                let label =
+                    cells[0].parse().unwrap_or(if cells[0] == "normal" { 1.0 } else { -1.0 });
                 assert_eq!(label, theirs, "{line}");
                 compared += 1;
             }
@@ -57,14 +77,18 @@ fn c_svc_agrees_for_every_kernel() {
         for (classes, precision) in [(2, "float"), (2, "fixed"), (4, "fixed")] {
             let case = compare(classes, false, theirs, &format!("{ours} --precision {precision}"));
             case.check_labels(0.02);
-            assert_eq!(case.ours["problems"][0]["stop_reason"], if ours.contains("sigmoid") { "stationary" } else { "converged" });
+            assert_eq!(
+                case.ours["problems"][0]["stop_reason"],
+                if ours.contains("sigmoid") { "stationary" } else { "converged" }
+            );
         }
     }
 }
 
 #[test]
 fn class_weights_agree() {
-    compare(3, false, "-g 0.2 -c 1 -w1 8 -w3 0.5", "--gamma 0.2 --cost 1 --class-weight 1=8,3=0.5").check_labels(0.02);
+    compare(3, false, "-g 0.2 -c 1 -w1 8 -w3 0.5", "--gamma 0.2 --cost 1 --class-weight 1=8,3=0.5")
+        .check_labels(0.02);
 }
 
 #[test]
@@ -76,7 +100,13 @@ fn nu_svc_agrees() {
 
 #[test]
 fn one_class_agrees() {
-    compare(2, false, "-s 2 -n 0.2 -g 0.1", "--task anomaly --nu 0.2 --gamma 0.1 --false-alarms none").check_labels(0.05);
+    compare(
+        2,
+        false,
+        "-s 2 -n 0.2 -g 0.1",
+        "--task anomaly --nu 0.2 --gamma 0.1 --false-alarms none",
+    )
+    .check_labels(0.05);
 }
 
 #[test]
@@ -88,8 +118,14 @@ fn both_regressions_agree() {
     ];
     for (theirs, ours) in cases {
         for precision in ["float", "fixed"] {
-            let case = compare(2, true, theirs, &format!("--task regress {ours} --precision {precision}"));
-            let values: Vec<f64> = case.folder.labels("m.svm test").iter().map(|value| value.parse().unwrap()).collect();
+            let case =
+                compare(2, true, theirs, &format!("--task regress {ours} --precision {precision}"));
+            let values: Vec<f64> = case
+                .folder
+                .labels("m.svm test")
+                .iter()
+                .map(|value| value.parse().unwrap())
+                .collect();
             crate::support::assert_close(&values, &case.their_labels, 0.02);
         }
     }

@@ -19,8 +19,14 @@ fn the_smartwatch_goes_from_recordings_to_a_checked_model() {
     assert!(folder.both("evaluate m.svm test.csv").1.contains("weak class: `ABD`"));
     for (core, most) in [("m0", 150_000.0), ("m4f", 40_000.0)] {
         let run = folder.json(&format!("emulate m.svm test.csv --core {core} --rows 45"));
-        assert!(run["mismatches"] == 0 && number(&run["feature_instructions_max"]) <= most, "{run}");
-        assert!(number(&run["ram_bytes"]) <= 4096.0 && number(&run["code_bytes"]) <= 14.0 * 1024.0, "{run}");
+        assert!(
+            run["mismatches"] == 0 && number(&run["feature_instructions_max"]) <= most,
+            "{run}"
+        );
+        assert!(
+            number(&run["ram_bytes"]) <= 4096.0 && number(&run["code_bytes"]) <= 14.0 * 1024.0,
+            "{run}"
+        );
     }
 }
 
@@ -48,11 +54,26 @@ fn dead_and_swapped_axes_are_unfamiliar_and_new_people_are_not() {
 
 #[test]
 fn windows_cross_no_recording_label_or_gap_and_short_ones_are_reported() {
-    let stretch = |label: &str, start: usize, length: usize| (start..start + length).map(|step| format!("{},{},{label}\n", step * 20, step % 7)).collect::<String>();
-    let text = ["time_ms,x,label\n".into(), stretch("a", 0, 30), stretch("b", 30, 30), stretch("b", 500, 30), stretch("a", 530, 9)].concat();
+    let stretch = |label: &str, start: usize, length: usize| {
+        (start..start + length)
+            .map(|step| format!("{},{},{label}\n", step * 20, step % 7))
+            .collect::<String>()
+    };
+    let text = [
+        "time_ms,x,label\n".into(),
+        stretch("a", 0, 30),
+        stretch("b", 30, 30),
+        stretch("b", 500, 30),
+        stretch("a", 530, 9),
+    ]
+    .concat();
     let folder = Folder::with(&[("d.csv", &text)]);
     let (summary, notes) = folder.both("train d.csv --window 20 --hop 10 -o m.svm");
-    assert!(summary.contains("6 of 20 samples every 10 at 50 Hz") && notes.contains("1 of 4 recordings are too short"), "{summary}{notes}");
+    assert!(
+        summary.contains("6 of 20 samples every 10 at 50 Hz")
+            && notes.contains("1 of 4 recordings are too short"),
+        "{summary}{notes}"
+    );
     assert_eq!(folder.labels("m.svm d.csv").len(), 6);
     folder.fails("train d.csv --window 64 -o m.svm", 1, &["64", "30"]);
     folder.fails("train d.csv --window 20 --rate 100 -o m.svm", 1, &["--rate", "50"]);
@@ -64,11 +85,28 @@ fn windows_cross_no_recording_label_or_gap_and_short_ones_are_reported() {
 fn a_folder_of_logs_takes_labels_from_file_names() {
     let folder = Folder::with(&[]);
     let text = recordings_csv(2, 100, 0.0, 1);
-    for (index, rows) in text.lines().skip(1).map(|line| line.split(',').collect::<Vec<_>>()).collect::<Vec<_>>().chunks(100).enumerate() {
-        folder.write(&format!("logs/{}.{index:02}.csv", rows[0][1]), rows.iter().map(|cells| format!("ax:{} ay:{}\r\n", cells[2], cells[3])).collect::<String>());
+    for (index, rows) in text
+        .lines()
+        .skip(1)
+        .map(|line| line.split(',').collect::<Vec<_>>())
+        .collect::<Vec<_>>()
+        .chunks(100)
+        .enumerate()
+    {
+        folder.write(
+            &format!("logs/{}.{index:02}.csv", rows[0][1]),
+            rows.iter()
+                .map(|cells| format!("ax:{} ay:{}\r\n", cells[2], cells[3]))
+                .collect::<String>(),
+        );
     }
-    let trained = folder.json("train logs --window 32 --rate 50 --features std,bands,segments --segments 2 -o m.svm");
-    assert_eq!((&trained["class_names"], &trained["features"]), (&serde_json::json!(["hum", "idle", "rattle"]), &16.into()));
+    let trained = folder.json(
+        "train logs --window 32 --rate 50 --features std,bands,segments --segments 2 -o m.svm",
+    );
+    assert_eq!(
+        (&trained["class_names"], &trained["features"]),
+        (&serde_json::json!(["hum", "idle", "rattle"]), &16.into())
+    );
     assert_eq!(trained["validation"]["method"], "recordings");
     assert_eq!(folder.json("evaluate m.svm logs")["accuracy"], 1.0);
 }
@@ -78,15 +116,23 @@ fn check_shows_damage_and_fails_where_train_would() {
     let folder = Folder::with(&[("log.txt", "Booting...\n1,2,3\n4,5,6\n7,8\n1,2,3\n4,5,6\n")]);
     let output = folder.command("check log.txt --json").output().unwrap();
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!((output.status.code(), &report["rows"], &report["skipped_lines"]), (Some(1), &4.into(), &serde_json::json!([1, 4])));
+    assert_eq!(
+        (output.status.code(), &report["rows"], &report["skipped_lines"]),
+        (Some(1), &4.into(), &serde_json::json!([1, 4]))
+    );
     assert_eq!(folder.json("check log.txt --skip-bad-rows")["rows"], 4);
 }
 
 /// Runs `test` on a stream of the golden three-channel model, whose window is 32 and hop 17.
 fn with_stream(counts_per_unit: f32, test: impl FnOnce(&mut Stream<'_>)) {
     let device = SavedModel::open(&golden::path("stream")).unwrap().device;
-    let (sensor, mut memory) = (Sensor { rate_hz: 50.0, counts_per_unit: &[counts_per_unit; 3] }, vec![0; device.memory_bytes]);
-    test(&mut Stream::new(Model::from_bytes(device.bytes()).unwrap(), sensor, &mut memory).unwrap());
+    let (sensor, mut memory) = (
+        Sensor { rate_hz: 50.0, counts_per_unit: &[counts_per_unit; 3] },
+        vec![0; device.memory_bytes],
+    );
+    test(
+        &mut Stream::new(Model::from_bytes(device.bytes()).unwrap(), sensor, &mut memory).unwrap(),
+    );
 }
 
 #[test]
@@ -99,9 +145,14 @@ fn a_sensor_at_another_range_gives_the_same_classes_through_a_queue() {
             for (index, recording) in data.values.as_chunks::<3>().0.chunks(32).enumerate() {
                 stream.reset();
                 assert_eq!(stream.drain(&mut consumer), Ok(false));
-                recording.iter().for_each(|sample| producer.enqueue(sample.map(|value| (value * counts_per_unit) as i16)).unwrap());
+                recording.iter().for_each(|sample| {
+                    producer.enqueue(sample.map(|value| (value * counts_per_unit) as i16)).unwrap()
+                });
                 assert_eq!(stream.drain(&mut consumer), Ok(true));
-                assert_eq!(stream.classify().unwrap().label(), ["idle", "hum", "rattle"][index % 3]);
+                assert_eq!(
+                    stream.classify().unwrap().label(),
+                    ["idle", "hum", "rattle"][index % 3]
+                );
             }
         });
     }
@@ -129,11 +180,15 @@ fn the_sampler_waits_before_each_reading() {
             sampler.fill(stream, || Ok::<_, ()>([1i16, 2, 3])).unwrap();
         }
         assert!(stream.classify().is_ok());
-        assert_eq!(sampler.fill(stream, || Err::<[i16; 3], _>("bus")), Err(SamplerError::Sensor("bus")));
+        assert_eq!(
+            sampler.fill(stream, || Err::<[i16; 3], _>("bus")),
+            Err(SamplerError::Sensor("bus"))
+        );
         assert_eq!(stream.classify().err(), Some(Error::WindowNotFull));
         delay.done();
 
-        let levels: Vec<Level> = (0..32).flat_map(|_| [State::Low, State::Low, State::High]).map(Level::get).collect();
+        let levels: Vec<Level> =
+            (0..32).flat_map(|_| [State::Low, State::Low, State::High]).map(Level::get).collect();
         let mut pin = Pin::new(&levels);
         Sampler(DataReady(&mut pin)).fill(stream, || Ok::<_, ()>([1i16, 2, 3])).unwrap();
         pin.done();

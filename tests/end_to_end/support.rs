@@ -9,7 +9,9 @@ use svm_train_host::{Examples, Options, Trained, Trainer};
 static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--workspace", "--bin", "microsvm"]).args(folder.ends_with("release").then_some("--release"));
+    cargo
+        .args(["build", "--quiet", "--workspace", "--bin", "microsvm"])
+        .args(folder.ends_with("release").then_some("--release"));
     assert!(cargo.current_dir(microsvm_tests::root()).status().unwrap().success());
     folder.join("microsvm")
 });
@@ -62,7 +64,11 @@ impl Folder {
 
     /// The first column of `predict`.
     pub fn labels(&self, words: &str) -> Vec<String> {
-        self.run(&format!("predict {words}")).lines().skip(1).map(|line| line.split(',').next().unwrap().to_owned()).collect()
+        self.run(&format!("predict {words}"))
+            .lines()
+            .skip(1)
+            .map(|line| line.split(',').next().unwrap().to_owned())
+            .collect()
     }
 
     #[track_caller]
@@ -73,7 +79,8 @@ impl Folder {
 
 #[track_caller]
 pub fn succeeded(output: Output) -> (String, String) {
-    let (out, error) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+    let (out, error) =
+        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
     assert!(output.status.success(), "{out}{error}");
     (out, error)
 }
@@ -82,7 +89,10 @@ pub fn succeeded(output: Output) -> (String, String) {
 pub fn failed(output: Output, status: i32, expected: &[&str]) -> String {
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(status), "{message}");
-    assert!(expected.iter().all(|part| message.contains(part)), "expected {expected:?} in: {message}");
+    assert!(
+        expected.iter().all(|part| message.contains(part)),
+        "expected {expected:?} in: {message}"
+    );
     message
 }
 
@@ -96,12 +106,22 @@ pub fn number(value: &Value) -> f64 {
 
 #[track_caller]
 pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
-    assert!(found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance), "{found:?} for {expected:?}");
+    assert!(
+        found.len() == expected.len()
+            && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance),
+        "{found:?} for {expected:?}"
+    );
 }
 
 /// Seeded, so that every run tries the same cases.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
-    proptest::test_runner::Config { cases, rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 30, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+        failure_persistence: None,
+        max_shrink_iters: 30,
+        ..Default::default()
+    }
 }
 
 /// The path of the smartwatch recordings.
@@ -112,7 +132,10 @@ pub fn watch(split: &str) -> PathBuf {
 /// A folder with the smartwatch recordings and `m.svm` trained on them, and what `train` printed.
 pub fn watch_model(flags: &str) -> (Folder, (String, String)) {
     let folder = Folder::with(&[]);
-    ["train", "test"].iter().for_each(|split| folder.write(&format!("{split}.csv"), std::fs::read(watch(split)).unwrap()));
-    let printed = folder.both(&format!("train train.csv --window 128 --hop 32 --rate 50 -o m.svm {flags}"));
+    ["train", "test"].iter().for_each(|split| {
+        folder.write(&format!("{split}.csv"), std::fs::read(watch(split)).unwrap())
+    });
+    let printed =
+        folder.both(&format!("train train.csv --window 128 --hop 32 --rate 50 -o m.svm {flags}"));
     (folder, printed)
 }

@@ -28,12 +28,21 @@ impl Table {
     pub fn blobs(rows: usize, features: usize, classes: usize, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(99);
         let apart = 2.5 / (features as f32).sqrt();
-        let centres: Vec<f32> = (0..2 * classes * features).map(|_| apart * noise(&mut random)).collect();
+        let centres: Vec<f32> =
+            (0..2 * classes * features).map(|_| apart * noise(&mut random)).collect();
         random.seed(seed);
         let clusters = centres.chunks(features).cycle().take(rows);
-        let values: Vec<f32> = clusters.flatten().map(|centre| centre + 0.7 * noise(&mut random)).collect();
-        let target = |row: &[f32]| f64::from(row[0].sin() + 0.5 * row[features - 1] + 0.1 * noise(&mut random));
-        Self { targets: values.chunks(features).map(target).collect(), labels: (0..rows).map(|row| (1 + row % classes).to_string()).collect(), values, features }
+        let values: Vec<f32> =
+            clusters.flatten().map(|centre| centre + 0.7 * noise(&mut random)).collect();
+        let target = |row: &[f32]| {
+            f64::from(row[0].sin() + 0.5 * row[features - 1] + 0.1 * noise(&mut random))
+        };
+        Self {
+            targets: values.chunks(features).map(target).collect(),
+            labels: (0..rows).map(|row| (1 + row % classes).to_string()).collect(),
+            values,
+            features,
+        }
     }
 
     /// With classes.
@@ -53,7 +62,10 @@ impl Table {
 
     /// As CSV with a header and these labels.
     pub fn csv(&self, labels: &[impl ToString]) -> String {
-        let mut text: String = (1..=self.features).map(|number| format!("f{number},")).chain(["label\n".into()]).collect();
+        let mut text: String = (1..=self.features)
+            .map(|number| format!("f{number},"))
+            .chain(["label\n".into()])
+            .collect();
         for (row, label) in self.values.chunks(self.features).zip(labels) {
             row.iter().for_each(|value| write!(text, "{value},").unwrap());
             writeln!(text, "{}", label.to_string()).unwrap();
@@ -76,13 +88,17 @@ impl Table {
 /// CSV of three kinds of vibration round `level`, in four recordings each of `samples` samples.
 pub fn recordings_csv(channels: usize, samples: usize, level: f32, seed: u64) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut text: String = ["recording,label".into()].into_iter().chain((1..=channels).map(|number| format!(",c{number}"))).collect();
+    let mut text: String = ["recording,label".into()]
+        .into_iter()
+        .chain((1..=channels).map(|number| format!(",c{number}")))
+        .collect();
     for recording in 0..12 {
         let (kind, phase) = (recording % 3, 6.0 * random.f32());
         for step in 0..samples {
             write!(text, "\nr{recording},{}", ["idle", "hum", "rattle"][kind]).unwrap();
             for channel in 0..channels {
-                let wave = [0.1, 0.8, 0.5][kind] * ([0.1, 0.4, 1.9][kind] * step as f32 + phase + channel as f32).sin();
+                let wave = [0.1, 0.8, 0.5][kind]
+                    * ([0.1, 0.4, 1.9][kind] * step as f32 + phase + channel as f32).sin();
                 write!(text, ",{:.3}", level + wave + 0.2 * noise(&mut random)).unwrap();
             }
         }
@@ -94,5 +110,13 @@ pub fn recordings_csv(channels: usize, samples: usize, level: f32, seed: u64) ->
 pub fn recordings(channels: usize, samples: usize, level: f32, seed: u64) -> Dataset {
     let file = tempfile::NamedTempFile::with_suffix(".csv").unwrap();
     std::fs::write(&file, recordings_csv(channels, samples, level, seed)).unwrap();
-    read::read(&[file.path().into()], &ReadOptions { layout: read::Layout::Recordings, need_labels: true, ..ReadOptions::default() }).unwrap()
+    read::read(
+        &[file.path().into()],
+        &ReadOptions {
+            layout: read::Layout::Recordings,
+            need_labels: true,
+            ..ReadOptions::default()
+        },
+    )
+    .unwrap()
 }

@@ -24,15 +24,29 @@ pub fn figures_path() -> PathBuf {
 
 /// The saved models, with their inputs.
 pub fn specimens() -> Vec<Specimen> {
-    let open = |kind: &Recipe| Specimen { name: kind.name.clone(), model: SavedModel::open(&path(&kind.name)).unwrap().device, inputs: kind.inputs() };
+    let open = |kind: &Recipe| Specimen {
+        name: kind.name.clone(),
+        model: SavedModel::open(&path(&kind.name)).unwrap().device,
+        inputs: kind.inputs(),
+    };
     kinds().iter().map(open).collect()
 }
 
 /// Runs every saved model on every core.
 pub fn run_all() -> BTreeMap<String, Emulation> {
     let specimens = specimens();
-    let runs: Vec<_> = Core::ALL.iter().flat_map(|&core| specimens.iter().map(move |specimen| (core, specimen))).collect();
-    runs.par_iter().map(|&(core, specimen)| (format!("{}/{core}", specimen.name), specimen.emulate(Emulator { most_rows: 40, ..Emulator::new(core) }))).collect()
+    let runs: Vec<_> = Core::ALL
+        .iter()
+        .flat_map(|&core| specimens.iter().map(move |specimen| (core, specimen)))
+        .collect();
+    runs.par_iter()
+        .map(|&(core, specimen)| {
+            (
+                format!("{}/{core}", specimen.name),
+                specimen.emulate(Emulator { most_rows: 40, ..Emulator::new(core) }),
+            )
+        })
+        .collect()
 }
 
 /// The recorded figures: most instructions, instructions to load, code and stack.

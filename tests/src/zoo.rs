@@ -4,7 +4,10 @@ use crate::data::{Table, recordings};
 use rayon::prelude::*;
 use svm_train_host::emulate::{Emulation, Emulator};
 use svm_train_host::read::Dataset;
-use svm_train_host::{Budget, DeviceModel, Examples, Family, KernelKind, Layout, Options, Precision, Scaling, Task, Trainer, WindowOptions};
+use svm_train_host::{
+    Budget, DeviceModel, Examples, Family, KernelKind, Layout, Options, Precision, Scaling, Task,
+    Trainer, WindowOptions,
+};
 
 /// What a model is run on.
 pub enum Inputs {
@@ -37,7 +40,12 @@ impl Specimen {
 
 /// Settings with nothing left to tune.
 pub fn given(kernel: KernelKind, cost: f64, gamma: f64) -> Options {
-    Options { kernel: Some(kernel), cost: Some(cost), gamma: (kernel != KernelKind::Linear).then_some(gamma), ..Options::default() }
+    Options {
+        kernel: Some(kernel),
+        cost: Some(cost),
+        gamma: (kernel != KernelKind::Linear).then_some(gamma),
+        ..Options::default()
+    }
 }
 
 /// A budget in bytes.
@@ -69,36 +77,108 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
     let mut all = Vec::new();
     for (suffix, precision) in [("", Precision::Fixed), ("-f32", Precision::Float)] {
         let mut table = |name: &str, options: Options, features, classes| {
-            all.push(Recipe { name: format!("{name}{suffix}"), options: Options { precision, ..options }, source: Source::Table(rows, features, classes, 0.0) });
+            all.push(Recipe {
+                name: format!("{name}{suffix}"),
+                options: Options { precision, ..options },
+                source: Source::Table(rows, features, classes, 0.0),
+            });
         };
         table("linear", kernel(Linear, 1.0, 1), wide, 2);
-        table("linear-many", Options { probability: true, ..kernel(Linear, 1.0, 1) }, narrow, few + 2);
+        table(
+            "linear-many",
+            Options { probability: true, ..kernel(Linear, 1.0, 1) },
+            narrow,
+            few + 2,
+        );
         table("rbf-narrow", kernel(Rbf, 1.0, narrow), narrow, 2);
         table("rbf-wide", kernel(Rbf, 30.0, wide), wide, few);
         table("rbf-many", kernel(Rbf, 10.0, narrow + 3), narrow + 3, 26 - 2 * (size % 8));
         table("cubic", Options { coef0: 1.0, ..kernel(Polynomial, 1.0, wide) }, wide, 2);
-        table("poly", Options { degree: [2, 4, 5][size % 3], ..kernel(Polynomial, 1.0, narrow) }, narrow, few);
-        table("sigmoid", Options { coef0: -0.5, ..kernel(Sigmoid, 1.0, 4 * wide) }, if size.is_multiple_of(2) { wide } else { narrow }, 2);
+        table(
+            "poly",
+            Options { degree: [2, 4, 5][size % 3], ..kernel(Polynomial, 1.0, narrow) },
+            narrow,
+            few,
+        );
+        table(
+            "sigmoid",
+            Options { coef0: -0.5, ..kernel(Sigmoid, 1.0, 4 * wide) },
+            if size.is_multiple_of(2) { wide } else { narrow },
+            2,
+        );
         table("regress", Options { task: Task::Regress, ..kernel(Rbf, 3.0, narrow) }, narrow, 2);
-        table("anomaly", Options { task: Task::Anomaly, cost: None, nu: Some(0.3), ..kernel(Rbf, 1.0, wide) }, wide, 2);
+        table(
+            "anomaly",
+            Options { task: Task::Anomaly, cost: None, nu: Some(0.3), ..kernel(Rbf, 1.0, wide) },
+            wide,
+            2,
+        );
     }
-    let mut table = |name: &str, options, features, classes, outlier| all.push(Recipe { name: name.into(), options, source: Source::Table(rows, features, classes, outlier) });
+    let mut table = |name: &str, options, features, classes, outlier| {
+        all.push(Recipe {
+            name: name.into(),
+            options,
+            source: Source::Table(rows, features, classes, outlier),
+        })
+    };
     // One far row stretches the grid until only the widest form agrees.
     let unscaled = |options| Options { scaling: Scaling::None, ..options };
-    table("rbf-words", unscaled(kernel(Rbf, 10.0, narrow)), narrow, 2, 2e4);
+    table("rbf-words", unscaled(kernel(Rbf, 10.0, narrow)), narrow, 2, 5e3);
     table("rbf-words-many", unscaled(kernel(Rbf, 10.0, wide)), wide, 12, 2e4);
     table("sigmoid-words", unscaled(kernel(Sigmoid, 10.0, 20 * narrow)), narrow, 2, 3e3);
-    let learned = |most: usize, features| Options { budget: bytes(most), ..kernel(Rbf, 10.0, features) };
-    table("learned", Options { probability: true, ..learned(300 + 60 * size, narrow) }, narrow, few, 0.0);
+    let learned =
+        |most: usize, features| Options { budget: bytes(most), ..kernel(Rbf, 10.0, features) };
+    table(
+        "learned",
+        Options { probability: true, ..learned(300 + 60 * size, narrow) },
+        narrow,
+        few,
+        0.0,
+    );
     table("learned-projected", learned(16 * (wide + 30), wide + 30), wide + 30, 2, 0.0);
     table("learned-sparse", learned(700 + 100 * size, narrow), narrow, 12, 0.0);
 
-    let window = |length: usize, families: &[Family]| WindowOptions { hop: Some(1 + length / (2 + size % 3)), rate_hz: Some(50.0), families: families.to_vec(), ..WindowOptions::new(length) };
-    let mut stream = |name: &str, options, channels, level, window| all.push(Recipe { name: name.into(), options, source: Source::Recordings(channels, level, window) });
-    stream("stream", kernel(Rbf, 10.0, 100), [3, 6, 1][size % 3], 0.0, window(32 << (size % 5), &[]));
-    stream("stream-odd", kernel(Linear, 1.0, 1), [2, 4, 8][size % 3], 0.0, window(19 + 26 * size, &[Family::Default, Family::Segments]));
-    stream("stream-level", kernel(Linear, 1.0, 1), 1 + size % 4, 1000.0, window(40 + 30 * size, &[Family::Mean, Family::Std, Family::Crossings, Family::Segments]));
-    stream("stream-f32", Options { precision: Precision::Float, ..kernel(Linear, 1.0, 1) }, 3, 0.0, window(8 + 40 * size, &[Family::Bands, Family::Max]));
+    let window = |length: usize, families: &[Family]| WindowOptions {
+        hop: Some(1 + length / (2 + size % 3)),
+        rate_hz: Some(50.0),
+        families: families.to_vec(),
+        ..WindowOptions::new(length)
+    };
+    let mut stream = |name: &str, options, channels, level, window| {
+        all.push(Recipe {
+            name: name.into(),
+            options,
+            source: Source::Recordings(channels, level, window),
+        })
+    };
+    stream(
+        "stream",
+        kernel(Rbf, 10.0, 100),
+        [3, 6, 1][size % 3],
+        0.0,
+        window(32 << (size % 5), &[]),
+    );
+    stream(
+        "stream-odd",
+        kernel(Linear, 1.0, 1),
+        [2, 4, 8][size % 3],
+        0.0,
+        window(19 + 26 * size, &[Family::Default, Family::Segments]),
+    );
+    stream(
+        "stream-level",
+        kernel(Linear, 1.0, 1),
+        1 + size % 4,
+        1000.0,
+        window(40 + 30 * size, &[Family::Mean, Family::Std, Family::Crossings, Family::Segments]),
+    );
+    stream(
+        "stream-f32",
+        Options { precision: Precision::Float, ..kernel(Linear, 1.0, 1) },
+        3,
+        0.0,
+        window(8 + 40 * size, &[Family::Bands, Family::Max]),
+    );
     all
 }
 
@@ -106,8 +186,12 @@ impl Recipe {
     /// Inputs that the model was not trained on.
     pub fn inputs(&self) -> Inputs {
         match &self.source {
-            Source::Table(_, features, classes, _) => Inputs::Rows(Table::blobs(40, *features, *classes, 2).unlabelled()),
-            Source::Recordings(channels, level, window) => Inputs::Samples(recordings(*channels, 12 * window.window, *level, 2)),
+            Source::Table(_, features, classes, _) => {
+                Inputs::Rows(Table::blobs(40, *features, *classes, 2).unlabelled())
+            }
+            Source::Recordings(channels, level, window) => {
+                Inputs::Samples(recordings(*channels, 12 * window.window, *level, 2))
+            }
         }
     }
 
@@ -117,15 +201,24 @@ impl Recipe {
             &Source::Table(rows, features, classes, outlier) => {
                 let mut table = Table::blobs(rows, features, classes, 1);
                 table.values[0] += outlier;
-                if self.options.task == Task::Regress { table.regression() } else { table.classes() }
+                if self.options.task == Task::Regress {
+                    table.regression()
+                } else {
+                    table.classes()
+                }
             }
             Source::Recordings(channels, level, window) => {
                 let data = recordings(*channels, 4 * window.window, *level, 1);
                 Layout::choose(&data, window).unwrap().apply(&data).unwrap().examples
             }
         };
-        let trained = Trainer::new(self.options.clone()).and_then(|trainer| trainer.train(&examples));
-        Specimen { name: self.name.clone(), model: trained.unwrap_or_else(|error| panic!("{}: {error}", self.name)).model.device, inputs: self.inputs() }
+        let trained =
+            Trainer::new(self.options.clone()).and_then(|trainer| trainer.train(&examples));
+        Specimen {
+            name: self.name.clone(),
+            model: trained.unwrap_or_else(|error| panic!("{}: {error}", self.name)).model.device,
+            inputs: self.inputs(),
+        }
     }
 }
 

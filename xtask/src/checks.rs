@@ -15,7 +15,8 @@ pub fn run_all() -> Result<()> {
 
     run(cargo().args(["fmt", "--all", "--check"]))?;
     run(cargo().args(["fmt", "--check"]).current_dir("examples/firmware"))?;
-    let runner = ["lib.rs", "bin/least.rs", "bin/runner.rs"].map(|file| Path::new("svm-train-host/firmware/src").join(file));
+    let runner = ["lib.rs", "bin/least.rs", "bin/runner.rs"]
+        .map(|file| Path::new("svm-train-host/firmware/src").join(file));
     run(Command::new("rustfmt").args(["--check", "--edition", "2024"]).args(runner))?;
 
     let python = setup::python(&["ruff", "mypy"])?;
@@ -33,13 +34,23 @@ fn lint_firmware() -> Result<()> {
     for (target, cpu) in setup::TARGETS {
         let features = if cpu == "cortex-m33" { "dsp,micromath,defmt" } else { "" };
         let mut clippy = cargo();
-        run(clippy.args(["clippy", "--package", "svm-infer", "--target", target, "--features", features]).args(DENY).env("RUSTFLAGS", format!("-Ctarget-cpu={cpu}")))?;
+        run(clippy
+            .args(["clippy", "--package", "svm-infer", "--target", target, "--features", features])
+            .args(DENY)
+            .env("RUSTFLAGS", format!("-Ctarget-cpu={cpu}")))?;
     }
     let shared = shell::target().join("firmware");
     let manifest = runner_package()?;
-    run(cargo().args(["clippy", "--target", setup::TARGETS[0].0, "--manifest-path"]).arg(manifest).args(DENY).env("CARGO_TARGET_DIR", &shared))?;
+    run(cargo()
+        .args(["clippy", "--target", setup::TARGETS[0].0, "--manifest-path"])
+        .arg(manifest)
+        .args(DENY)
+        .env("CARGO_TARGET_DIR", &shared))?;
     let mut clippy = cargo();
-    clippy.args(["clippy", "--release"]).args(DENY).env("MODEL", shell::root().join("tests/golden/stream.svm"));
+    clippy
+        .args(["clippy", "--release"])
+        .args(DENY)
+        .env("MODEL", shell::root().join("tests/golden/stream.svm"));
     run(clippy.env("CARGO_TARGET_DIR", &shared).current_dir("examples/firmware"))
 }
 
@@ -47,10 +58,14 @@ fn lint_firmware() -> Result<()> {
 fn runner_package() -> Result<PathBuf> {
     let (root, folder) = (shell::root(), shell::target().join("runner"));
     let source = root.join("svm-train-host/firmware/src");
-    let mut manifest = std::fs::read_to_string(source.with_file_name("Cargo.toml.in"))?.replace(r#"path = "svm-infer""#, &format!("path = {:?}", root.join("svm-infer")));
+    let mut manifest = std::fs::read_to_string(source.with_file_name("Cargo.toml.in"))?
+        .replace(r#"path = "svm-infer""#, &format!("path = {:?}", root.join("svm-infer")));
     manifest += &format!("[lib]\npath = {:?}\n", source.join("lib.rs"));
     for name in ["least", "runner"] {
-        manifest += &format!("[[bin]]\nname = {name:?}\npath = {:?}\n", source.join(format!("bin/{name}.rs")));
+        manifest += &format!(
+            "[[bin]]\nname = {name:?}\npath = {:?}\n",
+            source.join(format!("bin/{name}.rs"))
+        );
     }
     std::fs::create_dir_all(&folder)?;
     std::fs::write(folder.join("Cargo.toml"), manifest)?;

@@ -34,6 +34,13 @@ fn bench(arguments: &[String]) -> Result<()> {
         }
         _ => {}
     }
-    run(cargo().args(["build", "--release", "--package", "svm-train-host", "--package", "microsvm-bench"]))?;
+    run(cargo().args([
+        "build",
+        "--release",
+        "--package",
+        "svm-train-host",
+        "--package",
+        "microsvm-bench",
+    ]))?;
     run(std::process::Command::new(shell::target().join("release/microsvm-bench")).args(arguments))
 }

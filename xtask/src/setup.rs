@@ -17,7 +17,10 @@ const CMSIS_VERSION: &str = "1.10.3";
 
 pub fn emulation() -> Result<()> {
     for (target, _) in TARGETS {
-        let folder = Command::new("rustc").args(["--print", "target-libdir", "--target", target]).output()?.stdout;
+        let folder = Command::new("rustc")
+            .args(["--print", "target-libdir", "--target", target])
+            .output()?
+            .stdout;
         if !Path::new(String::from_utf8_lossy(&folder).trim()).is_dir() {
             run(Command::new("rustup").args(["target", "add", target]))?;
         }
@@ -40,27 +43,50 @@ pub fn libsvm() -> Result<()> {
 
 /// Returns the Python of an environment under `target/` that has these packages.
 pub fn python(packages: &[&str]) -> Result<PathBuf> {
-    let (folder, python) = (shell::target().join("python"), shell::target().join("python/bin/python"));
+    let (folder, python) =
+        (shell::target().join("python"), shell::target().join("python/bin/python"));
     if !folder.join("bin/pip").exists() {
-        if !Command::new("python3").args(["-c", "import ensurepip"]).output().is_ok_and(|output| output.status.success()) {
+        if !Command::new("python3")
+            .args(["-c", "import ensurepip"])
+            .output()
+            .is_ok_and(|output| output.status.success())
+        {
             install(&["python3-venv"], "python")?;
         }
         run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
     }
-    run(Command::new(&python).args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]).args(packages))?;
+    run(Command::new(&python)
+        .args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"])
+        .args(packages))?;
     Ok(python)
 }
 
 /// Unpacks Arm's CMSIS-DSP source package into `target/cmsis`.
 pub fn cmsis() -> Result<()> {
-    system("arm-none-eabi-gcc", &["gcc-arm-none-eabi", "libnewlib-arm-none-eabi"], "gcc-arm-embedded")?;
+    system(
+        "arm-none-eabi-gcc",
+        &["gcc-arm-none-eabi", "libnewlib-arm-none-eabi"],
+        "gcc-arm-embedded",
+    )?;
     let folder = shell::target().join("cmsis");
     if folder.join("Source").is_dir() {
         return Ok(());
     }
-    let download = ["-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", "cmsisdsp", &format!("cmsisdsp=={CMSIS_VERSION}"), "--dest"];
+    let download = [
+        "-m",
+        "pip",
+        "download",
+        "--quiet",
+        "--no-deps",
+        "--no-binary",
+        "cmsisdsp",
+        &format!("cmsisdsp=={CMSIS_VERSION}"),
+        "--dest",
+    ];
     run(Command::new(python(&["pip"])?).args(download).arg(&folder))?;
-    run(Command::new("tar").args(["--strip-components=1", "-xzf", &format!("cmsisdsp-{CMSIS_VERSION}.tar.gz")]).current_dir(folder))
+    run(Command::new("tar")
+        .args(["--strip-components=1", "-xzf", &format!("cmsisdsp-{CMSIS_VERSION}.tar.gz")])
+        .current_dir(folder))
 }
 
 fn system(program: &str, debian: &[&str], homebrew: &str) -> Result<()> {
@@ -80,6 +106,9 @@ fn install(debian: &[&str], homebrew: &str) -> Result<()> {
     } else if exists("brew") {
         run(Command::new("brew").args(["install", homebrew]))
     } else {
-        bail!("install your system's equivalent of Debian's {}, and run this again", debian.join(" and "))
+        bail!(
+            "install your system's equivalent of Debian's {}, and run this again",
+            debian.join(" and ")
+        )
     }
 }

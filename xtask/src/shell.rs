@@ -17,13 +17,24 @@ pub fn cargo() -> Command {
 }
 
 pub fn run(command: &mut Command) -> Result<()> {
-    let words = [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy());
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args())
+        .map(|word| word.to_string_lossy());
     let line = words.collect::<Vec<_>>().join(" ").replace(&format!("{}/", root().display()), "");
     eprintln!("\n$ {line}");
-    ensure!(command.status().with_context(|| format!("could not start `{line}`"))?.success(), "`{line}` failed");
+    ensure!(
+        command.status().with_context(|| format!("could not start `{line}`"))?.success(),
+        "`{line}` failed"
+    );
     Ok(())
 }
 
 pub fn exists(program: &str) -> bool {
-    Command::new(program).arg("--version").stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok()
+    Command::new(program)
+        .arg("--version")
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .is_ok()
 }

@@ -50,19 +50,31 @@ impl BitBangedI2c {
 
     fn send(&mut self, byte: u8) -> Result<(), ErrorKind> {
         self.byte(byte);
-        if self.bit(true) { Err(ErrorKind::NoAcknowledge(NoAcknowledgeSource::Unknown)) } else { Ok(()) }
+        if self.bit(true) {
+            Err(ErrorKind::NoAcknowledge(NoAcknowledgeSource::Unknown))
+        } else {
+            Ok(())
+        }
     }
 
-    fn operations(&mut self, address: u8, operations: &mut [Operation<'_>]) -> Result<(), ErrorKind> {
+    fn operations(
+        &mut self,
+        address: u8,
+        operations: &mut [Operation<'_>],
+    ) -> Result<(), ErrorKind> {
         let reads = |operation: &Operation<'_>| matches!(operation, Operation::Read(_));
         // Neighbours of one kind share a start condition and an address.
         for run in operations.chunk_by_mut(|a, b| reads(a) == reads(b)) {
-            [(LINES_HIGH, DATA), (LINES_HIGH, CLOCK), (LINES_LOW, DATA), (LINES_LOW, CLOCK)].iter().for_each(|&(level, line)| level.write(line));
+            [(LINES_HIGH, DATA), (LINES_HIGH, CLOCK), (LINES_LOW, DATA), (LINES_LOW, CLOCK)]
+                .iter()
+                .for_each(|&(level, line)| level.write(line));
             self.send(address << 1 | u8::from(reads(&run[0])))?;
             let last_operation = run.len() - 1;
             for (index, operation) in run.iter_mut().enumerate() {
                 match operation {
-                    Operation::Write(bytes) => bytes.iter().try_for_each(|&byte| self.send(byte))?,
+                    Operation::Write(bytes) => {
+                        bytes.iter().try_for_each(|&byte| self.send(byte))?
+                    }
                     Operation::Read(bytes) => {
                         for place in 0..bytes.len() {
                             bytes[place] = self.byte(0xFF);
@@ -81,9 +93,15 @@ impl i2c::ErrorType for BitBangedI2c {
 }
 
 impl I2c for BitBangedI2c {
-    fn transaction(&mut self, address: u8, operations: &mut [Operation<'_>]) -> Result<(), ErrorKind> {
+    fn transaction(
+        &mut self,
+        address: u8,
+        operations: &mut [Operation<'_>],
+    ) -> Result<(), ErrorKind> {
         let result = self.operations(address, operations);
-        [(LINES_LOW, DATA), (LINES_HIGH, CLOCK), (LINES_HIGH, DATA)].iter().for_each(|&(level, line)| level.write(line));
+        [(LINES_LOW, DATA), (LINES_HIGH, CLOCK), (LINES_HIGH, DATA)]
+            .iter()
+            .for_each(|&(level, line)| level.write(line));
         result
     }
 }

@@ -33,7 +33,8 @@ impl<'a> Matrix<'a> {
             offset = offset.wrapping_sub(lead.wrapping_mul(width.zero()));
         } else if width != Width::Word {
             let energy = loop {
-                let energy = lanes.iter().map(|&lane| u64::from((lane * lane) as u32)).sum::<u64>() >> (u32::from(shape.sum_shift) & 31);
+                let energy = lanes.iter().map(|&lane| u64::from((lane * lane) as u32)).sum::<u64>()
+                    >> (u32::from(shape.sum_shift) & 31);
                 if energy <= shape.energy_limit.into() {
                     break energy as i32;
                 }
@@ -45,7 +46,14 @@ impl<'a> Matrix<'a> {
             }
         }
         let operand = operand(lanes, width, lead, offset);
-        Self { words: parts.array(tag::VECTORS), width, sum_shift: u32::from(shape.sum_shift), operand, halvings, pulled_in }
+        Self {
+            words: parts.array(tag::VECTORS),
+            width,
+            sum_shift: u32::from(shape.sum_shift),
+            operand,
+            halvings,
+            pulled_in,
+        }
     }
 
     /// Fills `arguments`, whose length is a multiple of the group size, from the next vectors.
@@ -66,15 +74,26 @@ impl<'a> Matrix<'a> {
     fn word_arguments(&self, distance: bool, mut vectors: &[i32], arguments: &mut [i32]) {
         let Operand { lanes, lead, offset } = self.operand;
         for argument in arguments {
-            let Some(([own_lead, vector @ ..], rest)) = vectors.split_at_checked(lanes.len() + 1) else { return };
+            let Some(([own_lead, vector @ ..], rest)) = vectors.split_at_checked(lanes.len() + 1)
+            else {
+                return;
+            };
             vectors = rest;
             let start = if distance { 0 } else { isa::mul_wide(lead, *own_lead) };
             let sum = lanes.iter().zip(vector).fold(start, |sum, (&u, &z)| {
                 let gap = u.saturating_add(z);
-                sum.saturating_add(if distance { isa::mul_wide(gap, gap) } else { isa::mul_wide(u, z) })
+                sum.saturating_add(if distance {
+                    isa::mul_wide(gap, gap)
+                } else {
+                    isa::mul_wide(u, z)
+                })
             });
             let sum = sum >> (self.sum_shift & 31);
-            *argument = if distance { u32::try_from(sum).unwrap_or(u32::MAX) as i32 } else { math::clamp_to_word(sum.saturating_add(offset.into())) };
+            *argument = if distance {
+                u32::try_from(sum).unwrap_or(u32::MAX) as i32
+            } else {
+                math::clamp_to_word(sum.saturating_add(offset.into()))
+            };
         }
     }
 }
@@ -107,7 +126,11 @@ fn normalise(lanes: &mut [i32], lead: &mut i32, bits: u32) -> u32 {
 #[inline(always)]
 pub(super) fn project(parts: &Parts<'_>, lanes: &mut [i32], projected: &mut [i32]) -> bool {
     let shift = u32::from(parts.shape.projection_shift);
-    isa::byte_products(parts.array(tag::PROJECTION), &operand(lanes, Width::Byte, 0, 0), projected.as_chunks_mut().0);
+    isa::byte_products(
+        parts.array(tag::PROJECTION),
+        &operand(lanes, Width::Byte, 0, 0),
+        projected.as_chunks_mut().0,
+    );
     let mut clipped = false;
     for lane in projected {
         let exact = lane.wrapping_shr(shift);

@@ -16,17 +16,24 @@ pub(super) fn cannot_overflow(parts: &Parts<'_>, form: Form) -> bool {
     };
     let settings_fit = match kernel {
         KernelKind::Linear => true,
-        KernelKind::Polynomial => shape.degree != 0 && (shape.lead as i32).unsigned_abs() <= 1 << 28,
+        KernelKind::Polynomial => {
+            shape.degree != 0 && (shape.lead as i32).unsigned_abs() <= 1 << 28
+        }
         KernelKind::Rbf => shape.argument_bits != 0,
         KernelKind::Sigmoid => shape.argument_bits <= 28,
     };
     let offsets_fit = shape.short_scaler
-        || parts.array::<Scale>(tag::SCALER).iter().all(|scale| scale.offset.unsigned_abs() <= MAX_OFFSET);
+        || parts
+            .array::<Scale>(tag::SCALER)
+            .iter()
+            .all(|scale| scale.offset.unsigned_abs() <= MAX_OFFSET);
     // Back ends may read a half as signed or unsigned.
     let halves_are_positive = form.vectors != Width::Half
         || parts.array::<u32>(tag::VECTORS).iter().all(|word| word & 0x8000_8000 == 0);
     // Back ends may multiply the lead as a half. A polynomial's is halved with its input.
-    let lead_fits = form.vectors != Width::Half || kernel == KernelKind::Polynomial || shape.lead <= i16::MAX as u32;
+    let lead_fits = form.vectors != Width::Half
+        || kernel == KernelKind::Polynomial
+        || shape.lead <= i16::MAX as u32;
     settings_fit
         && lead_fits
         && offsets_fit

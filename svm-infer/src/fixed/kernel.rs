@@ -9,7 +9,9 @@ pub(super) fn apply(shape: &Shape, kernel: KernelKind, width: Width, values: &mu
     let bits = u32::from(shape.argument_bits);
     match kernel {
         KernelKind::Rbf if width == Width::Word => {
-            values.iter_mut().for_each(|value| *value = math::exp2_negative_fine(*value as u32, bits) as i32);
+            values
+                .iter_mut()
+                .for_each(|value| *value = math::exp2_negative_fine(*value as u32, bits) as i32);
         }
         KernelKind::Rbf => isa::gaussians(values.as_chunks_mut().0, bits),
         KernelKind::Polynomial => powers(values, 31 - bits, shape.degree, 31 - width.value_bits()),
@@ -24,7 +26,11 @@ fn powers(values: &mut [i32], up: u32, degree: u8, down: u32) {
     let times = |a: i32, b: i32| isa::mul_high(a, b) << 1;
     for value in values {
         let base = value.wrapping_shl(up);
-        let power = if degree == 3 { times(times(base, base), base) } else { (1..degree).fold(base, |power, _| times(power, base)) };
+        let power = if degree == 3 {
+            times(times(base, base), base)
+        } else {
+            (1..degree).fold(base, |power, _| times(power, base))
+        };
         *value = power.wrapping_shr(down);
     }
 }

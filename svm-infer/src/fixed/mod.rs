@@ -38,7 +38,12 @@ impl Form {
             Width::Word if shape.vector_width == Width::Word => Width::Word,
             _ => Width::Half,
         };
-        Self { kernel: kernel_of::<KERNEL>(shape.kernel), coefficients, vectors, learned: coefficients == Width::Byte }
+        Self {
+            kernel: kernel_of::<KERNEL>(shape.kernel),
+            coefficients,
+            vectors,
+            learned: coefficients == Width::Byte,
+        }
     }
 }
 
@@ -47,14 +52,21 @@ impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {
         let (shape, form) = (parts.shape, Form::of::<KERNEL, BITS>(parts.shape));
-        if shape.float || shape.kernel != form.kernel || shape.coefficient_width != form.coefficients {
+        if shape.float
+            || shape.kernel != form.kernel
+            || shape.coefficient_width != form.coefficients
+        {
             return Err(Error::WrongEngine);
         }
         if check::cannot_overflow(parts, form) { Ok(()) } else { Err(Error::Malformed) }
     }
 
     #[inline(always)]
-    fn evaluate<I: Input>(parts: &Parts<'_>, inputs: &[I], workspace: &mut Workspace<'_>) -> Result<Flags, Error> {
+    fn evaluate<I: Input>(
+        parts: &Parts<'_>,
+        inputs: &[I],
+        workspace: &mut Workspace<'_>,
+    ) -> Result<Flags, Error> {
         let limit = parts.shape.input_limit as i32;
         let (lanes, padding) = split_mut(workspace.lanes, inputs.len());
         let clipped = if Form::of::<KERNEL, BITS>(parts.shape).learned && parts.shape.short_scaler {
@@ -76,7 +88,12 @@ fn is_unfamiliar(parts: &Parts<'_>, lanes: &[i32]) -> bool {
 
 /// Returns whether any input was clipped.
 #[inline(never)]
-fn scale<I: Input, S: Copy + Into<Scale>>(inputs: &[I], scaler: &[S], limit: i32, lanes: &mut [i32]) -> Result<bool, Error> {
+fn scale<I: Input, S: Copy + Into<Scale>>(
+    inputs: &[I],
+    scaler: &[S],
+    limit: i32,
+    lanes: &mut [i32],
+) -> Result<bool, Error> {
     let mut clipped = false;
     for ((input, &scale), lane) in inputs.iter().zip(scaler).zip(lanes) {
         let (bits, scale) = (input.float_bits(), scale.into());
@@ -95,7 +112,10 @@ fn scale<I: Input, S: Copy + Into<Scale>>(inputs: &[I], scaler: &[S], limit: i32
 
 /// From scaled inputs to scores. Returns whether the input had to be pulled in.
 #[inline(never)]
-fn score<const KERNEL: u8, const BITS: u8>(parts: &Parts<'_>, workspace: &mut Workspace<'_>) -> bool {
+fn score<const KERNEL: u8, const BITS: u8>(
+    parts: &Parts<'_>,
+    workspace: &mut Workspace<'_>,
+) -> bool {
     let shape = parts.shape;
     let form @ Form { kernel, .. } = Form::of::<KERNEL, BITS>(shape);
     let mut coefficients = Coefficients::new(parts, form.coefficients);
@@ -123,6 +143,14 @@ fn score<const KERNEL: u8, const BITS: u8>(parts: &Parts<'_>, workspace: &mut Wo
         coefficients.accumulate(values, workspace.sums);
         left -= count;
     }
-    sums::finish(parts, workspace.sums, if kernel == KernelKind::Polynomial { matrix.halvings * u32::from(shape.degree) } else { 0 });
+    sums::finish(
+        parts,
+        workspace.sums,
+        if kernel == KernelKind::Polynomial {
+            matrix.halvings * u32::from(shape.degree)
+        } else {
+            0
+        },
+    );
     clipped | matrix.pulled_in
 }

@@ -36,7 +36,12 @@ impl<'a> Coefficients<'a> {
 
 /// Returns the bytes from which the next block goes on.
 #[inline(never)]
-fn accumulate<'a, C: Coefficient>(coefficients: &'a [C], row: usize, values: &[i32], sums: &mut [i64]) -> &'a [u8] {
+fn accumulate<'a, C: Coefficient>(
+    coefficients: &'a [C],
+    row: usize,
+    values: &[i32],
+    sums: &mut [i64],
+) -> &'a [u8] {
     if row != 0 {
         let mut rows = coefficients;
         for sum in sums {
@@ -67,9 +72,15 @@ pub(super) fn finish(parts: &Parts<'_>, sums: &mut [i64], doublings: u32) {
     let (biases, shifts) = split(parts.bytes(tag::OUTPUTS), 4 * sums.len());
     let words = Cell::from_mut(cast_mut::<i64, i32>(sums)).as_slice_of_cells();
     let outputs = cast::<u8, i32>(biases).iter().zip(shifts);
-    for (([low, high], score), (&bias, &shift)) in words.as_chunks().0.iter().zip(words).zip(outputs) {
+    for (([low, high], score), (&bias, &shift)) in
+        words.as_chunks().0.iter().zip(words).zip(outputs)
+    {
         let sum = i64::from(high.get()) << 32 | i64::from(low.get() as u32);
-        let shifted = if doublings == 0 { sum >> shift.min(63) } else { math::shift_wide(sum, i32::from(shift) - doublings as i32) };
+        let shifted = if doublings == 0 {
+            sum >> shift.min(63)
+        } else {
+            math::shift_wide(sum, i32::from(shift) - doublings as i32)
+        };
         score.set(math::clamp_to_word(shifted + i64::from(bias)));
     }
 }

@@ -5,10 +5,17 @@ use crate::format::{GROUP, Width};
 
 /// Whether there is at least one pair of lanes and one group, and words for every group.
 #[inline(always)]
-pub(super) fn is_whole(width: Width, words: &[u32], operand: &Operand<'_>, sums: &[[i32; GROUP]]) -> bool {
+pub(super) fn is_whole(
+    width: Width,
+    words: &[u32],
+    operand: &Operand<'_>,
+    sums: &[[i32; GROUP]],
+) -> bool {
     let pairs = operand.lanes.len() / 2;
     // The first two bounds keep the product from overflowing.
-    (1..1 << 14).contains(&pairs) && (1..=64).contains(&sums.len()) && words.len() >= sums.len() * (2 * pairs + 1) * width.bytes()
+    (1..1 << 14).contains(&pairs)
+        && (1..=64).contains(&sums.len())
+        && words.len() >= sums.len() * (2 * pairs + 1) * width.bytes()
 }
 
 /// Defines a product routine from assembly that finds the vectors in r0, (lanes, pairs, lead,

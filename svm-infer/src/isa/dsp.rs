@@ -1,10 +1,10 @@
 //! The DSP extension of Cortex-M4, M7 and M33: two 16-bit products an instruction.
 
-use super::{Crossings, Summary, portable};
 pub(crate) use super::dsp_fft::split_all;
 pub(crate) use super::portable::pack_halves as pack;
 use super::thumb2::group_loop;
 pub(crate) use super::thumb2::*;
+use super::{Crossings, Summary, portable};
 use core::arch::asm;
 
 group_loop! { half_products, Half, 4,
@@ -37,7 +37,11 @@ pub(crate) fn summarise(pairs: &[u32]) -> Summary {
             }
         }
     }
-    Summary { sum, least: (least >> 16).min((least as i16).into()), most: (most >> 16).max((most as i16).into()) }
+    Summary {
+        sum,
+        least: (least >> 16).min((least as i16).into()),
+        most: (most >> 16).max((most as i16).into()),
+    }
 }
 
 #[inline(always)]
@@ -59,12 +63,17 @@ pub(crate) fn centre(samples: &[i16], signal: &mut [i32], crossings: &mut Crossi
             }
         }
     }
-    portable::centre(samples.get(done..).unwrap_or_default(), signal.get_mut(done..).unwrap_or_default(), crossings);
+    portable::centre(
+        samples.get(done..).unwrap_or_default(),
+        signal.get_mut(done..).unwrap_or_default(),
+        crossings,
+    );
 }
 
 #[inline(never)]
 pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
-    let ((first, first_rest), (second, second_rest)) = (first.as_chunks::<8>(), second.as_chunks::<8>());
+    let ((first, first_rest), (second, second_rest)) =
+        (first.as_chunks::<8>(), second.as_chunks::<8>());
     let (groups, mut low, mut high) = (first.len().min(second.len()), 0u32, 0i32);
     if groups != 0 {
         // SAFETY: reads `groups` groups of both.

@@ -13,7 +13,12 @@ macro_rules! butterfly {
 }
 
 #[inline(always)]
-pub(crate) fn split_all(signal: &mut [i32], points: &mut [Complex], twiddles: &[Twiddle], lower: &mut [i64; 4]) -> i64 {
+pub(crate) fn split_all(
+    signal: &mut [i32],
+    points: &mut [Complex],
+    twiddles: &[Twiddle],
+    lower: &mut [i64; 4],
+) -> i64 {
     let count = points.len();
     if count < 2 || !count.is_power_of_two() || signal.len() / 4 < count || twiddles.len() < count {
         return 0;

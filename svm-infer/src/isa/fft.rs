@@ -29,7 +29,12 @@ impl Twiddle {
 /// One round: folds the signal into `points` (a power of two, at least two), splits those down to
 /// bins, adds each lower bin to its band, and returns the top band's energy.
 #[inline(always)]
-pub(crate) fn split_all(signal: &mut [i32], points: &mut [Complex], twiddles: &[Twiddle], lower: &mut [i64; 4]) -> i64 {
+pub(crate) fn split_all(
+    signal: &mut [i32],
+    points: &mut [Complex],
+    twiddles: &[Twiddle],
+    lower: &mut [i64; 4],
+) -> i64 {
     fold(signal, points);
     // The tree's levels follow each other from index 1, each twice as long as the last.
     let (mut twiddles, mut half) = (twiddles.get(1..).unwrap_or_default(), points.len() / 2);
@@ -46,8 +51,13 @@ pub(crate) fn split_all(signal: &mut [i32], points: &mut [Complex], twiddles: &[
 fn fold(signal: &mut [i32], points: &mut [Complex]) {
     let quarter = points.len();
     let Some((kept, upper)) = signal.split_at_mut_checked(2 * quarter) else { return };
-    let Some(((first, second), (third, fourth))) = kept.split_at_mut_checked(quarter).zip(upper.split_at_checked(quarter)) else { return };
-    for ((((a, b), c), d), point) in first.iter_mut().zip(second).zip(third).zip(fourth).zip(points) {
+    let Some(((first, second), (third, fourth))) =
+        kept.split_at_mut_checked(quarter).zip(upper.split_at_checked(quarter))
+    else {
+        return;
+    };
+    for ((((a, b), c), d), point) in first.iter_mut().zip(second).zip(third).zip(fourth).zip(points)
+    {
         *point = [*a - c, *b - d];
         (*a, *b) = (*a + c, *b + d);
     }
@@ -55,8 +65,14 @@ fn fold(signal: &mut [i32], points: &mut [Complex]) {
 
 /// Splits each block of twice `half` points by its twiddle. Returns the twiddles not used.
 #[inline(never)]
-fn split_blocks<'t>(mut points: &mut [Complex], half: usize, mut twiddles: &'t [Twiddle]) -> &'t [Twiddle] {
-    while let (Some(first), Some(second)) = (points.split_off_mut(..half), points.split_off_mut(..half)) {
+fn split_blocks<'t>(
+    mut points: &mut [Complex],
+    half: usize,
+    mut twiddles: &'t [Twiddle],
+) -> &'t [Twiddle] {
+    while let (Some(first), Some(second)) =
+        (points.split_off_mut(..half), points.split_off_mut(..half))
+    {
         let Some(&twiddle) = twiddles.split_off_first() else { break };
         super::chosen::butterflies(first, second, twiddle);
     }

@@ -49,14 +49,17 @@ pub(crate) fn gaussians(groups: &mut [[i32; GROUP]], bits: u32) {
             "vshl.u32 q0, r3", "vmin.u32 q0, q0, q5", "vsub.i32 q0, q6, q0", "vshl.i32 q1, q1, #8", "vshr.u32 q1, q1, #20",
             "vand q2, q3, q7", "vmul.i32 q2, q2, q1", "vsub.i32 q3, q3, q2", "vshl.u32 q3, q3, q0", "vstrw.32 q3, [r0], #16",
             "le lr, 2b", "3:", "vpop {{d0-d15}}",
-            inout("r0") groups.as_mut_ptr() => _, in("r1") groups.len(), in("r2") crate::math::EXP2_SEGMENTS.as_ptr(), 
+            inout("r0") groups.as_mut_ptr() => _, in("r1") groups.len(), in("r2") crate::math::EXP2_SEGMENTS.as_ptr(),
             inout("r3") bits => _, out("r12") _, out("lr") _
         }
     }
 }
 
 #[inline(always)]
-pub(crate) fn weighted_sum<C: Coefficient>(values: &[[i32; GROUP]], coefficients: &[[C; GROUP]]) -> i64 {
+pub(crate) fn weighted_sum<C: Coefficient>(
+    values: &[[i32; GROUP]],
+    coefficients: &[[C; GROUP]],
+) -> i64 {
     let (mut low, mut high) = (0u32, 0i32);
     macro_rules! sum {
         ($load:literal) => {

@@ -4,13 +4,13 @@
 //! better, with results that are equal bit for bit; the tests compare them on the host and in QEMU.
 #![allow(unsafe_code)]
 
+#[cfg(any(isa = "dsp", isa = "helium"))]
+mod dsp_fft;
+#[allow(dead_code, reason = "the DSP back end replaces its loops")]
+mod fft;
 #[allow(dead_code, unused_imports, reason = "each back end replaces some routines")]
 mod portable;
 pub(crate) mod real;
-#[allow(dead_code, reason = "the DSP back end replaces its loops")]
-mod fft;
-#[cfg(any(isa = "dsp", isa = "helium"))]
-mod dsp_fft;
 
 #[cfg(any(isa = "thumb1", isa = "thumb2", isa = "dsp", isa = "helium"))]
 mod arm;
@@ -42,8 +42,9 @@ use thumb2 as chosen;
 
 // A back end's own items shadow the portable ones that it imports.
 pub(crate) use chosen::{
-    byte_products, centre, divide, square, split_all, scatter, clear, cross_sum, gaussians, half_products, mul_high, mul_mantissa, mul_twiddle, mul_wide, pack,
-    shift_right_or_zero, summarise, weighted_sum,
+    byte_products, centre, clear, cross_sum, divide, gaussians, half_products, mul_high,
+    mul_mantissa, mul_twiddle, mul_wide, pack, scatter, shift_right_or_zero, split_all, square,
+    summarise, weighted_sum,
 };
 
 pub(crate) use fft::{Twiddle, add_energy};
@@ -100,7 +101,11 @@ pub(crate) trait Coefficient: bytemuck::Pod + Into<i32> {
 
     #[inline(always)]
     fn times(self, value: i32) -> i64 {
-        if Self::NARROW { chosen::mul_narrow(value, self.into()) } else { mul_wide(value, self.into()) }
+        if Self::NARROW {
+            chosen::mul_narrow(value, self.into())
+        } else {
+            mul_wide(value, self.into())
+        }
     }
 }
 

@@ -1,12 +1,12 @@
 //! The reference back end, in plain Rust.
 
 pub(crate) use super::fft::split_all;
-use core::num::NonZeroU32;
 use super::fft::{Complex, Twiddle};
 use super::{Coefficient, Crossings, Operand, Summary};
 use crate::format::{GROUP, Width};
 use crate::math;
 use crate::workspace::cast;
+use core::num::NonZeroU32;
 
 /// Rearranges the lanes, in place, as the product routines want them.
 #[inline(always)]
@@ -44,14 +44,25 @@ pub(crate) fn half_products(words: &[u32], operand: &Operand<'_>, sums: &mut [[i
 
 /// A group is four leads, then eight numbers for each pair of lanes, in the order `places`.
 #[inline(always)]
-fn products<T: bytemuck::Pod + Into<i32>>(mut rest: &[[T; GROUP]], operand: &Operand<'_>, sums: &mut [[i32; GROUP]], places: [[usize; 2]; GROUP]) {
+fn products<T: bytemuck::Pod + Into<i32>>(
+    mut rest: &[[T; GROUP]],
+    operand: &Operand<'_>,
+    sums: &mut [[i32; GROUP]],
+    places: [[usize; 2]; GROUP],
+) {
     for sums in sums {
-        let Some(([leads, steps @ ..], later)) = rest.split_at_checked(operand.lanes.len() + 1) else { return };
+        let Some(([leads, steps @ ..], later)) = rest.split_at_checked(operand.lanes.len() + 1)
+        else {
+            return;
+        };
         rest = later;
         let mut own = starts(leads, operand);
-        for (step, &[first, second]) in steps.as_flattened().as_chunks::<8>().0.iter().zip(operand.lanes.as_chunks().0) {
+        for (step, &[first, second]) in
+            steps.as_flattened().as_chunks::<8>().0.iter().zip(operand.lanes.as_chunks().0)
+        {
             for (sum, [a, b]) in own.iter_mut().zip(places) {
-                *sum = sum.wrapping_add(step[a].into() * first).wrapping_add(step[b].into() * second);
+                *sum =
+                    sum.wrapping_add(step[a].into() * first).wrapping_add(step[b].into() * second);
             }
         }
         *sums = own;
@@ -60,7 +71,10 @@ fn products<T: bytemuck::Pod + Into<i32>>(mut rest: &[[T; GROUP]], operand: &Ope
 
 /// The sums of a group before any lane is added.
 #[inline(always)]
-pub(crate) fn starts<T: Copy + Into<i32>>(&[a, b, c, d]: &[T; GROUP], operand: &Operand<'_>) -> [i32; GROUP] {
+pub(crate) fn starts<T: Copy + Into<i32>>(
+    &[a, b, c, d]: &[T; GROUP],
+    operand: &Operand<'_>,
+) -> [i32; GROUP] {
     let start = |lead: T| operand.offset.wrapping_add(operand.lead.wrapping_mul(lead.into()));
     [start(a), start(b), start(c), start(d)]
 }
@@ -75,7 +89,10 @@ pub(crate) fn gaussians(groups: &mut [[i32; GROUP]], bits: u32) {
 
 /// Σ value · coefficient over the shorter of the two.
 #[inline(always)]
-pub(crate) fn weighted_sum<C: Coefficient>(values: &[[i32; GROUP]], coefficients: &[[C; GROUP]]) -> i64 {
+pub(crate) fn weighted_sum<C: Coefficient>(
+    values: &[[i32; GROUP]],
+    coefficients: &[[C; GROUP]],
+) -> i64 {
     let mut sum = 0;
     for (&[a, b, c, d], &[w, x, y, z]) in values.iter().zip(coefficients) {
         sum = sum + w.times(a) + x.times(b) + y.times(c) + z.times(d);
@@ -101,7 +118,8 @@ pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
     let (mut high, mut whole) = (0i32, 0i32);
     for (&a, &b) in first.iter().zip(second) {
         // Two products can reach 2³¹ exactly; one less always fits.
-        let both = i32::from(a as i16) * i32::from(b as i16) - 1 + (a as i32 >> 16) * (b as i32 >> 16);
+        let both =
+            i32::from(a as i16) * i32::from(b as i16) - 1 + (a as i32 >> 16) * (b as i32 >> 16);
         (high, whole) = (high + (both >> 16), whole.wrapping_add(both));
     }
     (i64::from(high) << 16) + i64::from(whole.wrapping_sub(high << 16) + first.len() as i32)
@@ -109,11 +127,21 @@ pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
 
 /// Stores a sample's values `stride` apart from `rows[start]` on, with one bounds check for all.
 #[inline(always)]
-pub(crate) fn scatter<T: Copy>(sample: &[T], convert: impl Fn(T) -> i16, rows: &mut [i16], start: u16, stride: u16) {
+pub(crate) fn scatter<T: Copy>(
+    sample: &[T],
+    convert: impl Fn(T) -> i16,
+    rows: &mut [i16],
+    start: u16,
+    stride: u16,
+) {
     let (start, stride) = (usize::from(start), usize::from(stride));
     if (1..=256).contains(&sample.len()) && start + (sample.len() - 1) * stride < rows.len() {
         // SAFETY: the greatest index was just checked.
-        let mut put = |index: usize| sample.get(index).map(|&value| unsafe { *rows.get_unchecked_mut(start + index * stride) = convert(value) });
+        let mut put = |index: usize| {
+            sample.get(index).map(|&value| unsafe {
+                *rows.get_unchecked_mut(start + index * stride) = convert(value)
+            })
+        };
         // Written out, since a build for size unrolls no loop.
         let _ = (put(0), put(1), put(2), put(3), put(4), put(5));
         (6..sample.len()).for_each(|index| _ = put(index));

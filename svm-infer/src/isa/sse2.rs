@@ -20,13 +20,19 @@ pub(crate) fn half_products(words: &[u32], operand: &Operand<'_>, sums: &mut [[i
 }
 
 #[inline(always)]
-fn products<T: bytemuck::Pod + Into<i32>>(rows: &[[T; GROUP]], operand: &Operand<'_>, sums: &mut [[i32; GROUP]], widen: impl Fn([T; 8]) -> __m128i) {
+fn products<T: bytemuck::Pod + Into<i32>>(
+    rows: &[[T; GROUP]],
+    operand: &Operand<'_>,
+    sums: &mut [[i32; GROUP]],
+    widen: impl Fn([T; 8]) -> __m128i,
+) {
     for (sums, group) in sums.iter_mut().zip(rows.chunks_exact(operand.lanes.len() + 1)) {
         let [leads, steps @ ..] = group else { return };
         let steps = steps.as_flattened().as_chunks().0.iter().zip(operand.lanes);
         // SAFETY: SSE2 is part of x86-64.
-        *sums = lanes_of(steps.fold(lanes_of(starts(leads, operand)), |own, (&step, &pair)| unsafe {
-            _mm_add_epi32(own, _mm_madd_epi16(widen(step), _mm_set1_epi32(pair)))
-        }));
+        *sums =
+            lanes_of(steps.fold(lanes_of(starts(leads, operand)), |own, (&step, &pair)| unsafe {
+                _mm_add_epi32(own, _mm_madd_epi16(widen(step), _mm_set1_epi32(pair)))
+            }));
     }
 }

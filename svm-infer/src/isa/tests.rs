@@ -13,8 +13,10 @@ fn products_equal_the_portable_ones() {
     let mut random = fastrand::Rng::with_seed(3);
     for (width, mask, chosen, reference) in routines {
         for pairs in 1..40 {
-            let words: Vec<u32> = (0..3 * width.bytes() * (2 * pairs + 1)).map(|_| random.u32(..) & mask).collect();
-            let mut lanes: Vec<i32> = (0..2 * pairs).map(|_| random.i32(-32_767..=32_767)).collect();
+            let words: Vec<u32> =
+                (0..3 * width.bytes() * (2 * pairs + 1)).map(|_| random.u32(..) & mask).collect();
+            let mut lanes: Vec<i32> =
+                (0..2 * pairs).map(|_| random.i32(-32_767..=32_767)).collect();
             let (lead, offset) = (random.i32(..), random.i32(..));
             let (mut expected, mut found) = ([[0; 4]; 3], [[1; 4]; 3]);
             reference(&words, &Operand { lanes: &lanes, lead, offset }, &mut expected);

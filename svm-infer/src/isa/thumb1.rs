@@ -1,13 +1,13 @@
 //! Cortex-M0 and M23, whose multiplier gives only the low 32 bits. Wider products are built from
 //! halves here, which is several times faster than the compiler's 64-bit routine.
 
-use super::fft::{Complex, Twiddle};
-use super::{Coefficient, Summary};
-use core::num::NonZeroU32;
 use super::arm::products;
+use super::fft::{Complex, Twiddle};
 pub(crate) use super::portable::{pack_for_words as pack, *};
+use super::{Coefficient, Summary};
 use crate::format::GROUP;
 use core::arch::asm;
+use core::num::NonZeroU32;
 
 /// The sums are in r7 to r10, where `add` can still reach them. `$step` adds the lanes in r2 and r3.
 macro_rules! group_loop {
@@ -67,10 +67,17 @@ pub(crate) fn gaussians(groups: &mut [[i32; GROUP]], bits: u32) {
 /// Sixteen narrow products at a time fit two 32-bit sums: one of the values' top 12 bits, which is
 /// exact, and one of the whole values modulo 2³², from which the low bits' share follows.
 #[inline(always)]
-pub(crate) fn weighted_sum<C: Coefficient>(values: &[[i32; GROUP]], coefficients: &[[C; GROUP]]) -> i64 {
+pub(crate) fn weighted_sum<C: Coefficient>(
+    values: &[[i32; GROUP]],
+    coefficients: &[[C; GROUP]],
+) -> i64 {
     let (mut values, mut coefficients) = (values.as_flattened(), coefficients.as_flattened());
     if !C::NARROW {
-        return values.iter().zip(coefficients).map(|(&value, coefficient)| coefficient.times(value)).sum();
+        return values
+            .iter()
+            .zip(coefficients)
+            .map(|(&value, coefficient)| coefficient.times(value))
+            .sum();
     }
     let mut sum = 0;
     loop {
@@ -95,7 +102,11 @@ pub(crate) fn weighted_sum<C: Coefficient>(values: &[[i32; GROUP]], coefficients
                 }
             };
         }
-        if size_of::<C>() == 1 { chunk!("ldrsb r5, [r1, r2]") } else { chunk!("ldrsh r5, [r1, r2]") }
+        if size_of::<C>() == 1 {
+            chunk!("ldrsb r5, [r1, r2]")
+        } else {
+            chunk!("ldrsh r5, [r1, r2]")
+        }
         sum += (i64::from(high) << 12) + i64::from(whole.wrapping_sub(high << 12));
     }
 }
@@ -158,7 +169,8 @@ pub(crate) fn divide(mut rest: u32, divisor: NonZeroU32) -> (u32, u32) {
 #[inline(always)]
 pub(crate) fn square(x: i32) -> i64 {
     let (high, low) = (x >> 16, x as u32 & 0xFFFF);
-    i64::from(high * high + ((high * low as i32 + ((low * low) >> 17) as i32) >> 15)) << 32 | i64::from(x.wrapping_mul(x) as u32)
+    i64::from(high * high + ((high * low as i32 + ((low * low) >> 17) as i32) >> 15)) << 32
+        | i64::from(x.wrapping_mul(x) as u32)
 }
 
 #[inline(always)]

@@ -63,7 +63,10 @@ pub(crate) fn gaussians(groups: &mut [[i32; GROUP]], bits: u32) {
 }
 
 #[inline(always)]
-pub(crate) fn weighted_sum<C: Coefficient>(values: &[[i32; GROUP]], coefficients: &[[C; GROUP]]) -> i64 {
+pub(crate) fn weighted_sum<C: Coefficient>(
+    values: &[[i32; GROUP]],
+    coefficients: &[[C; GROUP]],
+) -> i64 {
     let (groups, mut low, mut high) = (values.len().min(coefficients.len()), 0u32, 0i32);
     macro_rules! sum {
         ($load:literal) => {

@@ -9,8 +9,8 @@ use crate::format::feature;
 use crate::isa::{self, Crossings, Summary};
 use crate::math::{self, LOG2_OF_ZERO};
 use crate::workspace::{Arena, cast, split, split_mut};
-use core::num::NonZeroU32;
 use bytemuck::{Pod, Zeroable};
+use core::num::NonZeroU32;
 
 /// What later channels need of an earlier one for their correlations.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -40,9 +40,18 @@ impl<'a> Extractor<'a> {
 
     /// `rows` holds each channel's ring, in pairs of samples, with the oldest at `oldest`; a row
     /// of odd length ends in a zero. Returns whether any sample is at full scale.
-    pub fn run(&mut self, recording: &Recording<'_>, rows: &[u32], oldest: usize, scratch: &mut [i32], features: &mut [i32]) -> bool {
+    pub fn run(
+        &mut self,
+        recording: &Recording<'_>,
+        rows: &[u32],
+        oldest: usize,
+        scratch: &mut [i32],
+        features: &mut [i32],
+    ) -> bool {
         let length = usize::from(recording.windowing().window);
-        let row_of = |channel: usize| split(split(rows, channel * length.div_ceil(2)).1, length.div_ceil(2)).0;
+        let row_of = |channel: usize| {
+            split(split(rows, channel * length.div_ceil(2)).1, length.div_ceil(2)).0
+        };
         let mut features = features.iter_mut();
         let mut put = |value: i32| features.next().into_iter().for_each(|slot| *slot = value);
         let mut clipped = false;
@@ -56,23 +65,50 @@ impl<'a> Extractor<'a> {
 
             let spread_is_used = wanted & feature::DEVIATION != 0
                 || channel.correlations != 0
-                || recording.channels().iter().any(|later| later.correlations.wrapping_shr(index as u32) & 1 != 0);
-            let log_spread = if spread_is_used { math::log2(covariance(row, sum, row, sum, length) as u64) / 2 } else { 0 };
+                || recording
+                    .channels()
+                    .iter()
+                    .any(|later| later.correlations.wrapping_shr(index as u32) & 1 != 0);
+            let log_spread = if spread_is_used {
+                math::log2(covariance(row, sum, row, sum, length) as u64) / 2
+            } else {
+                0
+            };
             let own = Moments { sum, log_spread };
 
-            let mut values = [mean, math::exp2(log_spread - self.log_length + (8 << 16)) as i32, least, most, 0, 0, 0, 0, 0, 0];
+            let mut values = [
+                mean,
+                math::exp2(log_spread - self.log_length + (8 << 16)) as i32,
+                least,
+                most,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+            ];
             let [_, _, _, _, crossings, bands @ ..] = &mut values;
             if wanted & feature::BANDS != 0 {
                 *crossings = self.bands([older, newer], mean, scratch, bands);
             } else if wanted & feature::CROSSINGS != 0 {
                 *crossings = count_crossings([older, newer], mean);
             }
-            values.iter().enumerate().filter(|(bit, _)| wanted >> bit & 1 != 0).for_each(|(_, &value)| put(value));
+            values
+                .iter()
+                .enumerate()
+                .filter(|(bit, _)| wanted >> bit & 1 != 0)
+                .for_each(|(_, &value)| put(value));
             let segments = usize::from(recording.windowing().segments);
-            set_bits(wanted >> feature::FIRST_SEGMENT, |segment| put(segment_mean([older, newer], segment, segments)));
+            set_bits(wanted >> feature::FIRST_SEGMENT, |segment| {
+                put(segment_mean([older, newer], segment, segments))
+            });
             set_bits(channel.correlations, |other| {
                 let theirs = self.moments.get(other).unwrap_or(&own);
-                put(correlation(covariance(row, sum, row_of(other), theirs.sum, length), log_spread + theirs.log_spread));
+                put(correlation(
+                    covariance(row, sum, row_of(other), theirs.sum, length),
+                    log_spread + theirs.log_spread,
+                ));
             });
             self.moments.get_mut(index).into_iter().for_each(|slot| *slot = own);
         }
@@ -82,7 +118,13 @@ impl<'a> Extractor<'a> {
     /// Fills in log2(1 + RMS) of each band, and returns the mean crossings, which come cheaply
     /// with removing the mean.
     #[inline(never)]
-    fn bands(&self, [older, newer]: [&[i16]; 2], mean: i32, scratch: &mut [i32], bands: &mut [i32; 5]) -> i32 {
+    fn bands(
+        &self,
+        [older, newer]: [&[i16]; 2],
+        mean: i32,
+        scratch: &mut [i32],
+        bands: &mut [i32; 5],
+    ) -> i32 {
         let bits = self.spectrum.input_bits();
         let (signal, spare) = split_mut(scratch, self.spectrum.length());
         let (first, rest) = split_mut(signal, older.len());
@@ -94,7 +136,8 @@ impl<'a> Extractor<'a> {
         }
         isa::clear(padding);
         // RMS² = 2 Σ|X|² / (N · n), less the input's fraction bits.
-        let scale = ((2 * bits + self.spectrum.length().trailing_zeros() - 1) << 16) as i32 + self.log_length;
+        let scale = ((2 * bits + self.spectrum.length().trailing_zeros() - 1) << 16) as i32
+            + self.log_length;
         for (band, energy) in bands.iter_mut().zip(self.spectrum.band_energies(signal, spare)) {
             let rms = math::exp2((math::log2(energy as u64) - scale) / 2 + (8 << 16));
             *band = math::log2_of_word(rms + 256) - (8 << 16);
@@ -108,7 +151,12 @@ impl<'a> Extractor<'a> {
 fn start_crossings(samples: &[i16], mean: i32, bits: u32) -> Crossings {
     // Rounding the mean up keeps each sample on its side of it.
     let (unit, mean) = (1i32.wrapping_shl(bits), -(-mean).wrapping_shr(8 - bits));
-    Crossings { unit, mean, previous: samples.first().map_or(0, |&x| i32::from(x) * unit - mean), count: 0 }
+    Crossings {
+        unit,
+        mean,
+        previous: samples.first().map_or(0, |&x| i32::from(x) * unit - mean),
+        count: 0,
+    }
 }
 
 #[inline(never)]
@@ -161,18 +209,34 @@ fn mean(sum: i32, count: usize) -> i32 {
 
 #[inline(never)]
 fn segment_mean([older, newer]: [&[i16]; 2], segment: usize, segments: usize) -> i32 {
-    let edge = |index: usize| divide((index * (older.len() + newer.len())) as u32, segments).0 as usize;
+    let edge =
+        |index: usize| divide((index * (older.len() + newer.len())) as u32, segments).0 as usize;
     let (start, end) = (edge(segment), edge(segment + 1));
     let sum_of = |samples: &[i16], start: usize, end: usize| -> i32 {
-        samples.get(start..end.min(samples.len())).unwrap_or_default().iter().map(|&x| i32::from(x)).sum()
+        samples
+            .get(start..end.min(samples.len()))
+            .unwrap_or_default()
+            .iter()
+            .map(|&x| i32::from(x))
+            .sum()
     };
     let skipped = older.len();
-    mean(sum_of(older, start, end) + sum_of(newer, start.saturating_sub(skipped), end.saturating_sub(skipped)), end - start)
+    mean(
+        sum_of(older, start, end)
+            + sum_of(newer, start.saturating_sub(skipped), end.saturating_sub(skipped)),
+        end - start,
+    )
 }
 
 /// n² times the covariance, exactly: at most 2⁵⁴.
 #[inline(always)]
-fn covariance(first: &[u32], first_sum: i32, second: &[u32], second_sum: i32, length: usize) -> i64 {
+fn covariance(
+    first: &[u32],
+    first_sum: i32,
+    second: &[u32],
+    second_sum: i32,
+    length: usize,
+) -> i64 {
     isa::cross_sum(first, second) * length as i64 - isa::mul_wide(first_sum, second_sum)
 }
 
@@ -180,6 +244,7 @@ fn covariance(first: &[u32], first_sum: i32, second: &[u32], second_sum: i32, le
 #[inline(always)]
 fn correlation(covariance: i64, log_spreads: i32) -> i32 {
     let log = math::log2(covariance.unsigned_abs());
-    let magnitude = if log == LOG2_OF_ZERO { 0 } else { math::exp2(log - log_spreads + (14 << 16)) as i32 };
+    let magnitude =
+        if log == LOG2_OF_ZERO { 0 } else { math::exp2(log - log_spreads + (14 << 16)) as i32 };
     if covariance < 0 { -magnitude } else { magnitude }
 }

@@ -25,9 +25,9 @@ mod window;
 
 pub use recording::Recording;
 pub use sampler::{DataReady, Interval, Pace, Sampler, SamplerError};
+pub use sensor::Sensor;
 #[cfg(feature = "micromath")]
 pub use sensor::axes;
-pub use sensor::Sensor;
 pub use window::{Trigger, Window};
 
 use crate::engine::{Engine, Fixed};
@@ -52,7 +52,11 @@ impl<'a, E: Engine> Stream<'a, E> {
 
     /// Opens a stream. A sensor with another scale than the training data's is converted;
     /// another rate or number of channels is an error.
-    pub fn new(model: Model<'a, E>, sensor: Sensor<'_>, memory: &'a mut [u8]) -> Result<Self, Error> {
+    pub fn new(
+        model: Model<'a, E>,
+        sensor: Sensor<'_>,
+        memory: &'a mut [u8],
+    ) -> Result<Self, Error> {
         let recording = model.recording()?;
         if recording.features() != model.features() {
             return Err(Error::Malformed);
@@ -81,7 +85,10 @@ impl<'a, E: Engine> Stream<'a, E> {
     }
 
     /// Pushes queued samples until a window is ready (`true`) or the queue is empty (`false`).
-    pub fn drain<I: Input, const CHANNELS: usize>(&mut self, queue: &mut heapless::spsc::Consumer<'_, [I; CHANNELS]>) -> Result<bool, Error> {
+    pub fn drain<I: Input, const CHANNELS: usize>(
+        &mut self,
+        queue: &mut heapless::spsc::Consumer<'_, [I; CHANNELS]>,
+    ) -> Result<bool, Error> {
         while let Some(sample) = queue.dequeue() {
             if self.push(&sample)? {
                 return Ok(true);

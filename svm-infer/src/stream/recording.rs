@@ -20,7 +20,10 @@ impl<'a> Recording<'a> {
             && usize::from(windowing.channels) == channels.len()
             && windowing.segments <= Windowing::MAX_SEGMENTS.min(windowing.window)
             && channels.iter().enumerate().all(|(index, channel)| {
-                channel.features.wrapping_shr(feature::FIRST_SEGMENT + u32::from(windowing.segments)) == 0
+                channel
+                    .features
+                    .wrapping_shr(feature::FIRST_SEGMENT + u32::from(windowing.segments))
+                    == 0
                     && channel.correlations.wrapping_shr(index as u32) == 0
                     && channel.zero.unsigned_abs() <= 1 << 24
             });
@@ -28,7 +31,8 @@ impl<'a> Recording<'a> {
     }
 
     pub(crate) fn parse(part: &'a [u8]) -> Result<Self, Error> {
-        let (windowing, channels) = part.split_at_checked(size_of::<Windowing>()).ok_or(Error::NotAStreamModel)?;
+        let (windowing, channels) =
+            part.split_at_checked(size_of::<Windowing>()).ok_or(Error::NotAStreamModel)?;
         Self::new(cast(windowing).first().ok_or(Error::Malformed)?, cast(channels))
     }
 
@@ -45,7 +49,10 @@ impl<'a> Recording<'a> {
     /// How many features a window gives.
     #[inline(never)]
     pub fn features(&self) -> usize {
-        self.channels.iter().map(|own| (own.features.count_ones() + own.correlations.count_ones()) as usize).sum()
+        self.channels
+            .iter()
+            .map(|own| (own.features.count_ones() + own.correlations.count_ones()) as usize)
+            .sum()
     }
 
     /// The FFT's length; 0 if no band is used.

@@ -78,7 +78,8 @@ impl<P: Pace> Sampler<P> {
             read().map_err(SamplerError::Sensor)
         };
         loop {
-            let pushed = sample().and_then(|sample| stream.push(&sample).map_err(SamplerError::Stream));
+            let pushed =
+                sample().and_then(|sample| stream.push(&sample).map_err(SamplerError::Stream));
             if pushed.inspect_err(|_| stream.reset())? {
                 return Ok(());
             }

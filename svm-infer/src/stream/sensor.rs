@@ -17,9 +17,16 @@ pub struct Sensor<'a> {
 impl Sensor<'_> {
     pub(super) fn check_rate(&self, expected_millihertz: u32) -> Result<(), Error> {
         let thousandfold = Scale { offset: 0, multiplier: 1000 << 6, exponent: 6 };
-        let stated = input::scaled(self.rate_hz.to_bits(), thousandfold).and_then(|rate| u32::try_from(rate).ok());
-        let close = stated.is_some_and(|rate| rate.abs_diff(expected_millihertz).saturating_mul(50) <= expected_millihertz);
-        if close || expected_millihertz == 0 { Ok(()) } else { Err(Error::WrongRate { expected_millihertz }) }
+        let stated = input::scaled(self.rate_hz.to_bits(), thousandfold)
+            .and_then(|rate| u32::try_from(rate).ok());
+        let close = stated.is_some_and(|rate| {
+            rate.abs_diff(expected_millihertz).saturating_mul(50) <= expected_millihertz
+        });
+        if close || expected_millihertz == 0 {
+            Ok(())
+        } else {
+            Err(Error::WrongRate { expected_millihertz })
+        }
     }
 }
 
@@ -42,9 +49,14 @@ impl Gain {
         let parts = |value: f32| {
             let (bits, exponent) = (value.to_bits(), (value.to_bits() >> 23) as i16);
             // Positive, finite and normal.
-            if (1..255).contains(&exponent) { Ok((bits & 0x7F_FFFF | 0x80_0000, exponent)) } else { Err(Error::BadSetting) }
+            if (1..255).contains(&exponent) {
+                Ok((bits & 0x7F_FFFF | 0x80_0000, exponent))
+            } else {
+                Err(Error::BadSetting)
+            }
         };
-        let ((mut rest, above), (divisor, below)) = (parts(channel.counts_per_unit)?, parts(sensor_counts_per_unit)?);
+        let ((mut rest, above), (divisor, below)) =
+            (parts(channel.counts_per_unit)?, parts(sensor_counts_per_unit)?);
         // Long division, until the quotient has 16 bits.
         let (mut quotient, mut exponent) = (0u16, below - above - 1);
         while quotient < 0x8000 {
@@ -67,7 +79,10 @@ impl Gain {
         let counts = match value.narrow() {
             // The same rounding as the general route, in a third of the instructions.
             Some(value) if (2..=32).contains(&scale.exponent) => {
-                let magnitude = ((((value.unsigned_abs() * u32::from(scale.multiplier)) >> (scale.exponent - 1)) + 1) >> 1) as i32;
+                let magnitude = ((((value.unsigned_abs() * u32::from(scale.multiplier))
+                    >> (scale.exponent - 1))
+                    + 1)
+                    >> 1) as i32;
                 (if value < 0 { -magnitude } else { magnitude }) - scale.offset
             }
             _ => general(value.float_bits(), scale)?,
@@ -83,5 +98,6 @@ pub(super) fn saturate(counts: i32) -> i16 {
 
 #[inline(never)]
 fn general(bits: u32, scale: Scale) -> Option<i32> {
-    input::scaled(bits, scale).or_else(|| (!input::is_nan(bits)).then(|| input::saturated(bits, None, 1 << 16)))
+    input::scaled(bits, scale)
+        .or_else(|| (!input::is_nan(bits)).then(|| input::saturated(bits, None, 1 << 16)))
 }

@@ -13,7 +13,9 @@ pub(super) struct Smoothing {
 
 impl Smoothing {
     pub fn over(windows: usize) -> Option<Self> {
-        (1..=LONGEST).contains(&windows).then(|| Self { past: Deque::new(), kept: windows as u8 - 1 })
+        (1..=LONGEST)
+            .contains(&windows)
+            .then(|| Self { past: Deque::new(), kept: windows as u8 - 1 })
     }
 
     pub fn clear(&mut self) {

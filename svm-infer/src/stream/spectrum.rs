@@ -14,7 +14,8 @@ use crate::math;
 
 /// The node of the splitting tree with this angle, in 1/32,768 of a half turn.
 fn twiddle_at(angle: i16) -> Twiddle {
-    let sine = |angle: i32| ((math::sine(angle << 16) + (1 << 14)) >> 15).clamp(-0x7FFF, 0x7FFF) as i16;
+    let sine =
+        |angle: i32| ((math::sine(angle << 16) + (1 << 14)) >> 15).clamp(-0x7FFF, 0x7FFF) as i16;
     let (size, sin) = (i32::from(angle).abs(), sine(angle.into()));
     let band = u16::from(size > 0x800) + u16::from(size > 0x1000) + u16::from(size > 0x2000);
     Twiddle { cos: sine(0x4000 - size), sin, minus_sin: -sin, band }

@@ -8,18 +8,41 @@ use crate::format::{Channel, Windowing, feature};
 const SEGMENTS: usize = 3;
 
 fn settings(window: usize, channels: usize) -> (Windowing, Vec<Channel>) {
-    let windowing = Windowing { rate_millihertz: 50_000, window: window as u16, hop: 4, channels: channels as u16, segments: SEGMENTS as u16 };
+    let windowing = Windowing {
+        rate_millihertz: 50_000,
+        window: window as u16,
+        hop: 4,
+        channels: channels as u16,
+        segments: SEGMENTS as u16,
+    };
     let features = (1 << (feature::FIRST_SEGMENT as usize + SEGMENTS)) - 1;
-    let channel = |index| Channel { counts_per_unit: 100.0, zero: 0, features, correlations: (1u32 << index) - 1 };
+    let channel = |index| Channel {
+        counts_per_unit: 100.0,
+        zero: 0,
+        features,
+        correlations: (1u32 << index) - 1,
+    };
     (windowing, (0..channels).map(channel).collect())
 }
 
-fn with_window<T>(window: usize, counts_per_unit: &[f32], test: impl FnOnce(&mut Window<'_>) -> T) -> T {
+fn with_window<T>(
+    window: usize,
+    counts_per_unit: &[f32],
+    test: impl FnOnce(&mut Window<'_>) -> T,
+) -> T {
     let (windowing, channels) = settings(window, counts_per_unit.len());
     let recording = Recording::new(&windowing, &channels).unwrap();
     // The buffer's address must not matter, so each length of window gets another.
     let mut memory = vec![0xAA; Window::memory_bytes(&recording, 0) + window % 8];
-    test(&mut Window::new(recording, Sensor { rate_hz: 50.0, counts_per_unit }, 0, &mut memory[window % 8..]).unwrap())
+    test(
+        &mut Window::new(
+            recording,
+            Sensor { rate_hz: 50.0, counts_per_unit },
+            0,
+            &mut memory[window % 8..],
+        )
+        .unwrap(),
+    )
 }
 
 fn mean(x: &[f64]) -> f64 {
@@ -36,8 +59,11 @@ fn band_rms(x: &[f64], band: usize) -> f64 {
     let bins = if band == 0 { 1 } else { (length >> (6 - band)) + 1 }..=length >> (5 - band);
     let energy = |bin: usize| {
         let turn = |t: usize| std::f64::consts::TAU * (bin * t % length) as f64 / length as f64;
-        let part = |wave: fn(f64) -> f64| x.iter().enumerate().map(|(t, x)| (x - level) * wave(turn(t))).sum::<f64>();
-        (part(f64::cos).powi(2) + part(f64::sin).powi(2)) * if 2 * bin == length { 1.0 } else { 2.0 }
+        let part = |wave: fn(f64) -> f64| {
+            x.iter().enumerate().map(|(t, x)| (x - level) * wave(turn(t))).sum::<f64>()
+        };
+        (part(f64::cos).powi(2) + part(f64::sin).powi(2))
+            * if 2 * bin == length { 1.0 } else { 2.0 }
     };
     (bins.map(energy).sum::<f64>() / (length * x.len()) as f64).sqrt()
 }
@@ -53,9 +79,14 @@ fn definitions(channels: &[Vec<f64>]) -> Vec<(f64, f64)> {
         all.push((crossings as f64, 0.0));
         all.extend((0..5).map(|band| {
             let rms = band_rms(x, band);
-            (65_536.0 * (1.0 + rms).log2(), 65_536.0 * (0.001 + (0.1 + 1e-4 * deviation) / (1.0 + rms)))
+            (
+                65_536.0 * (1.0 + rms).log2(),
+                65_536.0 * (0.001 + (0.1 + 1e-4 * deviation) / (1.0 + rms)),
+            )
         }));
-        all.extend((0..SEGMENTS).map(|part| (256.0 * mean(&x[part * x.len() / SEGMENTS..(part + 1) * x.len() / SEGMENTS]), 1.0)));
+        all.extend((0..SEGMENTS).map(|part| {
+            (256.0 * mean(&x[part * x.len() / SEGMENTS..(part + 1) * x.len() / SEGMENTS]), 1.0)
+        }));
         all.extend(channels[..index].iter().map(|y| {
             let spreads = deviation * covariance(y, y).sqrt();
             (if spreads == 0.0 { 0.0 } else { 16_384.0 * covariance(x, y) / spreads }, 3.0)
@@ -80,11 +111,15 @@ fn features_match_their_definitions() {
             assert_eq!(window.compute_features(), Ok(true));
             window.features().to_vec()
         });
-        let channels: Vec<Vec<f64>> = (0..5).map(|c| samples[5..].iter().map(|sample| sample[c].into()).collect()).collect();
+        let channels: Vec<Vec<f64>> =
+            (0..5).map(|c| samples[5..].iter().map(|sample| sample[c].into()).collect()).collect();
         let expected = definitions(&channels);
         assert_eq!(found.len(), expected.len());
         for (index, (&found, (exact, allowed))) in found.iter().zip(expected).enumerate() {
-            assert!((f64::from(found) - exact).abs() <= allowed, "window {length}, feature {index}: {found} for {exact}");
+            assert!(
+                (f64::from(found) - exact).abs() <= allowed,
+                "window {length}, feature {index}: {found} for {exact}"
+            );
         }
     }
 }
@@ -93,7 +128,8 @@ fn features_match_their_definitions() {
 fn another_scale_is_converted_alike_for_every_sample_type() {
     fn features<I: crate::Input>(counts_per_unit: f32, convert: fn(i16) -> I) -> Vec<i32> {
         with_window(16, &[counts_per_unit], |window| {
-            (0..16).for_each(|t: i16| _ = window.push(&[convert(t * t * 37 % 1001 - 500)]).unwrap());
+            (0..16)
+                .for_each(|t: i16| _ = window.push(&[convert(t * t * 37 % 1001 - 500)]).unwrap());
             assert_eq!(window.compute_features(), Ok(false));
             window.features().to_vec()
         })
@@ -107,7 +143,9 @@ fn another_scale_is_converted_alike_for_every_sample_type() {
 #[test]
 fn windows_come_every_hop_and_start_again_after_a_gap() {
     with_window(8, &[100.0], |window| {
-        let ready = |window: &mut Window<'_>| (1..=17).filter(|_| window.push(&[1i16]).unwrap()).collect::<Vec<_>>();
+        let ready = |window: &mut Window<'_>| {
+            (1..=17).filter(|_| window.push(&[1i16]).unwrap()).collect::<Vec<_>>()
+        };
         assert_eq!(ready(window), [8, 12, 16]);
         assert_eq!(window.push(&[f32::NAN]), Err(Error::NotANumber));
         assert_eq!(window.compute_features(), Err(Error::WindowNotFull));
@@ -119,10 +157,16 @@ fn windows_come_every_hop_and_start_again_after_a_gap() {
 #[test]
 fn a_trigger_takes_one_window_from_the_first_motion() {
     with_window(8, &[100.0; 2], |window| {
-        assert_eq!(window.set_trigger(Trigger { threshold: f32::NAN, channels: 1 }), Err(Error::BadSetting));
+        assert_eq!(
+            window.set_trigger(Trigger { threshold: f32::NAN, channels: 1 }),
+            Err(Error::BadSetting)
+        );
         window.set_trigger(Trigger { threshold: 250.0, channels: 1 }).unwrap();
         let sample = |t| [if t == 20 || t == 50 { -250i16 } else { 100 }, 9000];
-        assert_eq!((0..80).filter(|&t| window.push(&sample(t)).unwrap()).collect::<Vec<_>>(), [27, 57]);
+        assert_eq!(
+            (0..80).filter(|&t| window.push(&sample(t)).unwrap()).collect::<Vec<_>>(),
+            [27, 57]
+        );
         window.compute_features().unwrap();
         assert_eq!(window.features()[2..4], [-250, 100]);
     });
@@ -133,12 +177,20 @@ fn another_rate_channel_count_or_too_little_memory_is_an_error() {
     let (windowing, channels) = settings(8, 2);
     let recording = Recording::new(&windowing, &channels).unwrap();
     let needed = Window::memory_bytes(&recording, 0);
-    let open = |rate_hz, counts_per_unit: &[f32], bytes| Window::new(recording, Sensor { rate_hz, counts_per_unit }, 0, &mut vec![0; bytes]).err();
+    let open = |rate_hz, counts_per_unit: &[f32], bytes| {
+        Window::new(recording, Sensor { rate_hz, counts_per_unit }, 0, &mut vec![0; bytes]).err()
+    };
     assert_eq!(open(50.9, &[1.0; 2], needed), None);
-    assert_eq!(open(52.0, &[1.0; 2], needed), Some(Error::WrongRate { expected_millihertz: 50_000 }));
+    assert_eq!(
+        open(52.0, &[1.0; 2], needed),
+        Some(Error::WrongRate { expected_millihertz: 50_000 })
+    );
     assert_eq!(open(50.0, &[1.0; 3], needed), Some(Error::InputCount { expected: 2 }));
     assert_eq!(open(50.0, &[1.0, 0.0], needed), Some(Error::BadSetting));
-    assert_eq!(open(50.0, &[1.0; 2], needed - 1), Some(Error::BufferTooSmall { needed: needed as u32 }));
+    assert_eq!(
+        open(50.0, &[1.0; 2], needed - 1),
+        Some(Error::BufferTooSmall { needed: needed as u32 })
+    );
 }
 
 #[test]

@@ -63,7 +63,12 @@ impl<'a> Window<'a> {
     }
 
     /// An empty window for samples from `sensor`.
-    pub fn new(recording: Recording<'a>, sensor: Sensor<'_>, spare: usize, memory: &'a mut [u8]) -> Result<Self, Error> {
+    pub fn new(
+        recording: Recording<'a>,
+        sensor: Sensor<'_>,
+        spare: usize,
+        memory: &'a mut [u8],
+    ) -> Result<Self, Error> {
         let (windowing, channels) = (recording.windowing(), recording.channels());
         if sensor.counts_per_unit.len() != channels.len() {
             return Err(Error::InputCount { expected: windowing.channels.into() });
@@ -71,7 +76,8 @@ impl<'a> Window<'a> {
         sensor.check_rate(windowing.rate_millihertz)?;
         let mut arena = Arena::new(memory, Self::memory_bytes(&recording, spare))?;
         let gains = arena.take::<Gain>(channels.len());
-        for ((gain, channel), &counts) in gains.iter_mut().zip(channels).zip(sensor.counts_per_unit) {
+        for ((gain, channel), &counts) in gains.iter_mut().zip(channels).zip(sensor.counts_per_unit)
+        {
             *gain = Gain::new(channel, counts)?;
         }
         let length = usize::from(windowing.window);
@@ -115,7 +121,8 @@ impl<'a> Window<'a> {
 
     /// Forgets all samples.
     pub fn reset(&mut self) {
-        (self.next, self.stop, self.awaited, self.full) = (0, self.recording.windowing().window, 0, false);
+        (self.next, self.stop, self.awaited, self.full) =
+            (0, self.recording.windowing().window, 0, false);
         self.arm(self.trigger_channels != 0);
     }
 
@@ -123,7 +130,13 @@ impl<'a> Window<'a> {
     #[inline(always)]
     pub fn push<I: Input>(&mut self, sample: &[I]) -> Result<bool, Error> {
         if sample.len() == self.direct_channels && I::IS_NARROW {
-            isa::scatter(sample, |value| saturate(value.narrow().unwrap_or(0)), self.samples, self.next, self.stride);
+            isa::scatter(
+                sample,
+                |value| saturate(value.narrow().unwrap_or(0)),
+                self.samples,
+                self.next,
+                self.stride,
+            );
         } else if !self.convert(sample)? {
             return Ok(false);
         }
@@ -170,7 +183,8 @@ impl<'a> Window<'a> {
 
     fn arm(&mut self, armed: bool) {
         self.armed = armed;
-        self.direct_channels = if self.same_scale && !armed { self.gains.len() } else { usize::MAX };
+        self.direct_channels =
+            if self.same_scale && !armed { self.gains.len() } else { usize::MAX };
     }
 
     #[cold]
@@ -182,7 +196,8 @@ impl<'a> Window<'a> {
     #[inline(never)]
     fn fires<I: Input>(&mut self, sample: &[I]) -> bool {
         let watched = sample.iter().take(self.trigger_channels.into());
-        let fired = watched.fold(0u32, |sum, &value| sum.saturating_add(motion(value))) >= self.trigger_level;
+        let fired = watched.fold(0u32, |sum, &value| sum.saturating_add(motion(value)))
+            >= self.trigger_level;
         if fired {
             self.reset();
             self.arm(false);
@@ -197,7 +212,13 @@ impl<'a> Window<'a> {
         }
         let words = self.scratch.len() / 4;
         let scratch = Arena(self.scratch).take(words);
-        Ok(self.extractor.run(&self.recording, cast(self.samples), self.next.into(), scratch, self.features))
+        Ok(self.extractor.run(
+            &self.recording,
+            cast(self.samples),
+            self.next.into(),
+            scratch,
+            self.features,
+        ))
     }
 
     /// What [`compute_features`](Self::compute_features) last gave.

@@ -25,7 +25,9 @@ impl Counter {
         const SPINS: u32 = 1 << 20;
         let start = next_tick().0;
         // SAFETY: only counts a register down.
-        unsafe { asm!("2:", "subs {0}, #1", "bne 2b", inout(reg) SPINS => _, options(nomem, nostack)) };
+        unsafe {
+            asm!("2:", "subs {0}, #1", "bne 2b", inout(reg) SPINS => _, options(nomem, nostack))
+        };
         let ticks = u64::from(start.wrapping_sub(next_tick().0) % TICKS);
         let tick = (((u64::from(2 * SPINS) << 16) / ticks) as u32 + (1 << 9)) >> 10 << 10;
         let mut counter = Self { tick, overhead: 0 };

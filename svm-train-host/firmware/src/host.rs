@@ -49,7 +49,9 @@ fn require(holds: bool, problem: &CStr) {
 
 pub fn fail(problem: &CStr) -> ! {
     // SAFETY: the text ends in a zero byte.
-    unsafe { cortex_m_semihosting::syscall1(cortex_m_semihosting::nr::WRITE0, problem.as_ptr() as usize) };
+    unsafe {
+        cortex_m_semihosting::syscall1(cortex_m_semihosting::nr::WRITE0, problem.as_ptr() as usize)
+    };
     exit(debug::EXIT_FAILURE)
 }
 

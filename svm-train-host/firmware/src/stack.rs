@@ -22,6 +22,8 @@ impl Paint {
     /// Bytes that calls from that frame have used since.
     pub fn depth(&self) -> u32 {
         // SAFETY: reads what was painted.
-        4 * (SPARED..WORDS).rfind(|&depth| unsafe { self.0.sub(depth).read_volatile() } != PAINT).unwrap_or(SPARED) as u32
+        4 * (SPARED..WORDS)
+            .rfind(|&depth| unsafe { self.0.sub(depth).read_volatile() } != PAINT)
+            .unwrap_or(SPARED) as u32
     }
 }

@@ -21,7 +21,9 @@ impl DeviceModel {
     /// and prediction.
     pub fn instructions(&self, core: Core) -> u64 {
         let column = Core::ALL.iter().position(|&own| own == core).unwrap_or(0);
-        let rate = |work: &str| rates::RATES.iter().find(|rate| rate.0 == work).map_or(0.0, |rate| rate.1[column]);
+        let rate = |work: &str| {
+            rates::RATES.iter().find(|rate| rate.0 == work).map_or(0.0, |rate| rate.1[column])
+        };
         self.work().into_iter().map(|(work, count)| count as f64 * rate(work)).sum::<f64>() as u64
     }
 
@@ -31,9 +33,14 @@ impl DeviceModel {
     pub fn most_instructions(&self, core: Core) -> u64 {
         const PULL_ROUNDS: usize = 48;
         let (features, shape) = (self.shape.features as usize, &self.shape);
-        let pulled = shape.vector_width != Width::Word && matches!(shape.kernel, KernelKind::Rbf | KernelKind::Sigmoid);
-        let pushes = self.layout.as_ref().map_or(0, |layout| usize::from(layout.windowing.window) * (60 + 90 * layout.channels.len()));
-        let extra = features * (30 + 25 * self.boxes) + usize::from(pulled) * PULL_ROUNDS * (40 + 25 * shape.lanes()) + pushes;
+        let pulled = shape.vector_width != Width::Word
+            && matches!(shape.kernel, KernelKind::Rbf | KernelKind::Sigmoid);
+        let pushes = self.layout.as_ref().map_or(0, |layout| {
+            usize::from(layout.windowing.window) * (60 + 90 * layout.channels.len())
+        });
+        let extra = features * (30 + 25 * self.boxes)
+            + usize::from(pulled) * PULL_ROUNDS * (40 + 25 * shape.lanes())
+            + pushes;
         self.instructions(core) * 115 / 100 + extra as u64
     }
 
@@ -49,7 +56,8 @@ impl DeviceModel {
         let linear = shape.kernel == KernelKind::Linear;
         let vectors = if linear { 0 } else { shape.terms() };
         let blocks = vectors.div_ceil(BLOCK).max(1);
-        let (dense, sparse) = if shape.sparse { (0, self.coefficients / 2) } else { (self.coefficients, 0) };
+        let (dense, sparse) =
+            if shape.sparse { (0, self.coefficients / 2) } else { (self.coefficients, 0) };
         let rows = if shape.sparse { 0 } else { blocks * outputs };
         let when = |holds: bool, count: usize| if holds { count } else { 0 };
         let of = |kernel: KernelKind| when(shape.kernel == kernel, vectors);
@@ -73,7 +81,8 @@ impl DeviceModel {
                 ("float output", outputs),
             ]
         } else {
-            let (projected, fine) = (usize::from(shape.projected), shape.coefficient_width == Width::Word);
+            let (projected, fine) =
+                (usize::from(shape.projected), shape.coefficient_width == Width::Word);
             let stored = |width: Width| when(shape.vector_width == width, vectors);
             vec![
                 ("prediction", 1),
@@ -81,13 +90,24 @@ impl DeviceModel {
                 ("feature", features),
                 ("boxed feature", when(self.boxes != 0, features)),
                 ("further box", features * self.boxes.saturating_sub(1)),
-                ("lane", when(!linear && shape.kernel != KernelKind::Polynomial && stored(Width::Word) == 0, lanes)),
+                (
+                    "lane",
+                    when(
+                        !linear
+                            && shape.kernel != KernelKind::Polynomial
+                            && stored(Width::Word) == 0,
+                        lanes,
+                    ),
+                ),
                 ("polynomial lane", when(shape.kernel == KernelKind::Polynomial, lanes)),
                 ("projection input", when(projected != 0, features)),
                 ("projection output", projected),
                 ("block", when(!linear, blocks)),
                 ("byte group", (stored(Width::Byte) + projected) / GROUP),
-                ("byte pair", stored(Width::Byte) * lanes.div_ceil(2) + projected * features.div_ceil(2)),
+                (
+                    "byte pair",
+                    stored(Width::Byte) * lanes.div_ceil(2) + projected * features.div_ceil(2),
+                ),
                 ("half group", stored(Width::Half) / GROUP),
                 ("half pair", stored(Width::Half) * lanes.div_ceil(2)),
                 ("word vector", stored(Width::Word)),
@@ -105,26 +125,57 @@ impl DeviceModel {
                 ("output", outputs),
             ]
         };
-        work.extend([("class", shape.classes as usize), ("probabilities", probabilities.min(1)), ("probability", probabilities)]);
+        work.extend([
+            ("class", shape.classes as usize),
+            ("probabilities", probabilities.min(1)),
+            ("probability", probabilities),
+        ]);
         work.extend(self.layout.iter().flat_map(|layout| window_work(layout, features)));
         work
     }
 }
 
 fn window_work(layout: &Layout, features: usize) -> [(&'static str, usize); 15] {
-    let (window, hop, channels) = (usize::from(layout.windowing.window), usize::from(layout.windowing.hop), layout.channels.len());
-    let with = |mask: u32| layout.channels.iter().filter(|channel| channel.features & mask != 0).count();
+    let (window, hop, channels) = (
+        usize::from(layout.windowing.window),
+        usize::from(layout.windowing.hop),
+        layout.channels.len(),
+    );
+    let with =
+        |mask: u32| layout.channels.iter().filter(|channel| channel.features & mask != 0).count();
     let partners = layout.channels.iter().fold(0, |all, channel| all | channel.correlations);
-    let spread = |(index, channel): &(usize, &svm_infer::format::Channel)| channel.features & feature::DEVIATION != 0 || channel.correlations != 0 || partners >> index & 1 != 0;
-    let products = layout.channels.iter().enumerate().filter(spread).count() + layout.channels.iter().map(|channel| channel.correlations.count_ones() as usize).sum::<usize>();
-    let segments: usize = layout.channels.iter().map(|channel| (channel.features >> feature::FIRST_SEGMENT).count_ones() as usize).sum();
+    let spread = |(index, channel): &(usize, &svm_infer::format::Channel)| {
+        channel.features & feature::DEVIATION != 0
+            || channel.correlations != 0
+            || partners >> index & 1 != 0
+    };
+    let products = layout.channels.iter().enumerate().filter(spread).count()
+        + layout
+            .channels
+            .iter()
+            .map(|channel| channel.correlations.count_ones() as usize)
+            .sum::<usize>();
+    let segments: usize = layout
+        .channels
+        .iter()
+        .map(|channel| (channel.features >> feature::FIRST_SEGMENT).count_ones() as usize)
+        .sum();
     let (transforms, length) = (with(feature::BANDS), window.next_power_of_two());
     let converted = layout.channels.iter().any(|channel| channel.zero != 0);
     [
         ("window", 1),
         ("window feature", features),
         ("push", hop),
-        (if converted { "converted value" } else if [1, 3, 6].contains(&channels) { "value" } else { "looped value" }, hop * channels),
+        (
+            if converted {
+                "converted value"
+            } else if [1, 3, 6].contains(&channels) {
+                "value"
+            } else {
+                "looped value"
+            },
+            hop * channels,
+        ),
         ("channel", channels),
         ("sample", channels * window),
         ("cross sum", products),

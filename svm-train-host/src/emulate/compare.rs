@@ -24,7 +24,11 @@ impl Words {
     pub fn of(model: &DeviceModel, streamed: bool) -> Self {
         let shape = &model.shape;
         let probabilities = if shape.sharpness == 0 { 0 } else { shape.classes as usize };
-        Self { scores: shape.outputs(), probabilities, features: if streamed { shape.features as usize } else { 0 } }
+        Self {
+            scores: shape.outputs(),
+            probabilities,
+            features: if streamed { shape.features as usize } else { 0 },
+        }
     }
 
     pub fn total(&self) -> usize {
@@ -42,25 +46,55 @@ pub(super) struct Comparison {
     pub tolerance: f64,
 }
 
-pub(super) fn compare(model: &DeviceModel, layout: &Words, words: &[u32], expected: &Predictions, features: &Rows, micromath: bool) -> Comparison {
+pub(super) fn compare(
+    model: &DeviceModel,
+    layout: &Words,
+    words: &[u32],
+    expected: &Predictions,
+    features: &Rows,
+    micromath: bool,
+) -> Comparison {
     let relative = if micromath { MICROMATH_TOLERANCE } else { LIBM_TOLERANCE };
-    let tolerance = if model.shape.float { relative * crate::statistics::quantile(expected.scores.iter().map(|score| score.abs()).collect(), 0.99).max(1.0) } else { 0.0 };
+    let tolerance = if model.shape.float {
+        relative
+            * crate::statistics::quantile(
+                expected.scores.iter().map(|score| score.abs()).collect(),
+                0.99,
+            )
+            .max(1.0)
+    } else {
+        0.0
+    };
     let mut comparison = Comparison { mismatches: Vec::new(), max_error: 0.0, tolerance };
     for (row, words) in words.chunks(layout.total()).enumerate() {
         let (scores, rest) = words[RECORD..].split_at(layout.scores);
         let (probabilities, found_features) = rest.split_at(layout.probabilities);
         let host_scores = &expected.scores[row * layout.scores..][..layout.scores];
-        let errors = || scores.iter().zip(host_scores).map(|(&bits, host)| (model.score_value(bits) - host).abs());
+        let errors = || {
+            scores
+                .iter()
+                .zip(host_scores)
+                .map(|(&bits, host)| (model.score_value(bits) - host).abs())
+        };
         comparison.max_error = comparison.max_error.max(peak(errors()));
-        let scores_agree = errors().zip(host_scores).all(|(error, host)| error <= tolerance.max(if model.shape.float { relative * host.abs() } else { 0.0 }));
+        let scores_agree = errors().zip(host_scores).all(|(error, host)| {
+            error <= tolerance.max(if model.shape.float { relative * host.abs() } else { 0.0 })
+        });
 
         let found = record(words);
         let flags = protocol::flags(expected.clipped[row], expected.unfamiliar[row]);
         let same_verdict = found.class as usize == expected.classes[row]
-            && probabilities.iter().zip(&expected.probabilities[row * layout.probabilities..]).all(|(&own, &host)| f64::from(own) / 32_768.0 == host);
+            && probabilities
+                .iter()
+                .zip(&expected.probabilities[row * layout.probabilities..])
+                .all(|(&own, &host)| f64::from(own) / 32_768.0 == host);
         // f32 scores that differ within the tolerance may fall on either side of a boundary.
-        let verdict_agrees = same_verdict || (model.shape.float && errors().any(|error| error > 0.0));
-        let features_agree = found_features.iter().zip(features.row(row)).all(|(&own, &host)| own as i32 as f32 == host);
+        let verdict_agrees =
+            same_verdict || (model.shape.float && errors().any(|error| error > 0.0));
+        let features_agree = found_features
+            .iter()
+            .zip(features.row(row))
+            .all(|(&own, &host)| own as i32 as f32 == host);
         if !(scores_agree && verdict_agrees && features_agree && found.flags == flags) {
             comparison.mismatches.push(row);
         }
@@ -75,15 +109,28 @@ mod tests {
 
     #[test]
     fn one_wrong_bit_is_a_mismatch() {
-        let examples = Examples::new(&[10.0, 11.0, 14.0, 15.0], 1).unwrap().with_labels(&["a", "a", "b", "b"]).unwrap();
-        let model = Trainer::new(Options::default()).unwrap().train(&examples).unwrap().model.device;
+        let examples = Examples::new(&[10.0, 11.0, 14.0, 15.0], 1)
+            .unwrap()
+            .with_labels(&["a", "a", "b", "b"])
+            .unwrap();
+        let model =
+            Trainer::new(Options::default()).unwrap().train(&examples).unwrap().model.device;
         let expected = model.predict(examples.rows()).unwrap();
         let row_words = |row: usize| {
             let score = expected.scores[row] / model.score_value(1);
-            [0, 0, expected.classes[row] as u32, protocol::flags(expected.clipped[row], expected.unfamiliar[row]), score as i32 as u32]
+            [
+                0,
+                0,
+                expected.classes[row] as u32,
+                protocol::flags(expected.clipped[row], expected.unfamiliar[row]),
+                score as i32 as u32,
+            ]
         };
         let right: Vec<u32> = (0..4).flat_map(row_words).collect();
-        let mismatches = |words: &[u32]| compare(&model, &Words::of(&model, false), words, &expected, examples.rows(), false).mismatches;
+        let mismatches = |words: &[u32]| {
+            compare(&model, &Words::of(&model, false), words, &expected, examples.rows(), false)
+                .mismatches
+        };
         assert_eq!(mismatches(&right), []);
         for word in 7..10 {
             let mut wrong = right.clone();

@@ -44,7 +44,10 @@ impl Board {
 
     /// The linker's description of the memory.
     pub fn memory_map(&self) -> String {
-        format!("MEMORY {{\n  FLASH : ORIGIN = {:#x}, LENGTH = 256K\n  RAM : ORIGIN = {:#x}, LENGTH = 2M\n}}\n", self.flash, self.ram)
+        format!(
+            "MEMORY {{\n  FLASH : ORIGIN = {:#x}, LENGTH = 256K\n  RAM : ORIGIN = {:#x}, LENGTH = 2M\n}}\n",
+            self.flash, self.ram
+        )
     }
 }
 
@@ -54,14 +57,56 @@ impl Core {
 
     /// Its board.
     pub fn board(self) -> Board {
-        const MICROBIT: &[&str] = &["-M", "microbit", "-global", "nrf51-soc.flash-size=0x1100000", "-global", "nrf51-soc.sram-size=0x200000"];
+        const MICROBIT: &[&str] = &[
+            "-M",
+            "microbit",
+            "-global",
+            "nrf51-soc.flash-size=0x1100000",
+            "-global",
+            "nrf51-soc.sram-size=0x200000",
+        ];
         let (target, cpu, machine, flash, ram, model): (_, _, &[&str], _, _, _) = match self {
             Self::M0 => ("thumbv6m-none-eabi", "cortex-m0", MICROBIT, 0, 0x2000_0000, 0x10_0000),
-            Self::M3 => ("thumbv7m-none-eabi", "cortex-m3", &["-M", "mps2-an385"], 0, 0x2000_0000, 0x2100_0000),
-            Self::M4f => ("thumbv7em-none-eabihf", "cortex-m4", &["-M", "mps2-an386"], 0, 0x2000_0000, 0x2100_0000),
-            Self::M7 => ("thumbv7em-none-eabihf", "cortex-m4", &["-M", "mps2-an500"], 0, 0x2000_0000, 0x6000_0000),
-            Self::M33 => ("thumbv8m.main-none-eabihf", "cortex-m33", &["-M", "mps2-an505"], 0x1000_0000, 0x3800_0000, 0x8000_0000),
-            Self::M55 => ("thumbv8m.main-none-eabihf", "cortex-m55", &["-M", "mps3-an547"], 0, 0x2100_0000, 0x6000_0000),
+            Self::M3 => (
+                "thumbv7m-none-eabi",
+                "cortex-m3",
+                &["-M", "mps2-an385"],
+                0,
+                0x2000_0000,
+                0x2100_0000,
+            ),
+            Self::M4f => (
+                "thumbv7em-none-eabihf",
+                "cortex-m4",
+                &["-M", "mps2-an386"],
+                0,
+                0x2000_0000,
+                0x2100_0000,
+            ),
+            Self::M7 => (
+                "thumbv7em-none-eabihf",
+                "cortex-m4",
+                &["-M", "mps2-an500"],
+                0,
+                0x2000_0000,
+                0x6000_0000,
+            ),
+            Self::M33 => (
+                "thumbv8m.main-none-eabihf",
+                "cortex-m33",
+                &["-M", "mps2-an505"],
+                0x1000_0000,
+                0x3800_0000,
+                0x8000_0000,
+            ),
+            Self::M55 => (
+                "thumbv8m.main-none-eabihf",
+                "cortex-m55",
+                &["-M", "mps3-an547"],
+                0,
+                0x2100_0000,
+                0x6000_0000,
+            ),
         };
         Board { target, cpu, machine, flash, ram, model }
     }

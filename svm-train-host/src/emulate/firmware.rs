@@ -39,8 +39,22 @@ impl Build {
     /// The ELF file of the least firmware that loads and runs this model, without the model.
     pub fn least_firmware(self, model: &DeviceModel) -> Result<PathBuf> {
         let width = model.shape.coefficient_width;
-        let features = [(true, crate::Kernel::name(model.shape.kernel)), (model.shape.float, "float"), (width == Width::Byte, "bits-8"), (width == Width::Word && !model.shape.float, "bits-32"), (model.layout.is_some(), "stream"), (model.shape.sharpness != 0, "probability")];
-        self.program("least", &features.iter().filter(|feature| feature.0).map(|feature| feature.1).collect::<Vec<_>>())
+        let features = [
+            (true, crate::Kernel::name(model.shape.kernel)),
+            (model.shape.float, "float"),
+            (width == Width::Byte, "bits-8"),
+            (width == Width::Word && !model.shape.float, "bits-32"),
+            (model.layout.is_some(), "stream"),
+            (model.shape.sharpness != 0, "probability"),
+        ];
+        self.program(
+            "least",
+            &features
+                .iter()
+                .filter(|feature| feature.0)
+                .map(|feature| feature.1)
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn program(self, name: &str, features: &[&str]) -> Result<PathBuf> {
@@ -48,13 +62,16 @@ impl Build {
         let level = if self.for_speed { "3" } else { "s" };
         let folder = cache_folder()?;
         let board = self.core.board();
-        let program = folder.join(format!("{name}-{}-O{level}-{}.elf", board.cpu, features.join("-")));
+        let program =
+            folder.join(format!("{name}-{}-O{level}-{}.elf", board.cpu, features.join("-")));
         if program.exists() {
             return Ok(program);
         }
         // Runs share the package folder, so they build in turn.
         let lock = folder.join("lock");
-        let _lock = std::fs::File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(at(&lock))?;
+        let _lock = std::fs::File::create(&lock)
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(at(&lock))?;
         if program.exists() {
             return Ok(program);
         }
@@ -64,15 +81,34 @@ impl Build {
         write_if_changed(&memory.join("memory.x"), &board.memory_map())?;
         let build = |offline: bool| {
             let mut cargo = tool("cargo");
-            cargo.current_dir(&folder).args(["rustc", "--release", "--bin", name, "--target", board.target, "--features", &features.join(",")]);
-            cargo.args(offline.then_some("--offline")).args(["--", "-Clink-arg=-Tlink.x", "-L"]).arg(&memory);
-            cargo.env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={}", board.cpu)).env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level);
+            cargo.current_dir(&folder).args([
+                "rustc",
+                "--release",
+                "--bin",
+                name,
+                "--target",
+                board.target,
+                "--features",
+                &features.join(","),
+            ]);
+            cargo
+                .args(offline.then_some("--offline"))
+                .args(["--", "-Clink-arg=-Tlink.x", "-L"])
+                .arg(&memory);
+            cargo
+                .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={}", board.cpu))
+                .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level);
             cargo.env("CARGO_TARGET_DIR", folder.join("target")).output().map_err(no_rust)
         };
         // The network is needed only if a crate has never been fetched.
-        let output = build(true).and_then(|output| if output.status.success() { Ok(output) } else { build(false) })?;
+        let output = build(true)
+            .and_then(|output| if output.status.success() { Ok(output) } else { build(false) })?;
         if !output.status.success() {
-            return Err(Error::Emulation(format!("building the firmware in {} failed:\n{}", folder.display(), String::from_utf8_lossy(&output.stderr))));
+            return Err(Error::Emulation(format!(
+                "building the firmware in {} failed:\n{}",
+                folder.display(),
+                String::from_utf8_lossy(&output.stderr)
+            )));
         }
         let built = folder.join("target").join(board.target).join("release").join(name);
         write_atomically(&program, &std::fs::read(&built).map_err(at(&built))?)?;
@@ -83,7 +119,8 @@ impl Build {
 /// Bytes that an ELF file puts into flash.
 pub(super) fn flash_bytes(program: &Path) -> Result<usize> {
     let bytes = std::fs::read(program).map_err(at(program))?;
-    let file = object::File::parse(&*bytes).map_err(|cause| Error::Emulation(format!("{}: {cause}", program.display())))?;
+    let file = object::File::parse(&*bytes)
+        .map_err(|cause| Error::Emulation(format!("{}: {cause}", program.display())))?;
     Ok(file.segments().map(|segment| segment.file_range().1 as usize).sum())
 }
 
@@ -91,7 +128,11 @@ pub(super) fn flash_bytes(program: &Path) -> Result<usize> {
 fn tool(name: &str) -> Command {
     let mut command = Command::new(name);
     for (key, _) in std::env::vars_os() {
-        if key.to_str().is_some_and(|key| ["CARGO_PROFILE_", "CARGO_BUILD_", "RUSTFLAGS", "RUSTC_WORKSPACE"].iter().any(|prefix| key.starts_with(prefix))) {
+        if key.to_str().is_some_and(|key| {
+            ["CARGO_PROFILE_", "CARGO_BUILD_", "RUSTFLAGS", "RUSTC_WORKSPACE"]
+                .iter()
+                .any(|prefix| key.starts_with(prefix))
+        }) {
             command.env_remove(key);
         }
     }
@@ -99,23 +140,34 @@ fn tool(name: &str) -> Command {
 }
 
 fn no_rust(cause: std::io::Error) -> Error {
-    Error::Emulation(format!("Rust is needed to build the firmware, and could not be run ({cause}): install it from https://rustup.rs"))
+    Error::Emulation(format!(
+        "Rust is needed to build the firmware, and could not be run ({cause}): install it from https://rustup.rs"
+    ))
 }
 
 fn check_target(target: &str) -> Result<()> {
-    let output = tool("rustc").args(["--print", "target-libdir", "--target", target]).output().map_err(no_rust)?;
+    let output = tool("rustc")
+        .args(["--print", "target-libdir", "--target", target])
+        .output()
+        .map_err(no_rust)?;
     if Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir() {
         return Ok(());
     }
-    Err(Error::Emulation(format!("the Rust target {target} is missing: run `rustup target add {target}`")))
+    Err(Error::Emulation(format!(
+        "the Rust target {target} is missing: run `rustup target add {target}`"
+    )))
 }
 
 /// A folder of its own for each version of the sources.
 fn cache_folder() -> Result<PathBuf> {
-    let root = std::env::var_os("MICROSVM_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("microsvm")));
+    let root = std::env::var_os("MICROSVM_CACHE")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("microsvm")));
     let mut hasher = DefaultHasher::new();
     (SOURCES, format!("{:?}", Core::ALL.map(Core::board))).hash(&mut hasher);
-    let root = root.ok_or_else(|| Error::Emulation("there is no cache folder for the firmware: set MICROSVM_CACHE".into()))?;
+    let root = root.ok_or_else(|| {
+        Error::Emulation("there is no cache folder for the firmware: set MICROSVM_CACHE".into())
+    })?;
     let folder = root.join(format!("{:016x}", hasher.finish()));
     std::fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()).map_err(at(&folder))
 }
@@ -130,5 +182,8 @@ fn write_if_changed(path: &Path, contents: &str) -> Result<()> {
     if std::fs::read_to_string(path).is_ok_and(|present| present == contents) {
         return Ok(());
     }
-    path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, contents)).map_err(at(path))
+    path.parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| std::fs::write(path, contents))
+        .map_err(at(path))
 }

@@ -79,37 +79,72 @@ impl Emulator<'_> {
     /// Runs rows of features, as `f32`.
     pub fn run_rows(&self, model: &DeviceModel, rows: &Rows) -> Result<Emulation> {
         let rows = rows.select(&(0..rows.len().min(self.most_rows)).collect::<Vec<_>>());
-        let batches = |range: Range<usize>| vec![bytemuck::cast_slice(&rows.values()[range.start * rows.width()..range.end * rows.width()]).to_vec()];
+        let batches = |range: Range<usize>| {
+            vec![
+                bytemuck::cast_slice(
+                    &rows.values()[range.start * rows.width()..range.end * rows.width()],
+                )
+                .to_vec(),
+            ]
+        };
         self.run(model, &rows, None, protocol::FEATURES, batches)
     }
 
     /// Runs data read with the model's [`read_options`](crate::SavedModel::read_options). Recordings
     /// are pushed sample by sample, as a sensor with the model's scale would give them.
     pub fn run_dataset(&self, model: &DeviceModel, data: &Dataset) -> Result<Emulation> {
-        let Some(layout) = &model.layout else { return self.run_rows(model, &Rows::new(data.values.clone(), data.channels.len())) };
+        let Some(layout) = &model.layout else {
+            return self.run_rows(model, &Rows::new(data.values.clone(), data.channels.len()));
+        };
         let windows = layout.apply(data)?;
-        let rows = windows.examples.rows.select(&(0..windows.spans.len().min(self.most_rows)).collect::<Vec<_>>());
+        let rows = windows
+            .examples
+            .rows
+            .select(&(0..windows.spans.len().min(self.most_rows)).collect::<Vec<_>>());
         let (hop, width) = (usize::from(layout.windowing.hop), layout.channels.len());
         let run_of = |span: &Range<usize>| data.runs.partition_point(|run| run.end <= span.start);
         let batches = |range: Range<usize>| {
-            let unbroken = windows.spans[range].chunk_by(|a, b| b.start == a.start + hop && run_of(a) == run_of(b));
-            let samples = unbroken.map(|spans| &data.values[spans[0].start * width..spans[spans.len() - 1].end * width]);
+            let unbroken = windows.spans[range]
+                .chunk_by(|a, b| b.start == a.start + hop && run_of(a) == run_of(b));
+            let samples = unbroken.map(|spans| {
+                &data.values[spans[0].start * width..spans[spans.len() - 1].end * width]
+            });
             samples.map(|values| bytemuck::cast_slice(&layout.counts(values)).to_vec()).collect()
         };
         let narrow = layout.channels.iter().all(|channel| channel.zero == 0);
-        self.run(model, &rows, Some(&windows.clipped), if narrow { protocol::NARROW_SAMPLES } else { protocol::WIDE_SAMPLES }, batches)
+        self.run(
+            model,
+            &rows,
+            Some(&windows.clipped),
+            if narrow { protocol::NARROW_SAMPLES } else { protocol::WIDE_SAMPLES },
+            batches,
+        )
     }
 
     /// `batches` gives the input words for a range of rows, in unbroken stretches.
-    fn run(&self, model: &DeviceModel, features: &Rows, clipped: Option<&[bool]>, kind: u32, batches: impl Fn(Range<usize>) -> Vec<Vec<u32>> + Sync) -> Result<Emulation> {
+    fn run(
+        &self,
+        model: &DeviceModel,
+        features: &Rows,
+        clipped: Option<&[bool]>,
+        kind: u32,
+        batches: impl Fn(Range<usize>) -> Vec<Vec<u32>> + Sync,
+    ) -> Result<Emulation> {
         let (core, monitor) = (self.build.core, Monitor::new(self.progress));
         if model.bytes().len() > Board::MODEL_BYTES {
-            return Err(Error::Emulation(format!("the model has {} bytes, and the emulated boards hold 16 MiB: train with a --budget", model.bytes().len())));
+            return Err(Error::Emulation(format!(
+                "the model has {} bytes, and the emulated boards hold 16 MiB: train with a --budget",
+                model.bytes().len()
+            )));
         } else if features.is_empty() {
             return Err(Error::Data("there are no rows to run".into()));
         }
         let mut expected = model.predict(features)?;
-        expected.clipped.iter_mut().zip(clipped.unwrap_or_default()).for_each(|(own, window)| *own |= window);
+        expected
+            .clipped
+            .iter_mut()
+            .zip(clipped.unwrap_or_default())
+            .for_each(|(own, window)| *own |= window);
         qemu::check_installed()?;
         monitor.report(Stage::Building, 0.0);
         let runner = self.build.runner()?;
@@ -118,27 +153,55 @@ impl Emulator<'_> {
 
         let layout = compare::Words::of(model, clipped.is_some());
         // The split does not depend on the machine, so neither do the counts.
-        let share = if clipped.is_some() || features.len() * model.bytes().len() < 20_000_000 { features.len() } else { features.len().div_ceil(4) };
+        let share = if clipped.is_some() || features.len() * model.bytes().len() < 20_000_000 {
+            features.len()
+        } else {
+            features.len().div_ceil(4)
+        };
         let run_part = |start: usize| -> Result<Vec<u32>> {
             let range = start..(start + share).min(features.len());
             let batches = batches(range.clone());
-            let job = Job { model_address: core.board().model, model_bytes: model.bytes().len() as u32, float: model.shape.float.into(), kind, batches: batches.len() as u32 };
+            let job = Job {
+                model_address: core.board().model,
+                model_bytes: model.bytes().len() as u32,
+                float: model.shape.float.into(),
+                kind,
+                batches: batches.len() as u32,
+            };
             let mut words = bytemuck::cast_slice(&[job]).to_vec();
-            batches.into_iter().for_each(|batch| words.extend([(batch.len() / model.inputs()) as u32].into_iter().chain(batch)));
+            batches.into_iter().for_each(|batch| {
+                words.extend([(batch.len() / model.inputs()) as u32].into_iter().chain(batch))
+            });
             let results = qemu::run(core, &runner, model.bytes(), &words, |written| {
-                monitor.report(Stage::Emulating, (start + written / layout.total()) as f64 / features.len() as f64);
+                monitor.report(
+                    Stage::Emulating,
+                    (start + written / layout.total()) as f64 / features.len() as f64,
+                );
                 monitor.check()
             })?;
             let whole = results.len() == range.len() * layout.total() + SUMMARY_WORDS;
-            if whole { Ok(results) } else { Err(Error::Emulation("the firmware gave the wrong number of results".into())) }
+            if whole {
+                Ok(results)
+            } else {
+                Err(Error::Emulation("the firmware gave the wrong number of results".into()))
+            }
         };
-        let mut parts = (0..features.len()).into_par_iter().step_by(share).map(run_part).collect::<Result<Vec<_>>>()?;
-        let summaries: Vec<Summary> = parts.iter_mut().map(|part| bytemuck::cast_slice(&part.split_off(part.len() - SUMMARY_WORDS))[0]).collect();
+        let mut parts = (0..features.len())
+            .into_par_iter()
+            .step_by(share)
+            .map(run_part)
+            .collect::<Result<Vec<_>>>()?;
+        let summaries: Vec<Summary> = parts
+            .iter_mut()
+            .map(|part| bytemuck::cast_slice(&part.split_off(part.len() - SUMMARY_WORDS))[0])
+            .collect();
         let words = parts.concat();
 
         let records: Vec<Record> = words.chunks(layout.total()).map(compare::record).collect();
-        let comparison = compare::compare(model, &layout, &words, &expected, features, self.build.micromath);
-        let stack_bytes = summaries.iter().map(|summary| summary.stack_bytes).max().unwrap_or(0) as usize;
+        let comparison =
+            compare::compare(model, &layout, &words, &expected, features, self.build.micromath);
+        let stack_bytes =
+            summaries.iter().map(|summary| summary.stack_bytes).max().unwrap_or(0) as usize;
         Ok(Emulation {
             core,
             rows: records.len(),
@@ -148,7 +211,8 @@ impl Emulator<'_> {
             tolerance: comparison.tolerance,
             instructions_mean: mean(records.iter().map(|record| record.instructions.into())),
             instructions_max: records.iter().map(|record| record.instructions).max().unwrap_or(0),
-            feature_instructions_max: clipped.and(records.iter().map(|record| record.feature_instructions).max()),
+            feature_instructions_max: clipped
+                .and(records.iter().map(|record| record.feature_instructions).max()),
             load_instructions: summaries[0].load_instructions,
             flash_bytes: code_bytes + model.bytes().len(),
             code_bytes,

@@ -43,9 +43,15 @@ impl Gram {
         }
         let sample = rows.select(&statistics::spaced(rows.len(), 256));
         let origin: Vec<f32> = (0..rows.width())
-            .map(|column| statistics::quantile(sample.iter().map(|row| row[column].into()).collect(), 0.5) as f32)
+            .map(|column| {
+                statistics::quantile(sample.iter().map(|row| row[column].into()).collect(), 0.5)
+                    as f32
+            })
             .collect();
-        let reach = statistics::quantile(sample.iter().map(|row| squared_distance(row, &origin).into()).collect(), 0.98);
+        let reach = statistics::quantile(
+            sample.iter().map(|row| squared_distance(row, &origin).into()).collect(),
+            0.98,
+        );
         Self { kernel, origin, differences: rows.width() <= 10 || kernel.gamma * reach > 32.0 }
     }
 
@@ -58,11 +64,16 @@ impl Gram {
         let (factor, start) = match self.kernel.kind {
             KernelKind::Linear => (1.0, 0.0),
             KernelKind::Rbf if self.differences => (1.0, 0.0),
-            KernelKind::Rbf => (-2.0 * self.octaves(), self.octaves() * squared_distance(row, &self.origin)),
-            KernelKind::Polynomial | KernelKind::Sigmoid => (self.kernel.gamma as f32, self.kernel.coef0 as f32),
+            KernelKind::Rbf => {
+                (-2.0 * self.octaves(), self.octaves() * squared_distance(row, &self.origin))
+            }
+            KernelKind::Polynomial | KernelKind::Sigmoid => {
+                (self.kernel.gamma as f32, self.kernel.coef0 as f32)
+            }
         };
         let mut terms = Vec::with_capacity(row.len());
-        let all = (0..).zip(row.iter().zip(&self.origin).map(|(value, origin)| factor * (value - origin)));
+        let all = (0..)
+            .zip(row.iter().zip(&self.origin).map(|(value, origin)| factor * (value - origin)));
         terms.extend(all.filter(|&(_, value)| self.differences || value != 0.0));
         Query { terms, start }
     }
@@ -98,14 +109,18 @@ impl Gram {
     fn values<S: Simd>(&self, simd: S, query: &Query, tile: &[Line], values: &mut [f32; TILE]) {
         const REGISTERS: usize = 8;
         let starts = S::as_simd_f32s(&tile[tile.len() - 1].0).0.as_chunks::<REGISTERS>().0;
-        for (part, (out, starts)) in S::as_mut_simd_f32s(values).0.as_chunks_mut().0.iter_mut().zip(starts).enumerate() {
+        for (part, (out, starts)) in
+            S::as_mut_simd_f32s(values).0.as_chunks_mut().0.iter_mut().zip(starts).enumerate()
+        {
             let mut sums = *starts;
             for sum in &mut sums {
                 *sum = simd.add_f32s(*sum, simd.splat_f32s(query.start));
             }
             if self.differences {
                 for (line, &(_, value)) in tile.iter().zip(&query.terms) {
-                    for (sum, &own) in sums.iter_mut().zip(&S::as_simd_f32s(&line.0).0[part * REGISTERS..]) {
+                    for (sum, &own) in
+                        sums.iter_mut().zip(&S::as_simd_f32s(&line.0).0[part * REGISTERS..])
+                    {
                         let gap = simd.sub_f32s(simd.splat_f32s(value), own);
                         *sum = simd.mul_add_e_f32s(gap, gap, *sum);
                     }
@@ -115,7 +130,10 @@ impl Gram {
                 }
             } else {
                 for &(column, value) in &query.terms {
-                    for (sum, &own) in sums.iter_mut().zip(&S::as_simd_f32s(&tile[column as usize].0).0[part * REGISTERS..]) {
+                    for (sum, &own) in sums
+                        .iter_mut()
+                        .zip(&S::as_simd_f32s(&tile[column as usize].0).0[part * REGISTERS..])
+                    {
                         *sum = simd.mul_add_e_f32s(simd.splat_f32s(value), own, *sum);
                     }
                 }
@@ -149,10 +167,14 @@ impl Gram {
     pub fn sums(&self, sources: &[Source], targets: &[&[f32]], outputs: usize) -> Vec<f64> {
         let mut sums = vec![0.0; targets.len() * outputs];
         // Enough work in a task to be worth handing to another thread.
-        let task = TILE * (200_000 / (TILE * (sources.len() + 8) * (8 + self.origin.len() / 4))).max(1) * 4;
-        sums.par_chunks_mut(task * outputs).zip(targets.par_chunks(task)).for_each(|(sums, targets)| {
-            sum_tiles(self, sources, targets, sums);
-        });
+        let task = TILE
+            * (200_000 / (TILE * (sources.len() + 8) * (8 + self.origin.len() / 4))).max(1)
+            * 4;
+        sums.par_chunks_mut(task * outputs).zip(targets.par_chunks(task)).for_each(
+            |(sums, targets)| {
+                sum_tiles(self, sources, targets, sums);
+            },
+        );
         sums
     }
 
@@ -161,7 +183,10 @@ impl Gram {
         if self.kernel.kind == KernelKind::Linear {
             return linear_sum(sources, targets, self.origin.len());
         }
-        let sources: Vec<_> = sources.iter().map(|&(row, weight)| Source { query: self.query(row), terms: vec![(0, weight)] }).collect();
+        let sources: Vec<_> = sources
+            .iter()
+            .map(|&(row, weight)| Source { query: self.query(row), terms: vec![(0, weight)] })
+            .collect();
         self.sums(&sources, targets, 1)
     }
 }

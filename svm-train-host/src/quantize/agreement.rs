@@ -40,16 +40,26 @@ impl Probes {
             if let Some(&row) = real.get(index / 2).filter(|_| index % 2 == 0) {
                 values.extend(raw.row(row));
             } else {
-                let (near, far, part) = (raw.row(random.usize(..raw.len())), raw.row(random.usize(..raw.len())), 0.5 * random.f32());
-                values.extend(near.iter().zip(far).map(|(near, far)| near * (1.0 - part) + far * part));
+                let (near, far, part) = (
+                    raw.row(random.usize(..raw.len())),
+                    raw.row(random.usize(..raw.len())),
+                    0.5 * random.f32(),
+                );
+                values.extend(
+                    near.iter().zip(far).map(|(near, far)| near * (1.0 - part) + far * part),
+                );
             }
         }
         let (rows, shape) = (Rows::new(values, raw.width()), machine.shape());
         let scores = machine.scores(&rows);
         let verdict = |(row, own): (usize, &[f64])| {
             let class = decide(&shape, own, false).0;
-            let contests = pairs(machine.classes.len()).enumerate().filter(|(_, (first, second))| class == *first || class == *second);
-            let closest = contests.map(|(output, _)| output).min_by(|&a, &b| own[a].abs().total_cmp(&own[b].abs()));
+            let contests = pairs(machine.classes.len())
+                .enumerate()
+                .filter(|(_, (first, second))| class == *first || class == *second);
+            let closest = contests
+                .map(|(output, _)| output)
+                .min_by(|&a, &b| own[a].abs().total_cmp(&own[b].abs()));
             (class, row * own.len() + closest.unwrap_or(0))
         };
         let verdicts = scores.chunks(shape.outputs()).enumerate().map(verdict).collect();
@@ -58,7 +68,14 @@ impl Probes {
 
     /// How large scores usually get.
     pub fn score_size(&self) -> f64 {
-        quantile(self.scores.iter().step_by(1 + self.scores.len() / 10_000).map(|score| score.abs()).collect(), 0.99)
+        quantile(
+            self.scores
+                .iter()
+                .step_by(1 + self.scores.len() / 10_000)
+                .map(|score| score.abs())
+                .collect(),
+            0.99,
+        )
     }
 
     /// A form agrees if at most `leniency` rows in a thousand are expected to flip. The last is held
@@ -75,23 +92,49 @@ impl Probes {
         }
         found.append(model.predict_values(rest, width)?);
         let agreement = self.judge(&found.classes, &found.scores, leniency);
-        Ok(Agreement { is_enough: agreement.is_enough || (is_last && agreement.same >= 0.997), ..agreement })
+        Ok(Agreement {
+            is_enough: agreement.is_enough || (is_last && agreement.same >= 0.997),
+            ..agreement
+        })
     }
 
     fn judge(&self, classes: &[usize], scores: &[f64], leniency: f64) -> Agreement {
         let verdicts = &self.verdicts[..classes.len()];
-        let deciding: Vec<(f64, f64)> = verdicts.iter().map(|&(_, index)| (self.scores[index], (scores[index] - self.scores[index]).abs())).collect();
+        let deciding: Vec<(f64, f64)> = verdicts
+            .iter()
+            .map(|&(_, index)| (self.scores[index], (scores[index] - self.scores[index]).abs()))
+            .collect();
         let score_error = mean(deciding.iter().map(|own| own.1));
         let (same, risk) = if self.shape.decision == Decision::Regression {
-            let spread = deviation(&self.scores).max(1e-5 * self.score_size()).max(f64::MIN_POSITIVE);
-            (mean(deciding.iter().map(|own| f64::from(own.1 <= 0.01 * spread))), mean(deciding.iter().map(|own| (own.1 / spread).powi(2))).sqrt() / 2.0)
+            let spread =
+                deviation(&self.scores).max(1e-5 * self.score_size()).max(f64::MIN_POSITIVE);
+            (
+                mean(deciding.iter().map(|own| f64::from(own.1 <= 0.01 * spread))),
+                mean(deciding.iter().map(|own| (own.1 / spread).powi(2))).sqrt() / 2.0,
+            )
         } else {
             // Too few labels flip to count them. But a flip's chance is the error times the density
             // of scores at zero, and both can be measured on the rows nearest the boundary.
-            let band = quantile(deciding.iter().map(|own| own.0.abs()).collect(), 0.2).max(f64::MIN_POSITIVE);
-            let risk = mean(deciding.iter().map(|&(score, error)| if score.abs() <= band { error / (2.0 * band) } else { 0.0 }));
-            (mean(verdicts.iter().zip(classes).map(|(verdict, &class)| f64::from(verdict.0 == class))), risk)
+            let band = quantile(deciding.iter().map(|own| own.0.abs()).collect(), 0.2)
+                .max(f64::MIN_POSITIVE);
+            let risk = mean(deciding.iter().map(|&(score, error)| {
+                if score.abs() <= band { error / (2.0 * band) } else { 0.0 }
+            }));
+            (
+                mean(
+                    verdicts
+                        .iter()
+                        .zip(classes)
+                        .map(|(verdict, &class)| f64::from(verdict.0 == class)),
+                ),
+                risk,
+            )
         };
-        Agreement { rows: classes.len(), same, score_error, is_enough: 1.0 - same <= 0.002 * leniency && risk <= 0.001 * leniency }
+        Agreement {
+            rows: classes.len(),
+            same,
+            score_error,
+            is_enough: 1.0 - same <= 0.002 * leniency && risk <= 0.001 * leniency,
+        }
     }
 }

@@ -15,22 +15,36 @@ pub(crate) struct Grid {
 
 impl Grid {
     /// The grid that applies `scaler`, subtracts each feature's `origin` and multiplies by its `steps`.
-    pub fn new(scaler: &Scaler, origin: impl Fn(usize) -> f64, steps: impl Fn(usize) -> f64) -> Self {
+    pub fn new(
+        scaler: &Scaler,
+        origin: impl Fn(usize) -> f64,
+        steps: impl Fn(usize) -> f64,
+    ) -> Self {
         let entry = |(feature, (&centre, &factor)): (usize, (&f32, &f32))| {
             let (centre, factor) = (f64::from(centre), f64::from(factor));
-            if factor == 0.0 { (0.0, 0.0) } else { (centre + origin(feature) / factor, factor * steps(feature)) }
+            if factor == 0.0 {
+                (0.0, 0.0)
+            } else {
+                (centre + origin(feature) / factor, factor * steps(feature))
+            }
         };
-        let (centres, factors) = scaler.centres.iter().zip(&scaler.factors).enumerate().map(entry).unzip();
+        let (centres, factors) =
+            scaler.centres.iter().zip(&scaler.factors).enumerate().map(entry).unzip();
         Self { centres, factors }
     }
 
     pub fn lanes<'a>(&'a self, raw: &'a [f32]) -> impl Iterator<Item = f64> + 'a {
-        raw.iter().zip(&self.centres).zip(&self.factors).map(|((&value, centre), factor)| (f64::from(value) - centre) * factor)
+        raw.iter()
+            .zip(&self.centres)
+            .zip(&self.factors)
+            .map(|((&value, centre), factor)| (f64::from(value) - centre) * factor)
     }
 
     /// The greatest offset, in steps.
     pub fn reach(&self) -> f64 {
-        crate::statistics::peak(self.centres.iter().zip(&self.factors).map(|(centre, factor)| centre * factor))
+        crate::statistics::peak(
+            self.centres.iter().zip(&self.factors).map(|(centre, factor)| centre * factor),
+        )
     }
 
     /// Rounds each factor to `bits` bits and each offset to a multiple of `unit`, and makes this
@@ -42,7 +56,9 @@ impl Grid {
             }
             // Nudged, so that a multiplier never rounds up to the next power of two.
             let exponent = 15 - (*factor * (1.0 + 2f64.powi(-bits))).log2().floor() as i32;
-            let multiplier = (*factor * 2f64.powi(exponent + bits - 16)).round().clamp(2f64.powi(bits - 1), 2f64.powi(bits) - 1.0);
+            let multiplier = (*factor * 2f64.powi(exponent + bits - 16))
+                .round()
+                .clamp(2f64.powi(bits - 1), 2f64.powi(bits) - 1.0);
             *factor = multiplier * 2f64.powi(16 - bits - exponent);
             let offset = (*centre * *factor / unit).round();
             *centre = offset * unit / *factor;
@@ -53,15 +69,29 @@ impl Grid {
 
     /// The scaler part, to which this grid is rounded.
     pub fn store(&mut self) -> Vec<u8> {
-        let entry = |(offset, multiplier, exponent)| Scale { offset: offset as i32, multiplier: multiplier as u16, exponent: exponent as i16 };
-        bytemuck::cast_slice(&self.round(16, 1.0).into_iter().map(entry).collect::<Vec<_>>()).to_vec()
+        let entry = |(offset, multiplier, exponent)| Scale {
+            offset: offset as i32,
+            multiplier: multiplier as u16,
+            exponent: exponent as i16,
+        };
+        bytemuck::cast_slice(&self.round(16, 1.0).into_iter().map(entry).collect::<Vec<_>>())
+            .to_vec()
     }
 
     /// As [`store`](Self::store) in half the room; `None` if an entry does not fit.
     pub fn store_short(&mut self) -> Option<Vec<u8>> {
         let entry = |(offset, multiplier, exponent): (f64, f64, i32)| {
-            Some(ShortScale { offset: (offset as i64).try_into().ok()?, multiplier: multiplier as u8, exponent: exponent.try_into().ok()? })
+            Some(ShortScale {
+                offset: (offset as i64).try_into().ok()?,
+                multiplier: multiplier as u8,
+                exponent: exponent.try_into().ok()?,
+            })
         };
-        Some(bytemuck::cast_slice(&self.round(8, 16.0).into_iter().map(entry).collect::<Option<Vec<_>>>()?).to_vec())
+        Some(
+            bytemuck::cast_slice(
+                &self.round(8, 16.0).into_iter().map(entry).collect::<Option<Vec<_>>>()?,
+            )
+            .to_vec(),
+        )
     }
 }

@@ -43,7 +43,12 @@ fn ladder(kernel: KernelKind) -> &'static [(Width, Width)] {
 }
 
 /// The narrowest fixed-point form that agrees with `machine` on inputs like `raw`.
-pub(crate) fn fixed_section(machine: &Machine, raw: &Rows, seed: u64, monitor: &Monitor<'_>) -> Result<Quantised> {
+pub(crate) fn fixed_section(
+    machine: &Machine,
+    raw: &Rows,
+    seed: u64,
+    monitor: &Monitor<'_>,
+) -> Result<Quantised> {
     let probes = Probes::new(machine, raw, seed);
     let extent = place::Extent::of(machine, raw);
     let rungs = ladder(machine.kernel.kind);
@@ -54,9 +59,17 @@ pub(crate) fn fixed_section(machine: &Machine, raw: &Rows, seed: u64, monitor: &
         if let Some(placement) = place::place(machine, &extent, vector_width, coefficient_width) {
             for &refits in attempts(machine, vector_width) {
                 let section = assemble(machine, &placement, probes.score_size(), refits);
-                let agreement = probes.check(&section, if vector_width == Byte { 1.0 } else { 1.5 }, rung + 1 == rungs.len())?;
+                let agreement = probes.check(
+                    &section,
+                    if vector_width == Byte { 1.0 } else { 1.5 },
+                    rung + 1 == rungs.len(),
+                )?;
                 if agreement.is_enough {
-                    return Ok(Quantised { section, grid: placement.grid, agreement: Some(agreement) });
+                    return Ok(Quantised {
+                        section,
+                        grid: placement.grid,
+                        agreement: Some(agreement),
+                    });
                 }
                 best = format!("the widest agrees on {:.1}% of rows", 100.0 * agreement.same);
             }
@@ -68,22 +81,28 @@ pub(crate) fn fixed_section(machine: &Machine, raw: &Rows, seed: u64, monitor: &
 
 /// Whether to refit, for each attempt at this width. A refit is first choice while it is quick.
 fn attempts(machine: &Machine, vector_width: Width) -> &'static [bool] {
-    let work: usize = machine.outputs.iter().map(|output| output.terms.len().pow(2) * (40 + machine.vectors.width())).sum();
+    let work: usize = machine
+        .outputs
+        .iter()
+        .map(|output| output.terms.len().pow(2) * (40 + machine.vectors.width()))
+        .sum();
     match (vector_width, work < 4_000_000_000) {
-        _ if !machine.kernel.is_mercer() => &[false],
-        (Word, _) | (Byte, false) => &[false],
+        _ if machine.is_linear() || !machine.kernel.is_mercer() => &[false],
+        (Byte, false) => &[false],
         (Byte, true) => &[true],
         (Half, true) => &[true, false],
-        (Half, false) => &[false, true],
+        (Half, false) | (Word, _) => &[false, true],
     }
 }
 
 fn assemble(machine: &Machine, placement: &Placement, score_size: f64, refits: bool) -> Section {
     let mut section = placement.section(machine.classes.clone());
     section.shape.sparse = is_sparse(machine);
-    let rounding = Rounding::new(&section.shape, score_size, machine.outputs.iter().map(|output| output.bias));
+    let rounding =
+        Rounding::new(&section.shape, score_size, machine.outputs.iter().map(|output| output.bias));
     let rounded = machine.outputs.par_iter().map(|output| {
-        let refitted = if refits { refit::refit(machine, placement, output, &rounding) } else { None };
+        let refitted =
+            if refits { refit::refit(machine, placement, output, &rounding) } else { None };
         refitted.unwrap_or_else(|| rounding.round(output, &placement.gains))
     });
     rounding.store(rounded.collect(), &mut section);

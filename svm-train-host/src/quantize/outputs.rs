@@ -27,10 +27,15 @@ impl Rounding {
         let width = shape.coefficient_width;
         let value_bits = width.value_bits() as i32;
         Self {
-            score_bits: (23.0 - size.max(peak(biases)).max(1e-30).log2().ceil()).clamp(-120.0, 120.0) as i32,
+            score_bits: (23.0 - size.max(peak(biases)).max(1e-30).log2().ceil())
+                .clamp(-120.0, 120.0) as i32,
             value_bits,
             most: 2f64.powi(8 * width.bytes() as i32 - 1) - 1.0,
-            most_total: if width == Width::Word { 2f64.powi(61 - value_bits) / shape.outputs() as f64 } else { f64::INFINITY },
+            most_total: if width == Width::Word {
+                2f64.powi(61 - value_bits) / shape.outputs() as f64
+            } else {
+                f64::INFINITY
+            },
         }
     }
 
@@ -38,7 +43,8 @@ impl Rounding {
     pub fn shift(&self, coefficients: &[f64]) -> i32 {
         let total: f64 = coefficients.iter().map(|coefficient| coefficient.abs()).sum();
         let unit = (self.most / peak(coefficients.iter().copied())).min(self.most_total / total);
-        (unit.log2().floor() + f64::from(self.value_bits - self.score_bits)).clamp(0.0, 255.0) as i32
+        (unit.log2().floor() + f64::from(self.value_bits - self.score_bits)).clamp(0.0, 255.0)
+            as i32
     }
 
     pub fn total_fits(&self, terms: &[(usize, i32)]) -> bool {
@@ -52,17 +58,31 @@ impl Rounding {
 
     /// Rounds each coefficient on its own.
     pub fn round(&self, output: &Output, gains: &[f64]) -> RoundedOutput {
-        let coefficients: Vec<f64> = output.terms.iter().map(|&(term, coefficient)| coefficient / gains[term]).collect();
+        let coefficients: Vec<f64> =
+            output.terms.iter().map(|&(term, coefficient)| coefficient / gains[term]).collect();
         let shift = self.shift(&coefficients);
-        let most = self.most.min(self.most_total / coefficients.len() as f64 * if shift == 0 { 1.0 } else { f64::INFINITY });
-        let round = |(term, coefficient): (&(usize, f64), &f64)| (term.0, (coefficient * self.unit(shift)).round().clamp(-most, most) as i32);
-        RoundedOutput { terms: output.terms.iter().zip(&coefficients).map(round).collect(), shift, bias: output.bias }
+        let most = self.most.min(
+            self.most_total / coefficients.len() as f64
+                * if shift == 0 { 1.0 } else { f64::INFINITY },
+        );
+        let round = |(term, coefficient): (&(usize, f64), &f64)| {
+            (term.0, (coefficient * self.unit(shift)).round().clamp(-most, most) as i32)
+        };
+        RoundedOutput {
+            terms: output.terms.iter().zip(&coefficients).map(round).collect(),
+            shift,
+            bias: output.bias,
+        }
     }
 
     pub fn store(&self, outputs: Vec<RoundedOutput>, section: &mut Section) {
         section.shape.score_bits = self.score_bits as i8;
-        section.outputs = narrowed(outputs.iter().map(|output| (output.bias * 2f64.powi(self.score_bits)).round() as i32), Width::Word);
+        section.outputs = narrowed(
+            outputs.iter().map(|output| (output.bias * 2f64.powi(self.score_bits)).round() as i32),
+            Width::Word,
+        );
         section.outputs.extend(outputs.iter().map(|output| output.shift as u8));
-        section.set_coefficients(&outputs.into_iter().map(|output| output.terms).collect::<Vec<_>>());
+        section
+            .set_coefficients(&outputs.into_iter().map(|output| output.terms).collect::<Vec<_>>());
     }
 }

@@ -27,7 +27,9 @@ pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
     let kinds = match options.kernel {
         Some(kind) => vec![kind],
         // A half-space cannot enclose normal data.
-        None if options.gamma.is_some() || matches!(examples.targets, Targets::Unknown) => vec![KernelKind::Rbf],
+        None if options.gamma.is_some() || matches!(examples.targets, Targets::Unknown) => {
+            vec![KernelKind::Rbf]
+        }
         None => vec![KernelKind::Linear, KernelKind::Rbf],
     };
     let mut paths = Vec::new();
@@ -35,12 +37,24 @@ pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
         let gammas = match (kind, options.gamma) {
             (KernelKind::Linear, _) => vec![1.0],
             (_, Some(gamma)) => vec![gamma],
-            (KernelKind::Rbf, None) => over_variance(&[1.0 / 64.0, 1.0 / 16.0, 0.25, 1.0, 2.0, 4.0, 16.0], options, examples),
+            (KernelKind::Rbf, None) => over_variance(
+                &[1.0 / 64.0, 1.0 / 16.0, 0.25, 1.0, 2.0, 4.0, 16.0],
+                options,
+                examples,
+            ),
             (_, None) => over_variance(&[1.0 / 16.0, 0.25, 1.0], options, examples),
         };
         for gamma in gammas {
-            let kernel = if kind == KernelKind::Linear { Kernel::LINEAR } else { Kernel { kind, gamma, coef0: options.coef0, degree: options.degree } };
-            let costs: &[f64] = if kind == KernelKind::Linear { &[0.01, 0.1, 1.0, 10.0] } else { &[1.0, 10.0, 100.0] };
+            let kernel = if kind == KernelKind::Linear {
+                Kernel::LINEAR
+            } else {
+                Kernel { kind, gamma, coef0: options.coef0, degree: options.degree }
+            };
+            let costs: &[f64] = if kind == KernelKind::Linear {
+                &[0.01, 0.1, 1.0, 10.0]
+            } else {
+                &[1.0, 10.0, 100.0]
+            };
             paths.push(Path { kernel, formulations: formulations(options, examples, costs) });
         }
     }
@@ -50,23 +64,42 @@ pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
 /// γ is tried relative to the scaled rows' total variance: the feature count, when standardised.
 fn over_variance(multiples: &[f64], options: &Options, examples: &Examples) -> Vec<f64> {
     let scaled = Scaler::fit(options.scaling, &examples.rows).apply(&examples.rows);
-    let variance: f64 = scaled.deviations(&scaled.means()).iter().map(|deviation| deviation * deviation).sum();
+    let variance: f64 =
+        scaled.deviations(&scaled.means()).iter().map(|deviation| deviation * deviation).sum();
     let variance = if options.scaling == Scaling::Standard { variance.round() } else { variance };
-    multiples.iter().map(|multiple| multiple / if variance > 0.0 { variance } else { 1.0 }).collect()
+    multiples
+        .iter()
+        .map(|multiple| multiple / if variance > 0.0 { variance } else { 1.0 })
+        .collect()
 }
 
 fn formulations(options: &Options, examples: &Examples, costs: &[f64]) -> Vec<Formulation> {
-    let costs = |unit: f64| options.cost.map_or_else(|| costs.iter().map(|cost| cost * unit).collect(), |cost| vec![cost]).into_iter();
+    let costs = |unit: f64| {
+        options
+            .cost
+            .map_or_else(|| costs.iter().map(|cost| cost * unit).collect(), |cost| vec![cost])
+            .into_iter()
+    };
     match (&examples.targets, options.nu) {
         (Targets::Unknown, nu) => vec![Formulation::OneClass { nu: nu.unwrap_or(0.05) }],
         (Targets::Classes(_), Some(nu)) => vec![Formulation::NuSvc { nu }],
-        (Targets::Classes(_), None) if options.cost == Some(f64::INFINITY) => vec![Formulation::HardMargin],
+        (Targets::Classes(_), None) if options.cost == Some(f64::INFINITY) => {
+            vec![Formulation::HardMargin]
+        }
         (Targets::Classes(_), None) => costs(1.0).map(|cost| Formulation::CSvc { cost }).collect(),
         (Targets::Values(values), nu) => {
             // C and ε are in the target's units.
-            let spread = Some(statistics::deviation(values)).filter(|&spread| spread > 0.0).unwrap_or(1.0);
+            let spread =
+                Some(statistics::deviation(values)).filter(|&spread| spread > 0.0).unwrap_or(1.0);
             let epsilon = options.epsilon.unwrap_or(0.05 * spread);
-            costs(0.3 * spread).map(|cost| nu.map_or(Formulation::EpsilonSvr { cost, epsilon }, |nu| Formulation::NuSvr { cost, nu })).collect()
+            costs(0.3 * spread)
+                .map(|cost| {
+                    nu.map_or(Formulation::EpsilonSvr { cost, epsilon }, |nu| Formulation::NuSvr {
+                        cost,
+                        nu,
+                    })
+                })
+                .collect()
         }
     }
 }

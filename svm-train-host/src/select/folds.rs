@@ -46,25 +46,52 @@ impl Folds {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut members = examples.rows_by_class();
         let rows = examples.len();
-        let mut folds = Self { method: FoldMethod::Shuffled, count: FOLDS.min(rows), fold_of: vec![0; rows], near: vec![0; rows] };
-        let groupings = [(&examples.subjects, FoldMethod::Subjects), (&examples.recordings, FoldMethod::Recordings)];
-        let splits_every_class = |groups: &Categories| members.iter().all(|rows| rows.is_empty() || rows.iter().any(|&row| groups.codes[row] != groups.codes[rows[0]]));
-        if let Some((Some(groups), method)) = groupings.iter().find(|grouping| grouping.0.as_ref().is_some_and(splits_every_class)) {
+        let mut folds = Self {
+            method: FoldMethod::Shuffled,
+            count: FOLDS.min(rows),
+            fold_of: vec![0; rows],
+            near: vec![0; rows],
+        };
+        let groupings = [
+            (&examples.subjects, FoldMethod::Subjects),
+            (&examples.recordings, FoldMethod::Recordings),
+        ];
+        let splits_every_class = |groups: &Categories| {
+            members.iter().all(|rows| {
+                rows.is_empty()
+                    || rows.iter().any(|&row| groups.codes[row] != groups.codes[rows[0]])
+            })
+        };
+        if let Some((Some(groups), method)) =
+            groupings.iter().find(|grouping| grouping.0.as_ref().is_some_and(splits_every_class))
+        {
             folds.method = *method;
             folds.assign_groups(examples, groups, &mut random);
         } else if groupings.iter().any(|grouping| grouping.0.is_some()) {
             folds.method = FoldMethod::Blocks;
-            let gap = examples.layout.as_ref().map_or(1, |layout| layout.windowing.window.div_ceil(layout.windowing.hop).into());
+            let gap = examples
+                .layout
+                .as_ref()
+                .map_or(1, |layout| layout.windowing.window.div_ceil(layout.windowing.hop).into());
             members.iter().for_each(|rows| folds.assign_blocks(rows, gap));
         } else {
             members.iter_mut().for_each(|rows| random.shuffle(rows));
-            members.concat().into_iter().enumerate().for_each(|(turn, row)| folds.fold_of[row] = (turn % folds.count) as u8);
+            members
+                .concat()
+                .into_iter()
+                .enumerate()
+                .for_each(|(turn, row)| folds.fold_of[row] = (turn % folds.count) as u8);
         }
         folds
     }
 
     /// Largest group first, each to the fold that has least of its classes so far.
-    fn assign_groups(&mut self, examples: &Examples, groups: &Categories, random: &mut fastrand::Rng) {
+    fn assign_groups(
+        &mut self,
+        examples: &Examples,
+        groups: &Categories,
+        random: &mut fastrand::Rng,
+    ) {
         let mut members = vec![Vec::new(); groups.names.len()];
         groups.codes.iter().enumerate().for_each(|(row, &group)| members[group as usize].push(row));
         members.retain(|rows| !rows.is_empty());
@@ -73,7 +100,12 @@ impl Folds {
         self.count = if members.len() <= FEW_GROUPS { members.len() } else { FOLDS };
         let mut loads = vec![vec![0usize; examples.class_count()]; self.count];
         for rows in members {
-            let crowding = |load: &[usize]| (rows.iter().map(|&row| load[examples.class(row)]).sum::<usize>(), load.iter().sum::<usize>());
+            let crowding = |load: &[usize]| {
+                (
+                    rows.iter().map(|&row| load[examples.class(row)]).sum::<usize>(),
+                    load.iter().sum::<usize>(),
+                )
+            };
             let fold = (0..self.count).min_by_key(|&fold| crowding(&loads[fold])).unwrap_or(0);
             for row in rows {
                 loads[fold][examples.class(row)] += 1;
@@ -86,7 +118,10 @@ impl Folds {
         let fold = |place: usize| place * self.count / rows.len();
         for (place, &row) in rows.iter().enumerate() {
             self.fold_of[row] = fold(place) as u8;
-            self.near[row] = (fold(place.saturating_sub(gap))..=fold((place + gap).min(rows.len() - 1))).map(|fold| 1 << fold).sum();
+            self.near[row] = (fold(place.saturating_sub(gap))
+                ..=fold((place + gap).min(rows.len() - 1)))
+                .map(|fold| 1 << fold)
+                .sum();
         }
     }
 
@@ -100,7 +135,8 @@ impl Folds {
 
     /// The rows to train on and those to hold out.
     pub fn split(&self, fold: usize) -> (Vec<usize>, Vec<usize>) {
-        let (held, mut train): (Vec<usize>, Vec<usize>) = (0..self.fold_of.len()).partition(|&row| self.of(row) == fold);
+        let (held, mut train): (Vec<usize>, Vec<usize>) =
+            (0..self.fold_of.len()).partition(|&row| self.of(row) == fold);
         train.retain(|&row| self.near[row] >> fold & 1 == 0);
         (train, held)
     }
@@ -112,8 +148,15 @@ mod tests {
 
     /// Two classes of 100 rows, sorted by label.
     fn examples(subject: impl Fn(usize) -> usize) -> Examples {
-        let names = |name: &dyn Fn(usize) -> usize| (0..200).map(|row| name(row).to_string()).collect::<Vec<_>>();
-        Examples::new(&[0.0; 200], 1).unwrap().with_labels(&names(&|row| row / 100)).unwrap().with_subjects(&names(&subject)).unwrap()
+        let names = |name: &dyn Fn(usize) -> usize| {
+            (0..200).map(|row| name(row).to_string()).collect::<Vec<_>>()
+        };
+        Examples::new(&[0.0; 200], 1)
+            .unwrap()
+            .with_labels(&names(&|row| row / 100))
+            .unwrap()
+            .with_subjects(&names(&subject))
+            .unwrap()
     }
 
     #[test]
@@ -121,7 +164,10 @@ mod tests {
         let folds = Folds::new(&Examples { subjects: None, ..examples(|_| 0) }, 0);
         for fold in 0..5 {
             let (train, held) = folds.split(fold);
-            assert_eq!((train.len(), held.len(), held.iter().filter(|&&row| row < 100).count()), (160, 40, 20));
+            assert_eq!(
+                (train.len(), held.len(), held.iter().filter(|&&row| row < 100).count()),
+                (160, 40, 20)
+            );
             assert!(held.windows(2).any(|pair| pair[1] - pair[0] != 5), "shuffled");
         }
     }
@@ -131,7 +177,9 @@ mod tests {
         let folds = Folds::new(&examples(|row| row % 11), 0);
         assert_eq!(folds.method, FoldMethod::Subjects);
         for (train, held) in (0..folds.count()).map(|fold| folds.split(fold)) {
-            assert!(!held.is_empty() && train.iter().all(|a| held.iter().all(|b| a % 11 != b % 11)));
+            assert!(
+                !held.is_empty() && train.iter().all(|a| held.iter().all(|b| a % 11 != b % 11))
+            );
         }
     }
 
@@ -140,6 +188,11 @@ mod tests {
         let folds = Folds::new(&examples(|row| row / 100), 0);
         let (train, held) = folds.split(1);
         assert_eq!((folds.method, held), (FoldMethod::Blocks, (20..40).chain(120..140).collect()));
-        assert!(train.contains(&18) && !train.contains(&19) && !train.contains(&40) && train.contains(&41));
+        assert!(
+            train.contains(&18)
+                && !train.contains(&19)
+                && !train.contains(&40)
+                && train.contains(&41)
+        );
     }
 }

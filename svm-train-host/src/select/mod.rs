@@ -6,7 +6,7 @@ mod search;
 
 pub use candidates::Candidate;
 pub(crate) use candidates::paths;
-pub(crate) use folds::Folds;
 pub use folds::FoldMethod;
-pub(crate) use search::{HeldOut, Search, loss_weights, outliers};
+pub(crate) use folds::Folds;
 pub use search::Trial;
+pub(crate) use search::{HeldOut, Search, loss_weights, outliers};

@@ -76,40 +76,61 @@ struct Split {
 impl Search<'_> {
     /// All candidates that could be fitted, the best first; none if the rows are too few to split.
     pub fn run(&self, paths: &[Path]) -> Result<Vec<Trial>> {
-        let candidates = paths.iter().flat_map(|path| path.formulations.iter().map(|&formulation| Candidate { kernel: path.kernel, formulation }));
-        let (mut racing, mut dropped): (Vec<Trial>, Vec<Trial>) = (candidates.map(Trial::new).collect(), Vec::new());
+        let candidates = paths.iter().flat_map(|path| {
+            path.formulations
+                .iter()
+                .map(|&formulation| Candidate { kernel: path.kernel, formulation })
+        });
+        let (mut racing, mut dropped): (Vec<Trial>, Vec<Trial>) =
+            (candidates.map(Trial::new).collect(), Vec::new());
         let rounds = self.folds.count() + 1;
         let count = self.monitor.counter(Stage::Searching, rounds);
         if racing.len() > 1 && self.examples.len() > 2 * SCREENING_ROWS {
             self.round(&mut racing, &[0], SCREENING_ROWS)?;
             // Less data favours smoother models, so the lead needed is longer.
             self.drop_laggards(&mut racing, &mut dropped, 4.0);
-            racing.iter_mut().for_each(|trial| (trial.held_out, trial.rows) = (HeldOut::default(), 0));
+            racing
+                .iter_mut()
+                .for_each(|trial| (trial.held_out, trial.rows) = (HeldOut::default(), 0));
         }
         count();
         let mut waiting: Vec<usize> = (0..self.folds.count()).collect();
         while !waiting.is_empty() {
             // A few candidates alone would leave cores idle.
-            let at_once = if racing.len() <= 3 || self.examples.len() < LEAST_EVIDENCE { waiting.len() } else { 1 };
+            let at_once = if racing.len() <= 3 || self.examples.len() < LEAST_EVIDENCE {
+                waiting.len()
+            } else {
+                1
+            };
             let folds: Vec<usize> = waiting.drain(..at_once).collect();
             self.round(&mut racing, &folds, MOST_ROWS)?;
             folds.iter().for_each(|_| count());
             if !waiting.is_empty() {
                 // Rows of one subject or recording err together, so they count for less.
-                self.drop_laggards(&mut racing, &mut dropped, if self.folds.method == FoldMethod::Shuffled { 2.0 } else { 5.0 });
+                self.drop_laggards(
+                    &mut racing,
+                    &mut dropped,
+                    if self.folds.method == FoldMethod::Shuffled { 2.0 } else { 5.0 },
+                );
             }
         }
         racing.retain(|trial| trial.rows != 0);
         racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
-        if let Some(candidate) = racing.first().and_then(|best| self.beyond(best.candidate, paths)) {
+        if let Some(candidate) = racing.first().and_then(|best| self.beyond(best.candidate, paths))
+        {
             let mut further = vec![Trial::new(candidate)];
             self.round(&mut further, &(0..self.folds.count()).collect::<Vec<_>>(), MOST_ROWS)?;
             racing.extend(further);
             racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
         }
         // A linear model is so much smaller that it ties whenever chance could explain its lag.
-        let best = racing.first().map(|best| (best.loss, best.held_out.losses.clone())).unwrap_or_default();
-        let ties = |trial: &mut Trial| trial.loss <= 1.02 * best.0 || (trial.vectors == 0.0 && !trial.lags(&best.1, 1.0));
+        let best = racing
+            .first()
+            .map(|best| (best.loss, best.held_out.losses.clone()))
+            .unwrap_or_default();
+        let ties = |trial: &mut Trial| {
+            trial.loss <= 1.02 * best.0 || (trial.vectors == 0.0 && !trial.lags(&best.1, 1.0))
+        };
         let mut tied: Vec<Trial> = racing.extract_if(.., ties).collect();
         let size = |trial: &Trial| (trial.vectors, trial.candidate.formulation.cost());
         tied.sort_by(|a, b| size(a).partial_cmp(&size(b)).unwrap_or(std::cmp::Ordering::Equal));
@@ -119,7 +140,8 @@ impl Search<'_> {
     /// Ten times the C of a winner that had the highest on offer, where that is quick to try.
     fn beyond(&self, winner: Candidate, paths: &[Path]) -> Option<Candidate> {
         let path = paths.iter().find(|path| path.kernel == winner.kernel)?;
-        let at_edge = path.formulations.len() > 1 && path.formulations.last() == Some(&winner.formulation);
+        let at_edge =
+            path.formulations.len() > 1 && path.formulations.last() == Some(&winner.formulation);
         match winner.formulation {
             Formulation::CSvc { cost } if at_edge && self.examples.len() <= 2 * SCREENING_ROWS => {
                 Some(Candidate { formulation: Formulation::CSvc { cost: 10.0 * cost }, ..winner })
@@ -130,26 +152,55 @@ impl Search<'_> {
 
     /// Drops each candidate that lags the best by `lead` standard errors.
     fn drop_laggards(&self, racing: &mut Vec<Trial>, dropped: &mut Vec<Trial>, lead: f64) {
-        let Some(best) = racing.iter().min_by(|a, b| a.loss.total_cmp(&b.loss)).filter(|best| best.rows >= LEAST_EVIDENCE) else { return };
+        let Some(best) = racing
+            .iter()
+            .min_by(|a, b| a.loss.total_cmp(&b.loss))
+            .filter(|best| best.rows >= LEAST_EVIDENCE)
+        else {
+            return;
+        };
         let best = best.held_out.losses.clone();
         dropped.extend(racing.extract_if(.., |trial| trial.lags(&best, lead)));
     }
 
     /// Adds these folds' results to each trial, and removes those that cannot be fitted.
     fn round(&self, racing: &mut Vec<Trial>, folds: &[usize], most_rows: usize) -> Result<()> {
-        let splits: Vec<Split> = folds.iter().filter_map(|&fold| self.split(fold, most_rows)).collect();
-        let fitters: Vec<Fitter<'_>> = splits.iter().map(|split| Fitter::trial(&split.train, self.options, self.monitor)).collect();
-        let paths: Vec<&[Trial]> = racing.chunk_by(|a, b| a.candidate.kernel == b.candidate.kernel).collect();
+        let splits: Vec<Split> =
+            folds.iter().filter_map(|&fold| self.split(fold, most_rows)).collect();
+        let fitters: Vec<Fitter<'_>> = splits
+            .iter()
+            .map(|split| Fitter::trial(&split.train, self.options, self.monitor))
+            .collect();
+        let paths: Vec<&[Trial]> =
+            racing.chunk_by(|a, b| a.candidate.kernel == b.candidate.kernel).collect();
         let weights = loss_weights(self.examples, self.options.metric);
-        let run = |path: &[Trial], (split, fitter): (&Split, &Fitter<'_>)| -> Result<Vec<(HeldOut, usize)>> {
-            let formulations: Vec<_> = path.iter().map(|trial| trial.candidate.formulation).collect();
+        let run = |path: &[Trial],
+                   (split, fitter): (&Split, &Fitter<'_>)|
+         -> Result<Vec<(HeldOut, usize)>> {
+            let formulations: Vec<_> =
+                path.iter().map(|trial| trial.candidate.formulation).collect();
             let fits = fitter.fit_path(path[0].candidate.kernel, &formulations)?;
-            Ok(fits.iter().map(|fit| (self.judge(&fit.machine, split, &weights), fit.machine.vectors.len())).collect())
+            Ok(fits
+                .iter()
+                .map(|fit| (self.judge(&fit.machine, split, &weights), fit.machine.vectors.len()))
+                .collect())
         };
         let results: Vec<(usize, Result<Vec<_>>)> = paths
             .par_iter()
             .with_max_len(1)
-            .map(|path| (path.len(), splits.par_iter().zip(&fitters).with_max_len(1).map(|fold| run(path, fold)).collect::<Vec<_>>().into_iter().collect()))
+            .map(|path| {
+                (
+                    path.len(),
+                    splits
+                        .par_iter()
+                        .zip(&fitters)
+                        .with_max_len(1)
+                        .map(|fold| run(path, fold))
+                        .collect::<Vec<_>>()
+                        .into_iter()
+                        .collect(),
+                )
+            })
             .collect();
         self.monitor.check()?;
 
@@ -158,7 +209,12 @@ impl Search<'_> {
             let mut trials: Vec<Trial> = waiting.by_ref().take(length).collect();
             match result {
                 Ok(folds) => {
-                    folds.into_iter().for_each(|fold| trials.iter_mut().zip(fold).for_each(|(trial, (held_out, vectors))| trial.add(held_out, vectors)));
+                    folds.into_iter().for_each(|fold| {
+                        trials
+                            .iter_mut()
+                            .zip(fold)
+                            .for_each(|(trial, (held_out, vectors))| trial.add(held_out, vectors))
+                    });
                     racing.extend(trials);
                 }
                 Err(error) => failure = Some(error),
@@ -176,7 +232,8 @@ impl Search<'_> {
         let train = self.examples.thinned(&train, most_rows);
         let mut probes = self.examples.rows.select(&held);
         if matches!(self.examples.targets, Targets::Unknown) {
-            let outliers = outliers(&train.rows, 500, &mut fastrand::Rng::with_seed(self.options.seed));
+            let outliers =
+                outliers(&train.rows, 500, &mut fastrand::Rng::with_seed(self.options.seed));
             probes = Rows::new([probes.values(), outliers.values()].concat(), probes.width());
         }
         Some(Split { train, held, probes })
@@ -189,7 +246,10 @@ impl Search<'_> {
         for (&row, scores) in split.held.iter().zip(scores.chunks(shape.outputs())) {
             let (prediction, loss) = match &self.examples.targets {
                 Targets::Values(values) => (scores[0], (scores[0] - values[row]).powi(2)),
-                Targets::Unknown => (scores[0] / machine.outputs[0].bias.abs().max(1e-30), mean(made_up.iter().map(|&other| f64::from(other >= scores[0])))),
+                Targets::Unknown => (
+                    scores[0] / machine.outputs[0].bias.abs().max(1e-30),
+                    mean(made_up.iter().map(|&other| f64::from(other >= scores[0]))),
+                ),
                 Targets::Classes(_) => {
                     let (class, evidence) = decide(&shape, scores, self.options.probability);
                     own.evidence.extend(evidence.into_iter().filter(|_| self.options.probability));
@@ -227,7 +287,10 @@ impl Trial {
 pub(crate) fn loss_weights(examples: &Examples, metric: Metric) -> Vec<f64> {
     let mut totals = vec![0.0; examples.class_count()];
     (0..examples.len()).for_each(|row| totals[examples.class(row)] += examples.weight(row));
-    let weight = |row: usize| examples.weight(row) / if metric == Metric::BalancedAccuracy { totals[examples.class(row)] } else { 1.0 };
+    let weight = |row: usize| {
+        examples.weight(row)
+            / if metric == Metric::BalancedAccuracy { totals[examples.class(row)] } else { 1.0 }
+    };
     let typical = mean((0..examples.len()).map(weight));
     (0..examples.len()).map(|row| weight(row) / typical).collect()
 }
@@ -238,9 +301,19 @@ pub(crate) fn outliers(rows: &Rows, count: usize, random: &mut fastrand::Rng) ->
     let spreads = rows.deviations(&rows.means());
     let mut values = Vec::new();
     for index in 0..count {
-        let (own, other, noise) = (rows.row(random.usize(..rows.len())), rows.row(random.usize(..rows.len())), 2.0 * random.f64());
+        let (own, other, noise) = (
+            rows.row(random.usize(..rows.len())),
+            rows.row(random.usize(..rows.len())),
+            2.0 * random.f64(),
+        );
         for ((&own, &other), spread) in own.iter().zip(other).zip(&spreads) {
-            values.push(if index % 2 == 0 { own + (noise * spread * gaussian(random)) as f32 } else if random.bool() { own } else { other });
+            values.push(if index % 2 == 0 {
+                own + (noise * spread * gaussian(random)) as f32
+            } else if random.bool() {
+                own
+            } else {
+                other
+            });
         }
     }
     Rows::new(values, rows.width())

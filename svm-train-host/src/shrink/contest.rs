@@ -76,17 +76,40 @@ impl<'a> Contest<'a> {
         job.monitor.report(Stage::Shrinking, 0.0);
         let scaler = Scaler::fit(Scaling::Standard, &examples.rows);
         let wanted = (ENOUGH_HELD_OUT * job.folds.count()).div_ceil(examples.len());
-        let splits: Vec<_> = (0..job.folds.count()).map(|fold| job.folds.split(fold)).filter(|split| !split.0.is_empty() && !split.1.is_empty()).take(wanted).collect();
+        let splits: Vec<_> = (0..job.folds.count())
+            .map(|fold| job.folds.split(fold))
+            .filter(|split| !split.0.is_empty() && !split.1.is_empty())
+            .take(wanted)
+            .collect();
         let prepare = |(train, held): &(Vec<usize>, Vec<usize>)| -> Result<Fold> {
-            let (train, held) = (examples.thinned(train, 50_000), pick(held, &spaced(held.len(), 6000)));
-            let own = Fitter::trial(&train, job.options, job.monitor).fit(teacher.kernel, fit.formulation)?;
-            let lesson = |manner| Lesson::new(&train, &own.machine, &own.support_rows(), &scaler, manner, seed);
-            let soft_lesson = (examples.len() < SMALL_DATA && examples.classes().is_some()).then(|| lesson(Manner::Soft));
-            Ok(Fold { lesson: lesson(Manner::Sharp), soft_lesson, geometry: Geometry::of(&own.machine, &scaler), answers: answers(&own.machine, &examples.rows.select(&held)), train, held })
+            let (train, held) =
+                (examples.thinned(train, 50_000), pick(held, &spaced(held.len(), 6000)));
+            let own = Fitter::trial(&train, job.options, job.monitor)
+                .fit(teacher.kernel, fit.formulation)?;
+            let lesson = |manner| {
+                Lesson::new(&train, &own.machine, &own.support_rows(), &scaler, manner, seed)
+            };
+            let soft_lesson = (examples.len() < SMALL_DATA && examples.classes().is_some())
+                .then(|| lesson(Manner::Soft));
+            Ok(Fold {
+                lesson: lesson(Manner::Sharp),
+                soft_lesson,
+                geometry: Geometry::of(&own.machine, &scaler),
+                answers: answers(&own.machine, &examples.rows.select(&held)),
+                train,
+                held,
+            })
         };
         let folds: Vec<Fold> = splits.par_iter().map(prepare).collect::<Result<_>>()?;
-        let ranking = folds.first().ok_or_else(|| Error::Data("there are too few rows to hold some out, which a budget needs".into()))?.geometry.ranking();
-        let planner = Planner::new(examples, job.options, teacher, ranking, fit.support_rows().len());
+        let ranking = folds
+            .first()
+            .ok_or_else(|| {
+                Error::Data("there are too few rows to hold some out, which a budget needs".into())
+            })?
+            .geometry
+            .ranking();
+        let planner =
+            Planner::new(examples, job.options, teacher, ranking, fit.support_rows().len());
         Ok(Self { job, teacher, scaler, folds, planner })
     }
 
@@ -104,20 +127,36 @@ impl<'a> Contest<'a> {
 
     /// The exact model, if given, and then a linear one.
     pub fn fixed_entries(&self, exact: Option<&DeviceModel>) -> Result<Vec<Entry>> {
-        let mut entries: Vec<Entry> = exact.iter().map(|&model| self.entry(Form::Exact, model.clone(), self.exact_answers())).collect();
+        let mut entries: Vec<Entry> = exact
+            .iter()
+            .map(|&model| self.entry(Form::Exact, model.clone(), self.exact_answers()))
+            .collect();
         let formulation = match (&self.job.examples.targets, self.folds[0].lesson.loss) {
             (Targets::Classes(_), _) => Formulation::CSvc { cost: 1.0 },
-            (Targets::Values(_), Loss::Squared { unit, .. }) => Formulation::EpsilonSvr { cost: unit, epsilon: 0.2 * unit },
+            (Targets::Values(_), Loss::Squared { unit, .. }) => {
+                Formulation::EpsilonSvr { cost: unit, epsilon: 0.2 * unit }
+            }
             _ => return Ok(entries),
         };
-        if let Some(model) = self.planner.linear_mock(self.teacher).filter(|model| !self.teacher.is_linear() && model.shape.outputs() < 100) {
+        if let Some(model) = self
+            .planner
+            .linear_mock(self.teacher)
+            .filter(|model| !self.teacher.is_linear() && model.shape.outputs() < 100)
+        {
             let answer = |fold: &Fold| {
                 let train = fold.train.thinned(&(0..fold.train.len()).collect::<Vec<_>>(), 8000);
-                let fit = Fitter::trial(&train, self.job.options, self.job.monitor).fit(Kernel::LINEAR, formulation)?;
+                let fit = Fitter::trial(&train, self.job.options, self.job.monitor)
+                    .fit(Kernel::LINEAR, formulation)?;
                 Ok(answers(&fit.machine, &self.job.examples.rows.select(&fold.held)))
             };
             let all = optional(self.folds.par_iter().map(answer).collect::<Result<Vec<_>>>())?;
-            entries.extend(all.map(|all| self.entry(Form::Linear(Candidate { kernel: Kernel::LINEAR, formulation }), model, all.concat())));
+            entries.extend(all.map(|all| {
+                self.entry(
+                    Form::Linear(Candidate { kernel: Kernel::LINEAR, formulation }),
+                    model,
+                    all.concat(),
+                )
+            }));
         }
         Ok(entries)
     }
@@ -127,20 +166,36 @@ impl<'a> Contest<'a> {
         entries.retain(|entry| budget.allows(&entry.model));
         let plans = self.planner.plans(budget);
         // The trials share one allowance of work, a few times that of the final run.
-        let (share, folds) = (self.steps() * 3 / 2 / (plans.len() * self.folds.len()).max(4), self.folds.len());
+        let (share, folds) =
+            (self.steps() * 3 / 2 / (plans.len() * self.folds.len()).max(4), self.folds.len());
         let count = self.job.monitor.counter(Stage::Shrinking, (plans.len() + 1) * folds * 3 / 2);
         let try_plan = |plan: Plan, manner, steps: usize| -> Result<Option<Entry>> {
-            let trials = self.folds.par_iter().with_max_len(1).map(|fold| self.trial(&plan, manner, fold, steps.max(300)).inspect(|_| count()));
-            let (mut students, answers): (Vec<Student>, Vec<Vec<f32>>) = trials.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-            Ok(self.planner.mock(&plan).map(|model| self.entry(Form::Learned(plan, manner, Box::new(students.swap_remove(0))), model, answers.concat())))
+            let trials =
+                self.folds.par_iter().with_max_len(1).map(|fold| {
+                    self.trial(&plan, manner, fold, steps.max(300)).inspect(|_| count())
+                });
+            let (mut students, answers): (Vec<Student>, Vec<Vec<f32>>) =
+                trials.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+            Ok(self.planner.mock(&plan).map(|model| {
+                self.entry(
+                    Form::Learned(plan, manner, Box::new(students.swap_remove(0))),
+                    model,
+                    answers.concat(),
+                )
+            }))
         };
-        let trials = plans.into_par_iter().with_max_len(1).map(|plan| try_plan(plan, Manner::Sharp, share));
-        let mut learned: Vec<Entry> = trials.filter_map(Result::transpose).collect::<Result<_>>()?;
+        let trials =
+            plans.into_par_iter().with_max_len(1).map(|plan| try_plan(plan, Manner::Sharp, share));
+        let mut learned: Vec<Entry> =
+            trials.filter_map(Result::transpose).collect::<Result<_>>()?;
         prefer_small(&mut learned, |entry| entry.soft_loss);
         let others = learned.split_off(learned.len().min(1));
-        if let Some(Entry { form: Form::Learned(plan, ..), loss, .. }) = learned.first().filter(|_| self.folds[0].soft_lesson.is_some()) {
+        if let Some(Entry { form: Form::Learned(plan, ..), loss, .. }) =
+            learned.first().filter(|_| self.folds[0].soft_lesson.is_some())
+        {
             // Following the teacher is the safer way, so the sharp one has to be clearly better.
-            let soft = try_plan(plan.clone(), Manner::Soft, share.max(self.steps() / (2 * folds)))?.filter(|soft| 0.9 * soft.loss <= *loss);
+            let soft = try_plan(plan.clone(), Manner::Soft, share.max(self.steps() / (2 * folds)))?
+                .filter(|soft| 0.9 * soft.loss <= *loss);
             learned = soft.map_or(learned, |soft| vec![soft]);
         }
         entries.extend(learned);
@@ -157,16 +212,30 @@ impl<'a> Contest<'a> {
         self.scaler.apply(raw).select_columns(&plan.features)
     }
 
-    fn learn(&self, student: &mut Student, course: &Course<'_>, parts: std::ops::Range<f64>, random: &mut fastrand::Rng) -> Result<()> {
-        let [start, end] = [parts.start, parts.end].map(|part| (part * course.length as f64) as usize);
+    fn learn(
+        &self,
+        student: &mut Student,
+        course: &Course<'_>,
+        parts: std::ops::Range<f64>,
+        random: &mut fastrand::Rng,
+    ) -> Result<()> {
+        let [start, end] =
+            [parts.start, parts.end].map(|part| (part * course.length as f64) as usize);
         (start..end).step_by(STRETCH).try_for_each(|first| {
             student.learn(course, first..(first + STRETCH).min(end), random);
             self.job.monitor.check()
         })
     }
 
-    fn trial(&self, plan: &Plan, manner: Manner, fold: &Fold, length: usize) -> Result<(Student, Vec<f32>)> {
-        let lesson = fold.soft_lesson.as_ref().filter(|_| manner == Manner::Soft).unwrap_or(&fold.lesson);
+    fn trial(
+        &self,
+        plan: &Plan,
+        manner: Manner,
+        fold: &Fold,
+        length: usize,
+    ) -> Result<(Student, Vec<f32>)> {
+        let lesson =
+            fold.soft_lesson.as_ref().filter(|_| manner == Manner::Soft).unwrap_or(&fold.lesson);
         let mut random = fastrand::Rng::with_seed(self.job.options.seed);
         let inputs = self.inputs(plan, &lesson.raw);
         let course = Course { inputs: &inputs, lesson, length, peak: 1.0 };
@@ -180,23 +249,44 @@ impl<'a> Contest<'a> {
         let answers = match lesson.loss {
             Loss::Softmax => scores,
             Loss::Logistic => scores.iter().flat_map(|&score| [score, -score]).collect(),
-            Loss::Squared { centre, unit } => scores.iter().map(|&score| (centre + unit * f64::from(score)) as f32).collect(),
+            Loss::Squared { centre, unit } => {
+                scores.iter().map(|&score| (centre + unit * f64::from(score)) as f32).collect()
+            }
         };
         Ok((student, answers))
     }
 
     /// Trains a trial's student further on all rows, and through its rounding.
-    pub fn finish(&self, plan: &Plan, manner: Manner, student: &Student, calibration: Option<Calibration>) -> Result<DeviceModel> {
+    pub fn finish(
+        &self,
+        plan: &Plan,
+        manner: Manner,
+        student: &Student,
+        calibration: Option<Calibration>,
+    ) -> Result<DeviceModel> {
         let (examples, seed) = (self.job.examples, self.job.options.seed);
         let (mut student, mut random) = (student.clone(), fastrand::Rng::with_seed(!seed));
         let lesson = Lesson::new(examples, self.teacher, &[], &self.scaler, manner, seed);
-        let course = Course { inputs: &self.inputs(plan, &lesson.raw), lesson: &lesson, length: self.steps(), peak: 0.7 };
+        let course = Course {
+            inputs: &self.inputs(plan, &lesson.raw),
+            lesson: &lesson,
+            length: self.steps(),
+            peak: 0.7,
+        };
         self.learn(&mut student, &course, 0.0..0.85, &mut random)?;
         self.job.monitor.report(Stage::Shrinking, 0.95);
 
         let mut section = self.planner.empty_section(plan);
-        let scaler = Scaler { centres: pick(&self.scaler.centres, &plan.features), factors: pick(&self.scaler.factors, &plan.features) };
-        let (grid, inputs) = store::fix_inputs(&mut student, &scaler, &lesson.raw.select_columns(&plan.features), &mut section)?;
+        let scaler = Scaler {
+            centres: pick(&self.scaler.centres, &plan.features),
+            factors: pick(&self.scaler.factors, &plan.features),
+        };
+        let (grid, inputs) = store::fix_inputs(
+            &mut student,
+            &scaler,
+            &lesson.raw.select_columns(&plan.features),
+            &mut section,
+        )?;
         let course = Course { inputs: &inputs, ..course };
         self.learn(&mut student, &course, 0.85..0.925, &mut random)?;
         student.vectors.rate = 0.0;
@@ -205,12 +295,21 @@ impl<'a> Contest<'a> {
             keep_false_alarms(&mut student, &inputs, &lesson, examples.len());
         }
         store::fix_outputs(&student, lesson.loss, &mut section);
-        let kept = Examples { rows: examples.rows.select_columns(&plan.features), ..examples.clone() };
-        self.job.finish(Quantised { section, grid, agreement: None }, &kept, plan.boxes, calibration)
+        let kept =
+            Examples { rows: examples.rows.select_columns(&plan.features), ..examples.clone() };
+        self.job.finish(
+            Quantised { section, grid, agreement: None },
+            &kept,
+            plan.boxes,
+            calibration,
+        )
     }
 
     pub fn calibration(&self, entry: &Entry) -> Option<Calibration> {
-        self.job.options.probability.then(|| Calibration::fit(self.job.examples, &self.held(), &entry.answers, false))
+        self.job
+            .options
+            .probability
+            .then(|| Calibration::fit(self.job.examples, &self.held(), &entry.answers, false))
     }
 
     fn entry(&self, form: Form, model: DeviceModel, answers: Vec<f32>) -> Entry {
@@ -228,15 +327,27 @@ impl<'a> Contest<'a> {
                 Targets::Unknown => exact[0].into(),
                 Targets::Classes(_) => {
                     let class = examples.class(row);
-                    let aims = softmax(exact, 2.0).into_iter().enumerate().map(|(other, chance)| (chance + f32::from(other == class)) / 2.0);
-                    let brier: f32 = softmax(own, if width == 2 { 0.5 } else { 1.0 }).iter().zip(aims).map(|(chance, aim)| (chance - aim).powi(2)).sum();
-                    return (weights[row] * f64::from(usize::from(svm_infer::format::winner(own)) != class), weights[row] * f64::from(brier));
+                    let aims = softmax(exact, 2.0)
+                        .into_iter()
+                        .enumerate()
+                        .map(|(other, chance)| (chance + f32::from(other == class)) / 2.0);
+                    let brier: f32 = softmax(own, if width == 2 { 0.5 } else { 1.0 })
+                        .iter()
+                        .zip(aims)
+                        .map(|(chance, aim)| (chance - aim).powi(2))
+                        .sum();
+                    return (
+                        weights[row]
+                            * f64::from(usize::from(svm_infer::format::winner(own)) != class),
+                        weights[row] * f64::from(brier),
+                    );
                 }
             };
             let loss = weights[row] * (f64::from(own[0]) - truth).powi(2);
             (loss, loss)
         };
-        let (hard, soft): (Vec<f64>, Vec<f64>) = held.iter().zip(answers.chunks(width)).zip(exact.chunks(width)).map(row_losses).unzip();
+        let (hard, soft): (Vec<f64>, Vec<f64>) =
+            held.iter().zip(answers.chunks(width)).zip(exact.chunks(width)).map(row_losses).unzip();
         (mean(hard), mean(soft))
     }
 
@@ -280,13 +391,20 @@ fn prefer_small(entries: &mut [Entry], loss: impl Fn(&Entry) -> f64) {
     let tie = entries.first().map_or(0.0, |best| 1.02 * loss(best));
     let tied = entries.partition_point(|entry| loss(entry) <= tie);
     // Sizes within a tenth are the same budget, filled differently.
-    if let Some(smallest) = (0..tied).min_by_key(|&index| entries[index].model.bytes().len()).filter(|&index| 10 * entries[index].model.bytes().len() < 9 * entries[0].model.bytes().len()) {
+    if let Some(smallest) =
+        (0..tied).min_by_key(|&index| entries[index].model.bytes().len()).filter(|&index| {
+            10 * entries[index].model.bytes().len() < 9 * entries[0].model.bytes().len()
+        })
+    {
         entries[..=smallest].rotate_right(1);
     }
 }
 
 /// Moves the bias so that the least normal of the first `real` rows score as the teacher's do.
 fn keep_false_alarms(student: &mut Student, inputs: &Rows, lesson: &Lesson, real: usize) {
-    let low = |scores: &[f32]| quantile(scores.iter().take(real).map(|&score| score.into()).collect(), 0.01);
-    student.biases.values[0] += (low(lesson.targets.values()) - low(&student.scores(inputs))) as f32;
+    let low = |scores: &[f32]| {
+        quantile(scores.iter().take(real).map(|&score| score.into()).collect(), 0.01)
+    };
+    student.biases.values[0] +=
+        (low(lesson.targets.values()) - low(&student.scores(inputs))) as f32;
 }

@@ -36,9 +36,15 @@ impl Loss {
         match &examples.targets {
             Targets::Classes(classes) if classes.names.len() > 2 => Self::Softmax,
             Targets::Classes(_) => Self::Logistic,
-            Targets::Values(values) => Self::Squared { centre: mean(values.iter().copied()), unit: deviation(values).max(1e-30) / 2.0 },
+            Targets::Values(values) => Self::Squared {
+                centre: mean(values.iter().copied()),
+                unit: deviation(values).max(1e-30) / 2.0,
+            },
             // Far from the data a score is its bias, so that is where the small model starts from.
-            Targets::Unknown => Self::Squared { centre: teacher.outputs[0].bias, unit: teacher.outputs[0].bias.abs().max(1e-30) / 4.0 },
+            Targets::Unknown => Self::Squared {
+                centre: teacher.outputs[0].bias,
+                unit: teacher.outputs[0].bias.abs().max(1e-30) / 4.0,
+            },
         }
     }
 }
@@ -55,7 +61,14 @@ pub(super) struct Lesson {
 }
 
 impl Lesson {
-    pub fn new(examples: &Examples, teacher: &Machine, support_rows: &[usize], scaler: &Scaler, manner: Manner, seed: u64) -> Self {
+    pub fn new(
+        examples: &Examples,
+        teacher: &Machine,
+        support_rows: &[usize],
+        scaler: &Scaler,
+        manner: Manner,
+        seed: u64,
+    ) -> Self {
         let (mut random, loss) = (fastrand::Rng::with_seed(seed), Loss::of(examples, teacher));
         let own = examples.thinned(&(0..examples.len()).collect::<Vec<_>>(), 50_000);
         let width = own.rows.width();
@@ -65,7 +78,18 @@ impl Lesson {
         } else {
             let count = if manner == Manner::Soft { COPIES * own.len() } else { 0 };
             let jitter = |index: usize| -> Vec<f32> {
-                own.rows.row(index % own.len()).iter().zip(&scaler.factors).map(|(&value, &factor)| if factor == 0.0 { value } else { value + (NOISE * gaussian(&mut random)) as f32 / factor }).collect()
+                own.rows
+                    .row(index % own.len())
+                    .iter()
+                    .zip(&scaler.factors)
+                    .map(|(&value, &factor)| {
+                        if factor == 0.0 {
+                            value
+                        } else {
+                            value + (NOISE * gaussian(&mut random)) as f32 / factor
+                        }
+                    })
+                    .collect()
             };
             Rows::new((0..count).flat_map(jitter).collect(), width)
         };
@@ -74,22 +98,47 @@ impl Lesson {
         let (shape, sharpness) = (teacher.shape(), if manner == Manner::Soft { 1.0 } else { 2.0 });
         let mut targets = Vec::new();
         for (first, rows) in (0..).step_by(4096).zip(raw.values().chunks(4096 * width)) {
-            for (row, scores) in (first..).zip(teacher.scores(&Rows::new(rows.to_vec(), width)).chunks(shape.outputs())) {
+            for (row, scores) in (first..)
+                .zip(teacher.scores(&Rows::new(rows.to_vec(), width)).chunks(shape.outputs()))
+            {
                 let label = (row < own.len()).then_some(row);
                 if let Loss::Squared { centre, unit } = loss {
-                    let truth = if let (Targets::Values(values), Some(row)) = (&own.targets, label) { values[row] } else { scores[0] };
+                    let truth = if let (Targets::Values(values), Some(row)) = (&own.targets, label)
+                    {
+                        values[row]
+                    } else {
+                        scores[0]
+                    };
                     targets.push((((scores[0] + truth) / 2.0 - centre) / unit) as f32);
                     continue;
                 }
                 let chances = softmax(&decide(&shape, scores, true).1, sharpness);
-                let blend = |(class, chance): (usize, f32)| label.map_or(chance, |row| (chance + f32::from(own.class(row) == class)) / 2.0);
-                targets.extend(chances.into_iter().enumerate().map(blend).take(if loss == Loss::Logistic { 1 } else { usize::MAX }));
+                let blend = |(class, chance): (usize, f32)| {
+                    label.map_or(chance, |row| (chance + f32::from(own.class(row) == class)) / 2.0)
+                };
+                targets.extend(
+                    chances.into_iter().enumerate().map(blend).take(if loss == Loss::Logistic {
+                        1
+                    } else {
+                        usize::MAX
+                    }),
+                );
             }
         }
         let typical = mean((0..own.len()).map(|row| own.weight(row)));
-        let weights = (0..raw.len()).map(|row| if row < own.len() { (own.weight(row) / typical) as f32 } else { 1.0 }).collect();
-        let of_class = |class: usize| support_rows.iter().copied().filter(|&row| examples.class(row) == class).collect::<Vec<_>>();
-        let support = (0..examples.class_count()).map(|class| scaler.apply(&examples.rows.select(&of_class(class)))).collect();
+        let weights = (0..raw.len())
+            .map(|row| if row < own.len() { (own.weight(row) / typical) as f32 } else { 1.0 })
+            .collect();
+        let of_class = |class: usize| {
+            support_rows
+                .iter()
+                .copied()
+                .filter(|&row| examples.class(row) == class)
+                .collect::<Vec<_>>()
+        };
+        let support = (0..examples.class_count())
+            .map(|class| scaler.apply(&examples.rows.select(&of_class(class))))
+            .collect();
         let outputs = targets.len() / raw.len();
         Self { raw, targets: Rows::new(targets, outputs), weights, loss, support }
     }

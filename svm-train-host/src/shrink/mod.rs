@@ -39,16 +39,29 @@ impl Budget {
     }
 
     fn allows(&self, model: &DeviceModel) -> bool {
-        self.bytes.is_none_or(|most| model.bytes().len() <= most) && self.instructions.is_none_or(|(most, core)| model.instructions(core) <= most)
+        self.bytes.is_none_or(|most| model.bytes().len() <= most)
+            && self.instructions.is_none_or(|(most, core)| model.instructions(core) <= most)
     }
 
     /// Says what the least of `models` need.
-    fn refusal<'m>(&self, models: impl Iterator<Item = &'m DeviceModel> + Clone, advice: &str) -> Error {
-        let small_enough = models.clone().filter(|model| Self { instructions: None, ..*self }.allows(model));
-        let fastest = self.instructions.and_then(|(_, core)| Some((small_enough.map(|model| model.instructions(core)).min()?, core)));
+    fn refusal<'m>(
+        &self,
+        models: impl Iterator<Item = &'m DeviceModel> + Clone,
+        advice: &str,
+    ) -> Error {
+        let small_enough =
+            models.clone().filter(|model| Self { instructions: None, ..*self }.allows(model));
+        let fastest = self.instructions.and_then(|(_, core)| {
+            Some((small_enough.map(|model| model.instructions(core)).min()?, core))
+        });
         Error::Budget(match fastest {
-            Some((least, core)) => format!("no model is that fast: the least that works is --max-instructions {least} on {core}{advice}"),
-            None => format!("no model fits that budget: the smallest that works is --budget {}{advice}", models.map(|model| model.bytes().len()).min().unwrap_or(0)),
+            Some((least, core)) => format!(
+                "no model is that fast: the least that works is --max-instructions {least} on {core}{advice}"
+            ),
+            None => format!(
+                "no model fits that budget: the smallest that works is --budget {}{advice}",
+                models.map(|model| model.bytes().len()).min().unwrap_or(0)
+            ),
         })
     }
 }
@@ -91,36 +104,60 @@ impl Shrinking {
 }
 
 /// `machine` is the fit's, with its threshold calibrated.
-pub(crate) fn within_budget(job: &Job<'_>, fit: &Fit, machine: &Machine, calibration: Option<Calibration>) -> Result<(DeviceModel, Option<Agreement>, Option<Shrinking>)> {
+pub(crate) fn within_budget(
+    job: &Job<'_>,
+    fit: &Fit,
+    machine: &Machine,
+    calibration: Option<Calibration>,
+) -> Result<(DeviceModel, Option<Agreement>, Option<Shrinking>)> {
     let budget = job.options.budget;
     let obstacle = match job.options.kernel {
-        _ if job.options.precision == Precision::Float => Some("; only fixed-point models can be shrunk, so for less leave out --precision float"),
+        _ if job.options.precision == Precision::Float => {
+            Some("; only fixed-point models can be shrunk, so for less leave out --precision float")
+        }
         Some(KernelKind::Rbf) | None => None,
         Some(_) => Some("; shrinking learns Gaussian vectors, so for less leave out --kernel"),
     };
     if let Some(advice) = obstacle {
         let (model, agreement) = job.exact_model(machine, calibration)?;
-        return if budget.allows(&model) { Ok((model, agreement, None)) } else { Err(budget.refusal([&model].into_iter(), advice)) };
+        return if budget.allows(&model) {
+            Ok((model, agreement, None))
+        } else {
+            Err(budget.refusal([&model].into_iter(), advice))
+        };
     }
     // Rounding a model that cannot fit would waste time.
     let hopeful = budget.bytes.is_none_or(|most| machine.vectors.values().len() <= most);
     let exact = if hopeful { optional(job.exact_model(machine, calibration))? } else { None };
     let contest = Contest::new(job, fit, machine)?;
     let fixed = contest.fixed_entries(exact.as_ref().map(|exact| &exact.0))?;
-    let least: Vec<DeviceModel> = fixed.iter().map(|entry| entry.model.clone()).chain(contest.planner.least()).collect();
+    let least: Vec<DeviceModel> =
+        fixed.iter().map(|entry| entry.model.clone()).chain(contest.planner.least()).collect();
 
     let mut entries = contest.rank(fixed, &budget)?;
     while let Some(entry) = entries.first() {
         let built = match &entry.form {
             Form::Exact => exact.clone(),
-            Form::Linear(candidate) => optional(Fitter::new(job.examples, job.options, job.monitor).fit(candidate.kernel, candidate.formulation).and_then(|fit| {
-                job.exact_model(&fit.machine, contest.calibration(entry))
-            }))?,
-            Form::Learned(plan, manner, student) => Some((contest.finish(plan, *manner, student, contest.calibration(entry))?, None)),
+            Form::Linear(candidate) => optional(
+                Fitter::new(job.examples, job.options, job.monitor)
+                    .fit(candidate.kernel, candidate.formulation)
+                    .and_then(|fit| job.exact_model(&fit.machine, contest.calibration(entry))),
+            )?,
+            Form::Learned(plan, manner, student) => {
+                Some((contest.finish(plan, *manner, student, contest.calibration(entry))?, None))
+            }
         };
         if let Some((model, agreement)) = built.filter(|built| budget.allows(&built.0)) {
             let contenders = entries.iter().map(|entry| contest.describe(entry)).collect();
-            return Ok((model, agreement, Some(Shrinking { contenders, exact_quality: contest.exact_quality(), rows: contest.rows() })));
+            return Ok((
+                model,
+                agreement,
+                Some(Shrinking {
+                    contenders,
+                    exact_quality: contest.exact_quality(),
+                    rows: contest.rows(),
+                }),
+            ));
         }
         entries.remove(0);
     }
@@ -134,8 +171,13 @@ pub(crate) fn sweep(job: &Job<'_>, fit: &Fit) -> Result<Vec<Contender>> {
     let fixed = contest.fixed_entries(Some(&exact))?;
     let mut best: Vec<Entry> = Vec::new();
     for bytes in (8..=14).map(|power| 1 << power).filter(|&bytes| bytes < exact.bytes().len()) {
-        let ranked = contest.rank(fixed.clone(), &Budget { bytes: Some(bytes), ..job.options.budget })?;
-        best.extend(ranked.into_iter().next().filter(|own| best.last().is_none_or(|last| own.model.bytes() != last.model.bytes())));
+        let ranked =
+            contest.rank(fixed.clone(), &Budget { bytes: Some(bytes), ..job.options.budget })?;
+        best.extend(
+            ranked.into_iter().next().filter(|own| {
+                best.last().is_none_or(|last| own.model.bytes() != last.model.bytes())
+            }),
+        );
     }
     Ok(best.iter().chain(&fixed[..1]).map(|entry| contest.describe(entry)).collect())
 }

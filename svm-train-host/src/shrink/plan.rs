@@ -31,15 +31,25 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(examples: &'a Examples, options: &Options, teacher: &Machine, ranking: Vec<usize>, support: usize) -> Self {
+    pub fn new(
+        examples: &'a Examples,
+        options: &Options,
+        teacher: &Machine,
+        ranking: Vec<usize>,
+        support: usize,
+    ) -> Self {
         let many = teacher.classes.len() > 2;
-        let (means, deviations) = (examples.rows.means(), examples.rows.deviations(&examples.rows.means()));
+        let (means, deviations) =
+            (examples.rows.means(), examples.rows.deviations(&examples.rows.means()));
         let shape = Shape {
             kernel: KernelKind::Rbf,
             decision: if many { Decision::Highest } else { teacher.decision },
             classes: teacher.classes.len() as u32,
             // A short entry's offset cannot reach a small signal on a large level.
-            short_scaler: means.iter().zip(deviations).all(|(mean, deviation)| deviation == 0.0 || mean.abs() < 50.0 * deviation),
+            short_scaler: means
+                .iter()
+                .zip(deviations)
+                .all(|(mean, deviation)| deviation == 0.0 || mean.abs() < 50.0 * deviation),
             vector_width: Width::Byte,
             coefficient_width: Width::Byte,
             // A one-byte entry can name 128 outputs.
@@ -47,14 +57,21 @@ impl<'a> Planner<'a> {
             sharpness: if options.probability { 1 } else { 0 },
             ..Shape::default()
         };
-        Self { examples, shape, classes: teacher.classes.clone(), ranking, most_vectors: support.clamp(GROUP, 4096) }
+        Self {
+            examples,
+            shape,
+            classes: teacher.classes.clone(),
+            ranking,
+            most_vectors: support.clamp(GROUP, 4096),
+        }
     }
 
     /// Each choice of features and projection, with the fewest vectors.
     fn forms(&self) -> Vec<Plan> {
         let all = self.ranking.len();
         // Only features that the device computes are worth dropping; a table's are given.
-        let mut counts = if self.examples.layout.is_some() { vec![all, 40, 20, 10, 4] } else { vec![all] };
+        let mut counts =
+            if self.examples.layout.is_some() { vec![all, 40, 20, 10, 4] } else { vec![all] };
         counts.retain(|&count| count == all || 4 * count <= 3 * all);
         counts.dedup();
         let mut plans = Vec::new();
@@ -62,9 +79,23 @@ impl<'a> Planner<'a> {
             let mut features = self.ranking[..count].to_vec();
             features.sort_unstable();
             // Recordings have many choices of features already, so they try fewer projections.
-            let projections: &[usize] = if self.examples.layout.is_none() { &[0, 4, 8, 12, 16] } else if count > 20 { &[0, 8] } else { &[0] };
-            for &projected in projections.iter().filter(|&&projected| projected <= count + 2 && (projected == 0 || count > 4)) {
-                let shape = Shape { features: count as u32, projected: projected as u8, vectors: GROUP as u32, ..self.shape };
+            let projections: &[usize] = if self.examples.layout.is_none() {
+                &[0, 4, 8, 12, 16]
+            } else if count > 20 {
+                &[0, 8]
+            } else {
+                &[0]
+            };
+            for &projected in projections
+                .iter()
+                .filter(|&&projected| projected <= count + 2 && (projected == 0 || count > 4))
+            {
+                let shape = Shape {
+                    features: count as u32,
+                    projected: projected as u8,
+                    vectors: GROUP as u32,
+                    ..self.shape
+                };
                 plans.push(Plan { features: features.clone(), shape, boxes: Boxes::None });
             }
         }
@@ -78,28 +109,54 @@ impl<'a> Planner<'a> {
     /// The plans worth learning for this budget.
     pub fn plans(&self, budget: &Budget) -> Vec<Plan> {
         let fits = |plan: &Plan| self.mock(plan).is_some_and(|model| budget.allows(&model));
-        let with = |plan: &Plan, groups: usize| Plan { shape: Shape { vectors: (groups * GROUP) as u32, ..plan.shape }, ..plan.clone() };
+        let with = |plan: &Plan, groups: usize| Plan {
+            shape: Shape { vectors: (groups * GROUP) as u32, ..plan.shape },
+            ..plan.clone()
+        };
         let fill = |mut plan: Plan| {
             let boxed = Plan { boxes: Boxes::One, ..plan.clone() };
-            if budget.bytes.is_none_or(|most| 2 * plan.features.len() <= most / 25) && fits(&boxed) {
+            if budget.bytes.is_none_or(|most| 2 * plan.features.len() <= most / 25) && fits(&boxed)
+            {
                 plan = boxed;
             }
             let counts: Vec<usize> = (1..=self.most_vectors / GROUP).collect();
-            Some(counts.partition_point(|&groups| fits(&with(&plan, groups)))).filter(|&groups| groups > 0).map(|groups| with(&plan, groups))
+            Some(counts.partition_point(|&groups| fits(&with(&plan, groups))))
+                .filter(|&groups| groups > 0)
+                .map(|groups| with(&plan, groups))
         };
         let mut plans: Vec<Plan> = self.forms().into_iter().filter_map(fill).collect();
         // Leave out forms that spend the budget on something else than vectors and gain little by it.
         let most = plans.iter().map(|plan| plan.shape.vectors).max().unwrap_or(0);
-        plans.retain(|plan| plan.shape.vectors >= most.min(4 * self.shape.classes.max(2)) && (plan.shape.projected != 0 || plan.shape.features <= 40 || 3 * plan.shape.vectors >= most));
+        plans.retain(|plan| {
+            plan.shape.vectors >= most.min(4 * self.shape.classes.max(2))
+                && (plan.shape.projected != 0
+                    || plan.shape.features <= 40
+                    || 3 * plan.shape.vectors >= most)
+        });
         // A large budget can overfit, so a quarter of the vectors competes too.
-        let roomy = |plan: &&Plan| plan.shape.vectors as usize * 16 > self.examples.len().min(self.most_vectors * 4) && plan.shape.vectors >= 16 * self.shape.classes.max(2);
-        let smaller: Vec<Plan> = plans.iter().filter(roomy).take(2).map(|plan| with(plan, plan.shape.vectors as usize / GROUP / 4)).collect();
+        let roomy = |plan: &&Plan| {
+            plan.shape.vectors as usize * 16 > self.examples.len().min(self.most_vectors * 4)
+                && plan.shape.vectors >= 16 * self.shape.classes.max(2)
+        };
+        let smaller: Vec<Plan> = plans
+            .iter()
+            .filter(roomy)
+            .take(2)
+            .map(|plan| with(plan, plan.shape.vectors as usize / GROUP / 4))
+            .collect();
         [plans, smaller].concat()
     }
 
     /// The linear model's form, without its numbers.
     pub fn linear_mock(&self, teacher: &Machine) -> Option<DeviceModel> {
-        let shape = Shape { kernel: KernelKind::Linear, vectors: 0, degree: 0, coefficient_width: Width::Half, sharpness: self.shape.sharpness, ..teacher.shape() };
+        let shape = Shape {
+            kernel: KernelKind::Linear,
+            vectors: 0,
+            degree: 0,
+            coefficient_width: Width::Half,
+            sharpness: self.shape.sharpness,
+            ..teacher.shape()
+        };
         self.mock(&Plan { features: (0..self.ranking.len()).collect(), shape, boxes: Boxes::One })
     }
 
@@ -112,8 +169,11 @@ impl<'a> Planner<'a> {
     /// A model of zeros that has the plan's size and speed.
     pub fn mock(&self, plan: &Plan) -> Option<DeviceModel> {
         let (shape, features) = (&plan.shape, plan.features.len());
-        let matrix = |rows: u32, lanes: usize| vec![0; rows as usize * Width::Byte.group_words(lanes)];
-        let coefficients = shape.terms() * if shape.sparse { 2 * SPARSE_FAN } else { shape.outputs() } * shape.coefficient_width.bytes();
+        let matrix =
+            |rows: u32, lanes: usize| vec![0; rows as usize * Width::Byte.group_words(lanes)];
+        let coefficients = shape.terms()
+            * if shape.sparse { 2 * SPARSE_FAN } else { shape.outputs() }
+            * shape.coefficient_width.bytes();
         let section = Section {
             shape: Shape { argument_bits: 1, guard_limit: 1, ..*shape },
             scaler: vec![0; features * if shape.short_scaler { 4 } else { 8 }],

@@ -3,11 +3,11 @@
 use super::lesson::{Lesson, Loss};
 use super::plan::Plan;
 use super::student::{Parameter, Student};
+use crate::Rows;
 use crate::gram::squared_distance;
 use crate::machine::Machine;
 use crate::scale::Scaler;
 use crate::statistics::{gaussian, length, spaced};
-use crate::Rows;
 use svm_infer::format::KernelKind;
 
 /// What the exact SVM knows of the features, in standardised units.
@@ -21,17 +21,31 @@ pub(super) struct Geometry {
 impl Geometry {
     pub fn of(teacher: &Machine, scaler: &Scaler) -> Self {
         let width = scaler.factors.len();
-        let stretch: Vec<f64> = teacher.scaler.factors.iter().zip(&scaler.factors).map(|(&theirs, &ours)| if ours == 0.0 { 0.0 } else { f64::from(theirs / ours) }).collect();
+        let stretch: Vec<f64> = teacher
+            .scaler
+            .factors
+            .iter()
+            .zip(&scaler.factors)
+            .map(|(&theirs, &ours)| if ours == 0.0 { 0.0 } else { f64::from(theirs / ours) })
+            .collect();
         let mut gradients = Vec::new();
         let mut push = |gradient: Vec<f64>| {
-            let gradient: Vec<f64> = gradient.iter().zip(&stretch).map(|(slope, stretch)| slope * stretch).collect();
+            let gradient: Vec<f64> =
+                gradient.iter().zip(&stretch).map(|(slope, stretch)| slope * stretch).collect();
             let size = length(&gradient).max(1e-300);
             gradients.extend(gradient.iter().map(|slope| (slope / size) as f32));
         };
         let gaussian = teacher.kernel.kind == KernelKind::Rbf;
-        let places: Vec<_> = teacher.outputs.iter().flat_map(|output| output.terms.iter().map(move |term| (output, term.0))).collect();
-        let affordable = (30_000_000 * teacher.outputs.len() / (places.len() * width + 1)).clamp(32, 600);
-        for (output, vector) in spaced(places.len(), affordable).into_iter().map(|index| places[index]) {
+        let places: Vec<_> = teacher
+            .outputs
+            .iter()
+            .flat_map(|output| output.terms.iter().map(move |term| (output, term.0)))
+            .collect();
+        let affordable =
+            (30_000_000 * teacher.outputs.len() / (places.len() * width + 1)).clamp(32, 600);
+        for (output, vector) in
+            spaced(places.len(), affordable).into_iter().map(|index| places[index])
+        {
             let mut gradient = vec![0.0; width];
             for &(term, coefficient) in &output.terms {
                 if teacher.is_linear() {
@@ -40,14 +54,26 @@ impl Geometry {
                 }
                 let (here, there) = (teacher.vectors.row(vector), teacher.vectors.row(term));
                 let pull = coefficient * teacher.kernel.value(here, there);
-                gradient.iter_mut().zip(there.iter().zip(here)).for_each(|(slope, (&there, &here))| *slope += pull * f64::from(there - here));
+                gradient
+                    .iter_mut()
+                    .zip(there.iter().zip(here))
+                    .for_each(|(slope, (&there, &here))| *slope += pull * f64::from(there - here));
             }
             push(gradient);
         }
         // Fewer vectors have to reach further, so they start with half the γ.
         let octaves = |gamma: f64| (0.5 * gamma * std::f64::consts::LOG2_E).sqrt();
-        let scale = |stretch: &f64| if gaussian { octaves(teacher.kernel.gamma) * stretch } else { octaves(1.0 / width as f64) };
-        Self { gradients: Rows::new(gradients, width), scales: stretch.iter().map(|stretch| scale(stretch).max(1e-3) as f32).collect() }
+        let scale = |stretch: &f64| {
+            if gaussian {
+                octaves(teacher.kernel.gamma) * stretch
+            } else {
+                octaves(1.0 / width as f64)
+            }
+        };
+        Self {
+            gradients: Rows::new(gradients, width),
+            scales: stretch.iter().map(|stretch| scale(stretch).max(1e-3) as f32).collect(),
+        }
     }
 
     /// Features, by how much the scores depend on them.
@@ -60,21 +86,35 @@ impl Geometry {
 
     /// The top eigenvectors of the gradients' outer product, by subspace iteration. Directions past
     /// its rank stay random, and those past the number of features are zero.
-    fn directions(&self, features: &[usize], count: usize, random: &mut fastrand::Rng) -> Vec<Vec<f64>> {
+    fn directions(
+        &self,
+        features: &[usize],
+        count: usize,
+        random: &mut fastrand::Rng,
+    ) -> Vec<Vec<f64>> {
         let gradients = self.gradients.select_columns(features);
-        let mut basis: Vec<Vec<f64>> = (0..count).map(|_| features.iter().map(|_| gaussian(random)).collect()).collect();
+        let mut basis: Vec<Vec<f64>> =
+            (0..count).map(|_| features.iter().map(|_| gaussian(random)).collect()).collect();
         for _ in 0..12 {
             for index in 0..count {
                 let mut image: Vec<f64> = basis[index].iter().map(|value| 1e-3 * value).collect();
                 for gradient in gradients.iter() {
-                    let along: f64 = gradient.iter().zip(&basis[index]).map(|(&a, b)| f64::from(a) * b).sum();
-                    image.iter_mut().zip(gradient).for_each(|(value, &slope)| *value += along * f64::from(slope));
+                    let along: f64 =
+                        gradient.iter().zip(&basis[index]).map(|(&a, b)| f64::from(a) * b).sum();
+                    image
+                        .iter_mut()
+                        .zip(gradient)
+                        .for_each(|(value, &slope)| *value += along * f64::from(slope));
                 }
                 for earlier in &basis[..index] {
                     let along: f64 = image.iter().zip(earlier).map(|(a, b)| a * b).sum();
-                    image.iter_mut().zip(earlier).for_each(|(value, other)| *value -= along * other);
+                    image
+                        .iter_mut()
+                        .zip(earlier)
+                        .for_each(|(value, other)| *value -= along * other);
                 }
-                let size = if index < features.len() { length(&image).max(1e-300) } else { f64::INFINITY };
+                let size =
+                    if index < features.len() { length(&image).max(1e-300) } else { f64::INFINITY };
                 basis[index] = image.iter().map(|value| value / size).collect();
             }
         }
@@ -82,28 +122,66 @@ impl Geometry {
     }
 
     /// `inputs` are the lesson's rows, standardised, with the plan's features.
-    pub fn student(&self, plan: &Plan, lesson: &Lesson, inputs: &Rows, random: &mut fastrand::Rng) -> Student {
-        let (width, lanes, outputs) = (plan.features.len(), plan.shape.lanes(), plan.shape.outputs());
+    pub fn student(
+        &self,
+        plan: &Plan,
+        lesson: &Lesson,
+        inputs: &Rows,
+        random: &mut fastrand::Rng,
+    ) -> Student {
+        let (width, lanes, outputs) =
+            (plan.features.len(), plan.shape.lanes(), plan.shape.outputs());
         // Fewer features have to carry the distance that all did.
         let boost = (self.scales.len() as f32 / width as f32).powf(0.25);
-        let mut scales: Vec<f32> = plan.features.iter().map(|&feature| boost * self.scales[feature]).collect();
+        let mut scales: Vec<f32> =
+            plan.features.iter().map(|&feature| boost * self.scales[feature]).collect();
         let mut projection = Vec::new();
         if plan.shape.projected != 0 {
             let typical = length(&scales) / (width as f64).sqrt();
-            projection = self.directions(&plan.features, lanes, random).concat().into_iter().map(|value| value as f32).collect();
+            projection = self
+                .directions(&plan.features, lanes, random)
+                .concat()
+                .into_iter()
+                .map(|value| value as f32)
+                .collect();
             // Each projected feature gets a spread of 1, and its scale takes up the difference.
             let sample = project(&projection, &inputs.select(&spaced(inputs.len(), 1000)));
-            let spreads: Vec<f64> = sample.deviations(&sample.means()).into_iter().map(|spread| spread.max(0.05)).collect();
-            projection.chunks_mut(width).zip(&spreads).for_each(|(row, spread)| row.iter_mut().for_each(|value| *value /= *spread as f32));
+            let spreads: Vec<f64> = sample
+                .deviations(&sample.means())
+                .into_iter()
+                .map(|spread| spread.max(0.05))
+                .collect();
+            projection.chunks_mut(width).zip(&spreads).for_each(|(row, spread)| {
+                row.iter_mut().for_each(|value| *value /= *spread as f32)
+            });
             let boost = (width as f64).sqrt() / length(&spreads);
-            scales = spreads.iter().map(|spread| (spread * typical * boost.max(1.0).sqrt()) as f32).collect();
+            scales = spreads
+                .iter()
+                .map(|spread| (spread * typical * boost.max(1.0).sqrt()) as f32)
+                .collect();
         }
 
         let (mut vectors, mut weights) = (Vec::new(), Vec::new());
-        for (class, (support, count)) in lesson.support.iter().zip(shares(&lesson.support, plan.shape.vectors as usize)).enumerate() {
-            let points = if support.is_empty() { inputs.clone() } else { support.select_columns(&plan.features) };
-            let points = project(&projection, &points.select(&spaced(points.len(), 500 + 4 * count))).map(|lane, value| value * scales[lane]);
-            vectors.extend(k_means(&points, count, random).iter().zip(scales.iter().cycle()).map(|(value, scale)| value / scale));
+        for (class, (support, count)) in lesson
+            .support
+            .iter()
+            .zip(shares(&lesson.support, plan.shape.vectors as usize))
+            .enumerate()
+        {
+            let points = if support.is_empty() {
+                inputs.clone()
+            } else {
+                support.select_columns(&plan.features)
+            };
+            let points =
+                project(&projection, &points.select(&spaced(points.len(), 500 + 4 * count)))
+                    .map(|lane, value| value * scales[lane]);
+            vectors.extend(
+                k_means(&points, count, random)
+                    .iter()
+                    .zip(scales.iter().cycle())
+                    .map(|(value, scale)| value / scale),
+            );
             let weight = |output: usize| match lesson.loss {
                 Loss::Softmax => 0.5 * f32::from(output == class),
                 Loss::Logistic => 0.5 - class as f32,
@@ -116,7 +194,10 @@ impl Geometry {
             log_scales: Parameter::new(scales.iter().map(|scale| scale.ln()).collect(), 0.01),
             vectors: Parameter::new(vectors, 0.06),
             links: (0..weights.len()).map(|index| index % outputs).collect(),
-            weights: Parameter::new(weights, if matches!(lesson.loss, Loss::Squared { .. }) { 0.02 } else { 0.2 }),
+            weights: Parameter::new(
+                weights,
+                if matches!(lesson.loss, Loss::Squared { .. }) { 0.02 } else { 0.2 },
+            ),
             biases: Parameter::new(vec![0.0; outputs], 0.06),
             step: None,
         }
@@ -128,7 +209,11 @@ pub(super) fn project(projection: &[f32], rows: &Rows) -> Rows {
     if projection.is_empty() {
         return rows.clone();
     }
-    let lanes = rows.iter().flat_map(|row| projection.chunks(row.len()).map(move |own| own.iter().zip(row).map(|(a, b)| a * b).sum::<f32>()));
+    let lanes = rows.iter().flat_map(|row| {
+        projection
+            .chunks(row.len())
+            .map(move |own| own.iter().zip(row).map(|(a, b)| a * b).sum::<f32>())
+    });
     Rows::new(lanes.collect(), projection.len() / rows.width())
 }
 
@@ -136,7 +221,9 @@ pub(super) fn project(projection: &[f32], rows: &Rows) -> Rows {
 fn shares(support: &[Rows], vectors: usize) -> Vec<usize> {
     let mut counts = vec![0; support.len()];
     for _ in 0..vectors {
-        let claim = |class: usize| (support[class].len() as f64 + 0.01).sqrt() / (counts[class] as f64 + 0.1);
+        let claim = |class: usize| {
+            (support[class].len() as f64 + 0.01).sqrt() / (counts[class] as f64 + 0.1)
+        };
         let class = (0..support.len()).max_by(|&a, &b| claim(a).total_cmp(&claim(b))).unwrap_or(0);
         counts[class] += 1;
     }
@@ -149,15 +236,30 @@ fn k_means(points: &Rows, count: usize, random: &mut fastrand::Rng) -> Vec<f32> 
     let mut order: Vec<usize> = (0..points.len()).collect();
     random.shuffle(&mut order);
     // A little noise parts centres that start on the same point.
-    let mut centres: Vec<f32> = order.iter().cycle().take(count).flat_map(|&point| points.row(point)).map(|value| value + 0.02 * (random.f32() - 0.5)).collect();
+    let mut centres: Vec<f32> = order
+        .iter()
+        .cycle()
+        .take(count)
+        .flat_map(|&point| points.row(point))
+        .map(|value| value + 0.02 * (random.f32() - 0.5))
+        .collect();
     for _ in 0..if count == 0 { 0 } else { 5 } {
         let mut members = vec![Vec::new(); count];
         for (index, point) in points.iter().enumerate() {
-            let nearest = centres.chunks(width).map(|centre| squared_distance(point, centre)).enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
+            let nearest = centres
+                .chunks(width)
+                .map(|centre| squared_distance(point, centre))
+                .enumerate()
+                .min_by(|a, b| a.1.total_cmp(&b.1));
             members[nearest.map_or(0, |nearest| nearest.0)].push(index);
         }
-        for (centre, members) in centres.chunks_mut(width).zip(members).filter(|cluster| !cluster.1.is_empty()) {
-            centre.iter_mut().zip(points.select(&members).means()).for_each(|(value, mean)| *value = mean as f32);
+        for (centre, members) in
+            centres.chunks_mut(width).zip(members).filter(|cluster| !cluster.1.is_empty())
+        {
+            centre
+                .iter_mut()
+                .zip(points.select(&members).means())
+                .for_each(|(value, mean)| *value = mean as f32);
         }
     }
     centres

@@ -34,14 +34,23 @@ pub(super) struct Parameter {
 impl Parameter {
     pub fn new(values: Vec<f32>, rate: f32) -> Self {
         let zeros = vec![0.0; values.len()];
-        Self { values, rate, gradient: zeros.clone(), momentum: zeros.clone(), power: zeros, decays: (1.0, 1.0) }
+        Self {
+            values,
+            rate,
+            gradient: zeros.clone(),
+            momentum: zeros.clone(),
+            power: zeros,
+            decays: (1.0, 1.0),
+        }
     }
 
     #[inline(always)]
     fn update(&mut self, pace: f32) {
         self.decays = ((self.decays.0 * 0.9).max(1e-9), (self.decays.1 * 0.99).max(1e-9));
         let rate = pace * self.rate * (1.0 - self.decays.1).sqrt() / (1.0 - self.decays.0);
-        for (((value, gradient), momentum), power) in self.values.iter_mut().zip(&self.gradient).zip(&mut self.momentum).zip(&mut self.power) {
+        for (((value, gradient), momentum), power) in
+            self.values.iter_mut().zip(&self.gradient).zip(&mut self.momentum).zip(&mut self.power)
+        {
             // The tiny terms keep an idle parameter's state from going subnormal, which is slow.
             let gradient = gradient + 1e-15;
             *momentum = 0.9 * *momentum + 0.1 * gradient;
@@ -108,17 +117,25 @@ impl Student {
         let strongest = |first: usize| {
             let mut own: Vec<usize> = (first..first + self.fan()).collect();
             // Its own class's weight is the positive one; that counts for more.
-            let strength = |index: usize| self.weights.values[index].max(-0.7 * self.weights.values[index]);
+            let strength =
+                |index: usize| self.weights.values[index].max(-0.7 * self.weights.values[index]);
             own.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
             own.into_iter().take(fan)
         };
-        let kept: Vec<usize> = (0..self.links.len()).step_by(self.fan()).flat_map(strongest).collect();
+        let kept: Vec<usize> =
+            (0..self.links.len()).step_by(self.fan()).flat_map(strongest).collect();
         self.links = crate::examples::pick(&self.links, &kept);
-        self.weights = Parameter::new(crate::examples::pick(&self.weights.values, &kept), self.weights.rate);
+        self.weights =
+            Parameter::new(crate::examples::pick(&self.weights.values, &kept), self.weights.rate);
     }
 
     /// Takes these steps of the course.
-    pub fn learn(&mut self, course: &Course<'_>, steps: std::ops::Range<usize>, random: &mut fastrand::Rng) {
+    pub fn learn(
+        &mut self,
+        course: &Course<'_>,
+        steps: std::ops::Range<usize>,
+        random: &mut fastrand::Rng,
+    ) {
         learn(self, course, steps, random);
     }
 
@@ -141,15 +158,26 @@ impl Student {
     }
 
     #[inline(always)]
-    fn forward<S: Simd>(&self, simd: S, inputs: &Rows, rows: &[usize], pass: &mut Scratch) -> Vec<f32> {
+    fn forward<S: Simd>(
+        &self,
+        simd: S,
+        inputs: &Rows,
+        rows: &[usize],
+        pass: &mut Scratch,
+    ) -> Vec<f32> {
         for (place, &row) in (0..BATCH).zip(rows) {
-            pass.inputs.iter_mut().zip(inputs.row(row)).for_each(|(batch, &value)| batch.0[place] = value);
+            pass.inputs
+                .iter_mut()
+                .zip(inputs.row(row))
+                .for_each(|(batch, &value)| batch.0[place] = value);
         }
         let scales: Vec<f32> = self.log_scales.values.iter().map(|log| log.exp()).collect();
         pass.squares = ZERO;
         for (lane, (batch, scale)) in pass.lanes.iter_mut().zip(&scales).enumerate() {
             match self.projection.values.get(lane * inputs.width()..(lane + 1) * inputs.width()) {
-                Some(row) => combine(simd, batch, 0.0, &ZERO, row.iter().copied().zip(&pass.inputs)),
+                Some(row) => {
+                    combine(simd, batch, 0.0, &ZERO, row.iter().copied().zip(&pass.inputs))
+                }
                 None => *batch = pass.inputs[lane],
             }
             for (value, square) in batch.0.iter_mut().zip(&mut pass.squares.0) {
@@ -163,13 +191,23 @@ impl Student {
         let (lanes, fan) = (self.lanes(), self.fan());
         let vectors = self.vectors.values.chunks(lanes).zip(pass.centres.chunks_mut(lanes));
         let fans = self.weights.values.chunks(fan).zip(self.links.chunks(fan));
-        for (((vector, centre), kernel), (weights, links)) in vectors.zip(&mut pass.kernels).zip(fans) {
+        for (((vector, centre), kernel), (weights, links)) in
+            vectors.zip(&mut pass.kernels).zip(fans)
+        {
             let mut norm = 0.0;
             for ((centre, &value), scale) in centre.iter_mut().zip(vector).zip(&scales) {
-                *centre = self.step.map_or(value * scale, |step| (value / step).round_ties_even().clamp(-127.0, 127.0) * step);
+                *centre = self.step.map_or(value * scale, |step| {
+                    (value / step).round_ties_even().clamp(-127.0, 127.0) * step
+                });
                 norm += *centre * *centre;
             }
-            combine(simd, kernel, -norm, &pass.squares, centre.iter().map(|value| 2.0 * value).zip(&pass.lanes));
+            combine(
+                simd,
+                kernel,
+                -norm,
+                &pass.squares,
+                centre.iter().map(|value| 2.0 * value).zip(&pass.lanes),
+            );
             for value in &mut kernel.0 {
                 *value = simd::exp2(simd, *value);
             }
@@ -192,23 +230,34 @@ impl Student {
         let (mut pulls, mut total_pulls) = (ZERO, ZERO);
         self.log_scales.gradient.fill(0.0);
         for (vector, kernel) in pass.kernels.iter_mut().enumerate() {
-            let (weights, links) = (&self.weights.values[vector * fan..][..fan], &self.links[vector * fan..][..fan]);
-            for ((gradient, weight), &link) in self.weights.gradient[vector * fan..].iter_mut().zip(weights).zip(links) {
+            let (weights, links) =
+                (&self.weights.values[vector * fan..][..fan], &self.links[vector * fan..][..fan]);
+            for ((gradient, weight), &link) in
+                self.weights.gradient[vector * fan..].iter_mut().zip(weights).zip(links)
+            {
                 *gradient = dot(simd, kernel, &pass.scores[link]) + 2.0 * WEIGHT_DECAY * weight;
             }
             if self.vectors.rate == 0.0 {
                 continue;
             }
             // The kernel values become the loss's slope in each row's (lanes − centre).
-            let terms = weights.iter().zip(links).map(|(weight, &link)| (2.0 * std::f32::consts::LN_2 * weight, &pass.scores[link]));
+            let terms = weights
+                .iter()
+                .zip(links)
+                .map(|(weight, &link)| (2.0 * std::f32::consts::LN_2 * weight, &pass.scores[link]));
             combine(simd, &mut pulls, 0.0, &ZERO, terms);
-            for ((value, pull), total) in kernel.0.iter_mut().zip(&pulls.0).zip(&mut total_pulls.0) {
+            for ((value, pull), total) in kernel.0.iter_mut().zip(&pulls.0).zip(&mut total_pulls.0)
+            {
                 *value *= pull;
                 *total += *value;
             }
             let pull = dot(simd, kernel, &ones);
-            let own = pass.centres[vector * lanes..].iter().zip(&mut self.vectors.gradient[vector * lanes..]);
-            for (((centre, gradient), batch), (scale, scale_gradient)) in own.zip(&pass.lanes).zip(scales.iter().zip(&mut self.log_scales.gradient)) {
+            let own = pass.centres[vector * lanes..]
+                .iter()
+                .zip(&mut self.vectors.gradient[vector * lanes..]);
+            for (((centre, gradient), batch), (scale, scale_gradient)) in
+                own.zip(&pass.lanes).zip(scales.iter().zip(&mut self.log_scales.gradient))
+            {
                 let slope = dot(simd, kernel, batch) - centre * pull;
                 *gradient = slope * scale;
                 *scale_gradient += slope * centre;
@@ -221,7 +270,13 @@ impl Student {
         pass.lane_slopes.fill(ZERO);
         for (kernels, centres) in pass.kernels.chunks(32).zip(pass.centres.chunks(32 * lanes)) {
             for (lane, slopes) in pass.lane_slopes.iter_mut().enumerate() {
-                combine(simd, slopes, 0.0, &{ *slopes }, centres[lane..].iter().step_by(lanes).copied().zip(kernels));
+                combine(
+                    simd,
+                    slopes,
+                    0.0,
+                    &{ *slopes },
+                    centres[lane..].iter().step_by(lanes).copied().zip(kernels),
+                );
             }
         }
         for (lane, (slopes, batch)) in pass.lane_slopes.iter_mut().zip(&pass.lanes).enumerate() {
@@ -229,7 +284,9 @@ impl Student {
                 *slope -= value * total;
             }
             self.log_scales.gradient[lane] += dot(simd, slopes, batch);
-            for (gradient, input) in self.projection.gradient.iter_mut().skip(lane * pass.inputs.len()).zip(&pass.inputs) {
+            for (gradient, input) in
+                self.projection.gradient.iter_mut().skip(lane * pass.inputs.len()).zip(&pass.inputs)
+            {
                 *gradient = scales[lane] * dot(simd, slopes, input);
             }
         }
@@ -276,7 +333,9 @@ fn loss_slopes<S: Simd>(simd: S, lesson: &Lesson, rows: &[usize; BATCH], scores:
             }
         }
         let mut totals = ZERO;
-        for (total, top) in totals.0.iter_mut().zip(&tops.0).filter(|_| lesson.loss == Loss::Logistic) {
+        for (total, top) in
+            totals.0.iter_mut().zip(&tops.0).filter(|_| lesson.loss == Loss::Logistic)
+        {
             *total = simd::exp2(simd, -std::f32::consts::LOG2_E * top);
         }
         for batch in &mut *scores {
@@ -292,23 +351,34 @@ fn loss_slopes<S: Simd>(simd: S, lesson: &Lesson, rows: &[usize; BATCH], scores:
     for (place, &row) in rows.iter().enumerate() {
         for (batch, target) in scores.iter_mut().zip(lesson.targets.row(row)) {
             // Adding and taking away 1e-3 flushes slopes so small that their products would be subnormal.
-            batch.0[place] = ((batch.0[place] - target + 1e-3) - 1e-3) * lesson.weights[row] / BATCH as f32;
+            batch.0[place] =
+                ((batch.0[place] - target + 1e-3) - 1e-3) * lesson.weights[row] / BATCH as f32;
         }
     }
 }
 
 /// result = constant + start + Σ factor · batch
 #[inline(always)]
-fn combine<'a, S: Simd>(simd: S, result: &mut Batch, constant: f32, start: &Batch, terms: impl Iterator<Item = (f32, &'a Batch)> + Clone) {
+fn combine<'a, S: Simd>(
+    simd: S,
+    result: &mut Batch,
+    constant: f32,
+    start: &Batch,
+    terms: impl Iterator<Item = (f32, &'a Batch)> + Clone,
+) {
     const REGISTERS: usize = 8;
     let starts = S::as_simd_f32s(&start.0).0.as_chunks::<REGISTERS>().0;
-    for (part, (result, start)) in S::as_mut_simd_f32s(&mut result.0).0.as_chunks_mut().0.iter_mut().zip(starts).enumerate() {
+    for (part, (result, start)) in
+        S::as_mut_simd_f32s(&mut result.0).0.as_chunks_mut().0.iter_mut().zip(starts).enumerate()
+    {
         let mut sums = *start;
         for sum in &mut sums {
             *sum = simd.add_f32s(*sum, simd.splat_f32s(constant));
         }
         for (factor, batch) in terms.clone() {
-            for (sum, &value) in sums.iter_mut().zip(&S::as_simd_f32s(&batch.0).0.as_chunks::<REGISTERS>().0[part]) {
+            for (sum, &value) in
+                sums.iter_mut().zip(&S::as_simd_f32s(&batch.0).0.as_chunks::<REGISTERS>().0[part])
+            {
                 *sum = simd.mul_add_e_f32s(simd.splat_f32s(factor), value, *sum);
             }
         }
@@ -319,10 +389,18 @@ fn combine<'a, S: Simd>(simd: S, result: &mut Batch, constant: f32, start: &Batc
 #[inline(always)]
 fn dot<S: Simd>(simd: S, a: &Batch, b: &Batch) -> f32 {
     let mut sums = [simd.splat_f32s(0.0); 4];
-    for (a, b) in S::as_simd_f32s(&a.0).0.as_chunks::<4>().0.iter().zip(S::as_simd_f32s(&b.0).0.as_chunks::<4>().0) {
+    for (a, b) in S::as_simd_f32s(&a.0)
+        .0
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .zip(S::as_simd_f32s(&b.0).0.as_chunks::<4>().0)
+    {
         for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
             *sum = simd.mul_add_e_f32s(a, b, *sum);
         }
     }
-    simd.reduce_sum_f32s(simd.add_f32s(simd.add_f32s(sums[0], sums[1]), simd.add_f32s(sums[2], sums[3])))
+    simd.reduce_sum_f32s(
+        simd.add_f32s(simd.add_f32s(sums[0], sums[1]), simd.add_f32s(sums[2], sums[3])),
+    )
 }

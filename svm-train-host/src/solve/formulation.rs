@@ -27,7 +27,9 @@ impl Formulation {
     /// C, where there is one.
     pub fn cost(&self) -> Option<f64> {
         match *self {
-            Self::CSvc { cost } | Self::EpsilonSvr { cost, .. } | Self::NuSvr { cost, .. } => Some(cost),
+            Self::CSvc { cost } | Self::EpsilonSvr { cost, .. } | Self::NuSvr { cost, .. } => {
+                Some(cost)
+            }
             Self::HardMargin => Some(f64::INFINITY),
             Self::NuSvc { .. } | Self::OneClass { .. } => None,
         }
@@ -63,17 +65,27 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
-    pub fn new(solver: &Solver<'_>, formulation: Formulation, samples: &[Sample], name: String) -> Result<Self> {
+    pub fn new(
+        solver: &Solver<'_>,
+        formulation: Formulation,
+        samples: &[Sample],
+        name: String,
+    ) -> Result<Self> {
         use Formulation::*;
         let (mut variables, mut targets) = (Vec::new(), Vec::new());
         for sample in samples {
             let row = solver.rows.row(sample.row);
-            let diagonal = if solver.gram.kernel.kind == svm_infer::format::KernelKind::Rbf { 1.0 } else { solver.gram.kernel.value(row, row) };
+            let diagonal = if solver.gram.kernel.kind == svm_infer::format::KernelKind::Rbf {
+                1.0
+            } else {
+                solver.gram.kernel.value(row, row)
+            };
             if diagonal.abs() > 1e25 {
                 return Err(Error::Data("the kernel's values overflow: use --scale standard, or a lower --gamma or --degree".into()));
             }
             let bound = sample.weight * formulation.cost().unwrap_or(1.0);
-            let signs: &[f64] = if formulation.is_regression() { &[1.0, -1.0] } else { &[sample.target] };
+            let signs: &[f64] =
+                if formulation.is_regression() { &[1.0, -1.0] } else { &[sample.target] };
             for &sign in signs {
                 let target = match formulation {
                     CSvc { .. } | HardMargin | NuSvr { .. } => sample.target,
@@ -82,7 +94,15 @@ impl Problem {
                 };
                 let (low, high) = if sign > 0.0 { (0.0, bound) } else { (-bound, 0.0) };
                 let group = u8::from(formulation.has_two_groups() && sign < 0.0);
-                variables.push(Variable { beta: 0.0, gradient: target, low, high, diagonal: diagonal as f32, row: sample.row as u32, group });
+                variables.push(Variable {
+                    beta: 0.0,
+                    gradient: target,
+                    low,
+                    high,
+                    diagonal: diagonal as f32,
+                    row: sample.row as u32,
+                    group,
+                });
                 targets.push(target);
             }
         }
@@ -102,7 +122,8 @@ impl Problem {
         let mut left = totals;
         let mut changes = Vec::new();
         for (index, variable) in self.variables.iter_mut().enumerate() {
-            let (left, bound) = (&mut left[usize::from(variable.group)], variable.high + variable.low);
+            let (left, bound) =
+                (&mut left[usize::from(variable.group)], variable.high + variable.low);
             if *left > 0.0 {
                 variable.beta = left.min(bound.abs()).copysign(bound);
                 *left -= variable.beta.abs();
@@ -112,7 +133,10 @@ impl Problem {
         let short = left[0].max(left[1]) / totals[0];
         if short > 1e-9 {
             let most = nu * (1.0 - short);
-            return Err(Error::Data(format!("--nu {nu} is infeasible for {}, whose sizes allow at most {most:.4}", self.name)));
+            return Err(Error::Data(format!(
+                "--nu {nu} is infeasible for {}, whose sizes allow at most {most:.4}",
+                self.name
+            )));
         }
         solver.propagate(&mut self.variables, &changes, |_| true);
         Ok(())
@@ -123,7 +147,8 @@ impl Problem {
         let factor = formulation.cost().unwrap_or(1.0) / self.formulation.cost().unwrap_or(1.0);
         // Scaling β with C keeps bounded variables bounded, which pays when most are.
         let bounded = self.variables.iter().filter(|own| own.beta != 0.0 && !own.is_free()).count();
-        let scales = formulation.has_two_groups() || bounded > self.variables.iter().filter(|own| own.is_free()).count();
+        let scales = formulation.has_two_groups()
+            || bounded > self.variables.iter().filter(|own| own.is_free()).count();
         for (variable, target) in self.variables.iter_mut().zip(&self.targets) {
             (variable.low, variable.high) = (variable.low * factor, variable.high * factor);
             if scales {
@@ -136,15 +161,22 @@ impl Problem {
 
     pub fn solve(&mut self, solver: &Solver<'_>) -> Result<Solution> {
         let mut effort = Effort::default();
-        if self.formulation == Formulation::HardMargin && !hard_margin::separate(solver, &mut self.variables, &mut effort)? {
+        if self.formulation == Formulation::HardMargin
+            && !hard_margin::separate(solver, &mut self.variables, &mut effort)?
+        {
             return Err(Error::NotSeparable(self.name.clone()));
         }
         solver.optimise(&mut self.variables, solver.tolerance, &mut effort)?;
         // ν-SVC's scores are divided by the margin's height, so a low one needs solving further.
         let mut tolerance = solver.tolerance;
-        while matches!(self.formulation, Formulation::NuSvc { .. }) && self.height() < 20.0 * tolerance {
+        while matches!(self.formulation, Formulation::NuSvc { .. })
+            && self.height() < 20.0 * tolerance
+        {
             if tolerance < 1e-4 * solver.tolerance {
-                return Err(Error::Data(format!("--nu is too small for {}: they overlap more than it allows, so there is no margin", self.name)));
+                return Err(Error::Data(format!(
+                    "--nu is too small for {}: they overlap more than it allows, so there is no margin",
+                    self.name
+                )));
             }
             tolerance /= 10.0;
             solver.optimise(&mut self.variables, tolerance, &mut effort)?;
@@ -159,7 +191,11 @@ impl Problem {
     /// What the decision function is on the margin before it is normalised to 1.
     fn height(&self) -> f64 {
         let [positive, negative] = Standing::of(&self.variables).map(|group| group.level());
-        if matches!(self.formulation, Formulation::NuSvc { .. }) { (negative - positive) / 2.0 } else { 1.0 }
+        if matches!(self.formulation, Formulation::NuSvc { .. }) {
+            (negative - positive) / 2.0
+        } else {
+            1.0
+        }
     }
 
     fn solution(&self, effort: Effort, convex: bool) -> Solution {
@@ -176,7 +212,12 @@ impl Problem {
             let least_margin = 1.0 - self.variables.iter().map(slack).fold(0.0, f64::max);
             norm / (2.0 * least_margin * least_margin) - dual
         } else {
-            self.variables.iter().map(|own| (if pull(own) > 0.0 { own.high } else { own.low } - own.beta) * pull(own)).sum()
+            self.variables
+                .iter()
+                .map(|own| {
+                    (if pull(own) > 0.0 { own.high } else { own.low } - own.beta) * pull(own)
+                })
+                .sum()
         };
         let report = Report {
             objective: -dual / (height * height),
@@ -184,16 +225,32 @@ impl Problem {
             kkt_violation: Standing::violation(&standing),
             margin: (norm > 0.0).then(|| height / norm.sqrt()),
             iterations: effort.steps,
-            stop_reason: effort.gave_up.unwrap_or(if convex { StopReason::Converged } else { StopReason::Stationary }),
+            stop_reason: effort.gave_up.unwrap_or(if convex {
+                StopReason::Converged
+            } else {
+                StopReason::Stationary
+            }),
         };
-        let bias = if self.formulation.has_two_groups() { (levels[0] + levels[1]) / 2.0 } else { levels[0] } / height;
-        let mut solution = Solution { support_rows: Vec::new(), coefficients: Vec::new(), slacks: Vec::new(), bias, report };
+        let bias = if self.formulation.has_two_groups() {
+            (levels[0] + levels[1]) / 2.0
+        } else {
+            levels[0]
+        } / height;
+        let mut solution = Solution {
+            support_rows: Vec::new(),
+            coefficients: Vec::new(),
+            slacks: Vec::new(),
+            bias,
+            report,
+        };
         for twins in self.variables.chunk_by(|a, b| a.row == b.row) {
             let coefficient: f64 = twins.iter().map(|own| own.beta).sum();
             if coefficient != 0.0 {
                 solution.support_rows.push(twins[0].row as usize);
                 solution.coefficients.push(coefficient / height);
-                solution.slacks.push(twins.iter().filter(|own| !own.is_free()).map(slack).sum::<f64>() / height);
+                solution.slacks.push(
+                    twins.iter().filter(|own| !own.is_free()).map(slack).sum::<f64>() / height,
+                );
             }
         }
         solution

@@ -61,7 +61,12 @@ struct Standing {
 
 impl Standing {
     fn of(variables: &[Variable]) -> [Self; 2] {
-        let start = Self { rising: (f64::NEG_INFINITY, 0), falling: (f64::INFINITY, 0), free: 0, free_sum: 0.0 };
+        let start = Self {
+            rising: (f64::NEG_INFINITY, 0),
+            falling: (f64::INFINITY, 0),
+            free: 0,
+            free_sum: 0.0,
+        };
         let mut groups = [start; 2];
         for (index, variable) in variables.iter().enumerate() {
             let own = &mut groups[usize::from(variable.group)];
@@ -90,7 +95,9 @@ impl Standing {
         if self.free > 0 {
             return self.free_sum / self.free as f64;
         }
-        crate::statistics::mean([self.rising.0, self.falling.0].into_iter().filter(|end| end.is_finite()))
+        crate::statistics::mean(
+            [self.rising.0, self.falling.0].into_iter().filter(|end| end.is_finite()),
+        )
     }
 }
 

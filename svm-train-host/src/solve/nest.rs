@@ -42,12 +42,22 @@ pub(super) struct Effort {
 
 impl Solver<'_> {
     /// Brings the violation below `tolerance`, unless `effort` then says why not.
-    pub(super) fn optimise(&self, variables: &mut [Variable], tolerance: f64, effort: &mut Effort) -> Result<()> {
+    pub(super) fn optimise(
+        &self,
+        variables: &mut [Variable],
+        tolerance: f64,
+        effort: &mut Effort,
+    ) -> Result<()> {
         self.level(variables, tolerance, effort, true)
     }
 
     /// Subtracts Σ change · K from the gradients of the variables that `wanted` picks by index.
-    pub(super) fn propagate(&self, variables: &mut [Variable], changes: &[(usize, f64)], wanted: impl Fn(usize) -> bool) {
+    pub(super) fn propagate(
+        &self,
+        variables: &mut [Variable],
+        changes: &[(usize, f64)],
+        wanted: impl Fn(usize) -> bool,
+    ) {
         // Regression has two neighbouring variables a row, which share their kernel values.
         let same_row = |a: usize, b: usize| variables[a].row == variables[b].row;
         let row_of = |index: usize| self.rows.row(variables[index].row as usize);
@@ -70,18 +80,28 @@ impl Solver<'_> {
     }
 
     fn polish(&self, variables: &mut [Variable], cache: &mut RowCache<'_>) {
-        let free: Vec<usize> = (0..variables.len()).filter(|&index| variables[index].is_free()).collect();
+        let free: Vec<usize> =
+            (0..variables.len()).filter(|&index| variables[index].is_free()).collect();
         // The matrix must be the one that the gradients are made from.
         if self.gram.kernel.kind == KernelKind::Linear {
-            let rows: Vec<&[f32]> = variables.iter().map(|own| self.rows.row(own.row as usize)).collect();
-            newton::polish(variables, &free, 1e-10, |a, b| self.gram.kernel.value(rows[a], rows[b]));
+            let rows: Vec<&[f32]> =
+                variables.iter().map(|own| self.rows.row(own.row as usize)).collect();
+            newton::polish(variables, &free, 1e-10, |a, b| {
+                self.gram.kernel.value(rows[a], rows[b])
+            });
         } else {
             cache.load_all(&free);
             newton::polish(variables, &free, 2e-6, |a, b| cache.row(a)[b].into());
         }
     }
 
-    fn level(&self, variables: &mut [Variable], tolerance: f64, effort: &mut Effort, outermost: bool) -> Result<()> {
+    fn level(
+        &self,
+        variables: &mut [Variable],
+        tolerance: f64,
+        effort: &mut Effort,
+        outermost: bool,
+    ) -> Result<()> {
         let may_cache = variables.len() <= self.largest_cached();
         let collapses = self.gram.kernel.kind == KernelKind::Linear;
         let mut cache = None;
@@ -94,17 +114,25 @@ impl Solver<'_> {
             }
             worst = worst.max(violation);
             if outermost && self.reports_progress {
-                self.monitor.report(Stage::Solving, (worst / violation).ln() / (worst / tolerance).ln());
+                self.monitor
+                    .report(Stage::Solving, (worst / violation).ln() / (worst / tolerance).ln());
             }
             self.monitor.check()?;
 
             let free = standing[0].free + standing[1].free;
-            let wanted = (variables.len() / SHRINKING).max(free * 5 / 4 + 32).max(LEAST_WORKING_SET);
+            let wanted =
+                (variables.len() / SHRINKING).max(free * 5 / 4 + 32).max(LEAST_WORKING_SET);
             // A small problem is often done before shrinking it would pay.
-            let first_try = outermost && !collapses && variables.len() <= 1500 && effort.steps < 2 * variables.len() as u64;
+            let first_try = outermost
+                && !collapses
+                && variables.len() <= 1500
+                && effort.steps < 2 * variables.len() as u64;
             let innermost = may_cache && (first_try || 2 * wanted > variables.len());
             if cache.is_none() && (innermost || (may_cache && !collapses)) {
-                cache = Some(RowCache::new(self.gram, variables.iter().map(|own| self.rows.row(own.row as usize)).collect()));
+                cache = Some(RowCache::new(
+                    self.gram,
+                    variables.iter().map(|own| self.rows.row(own.row as usize)).collect(),
+                ));
             }
             let chosen = if innermost {
                 (0..variables.len()).collect()
@@ -121,24 +149,35 @@ impl Solver<'_> {
                 Some(cache) if innermost => {
                     // f32 resolves a thousandth of the violation; bounded rounds let callers cancel.
                     let target = (0.95 * tolerance).max(1e-3 * violation);
-                    let most = 2 * inner.len() as u64 + newton::worth_in_steps(free, inner.len()) / 2;
-                    let steps = smo::run(&mut inner, cache, &standing, target as f32, most.min(200_000));
+                    let most =
+                        2 * inner.len() as u64 + newton::worth_in_steps(free, inner.len()) / 2;
+                    let steps =
+                        smo::run(&mut inner, cache, &standing, target as f32, most.min(200_000));
                     crawling = steps == most && self.gram.kernel.is_mercer();
                     effort.steps += steps;
                 }
-                _ => self.level(&mut inner, (0.95 * tolerance).max(EASING * violation), effort, false)?,
+                _ => self.level(
+                    &mut inner,
+                    (0.95 * tolerance).max(EASING * violation),
+                    effort,
+                    false,
+                )?,
             }
 
             let mut changes = Vec::new();
             for (&index, solved) in chosen.iter().zip(&inner) {
-                let change = solved.beta - std::mem::replace(&mut variables[index].beta, solved.beta);
+                let change =
+                    solved.beta - std::mem::replace(&mut variables[index].beta, solved.beta);
                 if change != 0.0 {
                     changes.push((index, change));
                 }
             }
             match &mut cache {
                 _ if collapses => self.propagate(variables, &changes, |_| true),
-                Some(cache) => variables.iter_mut().zip(cache.sum(&changes)).for_each(|(own, sum)| own.gradient -= sum),
+                Some(cache) => variables
+                    .iter_mut()
+                    .zip(cache.sum(&changes))
+                    .for_each(|(own, sum)| own.gradient -= sum),
                 None => {
                     let mut stale = vec![true; variables.len()];
                     for (&index, solved) in chosen.iter().zip(&inner) {

@@ -12,8 +12,15 @@ pub(super) fn worth_in_steps(free: usize, size: usize) -> u64 {
 }
 
 /// Moves the βs of `free`. `kernel` is accurate to `precision`, as a part of its diagonal.
-pub(super) fn polish(variables: &mut [Variable], free: &[usize], precision: f64, mut kernel: impl FnMut(usize, usize) -> f64) {
-    let Some(system) = Cholesky::new(free.len(), precision, |a, b| kernel(free[a], free[b])) else { return };
+pub(super) fn polish(
+    variables: &mut [Variable],
+    free: &[usize],
+    precision: f64,
+    mut kernel: impl FnMut(usize, usize) -> f64,
+) {
+    let Some(system) = Cholesky::new(free.len(), precision, |a, b| kernel(free[a], free[b])) else {
+        return;
+    };
     let mut direction = system.solve(free.iter().map(|&index| variables[index].gradient).collect());
     // Each constraint c·d = 0 is kept as (c, K⁻¹c made conjugate to those before it).
     let mut held: Vec<(Vec<usize>, Vec<f64>)> = Vec::new();
@@ -21,7 +28,10 @@ pub(super) fn polish(variables: &mut [Variable], free: &[usize], precision: f64,
         let project = |values: &mut Vec<f64>, (members, response): &(Vec<usize>, Vec<f64>)| {
             let total = |values: &[f64]| members.iter().map(|&member| values[member]).sum::<f64>();
             let share = total(values) / total(response);
-            values.iter_mut().zip(response).for_each(|(value, response)| *value -= share * response);
+            values
+                .iter_mut()
+                .zip(response)
+                .for_each(|(value, response)| *value -= share * response);
         };
         let mut indicator = vec![0.0; free.len()];
         members.iter().for_each(|&member| indicator[member] = 1.0);
@@ -30,19 +40,32 @@ pub(super) fn polish(variables: &mut [Variable], free: &[usize], precision: f64,
         held.push((members, response));
         project(direction, &held[held.len() - 1]);
     };
-    let mut groups: Vec<Vec<usize>> = (0..2).map(|group| (0..free.len()).filter(|&own| variables[free[own]].group == group).collect()).collect();
+    let mut groups: Vec<Vec<usize>> = (0..2)
+        .map(|group| (0..free.len()).filter(|&own| variables[free[own]].group == group).collect())
+        .collect();
     groups.retain(|members| !members.is_empty());
     groups.iter().for_each(|members| hold(members.clone(), &mut direction));
 
-    while groups.iter().all(|members| members.len() > 1) && direction.iter().all(|step| step.is_finite()) {
+    while groups.iter().all(|members| members.len() > 1)
+        && direction.iter().all(|step| step.is_finite())
+    {
         // Rounding must not leak into the sums that are to stay fixed.
         for members in &groups {
             let leak = crate::statistics::mean(members.iter().map(|&member| direction[member]));
             members.iter().for_each(|&member| direction[member] -= leak);
         }
         let bound = |own: &Variable, step: f64| if step > 0.0 { own.high } else { own.low };
-        let reach = |member: usize| ((bound(&variables[free[member]], direction[member]) - variables[free[member]].beta) / direction[member]).abs();
-        let first = groups.iter().flatten().map(|&member| (reach(member), member)).filter(|stop| stop.0 < 1.0).min_by(|a, b| a.0.total_cmp(&b.0));
+        let reach = |member: usize| {
+            ((bound(&variables[free[member]], direction[member]) - variables[free[member]].beta)
+                / direction[member])
+                .abs()
+        };
+        let first = groups
+            .iter()
+            .flatten()
+            .map(|&member| (reach(member), member))
+            .filter(|stop| stop.0 < 1.0)
+            .min_by(|a, b| a.0.total_cmp(&b.0));
         let part = first.map_or(1.0, |stop| stop.0);
         for &member in groups.iter().flatten() {
             let own = &mut variables[free[member]];

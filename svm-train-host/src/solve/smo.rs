@@ -101,12 +101,28 @@ fn index_of<S: Simd>(simd: S, best: S::f32s) -> usize {
 
 /// Applies a step (its size and two kernel rows) to the gradients, and finds the greatest that can rise.
 #[inline(always)]
-fn steepest<S: Simd>(simd: S, gradients: &mut [f32], bars: &[f32], indices: &[u32], update: Option<(f32, &[f32], &[f32])>) -> usize {
-    let lanes = S::as_mut_simd_f32s(gradients).0.iter_mut().zip(S::as_simd_f32s(bars).0).zip(S::as_simd_u32s(indices).0);
+fn steepest<S: Simd>(
+    simd: S,
+    gradients: &mut [f32],
+    bars: &[f32],
+    indices: &[u32],
+    update: Option<(f32, &[f32], &[f32])>,
+) -> usize {
+    let lanes = S::as_mut_simd_f32s(gradients)
+        .0
+        .iter_mut()
+        .zip(S::as_simd_f32s(bars).0)
+        .zip(S::as_simd_u32s(indices).0);
     let mut best = simd.splat_f32s(f32::MIN);
     if let Some((change, first, second)) = update {
-        for (((gradient, &bar), &index), (&first, &second)) in lanes.zip(S::as_simd_f32s(first).0.iter().zip(S::as_simd_f32s(second).0)) {
-            *gradient = simd.mul_add_e_f32s(simd.splat_f32s(change), simd.sub_f32s(second, first), *gradient);
+        for (((gradient, &bar), &index), (&first, &second)) in
+            lanes.zip(S::as_simd_f32s(first).0.iter().zip(S::as_simd_f32s(second).0))
+        {
+            *gradient = simd.mul_add_e_f32s(
+                simd.splat_f32s(change),
+                simd.sub_f32s(second, first),
+                *gradient,
+            );
             best = simd.max_f32s(best, tagged(simd, simd.add_f32s(*gradient, bar), index));
         }
     } else {
@@ -129,18 +145,29 @@ impl Pairing<'_> {
     /// The violation, and the variable that gains most by falling: slope² / curvature.
     #[inline(always)]
     fn best_partner<S: Simd>(&self, simd: S, bars: &[f32], row: &[f32]) -> (f32, usize) {
-        let (own_gradient, own_diagonal) = (simd.splat_f32s(self.gradients[self.first]), simd.splat_f32s(self.diagonal[self.first]));
+        let (own_gradient, own_diagonal) = (
+            simd.splat_f32s(self.gradients[self.first]),
+            simd.splat_f32s(self.diagonal[self.first]),
+        );
         let (zero, least) = (simd.splat_f32s(0.0), simd.splat_f32s(self.least_curvature));
         let (mut violation, mut best) = (zero, zero);
         let slopes = S::as_simd_f32s(self.gradients).0.iter().zip(S::as_simd_f32s(bars).0);
         let curvatures = S::as_simd_f32s(self.diagonal).0.iter().zip(S::as_simd_f32s(row).0);
-        for (((&gradient, &bar), (&diagonal, &kernel)), &index) in slopes.zip(curvatures).zip(S::as_simd_u32s(self.indices).0) {
-            let slope = simd.max_f32s(simd.sub_f32s(own_gradient, simd.add_f32s(gradient, bar)), zero);
-            let curvature = simd.mul_add_e_f32s(simd.splat_f32s(-2.0), kernel, simd.add_f32s(own_diagonal, diagonal));
+        for (((&gradient, &bar), (&diagonal, &kernel)), &index) in
+            slopes.zip(curvatures).zip(S::as_simd_u32s(self.indices).0)
+        {
+            let slope =
+                simd.max_f32s(simd.sub_f32s(own_gradient, simd.add_f32s(gradient, bar)), zero);
+            let curvature = simd.mul_add_e_f32s(
+                simd.splat_f32s(-2.0),
+                kernel,
+                simd.add_f32s(own_diagonal, diagonal),
+            );
             let gain = simd.div_f32s(simd.mul_f32s(slope, slope), simd.max_f32s(curvature, least));
             violation = simd.max_f32s(violation, slope);
             // An infinite gain would turn into NaN when tagged.
-            best = simd.max_f32s(best, tagged(simd, simd.min_f32s(gain, simd.splat_f32s(BARRED)), index));
+            best = simd
+                .max_f32s(best, tagged(simd, simd.min_f32s(gain, simd.splat_f32s(BARRED)), index));
         }
         (simd.reduce_max_f32s(violation), index_of(simd, best))
     }

@@ -21,7 +21,8 @@ pub(super) fn choose(variables: &[Variable], standing: &[Standing; 2], size: usi
         let key = descending(if rises { pull } else { -pull } as f32);
         // Ties are the rule at the start; scattering them draws from all of a sorted file.
         let scattered = key ^ (variable.row.wrapping_mul(0x9E37_79B9) >> 22);
-        queues[2 * usize::from(variable.group) + usize::from(rises)].push(u64::from(scattered) << 32 | index as u64);
+        queues[2 * usize::from(variable.group) + usize::from(rises)]
+            .push(u64::from(scattered) << 32 | index as u64);
     }
     // Short queues first, so that the share they leave goes to the others.
     queues.sort_by_key(Vec::len);

@@ -18,14 +18,16 @@ include!(concat!(env!("OUT_DIR"), "/recording.rs"));
 type Sample = [i16; 6];
 
 /// An accelerometer at ±8 g and a gyroscope at ±2000 °/s, for data in g and rad/s.
-const SENSOR: Sensor = Sensor { rate_hz: 50.0, counts_per_unit: &[4096.0, 4096.0, 4096.0, 938.7, 938.7, 938.7] };
+const SENSOR: Sensor =
+    Sensor { rate_hz: 50.0, counts_per_unit: &[4096.0, 4096.0, 4096.0, 938.7, 938.7, 938.7] };
 
 static PRODUCER: Mutex<RefCell<Option<Producer<'static, Sample>>>> = Mutex::new(RefCell::new(None));
 
 #[entry]
 fn main() -> ! {
     // Room for the samples that arrive during one classification.
-    let (producer, consumer) = cortex_m::singleton!(: Queue<Sample, 16> = Queue::new()).unwrap().split();
+    let (producer, consumer) =
+        cortex_m::singleton!(: Queue<Sample, 16> = Queue::new()).unwrap().split();
     interrupt::free(|section| PRODUCER.borrow(section).replace(Some(producer)));
     let mut timer = cortex_m::Peripherals::take().unwrap().SYST;
     timer.set_clock_source(SystClkSource::Core);
@@ -42,7 +44,10 @@ fn main() -> ! {
 }
 
 fn watch(mut queue: Consumer<'static, Sample>) -> Result<(), Error> {
-    let model = Model::from_bytes(include_model!(env!("MODEL", "set MODEL to the full path of a trained model")))?;
+    let model = Model::from_bytes(include_model!(env!(
+        "MODEL",
+        "set MODEL to the full path of a trained model"
+    )))?;
     let mut memory = [0; 4096];
     let mut stream = Stream::new(model, SENSOR, &mut memory)?;
     stream.set_smoothing(5)?;
@@ -68,7 +73,9 @@ fn watch(mut queue: Consumer<'static, Sample>) -> Result<(), Error> {
 fn SysTick() {
     static mut NEXT: usize = 0;
     interrupt::free(|section| {
-        if let Some((producer, &sample)) = PRODUCER.borrow(section).borrow_mut().as_mut().zip(SAMPLES.get(*NEXT)) {
+        if let Some((producer, &sample)) =
+            PRODUCER.borrow(section).borrow_mut().as_mut().zip(SAMPLES.get(*NEXT))
+        {
             assert!(producer.enqueue(sample).is_ok(), "a sample was lost");
             *NEXT += 1;
         }

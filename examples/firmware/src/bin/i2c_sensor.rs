@@ -25,7 +25,11 @@ fn read<I: I2c>(bus: &mut I) -> Result<[i16; 3], I::Error> {
 #[entry]
 fn main() -> ! {
     let (mut bus, mut serial) = (BitBangedI2c::new(), Serial::new());
-    let model = Model::from_bytes(include_model!(env!("MODEL", "set MODEL to the full path of a trained model"))).unwrap();
+    let model = Model::from_bytes(include_model!(env!(
+        "MODEL",
+        "set MODEL to the full path of a trained model"
+    )))
+    .unwrap();
     let mut memory = [0; 4096];
     let mut stream = Stream::new(model, SENSOR, &mut memory).unwrap();
     let mut sampler = Sampler(DataReady(serial.data_ready_line()));

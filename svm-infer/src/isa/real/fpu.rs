@@ -6,7 +6,10 @@ use crate::math::exp2_negative_f32;
 use core::arch::asm;
 
 #[inline(always)]
-pub(crate) fn group_sums<const DISTANCE: bool>(lanes: &[f32], group: &[[f32; GROUP]]) -> [f32; GROUP] {
+pub(crate) fn group_sums<const DISTANCE: bool>(
+    lanes: &[f32],
+    group: &[[f32; GROUP]],
+) -> [f32; GROUP] {
     // The sums pass through core registers: a single-precision FPU's cannot be operands.
     let [mut a, mut b, mut c, mut d] = [0u32; GROUP];
     macro_rules! sum {
@@ -26,7 +29,7 @@ pub(crate) fn group_sums<const DISTANCE: bool>(lanes: &[f32], group: &[[f32; GRO
     if lanes.is_empty() || group.len() < lanes.len() {
     } else if DISTANCE {
         sum! { "vsub.f32 s0, s0, s4", "vsub.f32 s1, s1, s4", "vsub.f32 s2, s2, s4", "vsub.f32 s3, s3, s4",
-            "vfma.f32 s8, s0, s0", "vfma.f32 s9, s1, s1", "vfma.f32 s10, s2, s2", "vfma.f32 s11, s3, s3" }
+        "vfma.f32 s8, s0, s0", "vfma.f32 s9, s1, s1", "vfma.f32 s10, s2, s2", "vfma.f32 s11, s3, s3" }
     } else {
         sum! { "vfma.f32 s8, s0, s4", "vfma.f32 s9, s1, s4", "vfma.f32 s10, s2, s4", "vfma.f32 s11, s3, s4" }
     }
@@ -37,5 +40,8 @@ pub(crate) fn group_sums<const DISTANCE: bool>(lanes: &[f32], group: &[[f32; GRO
 #[inline(never)]
 pub(crate) fn gaussians(groups: &mut [[f32; GROUP]], gamma: f32) {
     let factor = gamma * core::f32::consts::LOG2_E;
-    groups.as_flattened_mut().iter_mut().for_each(|value| *value = exp2_negative_f32(factor * *value));
+    groups
+        .as_flattened_mut()
+        .iter_mut()
+        .for_each(|value| *value = exp2_negative_f32(factor * *value));
 }

@@ -5,7 +5,10 @@ use crate::math::EXP2_TERMS;
 use core::arch::asm;
 
 #[inline(always)]
-pub(crate) fn group_sums<const DISTANCE: bool>(lanes: &[f32], group: &[[f32; GROUP]]) -> [f32; GROUP] {
+pub(crate) fn group_sums<const DISTANCE: bool>(
+    lanes: &[f32],
+    group: &[[f32; GROUP]],
+) -> [f32; GROUP] {
     let (a, b, c, d);
     macro_rules! sum {
         ($($step:literal),+) => {
@@ -18,7 +21,11 @@ pub(crate) fn group_sums<const DISTANCE: bool>(lanes: &[f32], group: &[[f32; GRO
             }
         };
     }
-    if DISTANCE { sum!("vsub.f32 q1, q1, {u}", "vfma.f32 q0, q1, q1") } else { sum!("vfma.f32 q0, q1, {u}") }
+    if DISTANCE {
+        sum!("vsub.f32 q1, q1, {u}", "vfma.f32 q0, q1, q1")
+    } else {
+        sum!("vfma.f32 q0, q1, {u}")
+    }
     [a, b, c, d]
 }
 

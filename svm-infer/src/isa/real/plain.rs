@@ -19,7 +19,10 @@ pub(crate) fn tanhf(x: f32) -> f32 {
 
 /// Σ(u − z)² if `DISTANCE`, else Σu·z, for each vector of a group that has one entry a lane.
 #[inline(always)]
-pub(crate) fn group_sums<const DISTANCE: bool>(lanes: &[f32], group: &[[f32; GROUP]]) -> [f32; GROUP] {
+pub(crate) fn group_sums<const DISTANCE: bool>(
+    lanes: &[f32],
+    group: &[[f32; GROUP]],
+) -> [f32; GROUP] {
     let mut sums = [0.0; GROUP];
     for (&u, coordinates) in lanes.iter().zip(group) {
         for (sum, &z) in sums.iter_mut().zip(coordinates) {
@@ -38,5 +41,8 @@ pub(crate) fn gaussians(groups: &mut [[f32; GROUP]], gamma: f32) {
 /// Σ value · coefficient over the shorter of the two.
 #[inline(always)]
 pub(crate) fn weighted_sum(values: &[[f32; GROUP]], coefficients: &[[f32; GROUP]]) -> f32 {
-    values.iter().zip(coefficients).fold(0.0, |sum, (&[a, b, c, d], &[w, x, y, z])| sum + a * w + b * x + c * y + d * z)
+    values
+        .iter()
+        .zip(coefficients)
+        .fold(0.0, |sum, (&[a, b, c, d], &[w, x, y, z])| sum + a * w + b * x + c * y + d * z)
 }

@@ -20,22 +20,34 @@ impl Unpacked {
     fn new(value: f32) -> Self {
         let bits = value.to_bits();
         let magnitude = ((bits << 8 | 1 << 31) >> 2) as i32;
-        Self { mantissa: if (bits as i32) < 0 { -magnitude } else { magnitude }, exponent: (bits << 1 >> 24) as i32 - 156 }
+        Self {
+            mantissa: if (bits as i32) < 0 { -magnitude } else { magnitude },
+            exponent: (bits << 1 >> 24) as i32 - 156,
+        }
     }
 
     /// Both mantissas must be within ±2³⁰.
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
-        let (larger, smaller) = if self.exponent < other.exponent { (other, self) } else { (self, other) };
-        let aligned = smaller.mantissa.checked_shr((larger.exponent - smaller.exponent) as u32).unwrap_or(0);
+        let (larger, smaller) =
+            if self.exponent < other.exponent { (other, self) } else { (self, other) };
+        let aligned =
+            smaller.mantissa.checked_shr((larger.exponent - smaller.exponent) as u32).unwrap_or(0);
         Self { mantissa: larger.mantissa + aligned, exponent: larger.exponent }
     }
 
     /// Adds a·b, and keeps the mantissa within ±2³⁰.
     #[inline(always)]
     fn add_product(self, a: Self, b: Self) -> Self {
-        let sum = self.plus(Self { mantissa: mul_high(a.mantissa, b.mantissa), exponent: a.exponent + b.exponent + 32 });
-        if sum.mantissa.unsigned_abs() >> 30 == 0 { sum } else { Self { mantissa: sum.mantissa >> 1, exponent: sum.exponent + 1 } }
+        let sum = self.plus(Self {
+            mantissa: mul_high(a.mantissa, b.mantissa),
+            exponent: a.exponent + b.exponent + 32,
+        });
+        if sum.mantissa.unsigned_abs() >> 30 == 0 {
+            sum
+        } else {
+            Self { mantissa: sum.mantissa >> 1, exponent: sum.exponent + 1 }
+        }
     }
 
     /// The mantissa gets 31 bits, as a product wants.
@@ -56,20 +68,31 @@ impl Unpacked {
         let Self { mantissa, exponent } = self.stretched();
         // The mantissa's leading 1 carries into the exponent.
         let biased = exponent + 156;
-        let magnitude = if mantissa == 0 || biased < 0 { 0 } else { ((biased.min(252) as u32) << 23) + ((mantissa.unsigned_abs() + 64) >> 7) };
+        let magnitude = if mantissa == 0 || biased < 0 {
+            0
+        } else {
+            ((biased.min(252) as u32) << 23) + ((mantissa.unsigned_abs() + 64) >> 7)
+        };
         f32::from_bits(mantissa as u32 & 1 << 31 | magnitude)
     }
 }
 
 #[inline(never)]
-pub(crate) fn group_sums<const DISTANCE: bool>(lanes: &[f32], group: &[[f32; GROUP]]) -> [f32; GROUP] {
+pub(crate) fn group_sums<const DISTANCE: bool>(
+    lanes: &[f32],
+    group: &[[f32; GROUP]],
+) -> [f32; GROUP] {
     core::array::from_fn(|member| {
-        let pairs = lanes.iter().zip(group).map(|(&u, coordinates)| (u, coordinates[member % GROUP]));
+        let pairs =
+            lanes.iter().zip(group).map(|(&u, coordinates)| (u, coordinates[member % GROUP]));
         if !DISTANCE {
             return dot(pairs);
         }
         let gaps = pairs.map(|(u, z)| Unpacked::new(u).plus(Unpacked::new(-z)));
-        gaps.filter(|gap| gap.mantissa != 0).map(Unpacked::stretched).fold(Unpacked::ZERO, |sum, gap| sum.add_product(gap, gap)).to_f32()
+        gaps.filter(|gap| gap.mantissa != 0)
+            .map(Unpacked::stretched)
+            .fold(Unpacked::ZERO, |sum, gap| sum.add_product(gap, gap))
+            .to_f32()
     })
 }
 
@@ -90,13 +113,22 @@ fn sums_are_as_exact_as_f32() {
     let mut random = fastrand::Rng::with_seed(5);
     for round in 0..5000 {
         let (size, level) = (2f32.powi(random.i32(-40..40)), [0.0, 1000.0][round % 2]);
-        let mut number = || if random.u8(..8) == 0 { 0.0 } else { size * (level + random.f32() - 0.5) };
+        let mut number =
+            || if random.u8(..8) == 0 { 0.0 } else { size * (level + random.f32() - 0.5) };
         let lanes: Vec<f32> = (0..1 + round % 20).map(|_| number()).collect();
-        let group: Vec<[f32; GROUP]> = lanes.iter().map(|_| core::array::from_fn(|_| number())).collect();
+        let group: Vec<[f32; GROUP]> =
+            lanes.iter().map(|_| core::array::from_fn(|_| number())).collect();
         let pairs = || lanes.iter().zip(&group).map(|(&u, z)| (f64::from(u), f64::from(z[2])));
         let distance: f64 = pairs().map(|(u, z)| (u - z) * (u - z)).sum();
-        assert!((f64::from(group_sums::<true>(&lanes, &group)[2]) - distance).abs() <= 2e-7 * distance + 1e-20 * f64::from(size));
-        let (dot, magnitude) = pairs().fold((0.0, 0.0), |(dot, magnitude), (u, z)| (dot + u * z, magnitude + (u * z).abs()));
-        assert!((f64::from(group_sums::<false>(&lanes, &group)[2]) - dot).abs() <= 2e-7 * magnitude + 1e-20 * f64::from(size));
+        assert!(
+            (f64::from(group_sums::<true>(&lanes, &group)[2]) - distance).abs()
+                <= 2e-7 * distance + 1e-20 * f64::from(size)
+        );
+        let (dot, magnitude) = pairs()
+            .fold((0.0, 0.0), |(dot, magnitude), (u, z)| (dot + u * z, magnitude + (u * z).abs()));
+        assert!(
+            (f64::from(group_sums::<false>(&lanes, &group)[2]) - dot).abs()
+                <= 2e-7 * magnitude + 1e-20 * f64::from(size)
+        );
     }
 }

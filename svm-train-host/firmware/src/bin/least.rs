@@ -18,7 +18,18 @@ const KERNEL: u8 = if cfg!(feature = "linear") {
 } as u8;
 
 #[cfg(not(feature = "float"))]
-type Engine = svm_infer::engine::Fixed<KERNEL, { if cfg!(feature = "bits-8") { 8 } else if cfg!(feature = "bits-32") { 32 } else { 16 } }>;
+type Engine = svm_infer::engine::Fixed<
+    KERNEL,
+    {
+        if cfg!(feature = "bits-8") {
+            8
+        } else if cfg!(feature = "bits-32") {
+            32
+        } else {
+            16
+        }
+    },
+>;
 #[cfg(feature = "float")]
 type Engine = svm_infer::engine::Float<KERNEL>;
 
@@ -33,7 +44,11 @@ fn main() -> ! {
 fn run() -> Result<(), Error> {
     let model = Model::<Engine>::load(black_box(&[]))?;
     if cfg!(feature = "stream") {
-        let mut stream = Stream::new(model, black_box(Sensor { rate_hz: 0.0, counts_per_unit: &[] }), black_box(&mut []))?;
+        let mut stream = Stream::new(
+            model,
+            black_box(Sensor { rate_hz: 0.0, counts_per_unit: &[] }),
+            black_box(&mut []),
+        )?;
         while !stream.push(&black_box([0i16; 6]))? {}
         show(&stream.classify()?);
     } else {
@@ -43,7 +58,12 @@ fn run() -> Result<(), Error> {
 }
 
 fn show(prediction: &Prediction<'_, Engine>) {
-    black_box((prediction.class(), prediction.scores(), prediction.is_clipped(), prediction.is_unfamiliar()));
+    black_box((
+        prediction.class(),
+        prediction.scores(),
+        prediction.is_clipped(),
+        prediction.is_unfamiliar(),
+    ));
     if cfg!(feature = "probability") {
         black_box(prediction.confidence());
     }

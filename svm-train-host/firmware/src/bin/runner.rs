@@ -34,7 +34,13 @@ struct Runner {
 
 #[entry]
 fn main() -> ! {
-    static mut MEMORY: Memory = Memory { buffer: [0; _], workspace: [0; _], values: [0; _], narrow: [0; _], scales: [0.0; _] };
+    static mut MEMORY: Memory = Memory {
+        buffer: [0; _],
+        workspace: [0; _],
+        values: [0; _],
+        narrow: [0; _],
+        scales: [0.0; _],
+    };
     let input = File::open(c"job");
     // SAFETY: nothing else uses the core's peripherals.
     let counter = Counter::new(unsafe { cortex_m::Peripherals::steal() }.SYST);
@@ -45,14 +51,21 @@ fn main() -> ! {
         (_, 0) => runner.stream::<Fixed>(MEMORY),
         _ => runner.stream::<Float>(MEMORY),
     };
-    runner.results.write(&[summary.unwrap_or_else(|_| host::fail(c"the runtime refused the model or an input"))]);
+    runner.results.write(&[
+        summary.unwrap_or_else(|_| host::fail(c"the runtime refused the model or an input"))
+    ]);
     host::exit(Ok(()))
 }
 
 impl Runner {
     fn model_bytes(&self) -> &'static [u8] {
         // SAFETY: QEMU's loader put the model there.
-        unsafe { core::slice::from_raw_parts(self.job.model_address as *const u8, self.job.model_bytes as usize) }
+        unsafe {
+            core::slice::from_raw_parts(
+                self.job.model_address as *const u8,
+                self.job.model_bytes as usize,
+            )
+        }
     }
 
     #[inline(never)]
@@ -65,11 +78,15 @@ impl Runner {
         for _ in 0..self.job.batches {
             for _ in 0..self.input.next::<u32>() {
                 self.input.read(features);
-                let (prediction, instructions) = self.counter.measure(|| predict(model, features, workspace));
+                let (prediction, instructions) =
+                    self.counter.measure(|| predict(model, features, workspace));
                 self.report(&prediction?, instructions, 0);
             }
         }
-        Ok(Summary { load_instructions, stack_bytes: paint.depth() + size_of::<(Model<'_, E>, Prediction<'_, E>)>() as u32 })
+        Ok(Summary {
+            load_instructions,
+            stack_bytes: paint.depth() + size_of::<(Model<'_, E>, Prediction<'_, E>)>() as u32,
+        })
     }
 
     #[inline(never)]
@@ -79,28 +96,50 @@ impl Runner {
         let model = model?;
         let recording = model.recording()?;
         let (windowing, channels) = (recording.windowing(), recording.channels().len());
-        memory.scales.iter_mut().zip(recording.channels()).for_each(|(scale, channel)| *scale = channel.counts_per_unit);
-        let sensor = Sensor { rate_hz: windowing.rate_millihertz as f32 / 1000.0, counts_per_unit: &memory.scales[..channels] };
-        let mut stream = open_stream(model, sensor, &mut memory.buffer[..Stream::memory_bytes(&model)?]);
+        memory
+            .scales
+            .iter_mut()
+            .zip(recording.channels())
+            .for_each(|(scale, channel)| *scale = channel.counts_per_unit);
+        let sensor = Sensor {
+            rate_hz: windowing.rate_millihertz as f32 / 1000.0,
+            counts_per_unit: &memory.scales[..channels],
+        };
+        let mut stream =
+            open_stream(model, sensor, &mut memory.buffer[..Stream::memory_bytes(&model)?]);
         let stream = stream.as_mut().map_err(|&mut error| error)?;
         for _ in 0..self.job.batches {
             stream.reset();
-            let (mut left, mut awaited, mut pushes) = (self.input.next::<u32>() as usize, usize::from(windowing.window), 0);
+            let (mut left, mut awaited, mut pushes) =
+                (self.input.next::<u32>() as usize, usize::from(windowing.window), 0);
             while left != 0 {
                 let count = left.min(awaited).min(BURST);
                 (left, awaited) = (left - count, awaited - count);
-                let (wide, narrow) = (&mut memory.values[..count * channels], &mut memory.narrow[..count * channels]);
+                let (wide, narrow) = (
+                    &mut memory.values[..count * channels],
+                    &mut memory.narrow[..count * channels],
+                );
                 self.input.read(wide);
-                narrow.iter_mut().zip(&*wide).for_each(|(narrow, &wide)| *narrow = wide.clamp(-0x8000, 0x7FFF) as i16);
+                narrow
+                    .iter_mut()
+                    .zip(&*wide)
+                    .for_each(|(narrow, &wide)| *narrow = wide.clamp(-0x8000, 0x7FFF) as i16);
                 // Firmware knows its channel count when it is compiled; the usual ones are built that way.
-                let (ready, instructions) = self.counter.measure(|| match (self.job.kind, channels) {
-                    (protocol::NARROW_SAMPLES, 1) => push_all(stream, narrow.as_chunks::<1>().0.iter()),
-                    (protocol::NARROW_SAMPLES, 3) => push_all(stream, narrow.as_chunks::<3>().0.iter()),
-                    (protocol::NARROW_SAMPLES, 6) => push_all(stream, narrow.as_chunks::<6>().0.iter()),
-                    (protocol::NARROW_SAMPLES, _) => push_all(stream, narrow.chunks(channels)),
-                    (protocol::WIDE_SAMPLES, _) => push_all(stream, wide.chunks(channels)),
-                    _ => Err(Error::BadSetting),
-                });
+                let (ready, instructions) =
+                    self.counter.measure(|| match (self.job.kind, channels) {
+                        (protocol::NARROW_SAMPLES, 1) => {
+                            push_all(stream, narrow.as_chunks::<1>().0.iter())
+                        }
+                        (protocol::NARROW_SAMPLES, 3) => {
+                            push_all(stream, narrow.as_chunks::<3>().0.iter())
+                        }
+                        (protocol::NARROW_SAMPLES, 6) => {
+                            push_all(stream, narrow.as_chunks::<6>().0.iter())
+                        }
+                        (protocol::NARROW_SAMPLES, _) => push_all(stream, narrow.chunks(channels)),
+                        (protocol::WIDE_SAMPLES, _) => push_all(stream, wide.chunks(channels)),
+                        _ => Err(Error::BadSetting),
+                    });
                 pushes += instructions;
                 if ready? {
                     self.report_window(stream, pushes, &mut memory.workspace)?;
@@ -108,14 +147,25 @@ impl Runner {
                 }
             }
         }
-        Ok(Summary { load_instructions, stack_bytes: paint.depth() + size_of::<(Stream<'_, E>, Prediction<'_, E>)>() as u32 })
+        Ok(Summary {
+            load_instructions,
+            stack_bytes: paint.depth() + size_of::<(Stream<'_, E>, Prediction<'_, E>)>() as u32,
+        })
     }
 
     #[inline(always)]
-    fn report_window<E: Engine>(&self, stream: &mut Stream<'_, E>, pushes: u32, workspace: &mut [u8]) -> Result<(), Error> {
+    fn report_window<E: Engine>(
+        &self,
+        stream: &mut Stream<'_, E>,
+        pushes: u32,
+        workspace: &mut [u8],
+    ) -> Result<(), Error> {
         // Predicting from the same features again tells their share of the instructions.
         classify(stream)?;
-        let predicting = self.counter.measure(|| _ = black_box(predict(stream.model(), stream.features(), workspace))).1;
+        let predicting = self
+            .counter
+            .measure(|| _ = black_box(predict(stream.model(), stream.features(), workspace)))
+            .1;
         let (prediction, instructions) = self.counter.measure(|| classify(stream));
         self.report(&prediction?, pushes + instructions, pushes + instructions - predicting);
         self.results.write(stream.features());
@@ -123,11 +173,25 @@ impl Runner {
     }
 
     #[inline(never)]
-    fn report<E: Engine>(&self, prediction: &Prediction<'_, E>, instructions: u32, feature_instructions: u32) {
+    fn report<E: Engine>(
+        &self,
+        prediction: &Prediction<'_, E>,
+        instructions: u32,
+        feature_instructions: u32,
+    ) {
         let flags = protocol::flags(prediction.is_clipped(), prediction.is_unfamiliar());
-        self.results.write(&[Record { instructions, feature_instructions, class: prediction.class() as u32, flags }]);
+        self.results.write(&[Record {
+            instructions,
+            feature_instructions,
+            class: prediction.class() as u32,
+            flags,
+        }]);
         self.results.write(prediction.scores());
-        prediction.probabilities().into_iter().flatten().for_each(|probability| self.results.write(&[u32::from(probability.0)]));
+        prediction
+            .probabilities()
+            .into_iter()
+            .flatten()
+            .for_each(|probability| self.results.write(&[u32::from(probability.0)]));
     }
 }
 
@@ -139,12 +203,20 @@ fn open<E: Engine>(bytes: &[u8]) -> Result<Model<'_, E>, Error> {
 }
 
 #[inline(never)]
-fn open_stream<'a, E: Engine>(model: Model<'a, E>, sensor: Sensor<'_>, memory: &'a mut [u8]) -> Result<Stream<'a, E>, Error> {
+fn open_stream<'a, E: Engine>(
+    model: Model<'a, E>,
+    sensor: Sensor<'_>,
+    memory: &'a mut [u8],
+) -> Result<Stream<'a, E>, Error> {
     Stream::new(model, sensor, memory)
 }
 
 #[inline(never)]
-fn predict<'a, E: Engine, I: Input>(model: &'a Model<'_, E>, features: &[I], workspace: &'a mut [u8]) -> Result<Prediction<'a, E>, Error> {
+fn predict<'a, E: Engine, I: Input>(
+    model: &'a Model<'_, E>,
+    features: &[I],
+    workspace: &'a mut [u8],
+) -> Result<Prediction<'a, E>, Error> {
     with_confidence(model.predict(features, workspace))
 }
 
@@ -154,7 +226,10 @@ fn classify<'a, E: Engine>(stream: &'a mut Stream<'_, E>) -> Result<Prediction<'
 }
 
 #[inline(never)]
-fn push_all<'s, E: Engine, I: Input, S: AsRef<[I]> + ?Sized + 's>(stream: &mut Stream<'_, E>, samples: impl Iterator<Item = &'s S>) -> Result<bool, Error> {
+fn push_all<'s, E: Engine, I: Input, S: AsRef<[I]> + ?Sized + 's>(
+    stream: &mut Stream<'_, E>,
+    samples: impl Iterator<Item = &'s S>,
+) -> Result<bool, Error> {
     let mut ready = false;
     for sample in samples {
         ready = stream.push(sample.as_ref())?;
@@ -164,7 +239,9 @@ fn push_all<'s, E: Engine, I: Input, S: AsRef<[I]> + ?Sized + 's>(stream: &mut S
 
 /// A calibrated model's count includes working out its confidence.
 #[inline(always)]
-fn with_confidence<E: Engine>(prediction: Result<Prediction<'_, E>, Error>) -> Result<Prediction<'_, E>, Error> {
+fn with_confidence<E: Engine>(
+    prediction: Result<Prediction<'_, E>, Error>,
+) -> Result<Prediction<'_, E>, Error> {
     if let Ok(prediction) = &prediction {
         black_box(prediction.confidence());
     }

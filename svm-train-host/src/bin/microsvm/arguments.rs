@@ -8,11 +8,15 @@ use svm_train_host::read::ReadOptions;
 
 /// From sensor data to a small, fast, verified support vector machine on a Cortex-M.
 #[derive(Parser)]
-#[command(name = "microsvm", version, after_help = "\
+#[command(
+    name = "microsvm",
+    version,
+    after_help = "\
 Examples:
   microsvm train table.csv -o m.svm
   microsvm train recordings/ --window 128 --hop 32 --rate 50 --budget 4KiB -o m.svm
-  microsvm emulate m.svm test.csv --core m0")]
+  microsvm emulate m.svm test.csv --core m0"
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -64,8 +68,15 @@ pub struct DataArguments {
 
 impl DataArguments {
     pub fn options(&self) -> ReadOptions {
-        let (label, columns, channels) = (self.label.clone(), self.columns.clone(), self.channels.clone());
-        ReadOptions { label, columns, channels, skip_bad_rows: self.skip_bad_rows, ..ReadOptions::default() }
+        let (label, columns, channels) =
+            (self.label.clone(), self.columns.clone(), self.channels.clone());
+        ReadOptions {
+            label,
+            columns,
+            channels,
+            skip_bad_rows: self.skip_bad_rows,
+            ..ReadOptions::default()
+        }
     }
 }
 

@@ -8,8 +8,13 @@ use svm_train_host::read::{self, Layout, ReadOptions};
 
 pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
     let window = arguments.window.filter(|&window| window != 1);
-    let layout = arguments.window.map_or(Layout::Unknown, |window| if window == 1 { Layout::Table } else { Layout::Recordings });
-    let outcome = read::read(&arguments.data.paths, &ReadOptions { layout, window, ..arguments.data.options() });
+    let layout = arguments.window.map_or(Layout::Unknown, |window| {
+        if window == 1 { Layout::Table } else { Layout::Recordings }
+    });
+    let outcome = read::read(
+        &arguments.data.paths,
+        &ReadOptions { layout, window, ..arguments.data.options() },
+    );
     // A file refused for its damage can still show how the rest of it was read.
     let (files, data) = match &outcome {
         Ok(data) => (data.files.as_slice(), Some(data)),
@@ -35,8 +40,15 @@ pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
             if files.len() > 1 {
                 line(out, "In all", format!("{} rows in {} files", count(rows), files.len()))?;
             }
-            let Some(labels) = labels.filter(|labels| labels.names.len() <= 50) else { return Ok(()) };
-            let sizes = (0..).zip(&labels.names).map(|(code, name)| format!("{name}: {}", count(labels.codes.iter().filter(|&&own| own == code).count())));
+            let Some(labels) = labels.filter(|labels| labels.names.len() <= 50) else {
+                return Ok(());
+            };
+            let sizes = (0..).zip(&labels.names).map(|(code, name)| {
+                format!(
+                    "{name}: {}",
+                    count(labels.codes.iter().filter(|&&own| own == code).count())
+                )
+            });
             line(out, "Labels", sizes.collect::<Vec<_>>().join(", "))
         })?;
     }

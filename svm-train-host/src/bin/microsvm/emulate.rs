@@ -11,30 +11,77 @@ pub fn run(arguments: &EmulateArguments, out: &mut Output) -> Result<()> {
     let (model, files) = (SavedModel::open(&arguments.input.model)?, &arguments.input.data);
     let data = data::read_for(&model, &files.paths, files, false)?;
     let (device, progress) = (&model.device, terminal::progress());
-    let build = Build { core: arguments.core, for_speed: arguments.opt_level == "3", micromath: arguments.micromath };
-    let run = Emulator { build, most_rows: arguments.rows.map_or(usize::MAX, usize::from), progress: Some(&progress) }.run_dataset(device, &data)?;
+    let build = Build {
+        core: arguments.core,
+        for_speed: arguments.opt_level == "3",
+        micromath: arguments.micromath,
+    };
+    let run = Emulator {
+        build,
+        most_rows: arguments.rows.map_or(usize::MAX, usize::from),
+        progress: Some(&progress),
+    }
+    .run_dataset(device, &data)?;
     drop(progress);
 
     let rows = if device.layout.is_some() { "windows" } else { "rows" };
     out.print(&run, |out| {
         line(out, "Core", format!("{} in QEMU, {} {rows}", run.core, count(run.rows)))?;
         let compared = match (device.shape.float, device.layout.is_some()) {
-            (true, _) => format!("scores within {} of the host's, and {} allowed", number(run.max_score_error), number(run.tolerance)),
+            (true, _) => format!(
+                "scores within {} of the host's, and {} allowed",
+                number(run.max_score_error),
+                number(run.tolerance)
+            ),
             (false, true) => "every feature and score compared bit for bit".into(),
             (false, false) => "every score compared bit for bit".into(),
         };
         line(out, "Mismatches", format!("{} ({compared})", run.mismatches))?;
-        let named = device.classes.iter().enumerate().map(|(class, name)| format!("{name}: {}", run.classes.iter().filter(|&&own| own == class).count()));
+        let named = device.classes.iter().enumerate().map(|(class, name)| {
+            format!("{name}: {}", run.classes.iter().filter(|&&own| own == class).count())
+        });
         if (1..=12).contains(&device.classes.len()) {
             line(out, "Device said", named.collect::<Vec<_>>().join(", "))?;
         }
-        line(out, "Instructions", format!("{} a prediction, at most {} (not cycles)", count(run.instructions_mean.round() as u64), count(run.instructions_max)))?;
-        run.feature_instructions_max.iter().try_for_each(|&most| line(out, "", format!("of which pushes and features, at most {}", count(most))))?;
-        line(out, "Flash", format!("{} bytes: {} of code and {} of model", count(run.flash_bytes), count(run.code_bytes), count(device.bytes().len())))?;
-        line(out, "RAM", format!("{} bytes: {} of buffer and {} of stack", count(run.ram_bytes), count(device.memory_bytes), count(run.stack_bytes)))
+        line(
+            out,
+            "Instructions",
+            format!(
+                "{} a prediction, at most {} (not cycles)",
+                count(run.instructions_mean.round() as u64),
+                count(run.instructions_max)
+            ),
+        )?;
+        run.feature_instructions_max.iter().try_for_each(|&most| {
+            line(out, "", format!("of which pushes and features, at most {}", count(most)))
+        })?;
+        line(
+            out,
+            "Flash",
+            format!(
+                "{} bytes: {} of code and {} of model",
+                count(run.flash_bytes),
+                count(run.code_bytes),
+                count(device.bytes().len())
+            ),
+        )?;
+        line(
+            out,
+            "RAM",
+            format!(
+                "{} bytes: {} of buffer and {} of stack",
+                count(run.ram_bytes),
+                count(device.memory_bytes),
+                count(run.stack_bytes)
+            ),
+        )
     })?;
     if let Some(first) = run.first_mismatch {
-        bail!("the device differs from the host on {} {rows}; the first is number {}", run.mismatches, first + 1);
+        bail!(
+            "the device differs from the host on {} {rows}; the first is number {}",
+            run.mismatches,
+            first + 1
+        );
     }
     Ok(())
 }

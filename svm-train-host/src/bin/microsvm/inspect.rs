@@ -18,23 +18,62 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
         line(out, "Inputs", inputs.join(", "))?;
         if let Some(layout) = &device.layout {
             line(out, "Windows", windowing(layout))?;
-            line(out, "Scale", format!("counts per unit: {}", layout.channels.iter().map(|channel| channel.counts_per_unit.to_string()).collect::<Vec<_>>().join(", ")))?;
+            line(
+                out,
+                "Scale",
+                format!(
+                    "counts per unit: {}",
+                    layout
+                        .channels
+                        .iter()
+                        .map(|channel| channel.counts_per_unit.to_string())
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                ),
+            )?;
             line(out, "Features", layout.feature_names(&inputs).join(", "))?;
         }
         if let Some(notes) = &model.notes {
             let origin = if notes.shrunk { "shrunk from " } else { "" };
-            line(out, "Trained", format!("{origin}{}, on {} rows", settings(&notes.kernel, &notes.formulation), count(notes.rows)))?;
+            line(
+                out,
+                "Trained",
+                format!(
+                    "{origin}{}, on {} rows",
+                    settings(&notes.kernel, &notes.formulation),
+                    count(notes.rows)
+                ),
+            )?;
         }
         if device.shape.sharpness != 0 {
-            let unsure = Some(device.shape.least_confidence).filter(|&least| least != 0).map(|least| format!("; unsure below {}", percent(f64::from(least) / 32_768.0)));
+            let unsure = Some(device.shape.least_confidence)
+                .filter(|&least| least != 0)
+                .map(|least| format!("; unsure below {}", percent(f64::from(least) / 32_768.0)));
             line(out, "Probability", format!("calibrated{}", unsure.unwrap_or_default()))?;
         }
         needs(out, device)?;
         if !device.shape.float {
-            line(out, "", format!("for any input, at most {}", Core::ALL.map(|core| format!("{core} {}", count(device.most_instructions(core)))).join(", ")))?;
+            line(
+                out,
+                "",
+                format!(
+                    "for any input, at most {}",
+                    Core::ALL
+                        .map(|core| format!("{core} {}", count(device.most_instructions(core))))
+                        .join(", ")
+                ),
+            )?;
         }
         let call = if device.layout.is_some() { "Stream::new" } else { "predict" };
-        line(out, "Firmware", format!("Model::<{}>::load, and a buffer of {} bytes for {call}", device.engine(), device.memory_bytes))
+        line(
+            out,
+            "Firmware",
+            format!(
+                "Model::<{}>::load, and a buffer of {} bytes for {call}",
+                device.engine(),
+                device.memory_bytes
+            ),
+        )
     })
 }
 
@@ -86,31 +125,55 @@ pub fn facts(model: &SavedModel) -> Map<String, Value> {
 /// The model's form, and what it takes of a device.
 pub fn needs(out: Text<'_>, device: &DeviceModel) -> io::Result<()> {
     let shape = &device.shape;
-    let bits = |width: svm_infer::format::Width| if shape.float { "f32".into() } else { format!("{}-bit", 8 * width.bytes()) };
-    let projection = if shape.projected == 0 { String::new() } else { format!(" projected to {}", shape.projected) };
+    let bits = |width: svm_infer::format::Width| {
+        if shape.float { "f32".into() } else { format!("{}-bit", 8 * width.bytes()) }
+    };
+    let projection = if shape.projected == 0 {
+        String::new()
+    } else {
+        format!(" projected to {}", shape.projected)
+    };
     let form = match shape.kernel {
         KernelKind::Linear => format!("linear, {} weights", bits(shape.coefficient_width)),
-        kernel => format!("{}, {} {} vectors", Kernel::name(kernel), count(shape.vectors), bits(shape.vector_width)),
+        kernel => format!(
+            "{}, {} {} vectors",
+            Kernel::name(kernel),
+            count(shape.vectors),
+            bits(shape.vector_width)
+        ),
     };
     line(out, "Model", format!("{form}, {} features{projection}", shape.features))?;
-    line(out, "Size", format!("{} bytes of flash, at most {} bytes of RAM", count(device.bytes().len()), count(device.ram_bytes())))?;
+    line(
+        out,
+        "Size",
+        format!(
+            "{} bytes of flash, at most {} bytes of RAM",
+            count(device.bytes().len()),
+            count(device.ram_bytes())
+        ),
+    )?;
     let estimates = Core::ALL.map(|core| format!("{core} {}", count(device.instructions(core))));
     line(out, "Instructions", format!("about {}", estimates.join(", ")))
 }
 
 pub fn settings(kernel: &Kernel, formulation: &Formulation) -> String {
-    let (name, gamma, constant) = (Kernel::name(kernel.kind), number(kernel.gamma), number(kernel.coef0));
+    let (name, gamma, constant) =
+        (Kernel::name(kernel.kind), number(kernel.gamma), number(kernel.coef0));
     let kernel = match kernel.kind {
         KernelKind::Linear => format!("{name} kernel"),
         KernelKind::Rbf => format!("{name} kernel, gamma {gamma}"),
-        KernelKind::Polynomial => format!("{name} kernel of degree {}, gamma {gamma}, coef0 {constant}", kernel.degree),
+        KernelKind::Polynomial => {
+            format!("{name} kernel of degree {}, gamma {gamma}, coef0 {constant}", kernel.degree)
+        }
         KernelKind::Sigmoid => format!("{name} kernel, gamma {gamma}, coef0 {constant}"),
     };
     match *formulation {
         Formulation::CSvc { cost } => format!("{kernel}, C {}", number(cost)),
         Formulation::HardMargin => format!("{kernel}, hard margin"),
         Formulation::NuSvc { nu } | Formulation::OneClass { nu } => format!("{kernel}, nu {nu}"),
-        Formulation::EpsilonSvr { cost, epsilon } => format!("{kernel}, C {}, epsilon {}", number(cost), number(epsilon)),
+        Formulation::EpsilonSvr { cost, epsilon } => {
+            format!("{kernel}, C {}, epsilon {}", number(cost), number(epsilon))
+        }
         Formulation::NuSvr { cost, nu } => format!("{kernel}, C {}, nu {nu}", number(cost)),
     }
 }

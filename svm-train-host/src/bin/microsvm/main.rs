@@ -20,16 +20,26 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let Err(error) = run(cli) else { return ExitCode::SUCCESS };
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
         return ExitCode::SUCCESS;
     }
     terminal::tell("error", &error);
-    ExitCode::from(if matches!(error.downcast_ref(), Some(svm_train_host::Error::Setting(_))) { 2 } else { 1 })
+    ExitCode::from(if matches!(error.downcast_ref(), Some(svm_train_host::Error::Setting(_))) {
+        2
+    } else {
+        1
+    })
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {
-    rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build_global()?;
-    let mut out = terminal::Output { stream: io::BufWriter::new(io::stdout().lock()), json: cli.json };
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.map_or(0, usize::from))
+        .build_global()?;
+    let mut out =
+        terminal::Output { stream: io::BufWriter::new(io::stdout().lock()), json: cli.json };
     let result = match cli.command {
         Command::Train(arguments) => train::run(&arguments, &mut out),
         Command::Predict(arguments) => predict::run(&arguments, &mut out),

@@ -4,7 +4,10 @@ use crate::inspect;
 use crate::terminal::{Text, count, line, number, percent, table};
 use std::io;
 use svm_train_host::emulate::Core;
-use svm_train_host::{ClassResults, Contender, KernelKind, Metric, Options, Precision, Scorecard, Share, StopReason, Task, Trained};
+use svm_train_host::{
+    ClassResults, Contender, KernelKind, Metric, Options, Precision, Scorecard, Share, StopReason,
+    Task, Trained,
+};
 
 /// A model past this is told about `--budget`.
 const LARGE_BYTES: usize = 16 << 10;
@@ -13,16 +16,28 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
     let settings = inspect::settings(&trained.fit.machine.kernel, &trained.fit.formulation);
     match trained.validation.as_ref().map_or(1, |validation| validation.trials.len()) {
         1 => line(out, "Settings", settings)?,
-        tried => line(out, "Chose", format!("{settings}: best of {tried} on held-out data, ties going to the smaller"))?,
+        tried => line(
+            out,
+            "Chose",
+            format!("{settings}: best of {tried} on held-out data, ties going to the smaller"),
+        )?,
     }
     solver(out, trained)?;
     if let Some(validation) = &trained.validation {
         let method = format!("{}-fold cross-validation, {}", validation.folds, validation.method);
         match &validation.scorecard {
-            Some(scorecard) => line(out, "Estimate", format!("{}, by {method}", headline(scorecard)))?,
+            Some(scorecard) => {
+                line(out, "Estimate", format!("{}, by {method}", headline(scorecard)))?
+            }
             None => {
-                let aim = options.false_alarms.map_or("textbook threshold".into(), |rate| format!("threshold set for {} false alarms", percent(rate)));
-                line(out, "Threshold", format!("{aim}; {} rows, {method}", count(validation.trials[0].rows)))?;
+                let aim = options.false_alarms.map_or("textbook threshold".into(), |rate| {
+                    format!("threshold set for {} false alarms", percent(rate))
+                });
+                line(
+                    out,
+                    "Threshold",
+                    format!("{aim}; {} rows, {method}", count(validation.trials[0].rows)),
+                )?;
             }
         }
         if let Some(Scorecard::Classes(results)) = &validation.scorecard {
@@ -30,13 +45,41 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
             shares(out, "By subject", &results.subjects)?;
         }
     }
-    if let Some((shrinking, chosen)) = trained.shrinking.as_ref().and_then(|shrinking| Some((shrinking, shrinking.contenders.first()?))) {
-        let what = if shrinking.is_exact() { "the exact SVM fits and did best".into() } else { format!("a {} model, which is not the exact SVM", chosen.kind) };
-        let both = format!("{} against the exact SVM's {}", quality(chosen.quality, options), quality(shrinking.exact_quality, options));
-        line(out, "Budget", format!("{what}: {} {both}, on {} held-out rows", quality_name(options), count(shrinking.rows)))?;
+    if let Some((shrinking, chosen)) = trained
+        .shrinking
+        .as_ref()
+        .and_then(|shrinking| Some((shrinking, shrinking.contenders.first()?)))
+    {
+        let what = if shrinking.is_exact() {
+            "the exact SVM fits and did best".into()
+        } else {
+            format!("a {} model, which is not the exact SVM", chosen.kind)
+        };
+        let both = format!(
+            "{} against the exact SVM's {}",
+            quality(chosen.quality, options),
+            quality(shrinking.exact_quality, options)
+        );
+        line(
+            out,
+            "Budget",
+            format!(
+                "{what}: {} {both}, on {} held-out rows",
+                quality_name(options),
+                count(shrinking.rows)
+            ),
+        )?;
     }
     if let Some(agreement) = trained.agreement {
-        line(out, "Fixed point", format!("agrees with float on {:.2}% of {} check rows", 100.0 * agreement.same, count(agreement.rows)))?;
+        line(
+            out,
+            "Fixed point",
+            format!(
+                "agrees with float on {:.2}% of {} check rows",
+                100.0 * agreement.same,
+                count(agreement.rows)
+            ),
+        )?;
     }
     inspect::needs(out, &trained.model.device)
 }
@@ -44,17 +87,39 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
 fn solver(out: Text<'_>, trained: &Trained) -> io::Result<()> {
     let reports = || trained.fit.solutions.iter().map(|solution| &solution.report);
     let optimal = reports().all(|report| report.stop_reason == StopReason::Converged);
-    let ending = if optimal { "converged" } else { "stopped at a stationary point (this kernel need not be convex)" };
-    let problems = Some(reports().len()).filter(|&problems| problems > 1).map(|problems| format!("{problems} pairs of classes ")).unwrap_or_default();
+    let ending = if optimal {
+        "converged"
+    } else {
+        "stopped at a stationary point (this kernel need not be convex)"
+    };
+    let problems = Some(reports().len())
+        .filter(|&problems| problems > 1)
+        .map(|problems| format!("{problems} pairs of classes "))
+        .unwrap_or_default();
     let steps = count(reports().map(|report| report.iterations).sum::<u64>());
-    line(out, "Solver", format!("{problems}{ending} after {steps} steps, {:.2} s", trained.solve_seconds))?;
+    line(
+        out,
+        "Solver",
+        format!("{problems}{ending} after {steps} steps, {:.2} s", trained.solve_seconds),
+    )?;
     let figures = [
         ("objective", Some(reports().map(|report| report.objective).sum())),
         ("duality gap", reports().map(|report| report.duality_gap).sum()),
         ("KKT violation", reports().map(|report| report.kkt_violation).reduce(f64::max)),
-        (if problems.is_empty() { "margin" } else { "least margin" }, reports().filter_map(|report| report.margin).reduce(f64::min)),
+        (
+            if problems.is_empty() { "margin" } else { "least margin" },
+            reports().filter_map(|report| report.margin).reduce(f64::min),
+        ),
     ];
-    line(out, "", figures.iter().filter_map(|(name, value)| Some(format!("{name} {}", number((*value)?)))).collect::<Vec<_>>().join(", "))
+    line(
+        out,
+        "",
+        figures
+            .iter()
+            .filter_map(|(name, value)| Some(format!("{name} {}", number((*value)?))))
+            .collect::<Vec<_>>()
+            .join(", "),
+    )
 }
 
 fn quality_name(options: &Options) -> &'static str {
@@ -70,14 +135,37 @@ fn quality(value: f64, options: &Options) -> String {
     if options.task == Task::Classify { percent(value) } else { number(value) }
 }
 
-pub fn sweep(out: Text<'_>, contenders: &[Contender], options: &Options, core: Option<Core>) -> io::Result<()> {
+pub fn sweep(
+    out: Text<'_>,
+    contenders: &[Contender],
+    options: &Options,
+    core: Option<Core>,
+) -> io::Result<()> {
     let shown = |own: Core| core.map_or([Core::M0, Core::M4f].contains(&own), |core| core == own);
-    let cores = Core::ALL.into_iter().filter(|&own| shown(own)).map(|own| format!("instructions, {own}"));
-    let mut rows = vec![["model", "bytes", "vectors", "features", quality_name(options)].map(String::from).into_iter().chain(cores).collect()];
+    let cores =
+        Core::ALL.into_iter().filter(|&own| shown(own)).map(|own| format!("instructions, {own}"));
+    let mut rows = vec![
+        ["model", "bytes", "vectors", "features", quality_name(options)]
+            .map(String::from)
+            .into_iter()
+            .chain(cores)
+            .collect(),
+    ];
     for own in contenders {
         let sizes = [own.bytes, own.vectors, own.features].map(|size| count(size).to_string());
-        let instructions = Core::ALL.into_iter().zip(own.instructions).filter(|own| shown(own.0)).map(|own| count(own.1).to_string());
-        rows.push([own.kind.to_owned()].into_iter().chain(sizes).chain([quality(own.quality, options)]).chain(instructions).collect());
+        let instructions = Core::ALL
+            .into_iter()
+            .zip(own.instructions)
+            .filter(|own| shown(own.0))
+            .map(|own| count(own.1).to_string());
+        rows.push(
+            [own.kind.to_owned()]
+                .into_iter()
+                .chain(sizes)
+                .chain([quality(own.quality, options)])
+                .chain(instructions)
+                .collect(),
+        );
     }
     line(out, "Sweep", "on held-out rows; pass a size to --budget")?;
     table(out, &rows)
@@ -85,25 +173,49 @@ pub fn sweep(out: Text<'_>, contenders: &[Contender], options: &Options, core: O
 
 pub fn headline(scorecard: &Scorecard) -> String {
     match scorecard {
-        Scorecard::Values(results) => format!("RMSE {} on {} rows (guessing the mean gives {})", number(results.rmse), count(results.rows), number(results.spread)),
+        Scorecard::Values(results) => format!(
+            "RMSE {} on {} rows (guessing the mean gives {})",
+            number(results.rmse),
+            count(results.rows),
+            number(results.spread)
+        ),
         Scorecard::Classes(ClassResults { anomalies: Some(results), rows, .. }) => {
-            let figures = [results.auc.map(|auc| format!("AUC {auc:.4}")), results.detection_rate.map(|rate| format!("{} of anomalies found", percent(rate))), results.false_alarm_rate.map(|rate| format!("{} false alarms", percent(rate)))];
-            format!("{} on {} rows", figures.into_iter().flatten().collect::<Vec<_>>().join(", "), count(*rows))
+            let figures = [
+                results.auc.map(|auc| format!("AUC {auc:.4}")),
+                results.detection_rate.map(|rate| format!("{} of anomalies found", percent(rate))),
+                results.false_alarm_rate.map(|rate| format!("{} false alarms", percent(rate))),
+            ];
+            format!(
+                "{} on {} rows",
+                figures.into_iter().flatten().collect::<Vec<_>>().join(", "),
+                count(*rows)
+            )
         }
-        Scorecard::Classes(results) => format!("{} right on {} rows", percent(results.accuracy), count(results.rows)),
+        Scorecard::Classes(results) => {
+            format!("{} right on {} rows", percent(results.accuracy), count(results.rows))
+        }
     }
 }
 
 pub fn shares(out: Text<'_>, title: &str, shares: &[Share]) -> io::Result<()> {
-    let items: Vec<String> = shares.iter().filter_map(|share| Some(format!("{}: {:.0}%", share.name, 100.0 * share.recall?))).collect();
+    let items: Vec<String> = shares
+        .iter()
+        .filter_map(|share| Some(format!("{}: {:.0}%", share.name, 100.0 * share.recall?)))
+        .collect();
     let per_line = (80 / (2 + items.iter().map(String::len).max().unwrap_or(0))).max(1);
-    items.chunks(per_line).enumerate().try_for_each(|(index, items)| line(out, if index == 0 { title } else { "" }, items.join(", ")))
+    items.chunks(per_line).enumerate().try_for_each(|(index, items)| {
+        line(out, if index == 0 { title } else { "" }, items.join(", "))
+    })
 }
 
 pub fn weak_classes(results: &ClassResults) -> Vec<String> {
     let describe = |(class, rival): (&Share, &str)| {
         let recall = percent(class.recall.unwrap_or(0.0));
-        format!("weak class: `{}` is right on only {recall} of its {} rows, and is mostly taken for `{rival}`", class.name, count(class.rows))
+        format!(
+            "weak class: `{}` is right on only {recall} of its {} rows, and is mostly taken for `{rival}`",
+            class.name,
+            count(class.rows)
+        )
     };
     results.weak_classes().into_iter().take(5).map(describe).collect()
 }
@@ -111,13 +223,32 @@ pub fn weak_classes(results: &ClassResults) -> Vec<String> {
 /// What the user should know about this model, each with what to do.
 pub fn advice(trained: &Trained, options: &Options) -> Vec<String> {
     let mut advice = Vec::new();
-    if let Some(Scorecard::Classes(results)) = trained.validation.as_ref().and_then(|validation| validation.scorecard.as_ref()) {
-        advice.extend(weak_classes(results).into_iter().map(|weak| format!("{weak}: record more of it, or try --class-weight balanced")));
+    if let Some(Scorecard::Classes(results)) =
+        trained.validation.as_ref().and_then(|validation| validation.scorecard.as_ref())
+    {
+        advice.extend(
+            weak_classes(results)
+                .into_iter()
+                .map(|weak| format!("{weak}: record more of it, or try --class-weight balanced")),
+        );
     }
-    let (machine, rows) = (&trained.fit.machine, trained.model.notes.as_ref().map_or(0, |notes| notes.rows));
-    if options.task == Task::Classify && rows >= 20 && machine.kernel.kind != KernelKind::Linear && 10 * machine.vectors.len() >= 9 * rows {
-        let cure = if options.gamma.is_some() || options.cost.is_some() { "gamma is far too small or large, or C too small: leave both out to have them tuned" } else { "the classes overlap heavily: try other features or more data" };
-        advice.push(format!("{} of {} rows are support vectors, so {cure}", count(machine.vectors.len()), count(rows)));
+    let (machine, rows) =
+        (&trained.fit.machine, trained.model.notes.as_ref().map_or(0, |notes| notes.rows));
+    if options.task == Task::Classify
+        && rows >= 20
+        && machine.kernel.kind != KernelKind::Linear
+        && 10 * machine.vectors.len() >= 9 * rows
+    {
+        let cure = if options.gamma.is_some() || options.cost.is_some() {
+            "gamma is far too small or large, or C too small: leave both out to have them tuned"
+        } else {
+            "the classes overlap heavily: try other features or more data"
+        };
+        advice.push(format!(
+            "{} of {} rows are support vectors, so {cure}",
+            count(machine.vectors.len()),
+            count(rows)
+        ));
     }
     let bytes = trained.model.device.bytes().len();
     if bytes > LARGE_BYTES && options.budget == Default::default() {

@@ -15,7 +15,11 @@ pub struct Output {
 
 impl Output {
     /// Prints `object` with `--json`, and otherwise whatever `text` writes.
-    pub fn print(&mut self, object: &impl serde::Serialize, text: impl FnOnce(Text<'_>) -> io::Result<()>) -> anyhow::Result<()> {
+    pub fn print(
+        &mut self,
+        object: &impl serde::Serialize,
+        text: impl FnOnce(Text<'_>) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
         if self.json {
             writeln!(self.stream, "{}", serde_json::to_string_pretty(object)?)?;
         } else {
@@ -36,7 +40,8 @@ pub fn note(message: impl Display) {
 
 /// Draws a bar while it lives, if standard error is a terminal.
 pub fn progress() -> impl Fn(Stage, f64) -> ControlFlow<()> + Sync {
-    let style = ProgressStyle::with_template("{msg:12} {bar:40} {percent:>3}% {elapsed}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style = ProgressStyle::with_template("{msg:12} {bar:40} {percent:>3}% {elapsed}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(1000).with_style(style).with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(std::time::Duration::from_millis(500));
     move |stage, done| {
@@ -60,7 +65,11 @@ pub fn percent(part: f64) -> String {
 /// To four significant digits.
 pub fn number(value: f64) -> String {
     let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
-    if rounded == 0.0 || !rounded.is_finite() || (1e-4..1e7).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+    if rounded == 0.0 || !rounded.is_finite() || (1e-4..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
 }
 
 /// One line of a summary.
@@ -70,11 +79,21 @@ pub fn line(out: Text<'_>, title: &str, text: impl Display) -> io::Result<()> {
 
 /// Aligns the first column to the left and the others to the right.
 pub fn table(out: Text<'_>, rows: &[Vec<String>]) -> io::Result<()> {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0);
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+    };
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     for row in rows {
         for (column, (cell, &width)) in row.iter().zip(&widths).enumerate() {
-            if column == 0 { write!(out, "  {cell:<width$}")? } else { write!(out, "  {cell:>width$}")? }
+            if column == 0 {
+                write!(out, "  {cell:<width$}")?
+            } else {
+                write!(out, "  {cell:>width$}")?
+            }
         }
         writeln!(out)?;
     }

@@ -15,21 +15,36 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     let (examples, description) = read_examples(arguments)?;
     // A fault in the data, such as one class only, should name where they came from.
     let blame = |error: Error| match error {
-        Error::Data(problem) => anyhow!("{}: {problem}", arguments.data.paths.iter().take(3).map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")),
+        Error::Data(problem) => anyhow!(
+            "{}: {problem}",
+            arguments
+                .data
+                .paths
+                .iter()
+                .take(3)
+                .map(|path| path.display().to_string())
+                .collect::<Vec<_>>()
+                .join(", ")
+        ),
         other => other.into(),
     };
     let progress = terminal::progress();
     let trainer = trainer.with_progress(&progress);
     let sweep = arguments.sweep.then(|| trainer.sweep(&examples)).transpose().map_err(blame)?;
-    let trained = arguments.output.as_ref().map(|_| trainer.train(&examples)).transpose().map_err(blame)?;
+    let trained =
+        arguments.output.as_ref().map(|_| trainer.train(&examples)).transpose().map_err(blame)?;
     drop(progress);
     let Some((trained, output)) = trained.zip(arguments.output.as_ref()) else {
-        return out.print(&json!({ "sweep": sweep }), |text| summary::sweep(text, &sweep.clone().unwrap_or_default(), &options, arguments.core));
+        return out.print(&json!({ "sweep": sweep }), |text| {
+            summary::sweep(text, &sweep.clone().unwrap_or_default(), &options, arguments.core)
+        });
     };
     trained.model.save(output)?;
 
     let advice = summary::advice(&trained, &options);
-    let test = (!arguments.test.is_empty()).then(|| evaluate::score(&trained.model, &arguments.test, &arguments.data, &[])).transpose();
+    let test = (!arguments.test.is_empty())
+        .then(|| evaluate::score(&trained.model, &arguments.test, &arguments.data, &[]))
+        .transpose();
     let test = test.map_err(|error| anyhow!("the model was saved, but --test failed: {error}"))?;
     let mut object = inspect::facts(&trained.model);
     let reports: Vec<_> = trained.fit.solutions.iter().map(|solution| &solution.report).collect();
@@ -64,26 +79,48 @@ fn read_examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static 
     // Where no label is needed, a numeric last column is a feature like the others.
     let table = if needs_labels { read::Layout::Table } else { read::Layout::Unknown };
     let layout = if window.is_some() { read::Layout::Recordings } else { table };
-    let options = ReadOptions { layout, window: window.as_ref().map(|options| options.window), need_labels: needs_labels, ..arguments.data.options() };
+    let options = ReadOptions {
+        layout,
+        window: window.as_ref().map(|options| options.window),
+        need_labels: needs_labels,
+        ..arguments.data.options()
+    };
     let mut data = data::read(&arguments.data.paths, &options)?;
     if let Some(output) = &arguments.output {
-        let inputs = data.files.iter().map(|file| Path::new(&file.path)).chain(arguments.test.iter().map(AsRef::as_ref));
+        let inputs = data
+            .files
+            .iter()
+            .map(|file| Path::new(&file.path))
+            .chain(arguments.test.iter().map(AsRef::as_ref));
         check_output(output, inputs)?;
     }
     if layout == read::Layout::Unknown {
         // A table's files and blank lines are not recordings, and its file names are not labels.
-        data.recordings = data.recordings.filter(|_| data.files.iter().any(|file| file.columns.iter().any(|column| column.role == read::Role::Recording)));
+        data.recordings = data.recordings.filter(|_| {
+            data.files
+                .iter()
+                .any(|file| file.columns.iter().any(|column| column.role == read::Role::Recording))
+        });
         if matches!(data.label_source, Some(LabelSource::FileName | LabelSource::Folder)) {
             (data.labels, data.label_source) = (None, None);
         }
     }
-    let labels = data.label_source.as_ref().filter(|_| needs_labels).map(|source| format!("; labels from {source}")).unwrap_or_default();
+    let labels = data
+        .label_source
+        .as_ref()
+        .filter(|_| needs_labels)
+        .map(|source| format!("; labels from {source}"))
+        .unwrap_or_default();
     let Some(window) = window else {
         let mut examples = Examples::from_table(data)?;
         if let Some(column) = &arguments.weight_column {
             examples = examples.with_weight_column(column)?;
         }
-        let size = format!("{} rows of {} features{labels}", count(examples.rows().len()), examples.rows().width());
+        let size = format!(
+            "{} rows of {} features{labels}",
+            count(examples.rows().len()),
+            examples.rows().width()
+        );
         return Ok((examples, vec![("Data", size)]));
     };
     let layout = Layout::choose(&data, &window)?;
@@ -93,19 +130,34 @@ fn read_examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static 
     let windows = data::windows(&layout, &data)?;
     let clipped = windows.clipped.iter().filter(|&&clipped| clipped).count();
     if 10 * clipped > windows.clipped.len() && !window.counts_per_unit.is_empty() {
-        bail!("with this --counts-per-unit, {clipped} of {} windows pass 16 bits: check its units, or leave it out", windows.clipped.len());
+        bail!(
+            "with this --counts-per-unit, {clipped} of {} windows pass 16 bits: check its units, or leave it out",
+            windows.clipped.len()
+        );
     } else if clipped > 0 {
         note(format!("{clipped} windows have samples far outside all others, which were clipped"));
     }
-    let size = format!("{} samples of {} channels in {} recordings{labels}", count(data.rows()), data.channels.len(), count(data.runs.len()));
-    let cut = format!("{} of {}, with {} features each", count(windows.spans.len()), inspect::windowing(&layout), windows.examples.rows().width());
+    let size = format!(
+        "{} samples of {} channels in {} recordings{labels}",
+        count(data.rows()),
+        data.channels.len(),
+        count(data.runs.len())
+    );
+    let cut = format!(
+        "{} of {}, with {} features each",
+        count(windows.spans.len()),
+        inspect::windowing(&layout),
+        windows.examples.rows().width()
+    );
     Ok((windows.examples, vec![("Data", size), ("Windows", cut)]))
 }
 
 /// Fails now, not after the training, if the model cannot or must not be written there.
 fn check_output<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
     let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty());
-    if output.canonicalize().is_ok_and(|output| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output))) {
+    if output.canonicalize().is_ok_and(|output| {
+        inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output))
+    }) {
         bail!("{}: this is an input, and -o would overwrite it", output.display());
     } else if output.is_dir() {
         bail!("{}: this is a folder; -o takes the model's file name", output.display());

@@ -4,7 +4,10 @@ use crate::arguments::DataArguments;
 use clap::Args;
 use std::path::PathBuf;
 use svm_train_host::emulate::Core;
-use svm_train_host::{Budget, ClassWeights, Error, Family, Kernel, KernelKind, Metric, Options, Precision, Scaling, Task, WindowOptions};
+use svm_train_host::{
+    Budget, ClassWeights, Error, Family, Kernel, KernelKind, Metric, Options, Precision, Scaling,
+    Task, WindowOptions,
+};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -34,13 +37,31 @@ pub struct TrainArguments {
     #[arg(long, value_name = "HZ", requires = "window", help_heading = "Recordings")]
     rate: Option<f64>,
     /// The sensor's counts in one unit of the data, for all channels or each [default: chosen with headroom]
-    #[arg(long, value_delimiter = ',', value_name = "COUNTS", requires = "window", help_heading = "Recordings")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        value_name = "COUNTS",
+        requires = "window",
+        help_heading = "Recordings"
+    )]
     counts_per_unit: Vec<f64>,
     /// Families of features
-    #[arg(long, value_delimiter = ',', value_name = "FAMILIES", requires = "window", help_heading = "Recordings")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        value_name = "FAMILIES",
+        requires = "window",
+        help_heading = "Recordings"
+    )]
     features: Vec<Family>,
     /// Parts of the window for the segments family
-    #[arg(long, default_value_t = 8, value_name = "N", requires = "features", help_heading = "Recordings")]
+    #[arg(
+        long,
+        default_value_t = 8,
+        value_name = "N",
+        requires = "features",
+        help_heading = "Recordings"
+    )]
     segments: usize,
 
     /// Most bytes on the device, as in 2048 or 2KiB
@@ -75,7 +96,13 @@ pub struct TrainArguments {
     #[arg(long, default_value = "accuracy", help_heading = "Decisions")]
     metric: Metric,
     /// For --task anomaly, the labels to train on [default: all rows]
-    #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true, help_heading = "Decisions")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        value_name = "LABELS",
+        allow_hyphen_values = true,
+        help_heading = "Decisions"
+    )]
     pub normal: Vec<String>,
     /// The part of normal rows that may be called anomalies; `none` keeps the textbook threshold [default: 1%]
     #[arg(long, value_name = "RATE", help_heading = "Decisions")]
@@ -119,20 +146,35 @@ pub struct TrainArguments {
 impl TrainArguments {
     pub fn options(&self) -> Result<Options, Error> {
         let misuses = [
-            (self.sigma.is_some_and(|sigma| sigma <= 0.0 || !sigma.is_finite()), "--sigma must be a positive number"),
-            (self.kernel.is_none() && (self.degree.is_some() || self.coef0.is_some()), "--degree and --coef0 need --kernel poly or sigmoid"),
-            (self.false_alarms.is_some() && self.task != Task::Anomaly, "--false-alarms needs --task anomaly"),
-            (self.weight_column.is_some() && self.window_options().is_some(), "--weight-column is for tables; for recordings use --class-weight"),
+            (
+                self.sigma.is_some_and(|sigma| sigma <= 0.0 || !sigma.is_finite()),
+                "--sigma must be a positive number",
+            ),
+            (
+                self.kernel.is_none() && (self.degree.is_some() || self.coef0.is_some()),
+                "--degree and --coef0 need --kernel poly or sigmoid",
+            ),
+            (
+                self.false_alarms.is_some() && self.task != Task::Anomaly,
+                "--false-alarms needs --task anomaly",
+            ),
+            (
+                self.weight_column.is_some() && self.window_options().is_some(),
+                "--weight-column is for tables; for recordings use --class-weight",
+            ),
         ];
         if let Some((_, misuse)) = misuses.into_iter().find(|misuse| misuse.0) {
             return Err(Error::Setting(misuse.into()));
         }
         let defaults = Options::default();
-        let false_alarms = match self.false_alarms.as_deref() {
-            None => defaults.false_alarms,
-            Some("none") => None,
-            Some(rate) => Some(fraction(rate).map_err(|problem| Error::Setting(format!("--false-alarms {rate}: {problem}")))?),
-        };
+        let false_alarms =
+            match self.false_alarms.as_deref() {
+                None => defaults.false_alarms,
+                Some("none") => None,
+                Some(rate) => Some(fraction(rate).map_err(|problem| {
+                    Error::Setting(format!("--false-alarms {rate}: {problem}"))
+                })?),
+            };
         Ok(Options {
             task: self.task,
             kernel: self.kernel,
@@ -151,7 +193,10 @@ impl TrainArguments {
             min_confidence: self.min_confidence,
             normal: self.normal.clone(),
             false_alarms,
-            budget: Budget { bytes: self.budget, instructions: self.max_instructions.zip(self.core) },
+            budget: Budget {
+                bytes: self.budget,
+                instructions: self.max_instructions.zip(self.core),
+            },
             cache_bytes: self.cache,
             seed: self.seed,
         })
@@ -161,17 +206,27 @@ impl TrainArguments {
     pub fn window_options(&self) -> Option<WindowOptions> {
         let (counts_per_unit, families) = (self.counts_per_unit.clone(), self.features.clone());
         let window = self.window.filter(|&window| window != 1)?;
-        Some(WindowOptions { window, hop: self.hop, rate_hz: self.rate, counts_per_unit, families, segments: self.segments })
+        Some(WindowOptions {
+            window,
+            hop: self.hop,
+            rate_hz: self.rate,
+            counts_per_unit,
+            families,
+            segments: self.segments,
+        })
     }
 }
 
 fn kernel(text: &str) -> Result<KernelKind, String> {
     let all = [KernelKind::Linear, KernelKind::Polynomial, KernelKind::Rbf, KernelKind::Sigmoid];
-    all.into_iter().find(|&kind| Kernel::name(kind).eq_ignore_ascii_case(text)).ok_or_else(|| "give linear, poly, rbf or sigmoid".into())
+    all.into_iter()
+        .find(|&kind| Kernel::name(kind).eq_ignore_ascii_case(text))
+        .ok_or_else(|| "give linear, poly, rbf or sigmoid".into())
 }
 
 fn size(text: &str) -> Result<usize, String> {
-    let (number, unit) = text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let (number, unit) =
+        text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));
     let unit = match unit.to_lowercase().as_str() {
         "" | "b" => Some(1.0),
         "k" | "kib" => Some(1024.0),
@@ -181,19 +236,29 @@ fn size(text: &str) -> Result<usize, String> {
         _ => None,
     };
     let bytes = number.trim().parse::<f64>().ok().zip(unit).map(|(number, unit)| number * unit);
-    bytes.filter(|&bytes| bytes >= 0.0).map(|bytes| bytes as usize).ok_or_else(|| "give bytes, as in 2048, 2KiB or 1MiB".into())
+    bytes
+        .filter(|&bytes| bytes >= 0.0)
+        .map(|bytes| bytes as usize)
+        .ok_or_else(|| "give bytes, as in 2048, 2KiB or 1MiB".into())
 }
 
 fn fraction(text: &str) -> Result<f64, String> {
     let (number, unit) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 0.01));
     let part = number.trim().parse::<f64>().ok().map(|number| number * unit);
-    part.filter(|&part| part > 0.0 && part < 1.0).ok_or_else(|| "give a part of 1 or a percentage, as in 0.05 or 5%".into())
+    part.filter(|&part| part > 0.0 && part < 1.0)
+        .ok_or_else(|| "give a part of 1 or a percentage, as in 0.05 or 5%".into())
 }
 
 fn class_weights(text: &str) -> Result<ClassWeights, String> {
     if text.eq_ignore_ascii_case("balanced") {
         return Ok(ClassWeights::Balanced);
     }
-    let named = text.split(',').map(|item| item.rsplit_once('=').and_then(|(name, weight)| Some((name.trim().to_owned(), weight.trim().parse().ok()?))));
-    named.collect::<Option<_>>().map(ClassWeights::Named).ok_or_else(|| "give `balanced`, or weights as in fall=10,walk=1".into())
+    let named = text.split(',').map(|item| {
+        item.rsplit_once('=')
+            .and_then(|(name, weight)| Some((name.trim().to_owned(), weight.trim().parse().ok()?)))
+    });
+    named
+        .collect::<Option<_>>()
+        .map(ClassWeights::Named)
+        .ok_or_else(|| "give `balanced`, or weights as in fall=10,walk=1".into())
 }
