@@ -43,6 +43,8 @@ mod workspace;
 pub use embed::Aligned;
 pub use error::Error;
 pub use input::Input;
+#[doc(hidden)]
+pub use math::EXP2_TERMS;
 pub use model::Model;
 pub use prediction::{Prediction, Probability};
 pub use stream::{Sensor, Stream};

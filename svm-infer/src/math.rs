@@ -65,8 +65,8 @@ pub(crate) fn exp2_negative_fine(x: u32, bits: u32) -> u32 {
 }
 
 /// 2^f for |f| ≤ 1/2, highest power first: the least greatest relative error.
-#[cfg(any(float = "fpu", float = "helium", test))]
-pub(crate) const EXP2_TERMS: [f32; 6] =
+#[expect(clippy::approx_constant, reason = "it is fitted, and not quite ln 2")]
+pub const EXP2_TERMS: [f32; 6] =
     [0.001_326_472_7, 0.009_671_513, 0.055_507_336, 0.240_222_42, 0.693_147, 1.0];
 
 /// 2^(−x) for x ≥ 0, to 2·10⁻⁷ of itself. It stops falling at 2⁻¹²⁰.

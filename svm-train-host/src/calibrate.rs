@@ -1,6 +1,6 @@
 //! Sets probabilities and anomaly thresholds from held-out predictions.
 
-use crate::Examples;
+use crate::{Examples, KernelKind};
 
 /// Probabilities are a softmax of the classes' evidence: pᵢ ∝ 2^(sharpness · evidenceᵢ).
 #[derive(Clone, Copy, Debug)]
@@ -71,14 +71,16 @@ fn minimum(mut near: f64, mut far: f64, loss: impl Fn(f64) -> f64) -> f64 {
     best.0
 }
 
-/// The score that a new normal row falls to with at most the chance `false_alarms`, by rank.
-pub(crate) fn threshold(held_out: &[f64], false_alarms: f64) -> f64 {
+/// The score that a new normal row falls below with at most the chance `false_alarms`, by rank.
+/// Scores are parts of their bias, so a Gaussian kernel gives −1 far from the data.
+pub(crate) fn threshold(held_out: &[f64], false_alarms: f64, kernel: KernelKind) -> f64 {
     let mut sorted = held_out.to_vec();
     sorted.sort_by(f64::total_cmp);
     let rank = (false_alarms * (sorted.len() + 1) as f64) as usize;
-    let lowest = sorted.first().copied().unwrap_or(0.0);
-    // With too few rows to have that rank, step below them all, but not to where far inputs end up.
-    sorted.get(rank.wrapping_sub(1)).copied().unwrap_or_else(|| {
-        (lowest - 0.5 * crate::statistics::deviation(&sorted)).max((lowest - 1.0) / 2.0).min(lowest)
-    })
+    let spread = crate::statistics::deviation(&sorted);
+    // Step below any rows that tie; with too few rows to have that rank, well below them all.
+    let step = if spread < 2e-3 { 0.01 } else { spread * if rank == 0 { 0.5 } else { 0.02 } };
+    let threshold = sorted.get(rank.saturating_sub(1)).map_or(0.0, |score| score - step);
+    // However few the rows, a far input must be an anomaly.
+    if kernel == KernelKind::Rbf { threshold.max(-0.99) } else { threshold }
 }

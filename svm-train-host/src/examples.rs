@@ -148,6 +148,13 @@ impl Examples {
         &self.rows
     }
 
+    /// The features' names.
+    pub fn feature_names(&self) -> Vec<String> {
+        self.layout
+            .as_ref()
+            .map_or_else(|| self.inputs.clone(), |layout| layout.feature_names(&self.inputs))
+    }
+
     fn expect_one_a_row(&self, count: usize, what: &str) -> Result<()> {
         if count == self.rows.len() {
             Ok(())

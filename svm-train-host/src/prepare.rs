@@ -3,12 +3,15 @@
 use crate::examples::{Targets, find_label};
 use crate::options::{ClassWeights, Task};
 use crate::read::Categories;
-use crate::{Error, Examples, Options, Result};
+use crate::{Error, Examples, Glitch, Options, Result};
 use std::borrow::Cow;
 use svm_infer::format::MAX_CLASSES;
 
-/// Afterwards the kind of targets says what the task is.
-pub(crate) fn prepare<'a>(examples: &'a Examples, options: &Options) -> Result<Cow<'a, Examples>> {
+/// Afterwards the kind of targets says what the task is. Also returns the glitches left out.
+pub(crate) fn prepare<'a>(
+    examples: &'a Examples,
+    options: &Options,
+) -> Result<(Cow<'a, Examples>, Vec<Glitch>)> {
     let mut wanted = vec![true; examples.class_count()];
     if !options.normal.is_empty() {
         wanted.fill(false);
@@ -16,43 +19,54 @@ pub(crate) fn prepare<'a>(examples: &'a Examples, options: &Options) -> Result<C
             wanted[class_named(examples, name, "--normal")?] = true;
         }
     }
-    let kept: Vec<usize> = (0..examples.len())
+    let mut kept: Vec<usize> = (0..examples.len())
         .filter(|&row| examples.weight(row) > 0.0 && wanted[examples.class(row)])
         .collect();
+    let mut examples = Cow::Borrowed(examples);
+    match options.task {
+        Task::Anomaly => examples.to_mut().targets = Targets::Unknown,
+        Task::Regress => examples.to_mut().targets = Targets::Values(examples.numbers()?),
+        Task::Classify => {}
+    }
+    let glitches = crate::glitch::find(&examples, &kept, options.scaling);
+    kept.retain(|&row| glitches.iter().all(|glitch| glitch.row != row));
     if kept.len() < 2 {
         return Err(Error::Data(format!(
             "training needs at least two rows, and there {}",
             if kept.is_empty() { "are none" } else { "is one" }
         )));
     }
-    let mut examples = if kept.len() == examples.len() {
-        Cow::Borrowed(examples)
-    } else {
-        Cow::Owned(examples.select(&kept))
-    };
-    match options.task {
-        Task::Anomaly => examples.to_mut().targets = Targets::Unknown,
-        Task::Regress => examples.to_mut().targets = Targets::Values(examples.numbers()?),
-        Task::Classify => {
-            let classes =
-                ordered(examples.classes().ok_or_else(|| {
-                    Error::Data("classification needs a label for each row".into())
-                })?);
-            check_classes(&classes)?;
-            if examples.classes() != Some(&classes) {
-                examples.to_mut().targets = Targets::Classes(classes);
-            }
-            if options.class_weights != ClassWeights::Equal {
-                let weights = class_weights(&examples, &options.class_weights)?;
-                examples.to_mut().weights = Some(
-                    (0..examples.len())
-                        .map(|row| examples.weight(row) * weights[examples.class(row)])
-                        .collect(),
-                );
-            }
+    if kept.len() < examples.len() {
+        examples = Cow::Owned(examples.select(&kept));
+    }
+    if options.task == Task::Classify {
+        let classes = ordered(
+            examples
+                .classes()
+                .ok_or_else(|| Error::Data("classification needs a label for each row".into()))?,
+        );
+        check_classes(&classes)?;
+        if examples.classes() != Some(&classes) {
+            examples.to_mut().targets = Targets::Classes(classes);
+        }
+        if options.class_weights != ClassWeights::Equal {
+            let weights = class_weights(&examples, &options.class_weights)?;
+            examples.to_mut().weights = Some(
+                (0..examples.len())
+                    .map(|row| examples.weight(row) * weights[examples.class(row)])
+                    .collect(),
+            );
         }
     }
-    Ok(examples)
+    if options.task != Task::Anomaly && examples.rows.iter().all(|row| row == examples.rows.row(0))
+    {
+        let hint =
+            if examples.layout.is_some() { ": check --counts-per-unit and the sensor" } else { "" };
+        return Err(Error::Data(format!(
+            "every feature is constant, so there is nothing to learn from{hint}"
+        )));
+    }
+    Ok((examples, glitches))
 }
 
 fn class_named(examples: &Examples, name: &str, flag: &str) -> Result<usize> {
@@ -96,7 +110,7 @@ fn check_classes(classes: &Categories) -> Result<()> {
     let (count, rows) = (classes.names.len(), classes.codes.len());
     let numeric = classes.names.iter().all(|name| name.parse::<f64>().is_ok());
     let hint = if numeric {
-        "to predict a number, use --task regress"
+        "to predict a number, use --task regress; for raw recordings, give --window"
     } else {
         "name the label column with --label"
     };

@@ -51,6 +51,17 @@ impl Scaler {
         }
     }
 
+    /// Makes the features that never varied count again: in anomaly detection, any change in one
+    /// is the very thing to notice. A change of 1%, or of 0.01, becomes one unit.
+    pub(crate) fn watching_constants(mut self) -> Self {
+        for (factor, centre) in
+            self.factors.iter_mut().zip(&self.centres).filter(|own| *own.0 == 0.0)
+        {
+            *factor = 100.0 / centre.abs().max(1.0);
+        }
+        self
+    }
+
     pub(crate) fn apply(&self, rows: &Rows) -> Rows {
         rows.map(|column, value| (value - self.centres[column]) * self.factors[column])
     }

@@ -38,8 +38,8 @@ pub(crate) fn exp2<S: Simd>(simd: S, x: f32) -> f32 {
     let x = if x < 0.0 { x } else { 0.0 };
     let rounded = x + ROUNDER;
     let fraction = x - (rounded - ROUNDER);
-    let mut value = 0.001_326_472_7;
-    for term in [0.009_671_513, 0.055_507_336, 0.240_222_42, 0.693_147, 1.0] {
+    let [mut value, terms @ ..] = svm_infer::EXP2_TERMS;
+    for term in terms {
         value = fma(simd, value, fraction, term);
     }
     f32::from_bits(value.to_bits().wrapping_add(rounded.to_bits() << 23))

@@ -13,7 +13,7 @@ use crate::quantize::{self, Agreement, Quantised};
 use crate::saved::Notes;
 use crate::select::{self, Candidate, FoldMethod, Folds, HeldOut, Search, Trial};
 use crate::shrink::{self, Contender, Shrinking};
-use crate::{Error, Examples, Options, Result, SavedModel};
+use crate::{Error, Examples, Glitch, Options, Result, SavedModel};
 use std::time::Instant;
 use svm_infer::format::{MAX_SECTION_BYTES, MAX_VECTORS};
 
@@ -39,6 +39,8 @@ pub struct Trained {
     pub agreement: Option<Agreement>,
     /// What was tried to meet the budget, if there was one.
     pub shrinking: Option<Shrinking>,
+    /// Wild values whose rows were left out.
+    pub glitches: Vec<Glitch>,
 }
 
 /// The cross-validated estimate for the chosen settings.
@@ -89,13 +91,14 @@ impl<'a> Trainer<'a> {
         examples: &Examples,
         work: impl FnOnce(&Job<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (examples, monitor) =
-            (crate::prepare::prepare(examples, &self.options)?, Monitor::new(self.callback));
+        let (examples, glitches) = crate::prepare::prepare(examples, &self.options)?;
+        let monitor = Monitor::new(self.callback);
         work(&Job {
             folds: Folds::new(&examples, self.options.seed),
             examples: &examples,
             options: &self.options,
             monitor: &monitor,
+            glitches,
         })
     }
 
@@ -119,6 +122,7 @@ pub(crate) struct Job<'a> {
     pub folds: Folds,
     pub options: &'a Options,
     pub monitor: &'a Monitor<'a>,
+    glitches: Vec<Glitch>,
 }
 
 impl Job<'_> {
@@ -140,7 +144,9 @@ impl Job<'_> {
             let bias = &mut machine.outputs[0].bias;
             match false_alarms {
                 Some(rate) => {
-                    *bias -= calibrate::threshold(&held_out.predictions, rate) * bias.abs()
+                    *bias -=
+                        calibrate::threshold(&held_out.predictions, rate, fit.machine.kernel.kind)
+                            * bias.abs()
                 }
                 None => {
                     *bias += calibration
@@ -187,13 +193,14 @@ impl Job<'_> {
             validation,
             agreement,
             shrinking,
+            glitches: self.glitches.clone(),
         })
     }
 
     /// Searches if there is a choice or `validates`, then fits all rows. Returns the fit, its
     /// seconds, and the trials from the chosen one on.
     fn solve(&self, validates: bool) -> Result<(Fit, f64, Vec<Trial>)> {
-        let Self { examples, folds, options, monitor } = self;
+        let Self { examples, folds, options, monitor, .. } = self;
         let paths = select::paths(options, examples);
         let searches = validates || paths.len() > 1 || paths[0].formulations.len() > 1;
         let mut trials = if searches {

@@ -2,6 +2,7 @@
 
 mod budget;
 mod command_line;
+mod defaults;
 mod emulation;
 mod firmware;
 mod loader;

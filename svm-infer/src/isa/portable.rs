@@ -136,8 +136,8 @@ pub(crate) fn scatter<T: Copy>(
 ) {
     let (start, stride) = (usize::from(start), usize::from(stride));
     if (1..=256).contains(&sample.len()) && start + (sample.len() - 1) * stride < rows.len() {
-        // SAFETY: the greatest index was just checked.
         let mut put = |index: usize| {
+            // SAFETY: the greatest index was just checked.
             sample.get(index).map(|&value| unsafe {
                 *rows.get_unchecked_mut(start + index * stride) = convert(value)
             })

@@ -131,7 +131,7 @@ mod tests {
             compare(&model, &Words::of(&model, false), words, &expected, examples.rows(), false)
                 .mismatches
         };
-        assert_eq!(mismatches(&right), []);
+        assert!(mismatches(&right).is_empty());
         for word in 7..10 {
             let mut wrong = right.clone();
             wrong[word] ^= 1;

@@ -66,16 +66,21 @@ impl Probes {
         Self { shape, rows, scores, verdicts }
     }
 
-    /// How large scores usually get.
+    /// How large scores usually get. A regression's level needs no headroom, only its spread.
     pub fn score_size(&self) -> f64 {
-        quantile(
+        let size = quantile(
             self.scores
                 .iter()
                 .step_by(1 + self.scores.len() / 10_000)
                 .map(|score| score.abs())
                 .collect(),
             0.99,
-        )
+        );
+        if self.shape.decision == Decision::Regression {
+            size / 128.0 + deviation(&self.scores)
+        } else {
+            size
+        }
     }
 
     /// A form agrees if at most `leniency` rows in a thousand are expected to flip. The last is held
@@ -107,7 +112,7 @@ impl Probes {
         let score_error = mean(deciding.iter().map(|own| own.1));
         let (same, risk) = if self.shape.decision == Decision::Regression {
             let spread =
-                deviation(&self.scores).max(1e-5 * self.score_size()).max(f64::MIN_POSITIVE);
+                deviation(&self.scores).max(1e-4 * self.score_size()).max(f64::MIN_POSITIVE);
             (
                 mean(deciding.iter().map(|own| f64::from(own.1 <= 0.01 * spread))),
                 mean(deciding.iter().map(|own| (own.1 / spread).powi(2))).sqrt() / 2.0,

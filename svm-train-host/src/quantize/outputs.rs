@@ -27,7 +27,7 @@ impl Rounding {
         let width = shape.coefficient_width;
         let value_bits = width.value_bits() as i32;
         Self {
-            score_bits: (23.0 - size.max(peak(biases)).max(1e-30).log2().ceil())
+            score_bits: (23.0 - size.max(peak(biases) / 128.0).max(1e-30).log2().ceil())
                 .clamp(-120.0, 120.0) as i32,
             value_bits,
             most: 2f64.powi(8 * width.bytes() as i32 - 1) - 1.0,

@@ -132,7 +132,15 @@ impl Search<'_> {
             trial.loss <= 1.02 * best.0 || (trial.vectors == 0.0 && !trial.lags(&best.1, 1.0))
         };
         let mut tied: Vec<Trial> = racing.extract_if(.., ties).collect();
-        let size = |trial: &Trial| (trial.vectors, trial.candidate.formulation.cost());
+        // The lower C is the smoother model, but it gives up a class too small for the folds to miss it.
+        let direction = if self.examples.rows_by_class().iter().any(|rows| rows.len() < 5) {
+            -1.0
+        } else {
+            1.0
+        };
+        let size = |trial: &Trial| {
+            (trial.vectors, trial.candidate.formulation.cost().map(|cost| direction * cost))
+        };
         tied.sort_by(|a, b| size(a).partial_cmp(&size(b)).unwrap_or(std::cmp::Ordering::Equal));
         Ok(tied.into_iter().chain(racing).chain(dropped.into_iter().rev()).collect())
     }

@@ -75,6 +75,11 @@ impl<'a> Contest<'a> {
         let (examples, seed) = (job.examples, job.options.seed);
         job.monitor.report(Stage::Shrinking, 0.0);
         let scaler = Scaler::fit(Scaling::Standard, &examples.rows);
+        let scaler = if teacher.decision == Decision::Anomaly {
+            scaler.watching_constants()
+        } else {
+            scaler
+        };
         let wanted = (ENOUGH_HELD_OUT * job.folds.count()).div_ceil(examples.len());
         let splits: Vec<_> = (0..job.folds.count())
             .map(|fold| job.folds.split(fold))

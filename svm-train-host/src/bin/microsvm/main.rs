@@ -1,5 +1,6 @@
 //! The `microsvm` command: a thin layer over the library.
 
+mod advice;
 mod arguments;
 mod check;
 mod data;

@@ -102,9 +102,9 @@ fn record(device: &DeviceModel, found: &Predictions, row: usize, scores: bool) -
     record
 }
 
-/// With no more digits than an f32 has.
+/// With no more digits than a 32-bit score has.
 fn short(value: f64) -> Value {
-    json!((value as f32).to_string().parse().unwrap_or(value))
+    json!(format!("{value:.8e}").parse().unwrap_or(value))
 }
 
 /// A spreadsheet would run a label such as `=1+1`; an apostrophe keeps it text.

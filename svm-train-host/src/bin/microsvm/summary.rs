@@ -5,15 +5,18 @@ use crate::terminal::{Text, count, line, number, percent, table};
 use std::io;
 use svm_train_host::emulate::Core;
 use svm_train_host::{
-    ClassResults, Contender, KernelKind, Metric, Options, Precision, Scorecard, Share, StopReason,
-    Task, Trained,
+    ClassResults, Contender, Metric, Options, Scorecard, Share, StopReason, Task, Trained,
 };
-
-/// A model past this is told about `--budget`.
-const LARGE_BYTES: usize = 16 << 10;
 
 pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Result<()> {
     let settings = inspect::settings(&trained.fit.machine.kernel, &trained.fit.formulation);
+    if trained.model.notes.as_ref().is_some_and(|notes| notes.shrunk) {
+        line(
+            out,
+            "Exact SVM",
+            "down to \"Budget\", this is the model that the saved one was shrunk from",
+        )?;
+    }
     match trained.validation.as_ref().map_or(1, |validation| validation.trials.len()) {
         1 => line(out, "Settings", settings)?,
         tried => line(
@@ -218,42 +221,4 @@ pub fn weak_classes(results: &ClassResults) -> Vec<String> {
         )
     };
     results.weak_classes().into_iter().take(5).map(describe).collect()
-}
-
-/// What the user should know about this model, each with what to do.
-pub fn advice(trained: &Trained, options: &Options) -> Vec<String> {
-    let mut advice = Vec::new();
-    if let Some(Scorecard::Classes(results)) =
-        trained.validation.as_ref().and_then(|validation| validation.scorecard.as_ref())
-    {
-        advice.extend(
-            weak_classes(results)
-                .into_iter()
-                .map(|weak| format!("{weak}: record more of it, or try --class-weight balanced")),
-        );
-    }
-    let (machine, rows) =
-        (&trained.fit.machine, trained.model.notes.as_ref().map_or(0, |notes| notes.rows));
-    if options.task == Task::Classify
-        && rows >= 20
-        && machine.kernel.kind != KernelKind::Linear
-        && 10 * machine.vectors.len() >= 9 * rows
-    {
-        let cure = if options.gamma.is_some() || options.cost.is_some() {
-            "gamma is far too small or large, or C too small: leave both out to have them tuned"
-        } else {
-            "the classes overlap heavily: try other features or more data"
-        };
-        advice.push(format!(
-            "{} of {} rows are support vectors, so {cure}",
-            count(machine.vectors.len()),
-            count(rows)
-        ));
-    }
-    let bytes = trained.model.device.bytes().len();
-    if bytes > LARGE_BYTES && options.budget == Default::default() {
-        let fixed = if options.precision == Precision::Float { " in fixed point" } else { "" };
-        advice.push(format!("the model is large ({} bytes): --budget 4KiB{fixed} learns a small one, often as accurate, and --sweep shows the choice", count(bytes)));
-    }
-    advice
 }

@@ -2,7 +2,7 @@
 
 use crate::terminal::{self, Output, count, line, note};
 use crate::train_arguments::TrainArguments;
-use crate::{data, evaluate, inspect, summary};
+use crate::{advice, data, evaluate, inspect, summary};
 use anyhow::{Result, anyhow, bail};
 use serde_json::json;
 use std::path::Path;
@@ -41,7 +41,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     };
     trained.model.save(output)?;
 
-    let advice = summary::advice(&trained, &options);
+    let advice = advice::about(&trained, &options, &examples.feature_names());
     let test = (!arguments.test.is_empty())
         .then(|| evaluate::score(&trained.model, &arguments.test, &arguments.data, &[]))
         .transpose();
@@ -112,6 +112,9 @@ fn read_examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static 
         .map(|source| format!("; labels from {source}"))
         .unwrap_or_default();
     let Some(window) = window else {
+        if arguments.task == Task::Classify {
+            refuse_recordings(&data)?;
+        }
         let mut examples = Examples::from_table(data)?;
         if let Some(column) = &arguments.weight_column {
             examples = examples.with_weight_column(column)?;
@@ -150,6 +153,27 @@ fn read_examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static 
         windows.examples.rows().width()
     );
     Ok((windows.examples, vec![("Data", size), ("Windows", cut)]))
+}
+
+/// Logs of samples, read as a table, would have their last channel taken for many classes.
+fn refuse_recordings(data: &read::Dataset) -> Result<()> {
+    let timed = data
+        .files
+        .iter()
+        .flat_map(|file| &file.columns)
+        .any(|column| column.role == read::Role::Time);
+    let many_numbers = data.labels.as_ref().is_some_and(|labels| {
+        labels.names.len() > 10 && labels.names.iter().all(|name| name.parse::<f64>().is_ok())
+    });
+    match &data.label_source {
+        Some(LabelSource::LastColumn(name)) if many_numbers && (timed || data.files.len() > 1) => {
+            bail!(
+                "{}: these look like raw recordings, which need --window; if `{name}` really holds the classes, say --label {name}",
+                data.files[0].path
+            )
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Fails now, not after the training, if the model cannot or must not be written there.

@@ -1,0 +1,81 @@
+//! What the user should know about a trained model, each with what to do.
+
+use crate::summary::weak_classes;
+use crate::terminal::{count, number, percent};
+use svm_train_host::{ClassWeights, KernelKind, Options, Precision, Scorecard, Task, Trained};
+
+/// A model past this is told about `--budget`.
+const LARGE_BYTES: usize = 16 << 10;
+
+/// `features` names the examples' features.
+pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<String> {
+    let (machine, rows) =
+        (&trained.fit.machine, trained.model.notes.as_ref().map_or(0, |notes| notes.rows));
+    let unit = if trained.model.device.layout.is_some() { "window" } else { "data row" };
+    let mut advice = Vec::new();
+    for glitch in &trained.glitches {
+        let name = glitch.feature.map_or("the target", |feature| &features[feature]);
+        advice.push(format!("{unit} {} was left out: {name} is {}, so far from all others that it would flatten them", glitch.row + 1, number(glitch.value)));
+    }
+    let ignored: Vec<&str> = features
+        .iter()
+        .zip(&machine.scaler.factors)
+        .filter(|own| *own.1 == 0.0)
+        .map(|own| own.0.as_str())
+        .collect();
+    if !ignored.is_empty() {
+        advice.push(format!(
+            "{} features never vary and are ignored: {}",
+            ignored.len(),
+            ignored[..ignored.len().min(8)].join(", ")
+        ));
+    }
+
+    let gamma_is_open = options.gamma.is_none() && options.kernel != Some(KernelKind::Linear);
+    match &trained.validation {
+        None if gamma_is_open => advice.push(format!("there are too few {unit}s to hold some out, so nothing was tuned or estimated: record more")),
+        Some(validation) if options.task == Task::Anomaly => {
+            if let Some(rate) = options.false_alarms.filter(|rate| rate * (validation.trials[0].rows as f64) < 1.0) {
+                advice.push(format!("{} false alarms needs {:.0} {unit}s to be set, so this threshold is a guess: record more", percent(rate), 1.0 / rate));
+            }
+        }
+        _ => {}
+    }
+    if options.task == Task::Anomaly && machine.kernel.kind != KernelKind::Rbf {
+        advice.push("only the rbf kernel encloses the normal data; this one misses anomalies in some directions".into());
+    }
+    if let Some(Scorecard::Classes(results)) =
+        trained.validation.as_ref().and_then(|validation| validation.scorecard.as_ref())
+    {
+        let other = if options.class_weights == ClassWeights::Equal {
+            ", or try --class-weight balanced"
+        } else {
+            ""
+        };
+        advice.extend(
+            weak_classes(results)
+                .into_iter()
+                .map(|weak| format!("{weak}: record more of it{other}")),
+        );
+    }
+
+    let vectors = machine.vectors.len();
+    if options.task == Task::Classify && rows >= 20 && 10 * vectors >= 9 * rows {
+        let cure = if options.gamma.is_some() || options.cost.is_some() {
+            "gamma is far too small or large, or C too small: leave both out to have them tuned"
+        } else {
+            "the classes overlap heavily: try other features or more data"
+        };
+        advice.push(format!(
+            "{} of {} rows are support vectors, so {cure}",
+            count(vectors),
+            count(rows)
+        ));
+    }
+    let bytes = trained.model.device.bytes().len();
+    if bytes > LARGE_BYTES && options.budget == Default::default() {
+        let fixed = if options.precision == Precision::Float { " in fixed point" } else { "" };
+        advice.push(format!("the model is large ({} bytes): --budget 4KiB{fixed} learns a small one, and --sweep shows the choice", count(bytes)));
+    }
+    advice
+}

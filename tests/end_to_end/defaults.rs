@@ -1,0 +1,88 @@
+//! Awkward data under default settings.
+
+use crate::support::{Folder, number};
+use microsvm_tests::data::{Table, recordings_csv};
+
+#[test]
+fn one_wild_value_is_left_out_and_named() {
+    let (mut table, test) = (Table::blobs(300, 2, 2, 1), Table::blobs(1000, 2, 2, 2));
+    let folder = Folder::with(&[
+        ("clean.csv", &table.csv(&table.labels)),
+        ("t.csv", &test.csv(&test.labels)),
+    ]);
+    folder.write("values.csv", table.csv(&[&[1e6], &table.targets[1..]].concat()));
+    folder.write("test_values.csv", test.csv(&test.targets));
+    table.values[9] = 65_535.0;
+    folder.write("wild.csv", table.csv(&table.labels));
+    let trained = |words: &str| folder.json(&format!("train {words} -o m.svm"));
+    let (clean, wild) = (trained("clean.csv --test t.csv"), trained("wild.csv --test t.csv"));
+    assert!(number(&wild["test"]["accuracy"]) > number(&clean["test"]["accuracy"]) - 0.02);
+    assert!(wild["advice"][0].as_str().unwrap().contains("row 5 was left out: f2"), "{wild}");
+    assert!(
+        number(&trained("values.csv --task regress --test test_values.csv")["test"]["rmse"]) < 0.15
+    );
+}
+
+#[test]
+fn anomalies_are_found_from_few_discrete_or_constant_data() {
+    let rows: String = (0..300).map(|row| format!("{},{},7\n", row % 2, row / 2 % 2)).collect();
+    let folder = Folder::with(&[
+        ("d.csv", &format!("a,b,c\n{rows}")),
+        ("ask.csv", "a,b,c\n0,1,7\n1,1,7\n0,1,9\n40,1,7\n"),
+    ]);
+    folder.run("train d.csv --task anomaly -o m.svm");
+    assert_eq!(folder.labels("m.svm ask.csv"), ["normal", "normal", "anomaly", "anomaly"]);
+
+    let text = recordings_csv(3, 600, 0.0, 1);
+    let recording = |name: &str| {
+        text.lines()
+            .filter(|line| line.starts_with("rec") || line.starts_with(name))
+            .flat_map(|line| [line, "\n"])
+            .collect::<String>()
+    };
+    let folder = Folder::with(&[("idle.csv", &recording("r0,")), ("hum.csv", &recording("r1,"))]);
+    assert!(
+        folder
+            .both("train idle.csv --window 128 --rate 50 --task anomaly -o m.svm")
+            .1
+            .contains("record more")
+    );
+    assert!(folder.labels("m.svm hum.csv").iter().all(|label| label == "anomaly"));
+}
+
+#[test]
+fn a_class_of_one_row_is_still_learned() {
+    let rows: String = (0..100)
+        .map(|row| format!("{},{},{}\n", 9 * (row % 2) + row % 3, row % 5, ["a", "b"][row % 2]))
+        .collect();
+    let folder = Folder::with(&[("d.csv", &format!("x,y,label\n{rows}30,30,c\n"))]);
+    assert_eq!(folder.json("train d.csv --test d.csv -o m.svm")["test"]["accuracy"], 1.0);
+}
+
+#[test]
+fn a_small_change_on_a_large_level_is_predicted() {
+    let table = Table::blobs(300, 2, 2, 1);
+    let folder = Folder::with(&[(
+        "d.csv",
+        &table.csv(&table.targets.iter().map(|value| 32_768.0 + 0.1 * value).collect::<Vec<_>>()),
+    )]);
+    assert!(
+        number(&folder.json("train d.csv --task regress --test d.csv -o m.svm")["test"]["rmse"])
+            < 0.012
+    );
+}
+
+#[test]
+fn recordings_without_a_window_and_constant_data_are_refused() {
+    let log = |start: usize| {
+        (start..start + 200)
+            .fold("ax,az\n".to_owned(), |text, step| format!("{text}{},{}\n", step % 7, step % 17))
+    };
+    let folder = Folder::with(&[
+        ("logs/idle.csv", &log(0)),
+        ("logs/walk.csv", &log(5)),
+        ("flat.csv", "x,label\n1,a\n1,b\n"),
+    ]);
+    folder.fails("train logs -o m.svm", 1, &["--window"]);
+    folder.fails("train flat.csv -o m.svm", 1, &["flat.csv", "constant"]);
+}
