@@ -1,7 +1,7 @@
 //! Notices inputs that are far from all training data.
 //!
 //! The model holds boxes round its training data. An input's distance from a box is the sum, over
-//! the features, of how far it lies outside.
+//! the features, of the square of how far it lies outside.
 
 /// The distance to the first box found within `limit`, or `None` if all are further. Each box is
 /// a (low, high) for every lane; with no boxes at all, the origin stands in for one.
@@ -12,26 +12,27 @@ pub fn distance_within<T: Copy>(
     lanes: &[T],
     units: impl Fn(T) -> i32,
 ) -> Option<u32> {
+    let spend = |left: u32, gap: u32| left.checked_sub(gap.min(0xFFFF).pow(2));
     if boxes.is_empty() {
         return Some(
             limit
                 - lanes
                     .iter()
-                    .try_fold(limit, |left, &lane| left.checked_sub(units(lane).unsigned_abs()))?,
+                    .try_fold(limit, |left, &lane| spend(left, units(lane).unsigned_abs()))?,
         );
     }
     loop {
-        let bounds;
-        (bounds, boxes) = boxes.split_at_checked(lanes.len())?;
+        let bounds = boxes.split_off(..lanes.len())?;
         let left = lanes.iter().zip(bounds).try_fold(limit, |left, (&lane, &[low, high])| {
             let (value, low, high) = (units(lane), i32::from(low), i32::from(high));
-            if value < low {
-                left.checked_sub(low.abs_diff(value))
+            let nearest = if value < low {
+                low
             } else if value > high {
-                left.checked_sub(value.abs_diff(high))
+                high
             } else {
-                Some(left)
-            }
+                return Some(left);
+            };
+            spend(left, value.abs_diff(nearest))
         });
         if let Some(left) = left {
             return Some(limit - left);

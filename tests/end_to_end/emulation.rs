@@ -152,7 +152,8 @@ fn micromath_runs_within_its_tolerance() {
         });
         assert!(
             run.mismatches == 0
-                && run.max_score_error > RUNS[&format!("{name}/m0")].max_score_error,
+                && run.max_score_error > 0.0
+                && run.code_bytes != RUNS[&format!("{name}/m0")].code_bytes,
             "{run:?}"
         );
     }

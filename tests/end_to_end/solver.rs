@@ -166,7 +166,7 @@ fn awkward(rows: usize, features: usize, seed: u64) -> Table {
         .values
         .iter_mut()
         .step_by(features)
-        .filter(|_| seed.is_multiple_of(2))
+        .filter(|_| features > 1 && seed.is_multiple_of(2))
         .for_each(|value| *value = 3.0);
     table
 }

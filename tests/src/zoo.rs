@@ -135,7 +135,7 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
         few,
         0.0,
     );
-    table("learned-projected", learned(16 * (wide + 30), wide + 30), wide + 30, 2, 0.0);
+    table("learned-projected", learned(10 * (wide + 90), wide + 90), wide + 90, few + 2, 0.0);
     table("learned-sparse", learned(700 + 100 * size, narrow), narrow, 12, 0.0);
 
     let window = |length: usize, families: &[Family]| WindowOptions {
@@ -177,7 +177,7 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
         Options { precision: Precision::Float, ..kernel(Linear, 1.0, 1) },
         3,
         0.0,
-        window(8 + 40 * size, &[Family::Bands, Family::Max]),
+        window(8 + 4 * size * size, &[Family::Bands, Family::Max]),
     );
     all
 }

@@ -118,22 +118,18 @@ impl Probes {
                 mean(deciding.iter().map(|own| (own.1 / spread).powi(2))).sqrt() / 2.0,
             )
         } else {
+            // Nearer to zero than this, the float solution's own sign is noise.
+            let tie = (1e-5 * self.score_size()).clamp(f64::MIN_POSITIVE, 1e-4);
             // Too few labels flip to count them. But a flip's chance is the error times the density
             // of scores at zero, and both can be measured on the rows nearest the boundary.
-            let band = quantile(deciding.iter().map(|own| own.0.abs()).collect(), 0.2)
-                .max(f64::MIN_POSITIVE);
+            let band = quantile(deciding.iter().map(|own| own.0.abs()).collect(), 0.2).max(tie);
             let risk = mean(deciding.iter().map(|&(score, error)| {
                 if score.abs() <= band { error / (2.0 * band) } else { 0.0 }
             }));
-            (
-                mean(
-                    verdicts
-                        .iter()
-                        .zip(classes)
-                        .map(|(verdict, &class)| f64::from(verdict.0 == class)),
-                ),
-                risk,
-            )
+            let same = |((verdict, &class), own): ((&(usize, usize), &usize), &(f64, f64))| {
+                verdict.0 == class || own.0.abs() + own.1 < tie
+            };
+            (mean(verdicts.iter().zip(classes).zip(&deciding).map(same).map(f64::from)), risk)
         };
         Agreement {
             rows: classes.len(),

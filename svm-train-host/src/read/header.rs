@@ -79,7 +79,8 @@ impl Shape {
             {
                 let found = heading_names(&lines[at]);
                 // R writes no name above its row numbers.
-                if found.len() + 1 != width || rows[0].get(0) != b"1" {
+                let unnamed = usize::from(found.len() + 1 == width && rows[0].get(0) == b"1");
+                if found.len() + unnamed != width {
                     return Err(format!(
                         "line {} names {} columns, but the rows have {width} cells; correct it \
                          (decimal commas need another separator), or give --columns",
@@ -87,7 +88,7 @@ impl Shape {
                         found.len(),
                     ));
                 }
-                names = Some([String::new()].into_iter().chain(found).collect());
+                names = Some([vec![String::new(); unnamed], found].concat());
                 (header, preamble) = (Some(at), sample[at].number);
             }
         }

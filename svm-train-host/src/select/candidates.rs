@@ -37,6 +37,10 @@ pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
         let gammas = match (kind, options.gamma) {
             (KernelKind::Linear, _) => vec![1.0],
             (_, Some(gamma)) => vec![gamma],
+            // A narrower kernel would leave normal rows scoring as far ones do.
+            (KernelKind::Rbf, None) if matches!(examples.targets, Targets::Unknown) => {
+                over_variance(&[1.0 / 64.0, 1.0 / 16.0, 0.25, 1.0], options, examples)
+            }
             (KernelKind::Rbf, None) => over_variance(
                 &[1.0 / 64.0, 1.0 / 16.0, 0.25, 1.0, 2.0, 4.0, 16.0],
                 options,

@@ -405,11 +405,12 @@ fn prefer_small(entries: &mut [Entry], loss: impl Fn(&Entry) -> f64) {
     }
 }
 
-/// Moves the bias so that the least normal of the first `real` rows score as the teacher's do.
+/// Scales the weights so that the least normal of the first `real` rows score as the teacher's do.
 fn keep_false_alarms(student: &mut Student, inputs: &Rows, lesson: &Lesson, real: usize) {
     let low = |scores: &[f32]| {
         quantile(scores.iter().take(real).map(|&score| score.into()).collect(), 0.01)
     };
-    student.biases.values[0] +=
-        (low(lesson.targets.values()) - low(&student.scores(inputs))) as f32;
+    let factor =
+        (low(lesson.targets.values()) / low(&student.scores(inputs)).max(1e-6)).clamp(0.1, 10.0);
+    student.weights.values.iter_mut().for_each(|weight| *weight *= factor as f32);
 }

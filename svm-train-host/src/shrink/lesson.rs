@@ -40,11 +40,15 @@ impl Loss {
                 centre: mean(values.iter().copied()),
                 unit: deviation(values).max(1e-30) / 2.0,
             },
-            // Far from the data a score is its bias, so that is where the small model starts from.
-            Targets::Unknown => Self::Squared {
-                centre: teacher.outputs[0].bias,
-                unit: teacher.outputs[0].bias.abs().max(1e-30) / 4.0,
-            },
+            // Far from the data a score is its bias, and the small model keeps that.
+            Targets::Unknown => {
+                let sample = examples.rows.select(&crate::statistics::spaced(examples.len(), 200));
+                let centre = teacher.outputs[0].bias;
+                Self::Squared {
+                    centre,
+                    unit: (mean(teacher.scores(&sample)) - centre).abs().max(1e-30) / 4.0,
+                }
+            }
         }
     }
 }

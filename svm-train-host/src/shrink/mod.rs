@@ -173,11 +173,9 @@ pub(crate) fn sweep(job: &Job<'_>, fit: &Fit) -> Result<Vec<Contender>> {
     for bytes in (8..=14).map(|power| 1 << power).filter(|&bytes| bytes < exact.bytes().len()) {
         let ranked =
             contest.rank(fixed.clone(), &Budget { bytes: Some(bytes), ..job.options.budget })?;
-        best.extend(
-            ranked.into_iter().next().filter(|own| {
-                best.last().is_none_or(|last| own.model.bytes() != last.model.bytes())
-            }),
-        );
+        best.extend(ranked.into_iter().next().filter(|own| {
+            best.last().is_none_or(|last| own.model.bytes().len() > last.model.bytes().len())
+        }));
     }
     Ok(best.iter().chain(&fixed[..1]).map(|entry| contest.describe(entry)).collect())
 }

@@ -8,7 +8,7 @@ use crate::gram::squared_distance;
 use crate::machine::Machine;
 use crate::scale::Scaler;
 use crate::statistics::{gaussian, length, spaced};
-use svm_infer::format::KernelKind;
+use svm_infer::format::{Decision, KernelKind};
 
 /// What the exact SVM knows of the features, in standardised units.
 pub(super) struct Geometry {
@@ -198,7 +198,10 @@ impl Geometry {
                 weights,
                 if matches!(lesson.loss, Loss::Squared { .. }) { 0.02 } else { 0.2 },
             ),
-            biases: Parameter::new(vec![0.0; outputs], 0.06),
+            biases: Parameter::new(
+                vec![0.0; outputs],
+                if plan.shape.decision == Decision::Anomaly { 0.0 } else { 0.06 },
+            ),
             step: None,
         }
     }

@@ -59,7 +59,7 @@ fn watch(mut queue: Consumer<'static, Sample>) -> Result<(), Error> {
                 cortex_m::asm::wfi();
             }
             if queue.dequeue().map_or(Ok(false), |sample| stream.push(&sample))? {
-                seen = stream.classify()?.label();
+                seen = model.class_name(stream.classify()?.class());
             }
         }
         hprintln!("doing {}, the device says {}", exercise, seen);
