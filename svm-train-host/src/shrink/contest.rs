@@ -137,7 +137,7 @@ impl<'a> Contest<'a> {
             .map(|&model| self.entry(Form::Exact, model.clone(), self.exact_answers()))
             .collect();
         let formulation = match (&self.job.examples.targets, self.folds[0].lesson.loss) {
-            (Targets::Classes(_), _) => Formulation::CSvc { cost: 1.0 },
+            (Targets::Classes(_), _) => Formulation::CSvc { cost: 10.0 },
             (Targets::Values(_), Loss::Squared { unit, .. }) => {
                 Formulation::EpsilonSvr { cost: unit, epsilon: 0.2 * unit }
             }

@@ -16,7 +16,7 @@ pub(super) enum Manner {
     Soft,
 }
 
-const COPIES: usize = 3;
+const COPIES: usize = 8;
 /// In standard deviations of each feature.
 const NOISE: f64 = 0.25;
 
