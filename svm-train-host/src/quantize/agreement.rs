@@ -126,10 +126,14 @@ impl Probes {
             let risk = mean(deciding.iter().map(|&(score, error)| {
                 if score.abs() <= band { error / (2.0 * band) } else { 0.0 }
             }));
-            let same = |((verdict, &class), own): ((&(usize, usize), &usize), &(f64, f64))| {
-                verdict.0 == class || own.0.abs() + own.1 < tie
-            };
-            (mean(verdicts.iter().zip(classes).zip(&deciding).map(same).map(f64::from)), risk)
+            let is_tied = |row: usize| deciding[row].0.abs() + deciding[row].1 < tie;
+            (
+                mean(
+                    (0..classes.len())
+                        .map(|row| f64::from(verdicts[row].0 == classes[row] || is_tied(row))),
+                ),
+                risk,
+            )
         };
         Agreement {
             rows: classes.len(),
