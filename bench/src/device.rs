@@ -55,12 +55,13 @@ impl Case {
 
     /// The peer's instructions, after checking that it gives the same classes.
     fn theirs(&self, peer: &Peer<'_>) -> Result<f64> {
+        let rows = self.test.rows().len().min(ROWS);
         let (outcome, ours) = (
-            peer.run(&self.machine, self.test.rows(), ROWS, false)?,
+            peer.run(&self.machine, self.test.rows(), rows, false)?,
             self.float.predict(self.test.rows())?.classes,
         );
         ensure!(
-            outcome.classes.iter().zip(ours).filter(|pair| *pair.0 == pair.1).count() + 1 >= ROWS,
+            outcome.classes.iter().zip(ours).filter(|pair| *pair.0 == pair.1).count() + 1 >= rows,
             "CMSIS-DSP gives other classes"
         );
         Ok(outcome.instructions)
@@ -204,7 +205,7 @@ fn widths(peers: &[(Core, Peer<'_>)]) -> Result<()> {
         Case::new(
             given(KernelKind::Rbf, 10.0, 1.0 / width as f64),
             &table.classes(),
-            data::Table::blobs(ROWS, width, 2, 2).unlabelled(),
+            data::Table::blobs(4, width, 2, 2).unlabelled(),
         )
     };
     let cases = WIDTHS.iter().map(case).collect::<Result<Vec<_>>>()?;

@@ -85,7 +85,7 @@ pub(crate) fn add(
     }
     section.guard = without(usize::MAX);
     section.shape.guard_limit =
-        (1.25 * statistics::quantile(distances, 0.99).sqrt() + 16.0).powi(2).min(4e9) as u32;
+        (statistics::quantile(distances, 0.98).sqrt() + 16.0).powi(2).min(4e9) as u32;
     if section.shape.float {
         section.shape.input_limit = (to_units as f32).to_bits();
     } else {

@@ -135,7 +135,7 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
         few,
         0.0,
     );
-    table("learned-projected", learned(10 * (wide + 90), wide + 90), wide + 90, few + 2, 0.0);
+    table("learned-projected", learned(13 * (wide + 90), wide + 90), wide + 90, few + 2, 0.0);
     table("learned-sparse", learned(700 + 100 * size, narrow), narrow, 12, 0.0);
 
     let window = |length: usize, families: &[Family]| WindowOptions {

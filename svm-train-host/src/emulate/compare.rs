@@ -7,9 +7,7 @@ use crate::statistics::peak;
 
 /// f32 scores may differ from the host's by this part of themselves, of the usual largest score
 /// (the 99th percentile) or of 1, whichever is most.
-pub const LIBM_TOLERANCE: f64 = 1e-3;
-/// As [`LIBM_TOLERANCE`], when the device uses micromath and the host libm.
-pub const MICROMATH_TOLERANCE: f64 = 0.05;
+const TOLERANCE: f64 = 1e-3;
 
 const RECORD: usize = size_of::<Record>() / 4;
 
@@ -52,11 +50,9 @@ pub(super) fn compare(
     words: &[u32],
     expected: &Predictions,
     features: &Rows,
-    micromath: bool,
 ) -> Comparison {
-    let relative = if micromath { MICROMATH_TOLERANCE } else { LIBM_TOLERANCE };
     let tolerance = if model.shape.float {
-        relative
+        TOLERANCE
             * crate::statistics::quantile(
                 expected.scores.iter().map(|score| score.abs()).collect(),
                 0.99,
@@ -78,7 +74,7 @@ pub(super) fn compare(
         };
         comparison.max_error = comparison.max_error.max(peak(errors()));
         let scores_agree = errors().zip(host_scores).all(|(error, host)| {
-            error <= tolerance.max(if model.shape.float { relative * host.abs() } else { 0.0 })
+            error <= tolerance.max(if model.shape.float { TOLERANCE * host.abs() } else { 0.0 })
         });
 
         let found = record(words);
@@ -128,8 +124,7 @@ mod tests {
         };
         let right: Vec<u32> = (0..4).flat_map(row_words).collect();
         let mismatches = |words: &[u32]| {
-            compare(&model, &Words::of(&model, false), words, &expected, examples.rows(), false)
-                .mismatches
+            compare(&model, &Words::of(&model, false), words, &expected, examples.rows()).mismatches
         };
         assert!(mismatches(&right).is_empty());
         for word in 7..10 {

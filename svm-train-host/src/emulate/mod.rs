@@ -7,7 +7,6 @@ mod firmware;
 mod protocol;
 pub mod qemu;
 
-pub use compare::{LIBM_TOLERANCE, MICROMATH_TOLERANCE};
 pub use cores::{Board, Core};
 pub use firmware::Build;
 
@@ -198,8 +197,7 @@ impl Emulator<'_> {
         let words = parts.concat();
 
         let records: Vec<Record> = words.chunks(layout.total()).map(compare::record).collect();
-        let comparison =
-            compare::compare(model, &layout, &words, &expected, features, self.build.micromath);
+        let comparison = compare::compare(model, &layout, &words, &expected, features);
         let stack_bytes =
             summaries.iter().map(|summary| summary.stack_bytes).max().unwrap_or(0) as usize;
         Ok(Emulation {

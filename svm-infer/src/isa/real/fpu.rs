@@ -40,8 +40,14 @@ pub(crate) fn group_sums<const DISTANCE: bool>(
 #[inline(never)]
 pub(crate) fn gaussians(groups: &mut [[f32; GROUP]], gamma: f32) {
     let factor = gamma * core::f32::consts::LOG2_E;
-    groups
-        .as_flattened_mut()
-        .iter_mut()
-        .for_each(|value| *value = exp2_negative_f32(factor * *value));
+    for group in groups {
+        let [a, b, c, d] =
+            [factor * group[0], factor * group[1], factor * group[2], factor * group[3]];
+        *group = [
+            exp2_negative_f32(a),
+            exp2_negative_f32(b),
+            exp2_negative_f32(c),
+            exp2_negative_f32(d),
+        ];
+    }
 }

@@ -43,7 +43,7 @@ impl Unpacked {
             mantissa: mul_high(a.mantissa, b.mantissa),
             exponent: a.exponent + b.exponent + 32,
         });
-        if sum.mantissa.unsigned_abs() >> 30 == 0 {
+        if (-1 << 30..1 << 30).contains(&sum.mantissa) {
             sum
         } else {
             Self { mantissa: sum.mantissa >> 1, exponent: sum.exponent + 1 }
@@ -90,7 +90,7 @@ pub(crate) fn group_sums<const DISTANCE: bool>(
         }
         let gaps = pairs.map(|(u, z)| Unpacked::new(u).plus(Unpacked::new(-z)));
         gaps.filter(|gap| gap.mantissa != 0)
-            .map(Unpacked::stretched)
+            .map(|gap| Unpacked { mantissa: gap.mantissa.wrapping_abs(), ..gap }.stretched())
             .fold(Unpacked::ZERO, |sum, gap| sum.add_product(gap, gap))
             .to_f32()
     })
