@@ -10,8 +10,8 @@ use std::process::Command;
 pub fn run(bench: &Bench) -> Result<()> {
     fits(bench)?;
     searches(bench)?;
-    commands(bench)?;
-    large(bench)
+    large(bench)?;
+    commands(bench)
 }
 
 fn peers(bench: &Bench, mode: &str, table: &Table) -> Result<Value> {
@@ -109,7 +109,7 @@ fn commands(bench: &Bench) -> Result<()> {
         "Whole commands with C and gamma given, seconds",
         "Set | `train` | `svm-train` | Ratio | `predict` | `svm-predict` | Ratio",
     );
-    for table in &CLASSIFICATION {
+    for table in CLASSIFICATION[8..].iter().chain(&CLASSIFICATION[..8]) {
         peers(bench, "export", table)?;
         let ours = number(&bench.train(table.name, &table.flags("rbf"))?["seconds"]);
         let theirs = timed(&mut bench.command(

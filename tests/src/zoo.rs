@@ -84,6 +84,7 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
             });
         };
         table("linear", kernel(Linear, 1.0, 1), wide, 2);
+        table("linear-narrow", kernel(Linear, 1.0, 1), narrow, 2 + size % 3);
         table(
             "linear-many",
             Options { probability: true, ..kernel(Linear, 1.0, 1) },
@@ -136,6 +137,7 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
         0.0,
     );
     table("learned-projected", learned(13 * (wide + 90), wide + 90), wide + 90, few + 2, 0.0);
+    table("learned-least", learned(120 + 12 * (narrow + few), narrow), narrow, few, 0.0);
     table("learned-sparse", learned(700 + 100 * size, narrow), narrow, 12, 0.0);
 
     let window = |length: usize, families: &[Family]| WindowOptions {

@@ -66,7 +66,9 @@ impl DeviceModel {
         let mut work = if shape.float {
             vec![
                 ("float prediction", 1),
+                ("float kernel prediction", when(!linear, 1)),
                 ("float feature", features),
+                ("float linear feature", when(linear, features)),
                 ("float further box", features * self.boxes.saturating_sub(1)),
                 ("float block", when(!linear, blocks)),
                 ("float distance lane", of(KernelKind::Rbf) * lanes),
@@ -88,6 +90,8 @@ impl DeviceModel {
                 ("prediction", 1),
                 ("kernel prediction", when(!linear, 1)),
                 ("feature", features),
+                ("short-scaled feature", when(shape.short_scaler, features)),
+                ("linear feature", when(linear, features)),
                 ("boxed feature", when(self.boxes != 0, features)),
                 ("further box", features * self.boxes.saturating_sub(1)),
                 (
