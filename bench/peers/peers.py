@@ -5,7 +5,9 @@ Usage: peers.py classify|regress|anomaly|search|export TRAIN TEST C GAMMA FOLDER
 
 import csv
 import ctypes
+import importlib
 import json
+import multiprocessing
 import re
 import statistics
 import sys
@@ -60,7 +62,8 @@ def fit_libsvm(task: str, train: Split, test: Split, cost: float, gamma: float) 
     }
 
 
-def fit_estimator(module: object, task: str, train: Split, cost: float, gamma: float) -> float:
+def fit_estimator(package: str, task: str, train: Split, cost: float, gamma: float) -> float:
+    module = importlib.import_module(f"{package}.svm")
     name, settings = {
         "classify": ("SVC", {"C": cost}),
         "regress": ("SVR", {"C": cost, "epsilon": 1.0}),
@@ -100,12 +103,15 @@ def main() -> None:
     elif mode == "search":
         result["search"] = search(train)
     else:
-        from sklearn import svm as scikit
-        from sklearnex import svm as onedal
-
         result = fit_libsvm(mode, train, test, float(cost), float(gamma))
-        for name, module in (("scikit-learn", scikit), ("onedal", onedal)):
-            result[name] = fit_estimator(module, mode, train, float(cost), float(gamma))
+        for name, package in (("scikit-learn", "sklearn"), ("onedal", "sklearnex")):
+            # A peer that is far behind LIBSVM is stopped, and gets no figure.
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                job = pool.apply_async(
+                    fit_estimator, (package, mode, train, float(cost), float(gamma))
+                )
+                job.wait(20 + 3 * result["libsvm"])
+                result[name] = job.get() if job.ready() else float("inf")
     print(json.dumps({key: value for key, value in result.items() if value != float("inf")}))
 
 

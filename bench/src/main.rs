@@ -20,6 +20,16 @@ struct Cli {
     /// The folder with tables/NAME/{train,test}.csv and recordings/NAME/{train,test}.csv
     #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "train"), ("benchmark", "device")])]
     data: Option<PathBuf>,
+    /// Tables for `train` to leave out; the peers take minutes on a9a
+    #[arg(long, value_delimiter = ',', value_name = "SETS")]
+    without: Vec<String>,
+    /// Which of `train`'s parts to run
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "classifiers,other-fits,searches,large,commands"
+    )]
+    parts: Vec<train::Part>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -44,7 +54,7 @@ fn main() -> anyhow::Result<()> {
     match cli.benchmark {
         Benchmark::Accuracy => accuracy::run(&bench),
         Benchmark::Budget => budget::run(&bench),
-        Benchmark::Train => train::run(&bench),
+        Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
         Benchmark::Device => device::run(&bench),
         Benchmark::Costs => Ok(costs::run()?),
         Benchmark::Record => Ok(record::run()?),

@@ -7,11 +7,41 @@ use microsvm_tests::data;
 use serde_json::Value;
 use std::process::Command;
 
-pub fn run(bench: &Bench) -> Result<()> {
-    fits(bench)?;
-    searches(bench)?;
-    large(bench)?;
-    commands(bench)
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Part {
+    Classifiers,
+    OtherFits,
+    Searches,
+    Large,
+    Commands,
+}
+
+pub fn run(bench: &Bench, parts: &[Part], without: &[String]) -> Result<()> {
+    let kept = |tables: &'static [Table]| {
+        tables.iter().filter(|table| !without.iter().any(|name| name == table.name))
+    };
+    parts.iter().try_for_each(|part| match part {
+        Part::Classifiers => fits(
+            bench,
+            "Classifiers",
+            kept(&CLASSIFICATION[..8]).map(|table| (table, "classify", table.flags("rbf"))),
+        ),
+        Part::OtherFits => {
+            let (regression, anomaly) = (&REGRESSION[1], sets::named("magic"));
+            let one_class = format!("--gamma {} --nu 0.1 --false-alarms none", anomaly.gamma);
+            fits(
+                bench,
+                "Other tasks",
+                [
+                    (regression, "regress", regression.flags("rbf") + " --epsilon 1"),
+                    (anomaly, "anomaly", one_class),
+                ],
+            )
+        }
+        Part::Searches => searches(bench, kept(&CLASSIFICATION)),
+        Part::Large => large(bench),
+        Part::Commands => commands(bench, kept(&CLASSIFICATION)),
+    })
 }
 
 fn peers(bench: &Bench, mode: &str, table: &Table) -> Result<Value> {
@@ -28,19 +58,17 @@ fn peers(bench: &Bench, mode: &str, table: &Table) -> Result<Value> {
     )
 }
 
-fn fits(bench: &Bench) -> Result<()> {
+fn fits(
+    bench: &Bench,
+    title: &str,
+    tasks: impl IntoIterator<Item = (&'static Table, &'static str, String)>,
+) -> Result<()> {
     heading(
-        "Fit, median seconds",
+        &format!("{title}: fit, median seconds"),
         "Set | Ours | LIBSVM | scikit-learn | oneDAL | Ratio to fastest | Objective, ours / LIBSVM's | Test, ours / LIBSVM's",
     );
-    let tasks = CLASSIFICATION[..8].iter().map(|table| (table, "classify", table.flags("rbf")));
-    let (regression, anomaly) = (&REGRESSION[1], sets::named("magic"));
-    let others = [
-        (regression, "regress", regression.flags("rbf") + " --epsilon 1"),
-        (anomaly, "anomaly", format!("--gamma {} --nu 0.1 --false-alarms none", anomaly.gamma)),
-    ];
     let mut ratios = Vec::new();
-    for (table, task, flags) in tasks.chain(others) {
+    for (table, task, flags) in tasks {
         let runs = (0..5)
             .map(|_| bench.train(table.name, &format!("{flags} --task {task} --precision float")))
             .collect::<Result<Vec<_>>>()?;
@@ -75,17 +103,17 @@ fn fits(bench: &Bench) -> Result<()> {
             objective / number(&theirs["objective"])
         );
     }
-    println!("\nGeometric mean of the eight classifiers: {:.1}", geometric_mean(&ratios[..8]));
+    println!("\nGeometric mean: {:.1}", geometric_mean(&ratios));
     Ok(())
 }
 
-fn searches(bench: &Bench) -> Result<()> {
+fn searches(bench: &Bench, tables: impl Iterator<Item = &'static Table>) -> Result<()> {
     heading(
         "The whole default command, seconds",
         "Set | Ours | GridSearchCV | Ratio | Test % | Reference %",
     );
     let mut ratios = Vec::new();
-    for table in &CLASSIFICATION {
+    for table in tables {
         let (ours, accuracy) =
             (number(&bench.train(table.name, "")?["seconds"]), bench.accuracy(table.name)?);
         let mut cells = " | ".to_owned();
@@ -104,12 +132,12 @@ fn searches(bench: &Bench) -> Result<()> {
 }
 
 /// LIBSVM's tools get standardised copies of the files, made beforehand.
-fn commands(bench: &Bench) -> Result<()> {
+fn commands(bench: &Bench, tables: impl Iterator<Item = &'static Table>) -> Result<()> {
     heading(
         "Whole commands with C and gamma given, seconds",
         "Set | `train` | `svm-train` | Ratio | `predict` | `svm-predict` | Ratio",
     );
-    for table in CLASSIFICATION[8..].iter().chain(&CLASSIFICATION[..8]) {
+    for table in tables {
         peers(bench, "export", table)?;
         let ours = number(&bench.train(table.name, &table.flags("rbf"))?["seconds"]);
         let theirs = timed(&mut bench.command(
