@@ -183,6 +183,8 @@ impl SavedModel {
             part.scores.truncate(if device.shape.outputs() == 1 { usize::MAX } else { 0 });
             found.append(part);
         }
+        let windows = examples.clipped.iter().flatten();
+        found.clipped.iter_mut().zip(windows).for_each(|(own, window)| *own |= window);
         let mut log_loss = None;
         let scorecard = if device.shape.decision == Decision::Regression {
             Scorecard::Values(ValueResults::new(&examples.numbers()?, &found.scores))

@@ -19,6 +19,8 @@ pub struct Examples {
     pub(crate) label_column: Option<String>,
     /// How the rows were made, if they are windows of recordings.
     pub(crate) layout: Option<Layout>,
+    /// For each window, whether a sample was clipped.
+    pub(crate) clipped: Option<Vec<bool>>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +69,7 @@ impl Examples {
             inputs,
             label_column: None,
             layout: None,
+            clipped: None,
         })
     }
 
@@ -241,6 +244,7 @@ impl Examples {
             inputs: self.inputs.clone(),
             label_column: self.label_column.clone(),
             layout: self.layout.clone(),
+            clipped: self.clipped.as_ref().map(|clipped| pick(clipped, rows)),
         }
     }
 }

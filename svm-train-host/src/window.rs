@@ -273,6 +273,7 @@ impl Layout {
                 .and_then(|source| source.as_option())
                 .map(String::from),
             layout: Some(self.clone()),
+            clipped: Some(clipped.concat()),
             ..Examples::from_rows(
                 Rows::new(features.concat(), self.recording()?.features()),
                 data.channels.clone(),

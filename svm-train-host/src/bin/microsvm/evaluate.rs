@@ -44,13 +44,8 @@ pub fn score(
     files: &DataArguments,
     normal: &[String],
 ) -> Result<Evaluation> {
-    let (examples, clipped) =
-        data::examples_for(model, data::read_for(model, paths, files, true)?)?;
-    let evaluation = model.evaluate(&examples, normal)?;
-    Ok(Evaluation {
-        clipped: evaluation.clipped.max(clipped.iter().filter(|&&flag| flag).count()),
-        ..evaluation
-    })
+    let (examples, _) = data::examples_for(model, data::read_for(model, paths, files, true)?)?;
+    Ok(model.evaluate(&examples, normal)?)
 }
 
 fn classes(out: Text<'_>, results: &ClassResults, predicted: &[String]) -> std::io::Result<()> {
