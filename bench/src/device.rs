@@ -28,7 +28,8 @@ impl Case {
     fn new(options: Options, train: &Examples, test: Examples) -> Result<Self> {
         let trained = Trainer::new(options)?.train(train)?;
         let float = Trainer::new(Options { precision: Precision::Float, ..Options::default() })?
-            .convert(&trained.fit.machine, train)?;
+            .convert(&trained.fit.machine, Some(train))?
+            .device;
         Ok(Self { machine: trained.fit.machine, fixed: trained.model.device, float, test })
     }
 

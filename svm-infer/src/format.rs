@@ -124,7 +124,9 @@ pub enum KernelKind {
 }
 
 /// What the outputs mean.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, CheckedBitPattern, NoUninit)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, CheckedBitPattern, NoUninit,
+)]
 #[repr(u8)]
 pub enum Decision {
     /// One output a pair of classes, in the order (0,1), (0,2) … (1,2) …; above zero is a vote
@@ -137,6 +139,9 @@ pub enum Decision {
     Anomaly,
     /// One output, the predicted value.
     Regression,
+    /// As `Vote`, but each output is the natural log of the odds of the pair's first class. These
+    /// are coupled into probabilities as LIBSVM does, and the most probable class wins.
+    Coupled,
 }
 
 /// Bytes a stored number takes.
@@ -241,7 +246,7 @@ impl Shape {
     pub const fn outputs(&self) -> usize {
         let classes = self.classes as usize;
         match self.decision {
-            Decision::Vote => classes * classes.saturating_sub(1) / 2,
+            Decision::Vote | Decision::Coupled => classes * classes.saturating_sub(1) / 2,
             Decision::Highest => classes,
             Decision::Anomaly | Decision::Regression => 1,
         }

@@ -55,7 +55,9 @@ impl<'a> Parts<'a> {
     fn counts_are_in_range(&self) -> bool {
         let shape = self.shape;
         let classes_fit = match shape.decision {
-            Decision::Vote | Decision::Highest => (2..=MAX_CLASSES as u32).contains(&shape.classes),
+            Decision::Vote | Decision::Highest | Decision::Coupled => {
+                (2..=MAX_CLASSES as u32).contains(&shape.classes)
+            }
             Decision::Anomaly => shape.classes == 2,
             Decision::Regression => shape.classes == 0,
         };

@@ -6,7 +6,7 @@ use crate::{Error, Kernel, Result, Rows};
 use svm_infer::format::{self, Decision, KernelKind, Shape};
 
 /// One decision value: Σ coefficient · K(vector, scaled input) + bias.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Output {
     /// (vector, coefficient), by rising vector. In a linear machine, (feature, weight): this is w.
     pub terms: Vec<(usize, f64)>,
@@ -15,7 +15,7 @@ pub struct Output {
 }
 
 /// A support vector machine before it is rounded for a device.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Machine {
     /// From raw features to what the kernel sees.
     pub scaler: Scaler,

@@ -1,7 +1,7 @@
 //! A row-major matrix.
 
 /// Rows of equal length.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Rows {
     values: Vec<f32>,
     width: usize,

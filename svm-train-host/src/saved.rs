@@ -4,7 +4,7 @@ use crate::device::DeviceModel;
 use crate::error::at;
 use crate::read::{Expected, Layout, ReadOptions};
 use crate::solve::Formulation;
-use crate::{Error, Kernel, Result, Scaling};
+use crate::{Error, Kernel, Machine, Result};
 use serde::{Deserialize, Serialize};
 use std::io::{Read, Write};
 use std::path::Path;
@@ -19,12 +19,10 @@ pub struct Notes {
     pub label_column: Option<String>,
     /// For an anomaly model, the labels that it was trained on.
     pub normal: Vec<String>,
-    /// How the features were scaled.
-    pub scaling: Scaling,
     /// The exact SVM's kernel.
     pub kernel: Kernel,
-    /// The exact SVM's problem.
-    pub formulation: Formulation,
+    /// The exact SVM's problem; `None` for an imported model.
+    pub formulation: Option<Formulation>,
     /// Whether the device section is a smaller model learned from the exact one.
     pub shrunk: bool,
     /// Rows or windows trained on.
@@ -40,6 +38,8 @@ pub struct SavedModel {
     pub device: DeviceModel,
     /// `None` for a bare device section.
     pub notes: Option<Notes>,
+    /// The SVM that the device section was rounded from; `None` if it is bare or was shrunk.
+    pub exact: Option<Machine>,
 }
 
 impl SavedModel {
@@ -47,7 +47,7 @@ impl SavedModel {
     pub fn open(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
         // A huge file of another kind is refused without being read whole.
-        let longest = 2 * MAX_SECTION_BYTES as u64;
+        let longest = 8 * MAX_SECTION_BYTES as u64;
         std::fs::File::open(path)
             .and_then(|file| file.take(longest).read_to_end(&mut bytes))
             .map_err(at(path))?;
@@ -59,19 +59,25 @@ impl SavedModel {
         use svm_infer::Error::{Corrupted, Malformed, Truncated};
         let device = DeviceModel::new(bytes)?;
         if !Header::parse(bytes.first_chunk().ok_or(Truncated)?)?.has_host_section {
-            return Ok(Self { device, notes: None });
+            return Ok(Self { device, notes: None, exact: None });
         }
         let (length, rest) = bytes[device.bytes().len()..].split_first_chunk().ok_or(Truncated)?;
-        let (text, rest) =
+        let (body, rest) =
             rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or(Truncated)?;
-        if checksum(text) != u32::from_le_bytes(*rest.first_chunk().ok_or(Truncated)?) {
+        if checksum(body) != u32::from_le_bytes(*rest.first_chunk().ok_or(Truncated)?) {
             return Err(Corrupted);
         }
-        let notes = serde_json::from_slice::<Notes>(text)
+        let (text, exact): (&str, Option<Machine>) =
+            postcard::from_bytes(body).map_err(|_| Malformed)?;
+        let notes = serde_json::from_str::<Notes>(text)
             .ok()
             .filter(|notes| notes.inputs.len() == device.inputs())
             .ok_or(Malformed)?;
-        Ok(Self { device, notes: Some(notes) })
+        if exact.as_ref().is_some_and(|exact| exact.check(device.shape.features as usize).is_err())
+        {
+            return Err(Malformed);
+        }
+        Ok(Self { device, notes: Some(notes), exact })
     }
 
     /// The file's bytes.
@@ -79,15 +85,12 @@ impl SavedModel {
         let mut bytes = self.device.bytes().to_vec();
         if let Some(notes) = &self.notes {
             crate::encode::seal(&mut bytes, true);
-            let text = serde_json::to_vec(notes).expect("plain data always serialises");
-            bytes.extend(
-                [
-                    &(text.len() as u32).to_le_bytes(),
-                    text.as_slice(),
-                    &checksum(&text).to_le_bytes(),
-                ]
-                .concat(),
-            );
+            let text = serde_json::to_string(notes).expect("plain data always serialises");
+            let body =
+                postcard::to_allocvec(&(text, &self.exact)).expect("plain data always serialises");
+            bytes.extend((body.len() as u32).to_le_bytes());
+            bytes.extend(&body);
+            bytes.extend(checksum(&body).to_le_bytes());
         }
         bytes
     }

@@ -4,8 +4,7 @@ use crate::Rows;
 use serde::{Deserialize, Serialize};
 
 /// How features are scaled before the kernel sees them. The result is stored in the model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Scaling {
     /// To mean 0 and standard deviation 1.
     #[default]
@@ -18,7 +17,7 @@ pub enum Scaling {
 }
 
 /// scaled = (raw − centre) · factor, for each feature.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scaler {
     /// Subtracted first.
     pub centres: Vec<f32>,

@@ -43,6 +43,17 @@ pub struct Trained {
     pub glitches: Vec<Glitch>,
 }
 
+/// The device's form of a machine.
+#[derive(Clone, Debug)]
+pub struct Conversion {
+    /// What goes into flash.
+    pub device: DeviceModel,
+    /// How the fixed-point form compares with the machine, if it is one of it.
+    pub agreement: Option<Agreement>,
+    /// What was tried to meet the budget, if there was one.
+    pub shrinking: Option<Shrinking>,
+}
+
 /// The cross-validated estimate for the chosen settings.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Validation {
@@ -79,11 +90,22 @@ impl<'a> Trainer<'a> {
         self.with_job(examples, |job| shrink::sweep(job, &job.solve(false)?.0))
     }
 
-    /// The device's form of a machine made or changed elsewhere. `examples` are inputs like those
-    /// that it will meet, to size and check the fixed-point form by.
-    pub fn convert(&self, machine: &Machine, examples: &Examples) -> Result<DeviceModel> {
+    /// The device's form of a machine made or changed elsewhere, at the options' precision and
+    /// within their budget. `examples` are inputs like those that it will meet, with or without
+    /// labels. Without any, the form is f32 and cannot flag unfamiliar input.
+    pub fn convert(&self, machine: &Machine, examples: Option<&Examples>) -> Result<Conversion> {
+        let Some(examples) = examples else {
+            machine.check(machine.scaler.factors.len())?;
+            let device = DeviceModel::new(&quantize::float_section(machine).section.encode())?;
+            return Ok(Conversion { device, agreement: None, shrinking: None });
+        };
         machine.check(examples.rows.width())?;
-        self.with_job(examples, |job| Ok(job.exact_model(machine, None)?.0))
+        let monitor = Monitor::new(self.callback);
+        let folds = Folds::new(examples, self.options.seed);
+        let job =
+            Job { folds, examples, options: &self.options, monitor: &monitor, glitches: vec![] };
+        let (device, agreement) = job.exact_model(machine, None)?;
+        Ok(Conversion { device, agreement, shrinking: None })
     }
 
     fn with_job<T>(
@@ -172,9 +194,8 @@ impl Job<'_> {
             inputs: examples.inputs.clone(),
             label_column: examples.label_column.clone(),
             normal,
-            scaling: options.scaling,
             kernel: machine.kernel,
-            formulation: fit.formulation,
+            formulation: Some(fit.formulation),
             shrunk: shrinking.as_ref().is_some_and(|shrinking| !shrinking.is_exact()),
             rows: examples.len(),
             seed: options.seed,
@@ -187,7 +208,11 @@ impl Job<'_> {
             scorecard,
         });
         Ok(Trained {
-            model: SavedModel { device, notes: Some(notes) },
+            model: SavedModel {
+                device,
+                exact: (!notes.shrunk).then_some(machine),
+                notes: Some(notes),
+            },
             fit,
             solve_seconds,
             validation,

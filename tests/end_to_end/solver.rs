@@ -57,10 +57,10 @@ fn the_runtime_evaluates_given_weights() {
     for precision in [Precision::Fixed, Precision::Float] {
         let model = Trainer::new(Options { precision, ..Options::default() })
             .unwrap()
-            .convert(&machine, &examples)
+            .convert(&machine, Some(&examples))
             .unwrap();
         assert_close(
-            &model.predict(examples.rows()).unwrap().scores,
+            &model.device.predict(examples.rows()).unwrap().scores,
             &[1.0, 3.0, -1.0, -1.0],
             1e-3,
         );

@@ -14,7 +14,6 @@ pub fn run_all() -> Result<()> {
     setup::libsvm()?;
 
     run(cargo().args(["fmt", "--all", "--check"]))?;
-    run(cargo().args(["fmt", "--check"]).current_dir("examples/firmware"))?;
     let runner = ["lib.rs", "bin/least.rs", "bin/runner.rs"]
         .map(|file| Path::new("svm-train-host/firmware/src").join(file));
     run(Command::new("rustfmt").args(["--check", "--edition", "2024"]).args(runner))?;
@@ -46,12 +45,7 @@ fn lint_firmware() -> Result<()> {
         .arg(manifest)
         .args(DENY)
         .env("CARGO_TARGET_DIR", &shared))?;
-    let mut clippy = cargo();
-    clippy
-        .args(["clippy", "--release"])
-        .args(DENY)
-        .env("MODEL", shell::root().join("tests/golden/stream.svm"));
-    run(clippy.env("CARGO_TARGET_DIR", &shared).current_dir("examples/firmware"))
+    crate::examples::check()
 }
 
 /// The emulator's manifest is a template, so this points a copy of it at the sources.

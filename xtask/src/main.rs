@@ -2,6 +2,7 @@
 
 mod checks;
 mod demo;
+mod examples;
 mod setup;
 mod shell;
 

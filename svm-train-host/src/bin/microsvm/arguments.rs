@@ -1,5 +1,9 @@
 //! The commands, and the flags of all but `train`.
 
+use crate::evaluate::EvaluateArguments;
+use crate::export::ExportArguments;
+use crate::import::ImportArguments;
+use crate::record::RecordArguments;
 use crate::train_arguments::TrainArguments;
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -45,6 +49,12 @@ pub enum Command {
     },
     /// Show how data files are read
     Check(CheckArguments),
+    /// Convert a LIBSVM or ONNX model
+    Import(ImportArguments),
+    /// Write a model for Rust or C firmware, for a place in flash, or for LIBSVM
+    Export(ExportArguments),
+    /// Capture labelled samples from a serial port
+    Record(RecordArguments),
 }
 
 #[derive(Args)]
@@ -95,15 +105,6 @@ pub struct PredictArguments {
     /// Also print scores, probabilities and flags
     #[arg(long)]
     pub scores: bool,
-}
-
-#[derive(Args)]
-pub struct EvaluateArguments {
-    #[command(flatten)]
-    pub input: ModelAndData,
-    /// For an anomaly model, the labels that are normal [default: those it was trained on]
-    #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true)]
-    pub normal: Vec<String>,
 }
 
 #[derive(Args)]

@@ -1,11 +1,20 @@
 //! `microsvm evaluate`
 
-use crate::arguments::{DataArguments, EvaluateArguments};
+use crate::arguments::{DataArguments, ModelAndData};
 use crate::terminal::{Output, Text, count, line, note, number, percent, table};
 use crate::{data, summary};
 use anyhow::Result;
 use std::path::PathBuf;
 use svm_train_host::{ClassResults, Evaluation, SavedModel, Scorecard};
+
+#[derive(clap::Args)]
+pub struct EvaluateArguments {
+    #[command(flatten)]
+    pub input: ModelAndData,
+    /// For an anomaly model, the labels that are normal [default: those it was trained on]
+    #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true)]
+    pub normal: Vec<String>,
+}
 
 pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
     let (model, files) = (SavedModel::open(&arguments.input.model)?, &arguments.input.data);

@@ -40,7 +40,7 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
                 "Trained",
                 format!(
                     "{origin}{}, on {} rows",
-                    settings(&notes.kernel, &notes.formulation),
+                    settings(&notes.kernel, notes.formulation),
                     count(notes.rows)
                 ),
             )?;
@@ -79,7 +79,7 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
 
 fn task(device: &DeviceModel) -> &'static str {
     match device.shape.decision {
-        Decision::Vote | Decision::Highest => "classify",
+        Decision::Vote | Decision::Highest | Decision::Coupled => "classify",
         Decision::Anomaly => "anomaly",
         Decision::Regression => "regress",
     }
@@ -88,7 +88,7 @@ fn task(device: &DeviceModel) -> &'static str {
 /// The JSON keys that `inspect` and `train` share.
 pub fn facts(model: &SavedModel) -> Map<String, Value> {
     let (device, shape, notes) = (&model.device, &model.device.shape, model.notes.as_ref());
-    let cost = notes.and_then(|notes| notes.formulation.cost());
+    let cost = notes.and_then(|notes| notes.formulation?.cost());
     let recording = device.layout.as_ref().map(|layout| {
         let counts: Vec<f32> = layout.channels.iter().map(|channel| channel.counts_per_unit).collect();
         let features = layout.feature_names(&model.input_names());
@@ -156,7 +156,7 @@ pub fn needs(out: Text<'_>, device: &DeviceModel) -> io::Result<()> {
     line(out, "Instructions", format!("about {}", estimates.join(", ")))
 }
 
-pub fn settings(kernel: &Kernel, formulation: &Formulation) -> String {
+pub fn settings(kernel: &Kernel, formulation: Option<Formulation>) -> String {
     let (name, gamma, constant) =
         (Kernel::name(kernel.kind), number(kernel.gamma), number(kernel.coef0));
     let kernel = match kernel.kind {
@@ -167,7 +167,8 @@ pub fn settings(kernel: &Kernel, formulation: &Formulation) -> String {
         }
         KernelKind::Sigmoid => format!("{name} kernel, gamma {gamma}, coef0 {constant}"),
     };
-    match *formulation {
+    let Some(formulation) = formulation else { return format!("{kernel}, imported") };
+    match formulation {
         Formulation::CSvc { cost } => format!("{kernel}, C {}", number(cost)),
         Formulation::HardMargin => format!("{kernel}, hard margin"),
         Formulation::NuSvc { nu } | Formulation::OneClass { nu } => format!("{kernel}, nu {nu}"),

@@ -6,8 +6,13 @@ mod check;
 mod data;
 mod emulate;
 mod evaluate;
+mod export;
+mod import;
 mod inspect;
+mod output;
 mod predict;
+mod record;
+mod report;
 mod summary;
 mod terminal;
 mod train;
@@ -47,6 +52,9 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Evaluate(arguments) => evaluate::run(&arguments, &mut out),
         Command::Emulate(arguments) => emulate::run(&arguments, &mut out),
         Command::Inspect { model } => inspect::run(&model, &mut out),
+        Command::Export(arguments) => export::run(&arguments, &mut out),
+        Command::Import(arguments) => import::run(&arguments, &mut out),
+        Command::Record(arguments) => record::run(&arguments, &mut out),
         Command::Check(arguments) => check::run(&arguments, &mut out),
     };
     result.and(out.stream.flush().map_err(Into::into))

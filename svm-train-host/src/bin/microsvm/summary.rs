@@ -9,7 +9,7 @@ use svm_train_host::{
 };
 
 pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Result<()> {
-    let settings = inspect::settings(&trained.fit.machine.kernel, &trained.fit.formulation);
+    let settings = inspect::settings(&trained.fit.machine.kernel, Some(trained.fit.formulation));
     if trained.model.notes.as_ref().is_some_and(|notes| notes.shrunk) {
         line(
             out,

@@ -92,7 +92,7 @@ fn read_examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static 
             .iter()
             .map(|file| Path::new(&file.path))
             .chain(arguments.test.iter().map(AsRef::as_ref));
-        check_output(output, inputs)?;
+        crate::output::check(output, inputs)?;
     }
     if layout == read::Layout::Unknown {
         // A table's files and blank lines are not recordings, and its file names are not labels.
@@ -174,19 +174,4 @@ fn refuse_recordings(data: &read::Dataset) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-/// Fails now, not after the training, if the model cannot or must not be written there.
-fn check_output<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
-    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty());
-    if output.canonicalize().is_ok_and(|output| {
-        inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output))
-    }) {
-        bail!("{}: this is an input, and -o would overwrite it", output.display());
-    } else if output.is_dir() {
-        bail!("{}: this is a folder; -o takes the model's file name", output.display());
-    } else if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
-        bail!("{}: the folder {} does not exist", output.display(), folder.display());
-    }
-    Ok(())
 }

@@ -1,0 +1,80 @@
+//! `microsvm export`
+
+use crate::terminal::{Output, line, note};
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use serde_json::json;
+use std::path::PathBuf;
+use svm_train_host::export::{self, Chip};
+use svm_train_host::{SavedModel, write_atomically};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Form {
+    /// The device section alone
+    Bin,
+    /// Intel HEX, for --address
+    Hex,
+    /// UF2, for --address on --family
+    Uf2,
+    /// LIBSVM's model text, and PATH.range for svm-scale
+    Libsvm,
+}
+
+#[derive(Args)]
+pub struct ExportArguments {
+    /// The model file
+    model: PathBuf,
+    /// What to write
+    #[arg(long, ignore_case = true)]
+    to: Form,
+    /// The file to write; for C, the folder
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+    /// Where in flash the model goes, as in 0x10100000
+    #[arg(long, value_parser = word, required_if_eq_any = [("to", "hex"), ("to", "uf2")])]
+    address: Option<u32>,
+    /// The chip, by name or UF2 family number
+    #[arg(long, value_parser = chip, default_value = "rp2040")]
+    family: Chip,
+}
+
+pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
+    let model = SavedModel::open(&arguments.model)?;
+    let (device, address) = (&model.device, arguments.address.unwrap_or_default());
+    let one = |bytes: Vec<u8>| vec![(arguments.output.clone(), bytes)];
+    let files = match arguments.to {
+        Form::Bin => one(device.bytes().to_vec()),
+        Form::Hex => one(export::hex(device, address)?.into()),
+        Form::Uf2 => one(export::uf2(device, address, arguments.family)?),
+        Form::Libsvm => {
+            let files = export::libsvm::files(&model)?;
+            files.notes.iter().for_each(note);
+            let mut range = arguments.output.clone().into_os_string();
+            range.push(".range");
+            [one(files.model.into()), vec![(range.into(), files.range.into())]].concat()
+        }
+    };
+    for (path, _) in &files {
+        crate::output::check(path, [arguments.model.as_path()].into_iter())?;
+    }
+    files.iter().try_for_each(|(path, bytes)| write_atomically(path, bytes))?;
+    let names: Vec<_> = files.iter().map(|file| file.0.display().to_string()).collect();
+    out.print(&json!({ "files": names }), |out| {
+        names.iter().try_for_each(|name| line(out, "Saved", name))
+    })
+}
+
+fn word(text: &str) -> Result<u32, String> {
+    let digits = text.replace('_', "").to_lowercase();
+    let number = digits
+        .strip_prefix("0x")
+        .map_or_else(|| digits.parse(), |hex| u32::from_str_radix(hex, 16));
+    number.map_err(|_| "give a 32-bit number, as in 0x10100000".into())
+}
+
+fn chip(text: &str) -> Result<Chip, String> {
+    let named = Chip::NAMED.into_iter().find(|named| named.0.eq_ignore_ascii_case(text));
+    named.map(|named| named.1).or(word(text).ok().map(Chip)).ok_or_else(|| {
+        format!("give {} or a UF2 family number", Chip::NAMED.map(|named| named.0).join(", "))
+    })
+}

@@ -1,0 +1,76 @@
+//! The device section as an image for a place in flash.
+
+use crate::{DeviceModel, Error, Result};
+use ihex::Record;
+
+/// The UF2 family of a chip. A bootloader ignores blocks that are for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chip(pub u32);
+
+impl Chip {
+    /// The families that have names, from the UF2 specification's list.
+    pub const NAMED: [(&str, Self); 7] = [
+        ("rp2040", Self(0xE48B_FF56)),
+        // Its "absolute" family, which is written where it says whatever the partitions are.
+        ("rp2350", Self(0xE48B_FF57)),
+        ("nrf52833", Self(0x621E_937A)),
+        ("nrf52840", Self(0xADA5_2840)),
+        ("samd21", Self(0x68ED_2B88)),
+        ("samd51", Self(0x5511_4460)),
+        ("stm32f4", Self(0x5775_5A57)),
+    ];
+
+    /// The least that its bootloader erases. The RP2040's also counts on an image starting there.
+    fn alignment(self) -> u32 {
+        if Self::NAMED[..2].iter().any(|named| named.1 == self) { 4096 } else { PAGE as u32 }
+    }
+}
+
+/// Bytes that a UF2 block carries; bootloaders count on exactly this many.
+const PAGE: usize = 256;
+
+fn check_place(address: u32, alignment: u32, length: usize) -> Result<()> {
+    if !address.is_multiple_of(alignment) {
+        Err(Error::Setting(format!("--address {address:#x} must be a multiple of {alignment}")))
+    } else if u64::from(address) + length as u64 > 1 << 32 {
+        Err(Error::Setting(format!("{length} bytes at --address {address:#x} would pass 32 bits")))
+    } else {
+        Ok(())
+    }
+}
+
+/// Intel HEX.
+pub fn hex(model: &DeviceModel, address: u32) -> Result<String> {
+    check_place(address, 4, model.bytes().len())?;
+    let (mut records, mut rest, mut at) = (Vec::new(), model.bytes(), address);
+    // Lines end at multiples of 16, so none runs past its 64 KiB segment.
+    while let Some(line) =
+        rest.split_off(..rest.len().min(16 - at as usize % 16)).filter(|line| !line.is_empty())
+    {
+        if records.is_empty() || at as u16 == 0 {
+            records.push(Record::ExtendedLinearAddress((at >> 16) as u16));
+        }
+        records.push(Record::Data { offset: at as u16, value: line.to_vec() });
+        at = at.wrapping_add(line.len() as u32);
+    }
+    records.push(Record::EndOfFile);
+    Ok(ihex::create_object_file_representation(&records).expect("lines are short, with one end"))
+}
+
+/// UF2, for a bootloader that shows itself as a USB drive.
+pub fn uf2(model: &DeviceModel, address: u32, chip: Chip) -> Result<Vec<u8>> {
+    const HAS_FAMILY: u32 = 0x2000;
+    check_place(address, chip.alignment(), model.bytes().len())?;
+    let pages = model.bytes().chunks(PAGE);
+    let (count, mut file) = (pages.len() as u32, Vec::new());
+    for (number, page) in (0..).zip(pages) {
+        let (start, at) = (file.len(), address + number * PAGE as u32);
+        let header = [0x0A32_4655, 0x9E5D_5157, HAS_FAMILY, at, PAGE as u32, number, count, chip.0];
+        file.extend(header.into_iter().flat_map(u32::to_le_bytes));
+        file.extend(page);
+        file.resize(start + 32 + PAGE, 0xFF);
+        file.resize(start + 508, 0);
+        file.extend(0x0AB1_6F30_u32.to_le_bytes());
+    }
+    Ok(file)
+}

@@ -1,0 +1,1 @@
+//! Reads models that other tools trained.

@@ -1,0 +1,1 @@
+//! Captures labelled samples from a serial port.

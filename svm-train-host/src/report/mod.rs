@@ -1,0 +1,1 @@
+//! A model and its results as one HTML page.

@@ -1,0 +1,1 @@
+//! `record` on a pseudo-terminal.
