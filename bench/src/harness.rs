@@ -11,6 +11,7 @@ pub struct Bench {
     scratch: tempfile::TempDir,
     /// Cargo's `target` folder, where the peers are installed.
     pub target: PathBuf,
+    pub binary: PathBuf,
 }
 
 impl Bench {
@@ -21,6 +22,7 @@ impl Bench {
             data: std::env::current_dir()?.join(data),
             scratch: tempfile::tempdir()?,
             target,
+            binary: std::env::current_exe()?.with_file_name("microsvm"),
         })
     }
 
@@ -42,7 +44,7 @@ impl Bench {
     }
 
     pub fn microsvm(&self, words: &str) -> Command {
-        self.command(self.target.join("release/microsvm"), words)
+        self.command(&self.binary, words)
     }
 
     /// Trains on a set into `m.svm`; the result has the wall time as `seconds`.

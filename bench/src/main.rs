@@ -57,6 +57,6 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
         Benchmark::Device => device::run(&bench),
         Benchmark::Costs => Ok(costs::run()?),
-        Benchmark::Record => Ok(record::run()?),
+        Benchmark::Record => record::run(&bench),
     }
 }

@@ -1,10 +1,16 @@
-//! Saves any golden model that is missing, and records the figures of all.
+//! Saves any golden model that is missing, with inputs and outputs, and records the figures of all.
 
+use crate::harness::{Bench, timed};
 use microsvm_tests::golden;
 
-pub fn run() -> std::io::Result<()> {
+pub fn run(bench: &Bench) -> anyhow::Result<()> {
     for kind in golden::kinds().iter().filter(|kind| !golden::path(&kind.name).exists()) {
-        std::fs::write(golden::path(&kind.name), kind.train().model.bytes())?;
+        let model = golden::path(&kind.name);
+        let inputs = model.with_extension("inputs.csv");
+        kind.train().save(&model)?;
+        std::fs::write(&inputs, kind.inputs_csv())?;
+        let expected = timed(bench.microsvm("predict --scores").args([&model, &inputs]))?.0;
+        std::fs::write(model.with_extension("expected.csv"), expected)?;
     }
     let mut text = String::from(
         "# model/core, most instructions, instructions to load, code bytes, stack bytes\n",
@@ -15,5 +21,5 @@ pub fn run() -> std::io::Result<()> {
             golden::figures(&run).map(|figure| figure.to_string()).join(" ")
         );
     }
-    std::fs::write(golden::figures_path(), text)
+    Ok(std::fs::write(golden::figures_path(), text)?)
 }

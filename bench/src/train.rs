@@ -169,7 +169,7 @@ fn large(bench: &Bench) -> Result<()> {
     let mut python = Command::new(bench.target.join("python/bin/python"));
     python
         .arg(microsvm_tests::root().join("bench/peers/peak_memory.py"))
-        .arg(bench.target.join("release/microsvm"))
+        .arg(&bench.binary)
         .current_dir(bench.scratch(""));
     let run =
         json(python.args("train large.csv --cost 1 --gamma 0.05 -o m.svm --json".split(' ')))?;

@@ -13,7 +13,7 @@ use crate::format::{KernelKind, Width};
 /// A precision and a set of kernels. `microsvm inspect` names the smallest for a model.
 pub trait Engine: sealed::Engine {}
 
-const ANY: u8 = u8::MAX;
+pub(crate) const ANY: u8 = u8::MAX;
 
 /// Integer arithmetic only. Without parameters it runs every fixed-point model.
 ///
@@ -81,6 +81,8 @@ pub(crate) mod sealed {
 
     pub trait Engine: Copy {
         type Score: Score;
+        /// Whether it runs models whose probabilities are coupled.
+        const COUPLES: bool;
 
         /// Refuses a model that this engine cannot run safely.
         fn check(parts: &Parts<'_>) -> Result<(), Error>;

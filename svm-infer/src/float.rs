@@ -4,7 +4,7 @@
 //! are taken as differences, since |x|² − 2x·z + |z|² would cancel.
 
 use crate::engine::sealed::{Engine, Flags};
-use crate::engine::{Float, kernel_of};
+use crate::engine::{ANY, Float, kernel_of};
 use crate::format::{GROUP, KernelKind, Shape, Width, tag};
 use crate::isa::real;
 use crate::load::Parts;
@@ -16,6 +16,7 @@ const INPUT_LIMIT: f32 = 1e16;
 
 impl<const KERNEL: u8> Engine for Float<KERNEL> {
     type Score = f32;
+    const COUPLES: bool = KERNEL == ANY;
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {
         let shape = parts.shape;
@@ -55,7 +56,7 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
         padding.fill(0.0);
         let to_box = f32::from_bits(parts.shape.input_limit);
         let unfamiliar = guard::is_unfamiliar(parts, lanes, |lane| (lane * to_box) as i32);
-        let sums = split_mut(cast_mut(workspace.sums), parts.shape.outputs()).0;
+        let sums = split_mut(cast_mut(workspace.sums), parts.outputs).0;
         score(
             parts,
             kernel_of::<KERNEL>(parts.shape.kernel),

@@ -3,8 +3,10 @@
 //! Firmware needs nothing from this module.
 
 use crate::Error;
+pub use crate::couple::{MOST_SWEEPS, couple};
 pub use crate::decide::{evidence, winner};
 pub use crate::guard::distance_within;
+pub use crate::workspace::BLOCK;
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +28,9 @@ pub const MAX_VECTORS: usize = 1 << 20;
 pub const MAX_DEGREE: u32 = 10;
 /// Vectors are stored, and evaluated, this many at a time.
 pub const GROUP: usize = 4;
+
+/// What a model that [`saturates`](Shape::saturates) holds its lanes to: from minus this to one less.
+pub const SATURATION: i32 = 1 << 11;
 
 /// CRC-32 as in zlib.
 pub fn checksum(bytes: &[u8]) -> u32 {
@@ -223,7 +228,11 @@ pub struct Shape {
     /// Inputs.
     pub features: u32,
     /// Classes; 0 for regression.
-    pub classes: u32,
+    pub classes: u16,
+    /// Lanes are held to ±[`SATURATION`] before the projection, which tames heavy tails.
+    pub saturates: bool,
+    /// Zero.
+    pub spare: u8,
     /// Vectors, without the padding to a whole group; 0 for a linear model.
     pub vectors: u32,
     /// Scaled inputs are clipped to ± this. In an f32 model, the factor to the guard's units.
@@ -242,7 +251,6 @@ pub struct Shape {
 
 impl Shape {
     /// Scores a prediction has.
-    #[inline(never)]
     pub const fn outputs(&self) -> usize {
         let classes = self.classes as usize;
         match self.decision {
@@ -265,16 +273,26 @@ impl Shape {
     }
 }
 
-/// Scales one input: u = round(x · multiplier · 2^(−exponent)) − offset.
+/// Scales one input: u = round(x · multiplier · 2^(141 − ceiling)) + offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Scale {
-    /// Subtracted last.
+    /// Added last.
     pub offset: i32,
-    /// Has its top bit set, or is zero for an input that is ignored.
+    /// Zero for an input that is ignored.
     pub multiplier: u16,
-    /// See the formula.
-    pub exponent: i16,
+    /// An `f32` with this exponent field, or a greater one, is out of range. At most 255 in a model.
+    pub ceiling: i16,
+}
+
+impl Scale {
+    /// The ceiling at which the multiplier is the factor itself.
+    pub const UNIT_CEILING: i16 = 141;
+
+    /// Multiplies by `multiplier` · 2^(−`halvings`).
+    pub const fn new(multiplier: u16, halvings: i16) -> Self {
+        Self { offset: 0, multiplier, ceiling: Self::UNIT_CEILING + halvings }
+    }
 }
 
 /// A [`Scale`] in half the space, for models that were trained through its rounding.
@@ -286,7 +304,7 @@ pub struct ShortScale {
     /// The multiplier divided by 256.
     pub multiplier: u8,
     /// As in [`Scale`].
-    pub exponent: i8,
+    pub ceiling: u8,
 }
 
 impl From<ShortScale> for Scale {
@@ -295,7 +313,7 @@ impl From<ShortScale> for Scale {
         Self {
             offset: i32::from(short.offset) << 4,
             multiplier: u16::from(short.multiplier) << 8,
-            exponent: short.exponent.into(),
+            ceiling: short.ceiling.into(),
         }
     }
 }

@@ -1,10 +1,11 @@
 //! Notices inputs that are far from all training data.
 //!
 //! The model holds boxes round its training data. An input's distance from a box is the sum, over
-//! the features, of the square of how far it lies outside.
+//! the features, of the square of how far it lies outside. A small fixed-point model may have
+//! no room for a box, and then the origin stands in for one.
 
 /// The distance to the first box found within `limit`, or `None` if all are further. Each box is
-/// a (low, high) for every lane; with no boxes at all, the origin stands in for one.
+/// a (low, high) for every lane.
 #[inline(always)]
 pub fn distance_within<T: Copy>(
     limit: u32,
@@ -13,14 +14,6 @@ pub fn distance_within<T: Copy>(
     units: impl Fn(T) -> i32,
 ) -> Option<u32> {
     let spend = |left: u32, gap: u32| left.checked_sub(gap.min(0xFFFF).pow(2));
-    if boxes.is_empty() {
-        return Some(
-            limit
-                - lanes
-                    .iter()
-                    .try_fold(limit, |left, &lane| spend(left, units(lane).unsigned_abs()))?,
-        );
-    }
     loop {
         let bounds = boxes.split_off(..lanes.len())?;
         let left = lanes.iter().zip(bounds).try_fold(limit, |left, (&lane, &[low, high])| {
@@ -47,6 +40,5 @@ pub(crate) fn is_unfamiliar<T: Copy>(
     units: impl Fn(T) -> i32,
 ) -> bool {
     let limit = parts.shape.guard_limit;
-    limit != 0
-        && distance_within(limit, parts.array(crate::format::tag::GUARD), lanes, units).is_none()
+    limit != 0 && distance_within(limit, parts.guard, lanes, units).is_none()
 }

@@ -17,6 +17,12 @@ pub(crate) mod sealed {
         /// The IEEE 754 bits of this value, found without floating-point operations.
         fn float_bits(self) -> u32;
 
+        /// The same slice, if this is `f32`.
+        #[inline(always)]
+        fn as_floats(_: &[Self]) -> Option<&[f32]> {
+            None
+        }
+
         /// The value, if the type is narrow enough for a 32-bit multiplication.
         #[inline(always)]
         fn narrow(self) -> Option<i32> {
@@ -30,6 +36,10 @@ impl sealed::Input for f32 {
     #[inline(always)]
     fn float_bits(self) -> u32 {
         self.to_bits()
+    }
+    #[inline(always)]
+    fn as_floats(values: &[f32]) -> Option<&[f32]> {
+        Some(values)
     }
 }
 
@@ -73,10 +83,10 @@ pub(crate) fn is_nan(bits: u32) -> bool {
     bits << 1 > 0xFF00_0000
 }
 
-/// Offsets are at most this, so that subtracting one from a product cannot overflow.
+/// Offsets are at most this, so that adding one to a product cannot overflow.
 pub(crate) const MAX_OFFSET: u32 = (1 << 30) - 1;
 
-/// Applies `scale` to the `f32` with these bits. `None` if x · multiplier · 2^(−exponent) is far
+/// Applies `scale` to the `f32` with these bits. `None` if the product is far
 /// past every range (2²⁸ or more), which includes infinities and NaN.
 ///
 /// The error is at most half a step plus 2⁻²⁹ of the product. Zero and subnormal inputs are read
@@ -86,13 +96,13 @@ pub(crate) fn scaled(bits: u32, scale: Scale) -> Option<i32> {
     let exponent = (bits << 1 >> 24) as i32;
     // x = mantissa · 2^(exponent − 158) with the mantissa at the top of the word; the product
     // drops 16 bits, and one more is kept for rounding.
-    let shift = i32::from(scale.exponent) + 141 - exponent;
+    let shift = i32::from(scale.ceiling) - exponent;
     if shift < 1 {
         return None;
     }
     let product = isa::mul_mantissa(bits << 8 | SIGN, scale.multiplier);
     let magnitude = ((product.checked_shr(shift as u32).unwrap_or(0) + 1) >> 1) as i32;
-    Some(if bits & SIGN == 0 { magnitude } else { -magnitude }.wrapping_sub(scale.offset))
+    Some(if bits & SIGN == 0 { magnitude } else { -magnitude }.wrapping_add(scale.offset))
 }
 
 /// The nearer of ±`limit` for an input that [`scaled`] put, or found, out of range.
@@ -124,13 +134,14 @@ mod tests {
             let scale = Scale {
                 offset: random.i32(-1000..1000),
                 multiplier: random.u16(0x8000..),
-                exponent: random.i16(-20..50),
+                ceiling: random.i16(120..190),
             };
-            let product =
-                f64::from(x) * f64::from(scale.multiplier) * 2f64.powi(-i32::from(scale.exponent));
+            let product = f64::from(x)
+                * f64::from(scale.multiplier)
+                * 2f64.powi(141 - i32::from(scale.ceiling));
             match scaled(x.to_bits(), scale) {
                 Some(value) => assert!(
-                    (f64::from(value + scale.offset) - product).abs()
+                    (f64::from(value - scale.offset) - product).abs()
                         <= 0.5 + product.abs() / 2f64.powi(29)
                 ),
                 None => assert!(product.abs() >= 2f64.powi(28), "{x} {scale:?}"),

@@ -22,6 +22,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("models are read in place and are little-endian");
 
+mod couple;
 mod decide;
 mod embed;
 pub mod engine;

@@ -5,45 +5,46 @@ use crate::format::{
     Decision, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_DEGREE, MAX_FEATURES,
     MAX_SECTION_BYTES, MAX_VECTORS, Shape, Width, checksum, tag,
 };
+use crate::workspace::cast;
 use bytemuck::Pod;
 
-/// The parts that every prediction reads have the tags from here on.
+/// The parts from here to the guard are whole, aligned words.
 const FIRST_BULK: u8 = tag::SCALER;
 
 /// A checked model, still in flash. At most 64 bytes, so that moving it needs no `memcpy`.
 #[derive(Clone, Copy, Debug)]
 pub struct Parts<'a> {
     pub(crate) shape: &'a Shape,
+    pub(crate) outputs: usize,
+    pub(crate) guard: &'a [[i8; 2]],
     body: &'a [u8],
-    bulk: [&'a [u8]; (tag::GUARD - FIRST_BULK + 1) as usize],
+    bulk: [&'a [u32]; (tag::GUARD - FIRST_BULK) as usize],
 }
 
 impl<'a> Parts<'a> {
-    /// A part's bytes; empty if the model has no such part.
+    /// A part's bytes, found anew; empty if the model has no such part.
     #[inline(always)]
     pub(crate) fn bytes(&self, tag: u8) -> &'a [u8] {
-        self.bulk
-            .get(usize::from(tag.wrapping_sub(FIRST_BULK)))
-            .copied()
-            .unwrap_or_else(|| find(self.body, tag).unwrap_or_default())
+        find(self.body, tag).unwrap_or_default()
     }
 
-    /// A part as an array of numbers. Loading has checked its alignment.
+    /// A bulk part as an array of numbers.
     #[inline(always)]
     pub(crate) fn array<T: Pod>(&self, tag: u8) -> &'a [T] {
-        bytemuck::try_cast_slice(self.bytes(tag)).unwrap_or_default()
+        cast(self.bulk.get(usize::from(tag - FIRST_BULK)).copied().unwrap_or_default())
     }
 
     #[inline(always)]
     pub(crate) fn load(bytes: &'a [u8]) -> Result<Self, Error> {
         let body = checked_body(bytes)?;
-        let shape = bytemuck::checked::try_from_bytes(find(body, tag::SHAPE)?)
+        let shape: &Shape = bytemuck::checked::try_from_bytes(find(body, tag::SHAPE)?)
             .map_err(|_| Error::Malformed)?;
         let mut bulk = [&[][..]; _];
         for (slot, tag) in bulk.iter_mut().zip(FIRST_BULK..) {
-            *slot = find(body, tag)?;
+            *slot = cast(find(body, tag)?);
         }
-        Ok(Self { shape, body, bulk })
+        let guard = cast(find(body, tag::GUARD)?);
+        Ok(Self { shape, outputs: shape.outputs(), guard, body, bulk })
     }
 
     /// The checks that every engine needs.
@@ -56,7 +57,7 @@ impl<'a> Parts<'a> {
         let shape = self.shape;
         let classes_fit = match shape.decision {
             Decision::Vote | Decision::Highest | Decision::Coupled => {
-                (2..=MAX_CLASSES as u32).contains(&shape.classes)
+                (2..=MAX_CLASSES as u16).contains(&shape.classes)
             }
             Decision::Anomaly => shape.classes == 2,
             Decision::Regression => shape.classes == 0,
@@ -72,21 +73,22 @@ impl<'a> Parts<'a> {
 
     fn lengths_agree(&self) -> bool {
         let shape = self.shape;
-        let length = |tag| self.bytes(tag).len();
+        let length = |tag| self.array::<u8>(tag).len();
         let matrix = |rows: u32, lanes, width: Width| {
             product(
                 rows as usize,
                 if shape.float { GROUP * lanes } else { width.group_words(lanes) },
             )
         };
-        let (features, outputs) = (shape.features as usize, shape.outputs());
+        let (features, outputs) = (shape.features as usize, self.outputs);
         let names = self.bytes(tag::NAMES).iter().filter(|&&byte| byte == 0).count();
         let dense_bytes = product(shape.terms(), outputs * shape.coefficient_width.bytes());
         length(tag::SCALER) == features * if shape.short_scaler { 4 } else { 8 }
             && length(tag::PROJECTION) == matrix(shape.projected.into(), features, Width::Byte)
             && length(tag::VECTORS) == matrix(shape.vectors, shape.lanes(), shape.vector_width)
             && (shape.sparse || length(tag::COEFFICIENTS) == dense_bytes)
-            && length(tag::OUTPUTS) == outputs * if shape.float { 4 } else { 5 }
+            && length(tag::OUTPUTS)
+                == 4 * (outputs + if shape.float { 0 } else { outputs.div_ceil(4) })
             && names == shape.classes as usize
     }
 }
@@ -103,7 +105,7 @@ fn find(mut body: &[u8], wanted: u8) -> Result<&[u8], Error> {
         (payload, body) = postcard::take_from_bytes(body).map_err(|_| Error::Malformed)?;
         if (tag::RECORDING + 1..tag::FIRST_OPTIONAL).contains(&tag) {
             return Err(Error::TooNew);
-        } else if tag < tag::GUARD && !is_aligned(payload) {
+        } else if tag < tag::GUARD && !(is_aligned(payload) && payload.len().is_multiple_of(4)) {
             return Err(Error::Malformed);
         } else if tag == wanted {
             found = payload;

@@ -181,7 +181,11 @@ pub(crate) fn shift_wide(x: i64, shift: i32) -> i64 {
 
 #[inline(always)]
 pub(crate) fn clamp_to_word(x: i64) -> i32 {
-    x.clamp((-i32::MAX).into(), i32::MAX.into()) as i32
+    match i32::try_from(x) {
+        Ok(word) if word != i32::MIN => word,
+        _ if x < 0 => -i32::MAX,
+        _ => i32::MAX,
+    }
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
 //! A model read in place.
 
+use crate::couple::couple;
+use crate::decide::Score;
 use crate::engine::{Engine, Fixed};
-use crate::format::{Shape, tag};
+use crate::format::{Decision, Shape, tag};
 use crate::load::Parts;
 use crate::stream::Recording;
-use crate::workspace::{Workspace, cast_mut, split_mut};
+use crate::workspace::{Workspace, cast, cast_mut, split_mut};
 use crate::{Error, Input, Prediction, decide};
 use core::marker::PhantomData;
 
@@ -33,6 +35,9 @@ impl<'a, E: Engine> Model<'a, E> {
         if !parts.is_consistent() {
             return Err(Error::Malformed);
         }
+        if !E::COUPLES && parts.shape.decision == Decision::Coupled {
+            return Err(Error::WrongEngine);
+        }
         E::check(&parts)?;
         Ok(Self { parts, engine: PhantomData })
     }
@@ -50,12 +55,25 @@ impl<'a, E: Engine> Model<'a, E> {
         if features.len() != self.features() {
             return Err(Error::InputCount { expected: shape.features });
         }
-        let mut workspace = Workspace::new(shape, workspace)?;
+        let mut workspace = Workspace::new(&self.parts, workspace)?;
         let flags = E::evaluate(&self.parts, features, &mut workspace)?;
-        let scores = split_mut(cast_mut(workspace.sums), shape.outputs()).0;
-        let evidence =
-            decide::evidence(shape, scores, split_mut(cast_mut(workspace.lanes), self.classes()).0);
-        let class = decide::winner(evidence);
+        let (scores, unused) =
+            split_mut(cast_mut::<_, E::Score>(workspace.sums), self.parts.outputs);
+        let (class, evidence) = match *scores {
+            [score] if shape.sharpness == 0 => {
+                (if score > E::Score::ZERO { 0 } else { u8::from(shape.classes != 0) }, &[][..])
+            }
+            _ => {
+                let spare = split_mut(workspace.lanes, self.classes()).0;
+                if E::COUPLES && shape.decision == Decision::Coupled {
+                    couple(scores, shape.score_bits.into(), cast_mut(unused), spare);
+                    (decide::winner(spare), cast(spare))
+                } else {
+                    let evidence = decide::evidence(shape, scores, cast_mut(spare));
+                    (decide::winner(evidence), evidence)
+                }
+            }
+        };
         Ok(Prediction { model: self, scores, evidence, class, flags })
     }
 
@@ -66,7 +84,7 @@ impl<'a, E: Engine> Model<'a, E> {
 
     /// How many classes there are; 0 for regression.
     pub fn classes(&self) -> usize {
-        self.shape().classes as usize
+        self.shape().classes.into()
     }
 
     /// A class's name; empty if there is no such class.
@@ -77,7 +95,7 @@ impl<'a, E: Engine> Model<'a, E> {
 
     /// Memory that [`predict`](Self::predict) needs.
     pub fn workspace_bytes(&self) -> usize {
-        Workspace::bytes(self.shape())
+        Workspace::bytes(&self.parts)
     }
 
     /// How the training recordings were windowed; an error for a model trained on a table.

@@ -2,6 +2,7 @@
 
 use crate::decide::Score;
 use crate::engine::{Engine, Fixed, sealed::Flags};
+use crate::format::Decision;
 use crate::{Model, math};
 
 /// A probability with 15 fraction bits.
@@ -75,9 +76,13 @@ impl<'w, E: Engine> Prediction<'w, E> {
         if sharpness == 0 {
             return None;
         }
+        let coupled = E::COUPLES && self.model.shape().decision == Decision::Coupled;
         let best = *self.evidence.get(usize::from(crate::decide::winner(self.evidence)))?;
-        // 16 fraction bits; the winner's weight is 1.
-        let weights = self.evidence.iter().map(move |own| {
+        // 16 fraction bits, and at most 1.
+        let weights = self.evidence.iter().map(move |&own| {
+            if coupled {
+                return bytemuck::must_cast(own);
+            }
             let halvings = (u64::from(own.deficit(best, bits)) * u64::from(sharpness)) >> 16;
             math::exp2_negative(halvings.min(31 << 16) as u32, 16) >> 7
         });

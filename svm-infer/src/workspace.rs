@@ -1,11 +1,12 @@
 //! Divides the caller's memory.
 
 use crate::Error;
-use crate::format::{GROUP, KernelKind, Shape};
+use crate::format::GROUP;
+use crate::load::Parts;
 use bytemuck::Pod;
 
 /// Kernel values are made, then summed, this many at a time.
-pub(crate) const BLOCK: usize = 64;
+pub const BLOCK: usize = 64;
 /// Bytes that aligning a caller's buffer to 8 can cost.
 pub(crate) const SLACK: usize = 7;
 
@@ -20,25 +21,32 @@ pub struct Workspace<'w> {
 }
 
 impl<'w> Workspace<'w> {
-    fn lengths(shape: &Shape) -> [usize; 3] {
-        let block = if shape.kernel == KernelKind::Linear { 0 } else { shape.terms().min(BLOCK) };
-        let lanes = (shape.features.max(shape.classes) as usize + GROUP - 1) & !(GROUP - 1);
-        [shape.outputs(), lanes, shape.projected as usize + block]
-    }
-
-    fn total([sums, lanes, values]: [usize; 3]) -> usize {
-        SLACK + 8 * sums + 4 * (lanes + values)
-    }
-
-    pub(crate) fn bytes(shape: &Shape) -> usize {
-        Self::total(Self::lengths(shape))
+    /// In double words.
+    #[inline(always)]
+    fn lengths(parts: &Parts<'_>) -> [usize; 3] {
+        let shape = parts.shape;
+        let words = |count: u32| (count as usize + GROUP - 1) / GROUP * 2;
+        let block = words(shape.vectors).min(BLOCK / 2);
+        let lanes = words(shape.features.max(shape.classes.into()));
+        [parts.outputs, lanes, usize::from(shape.projected) / 2 + block]
     }
 
     #[inline(always)]
-    pub(crate) fn new(shape: &Shape, memory: &'w mut [u8]) -> Result<Self, Error> {
-        let [sums, lanes, values] = Self::lengths(shape);
-        let mut arena = Arena::new(memory, Self::total([sums, lanes, values]))?;
-        Ok(Self { sums: arena.take(sums), lanes: arena.take(lanes), values: arena.take(values) })
+    pub(crate) fn bytes(parts: &Parts<'_>) -> usize {
+        let [sums, lanes, values] = Self::lengths(parts);
+        SLACK + 8 * (sums + lanes + values)
+    }
+
+    #[inline(always)]
+    pub(crate) fn new(parts: &Parts<'_>, memory: &'w mut [u8]) -> Result<Self, Error> {
+        let ([sums, lanes, values], needed) = (Self::lengths(parts), Self::bytes(parts));
+        let divide = |memory: &'w mut [u8]| {
+            let all: &mut [i64] = bytemuck::pod_align_to_mut(memory.get_mut(..needed)?).1;
+            let (sums, rest) = all.split_at_mut_checked(sums)?;
+            let (lanes, rest) = rest.split_at_mut_checked(lanes)?;
+            Some(Self { sums, lanes: cast_mut(lanes), values: cast_mut(rest.get_mut(..values)?) })
+        };
+        divide(memory).ok_or(Error::BufferTooSmall { needed: needed as u32 })
     }
 }
 

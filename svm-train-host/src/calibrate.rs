@@ -11,6 +11,9 @@ pub(crate) struct Calibration {
 }
 
 impl Calibration {
+    /// For a score that is the natural log of the first class's odds.
+    pub const LOG_ODDS: Self = Self { sharpness: std::f64::consts::LOG2_E / 2.0, offset: 0.0 };
+
     /// Minimises the log loss on `rows`, whose evidence is given row after row.
     pub fn fit(examples: &Examples, rows: &[usize], evidence: &[f32], with_offset: bool) -> Self {
         let classes = examples.class_count();

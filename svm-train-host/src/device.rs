@@ -4,7 +4,7 @@ use crate::window::Layout;
 use crate::{Result, Rows};
 use rayon::prelude::*;
 use svm_infer::engine::{Engine, Fixed, Float};
-use svm_infer::format::{Header, Shape, tag};
+use svm_infer::format::{Decision, Header, Shape, tag};
 use svm_infer::{Error, Model, Stream};
 
 /// A checked device section: what goes into flash.
@@ -96,6 +96,9 @@ impl DeviceModel {
 
     /// The name, in `svm_infer::engine`, of the smallest engine that runs this model.
     pub fn engine(&self) -> String {
+        if self.shape.decision == Decision::Coupled {
+            return if self.shape.float { "Float" } else { "Fixed" }.into();
+        }
         let kernel = crate::Kernel::name(self.shape.kernel);
         let kernel = kernel[..1].to_uppercase() + &kernel[1..];
         if self.shape.float {

@@ -37,7 +37,9 @@ impl Section {
         ];
         let mut bytes = vec![0; HEADER_BYTES];
         for (tag, payload, alignment) in parts.into_iter().filter(|part| !part.1.is_empty()) {
-            let part = postcard::to_allocvec(&(tag, payload)).expect("bytes always serialise");
+            let mut payload = payload.to_vec();
+            payload.resize(payload.len().next_multiple_of(alignment), 0);
+            let part = postcard::to_allocvec(&(tag, &payload)).expect("bytes always serialise");
             let prefix = part.len() - payload.len();
             bytes.resize((bytes.len() + prefix).next_multiple_of(alignment) - prefix, tag::PADDING);
             bytes.extend(part);

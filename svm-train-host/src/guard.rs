@@ -78,8 +78,7 @@ pub(crate) fn add(
                     .chunks(width)
                     .map(distance)
                     .min()
-                    .unwrap_or_else(|| distance(&[]))
-                    .into(),
+                    .map_or_else(|| crate::statistics::length(units).powi(2), f64::from),
             );
         });
     }

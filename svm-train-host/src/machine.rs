@@ -95,7 +95,7 @@ impl Machine {
             kernel: self.kernel.kind,
             decision: self.decision,
             features: self.scaler.factors.len() as u32,
-            classes: self.classes.len() as u32,
+            classes: self.classes.len() as u16,
             vectors: self.vectors.len() as u32,
             degree: if self.kernel.kind == KernelKind::Polynomial {
                 self.kernel.degree as u8
@@ -131,5 +131,10 @@ pub(crate) fn decide(shape: &Shape, scores: &[f64], margins: bool) -> (usize, Ve
     let mut spare = vec![0.0; shape.classes as usize];
     let scores: Vec<f32> = scores.iter().map(|&score| score as f32).collect();
     let evidence = format::evidence(&shape, &scores, &mut spare).to_vec();
+    if shape.decision == Decision::Coupled {
+        let mut chances = vec![0; evidence.len()];
+        format::couple(&scores, 0, &mut vec![0; scores.len()], &mut chances);
+        return (format::winner(&chances).into(), evidence);
+    }
     (format::winner(&evidence).into(), evidence)
 }

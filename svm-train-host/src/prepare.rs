@@ -1,11 +1,12 @@
 //! Fits examples to the task: checks their labels, orders classes and applies weights.
 
 use crate::examples::{Targets, find_label};
+use crate::machine::{Machine, decide};
 use crate::options::{ClassWeights, Task};
 use crate::read::Categories;
 use crate::{Error, Examples, Glitch, Options, Result};
 use std::borrow::Cow;
-use svm_infer::format::MAX_CLASSES;
+use svm_infer::format::{Decision, MAX_CLASSES};
 
 /// Afterwards the kind of targets says what the task is. Also returns the glitches left out.
 pub(crate) fn prepare<'a>(
@@ -67,6 +68,49 @@ pub(crate) fn prepare<'a>(
         )));
     }
     Ok((examples, glitches))
+}
+
+/// The examples for a machine that was made elsewhere. Only a smaller model that `learns` from it
+/// needs targets: their labels, in the machine's numbering, or else its own answers.
+pub(crate) fn for_machine(
+    examples: &Examples,
+    machine: &Machine,
+    learns: bool,
+) -> Result<Examples> {
+    let (shape, names) = (machine.shape(), &machine.classes);
+    let targets = match (machine.decision, &examples.targets) {
+        _ if !learns => Targets::Unknown,
+        (Decision::Anomaly, _) => Targets::Unknown,
+        (Decision::Regression, Targets::Unknown) => Targets::Values(machine.scores(&examples.rows)),
+        (Decision::Regression, _) => Targets::Values(examples.numbers()?),
+        (_, Targets::Classes(labels)) => {
+            let place = |label: &String| {
+                find_label(names, label).ok_or_else(|| {
+                    Error::Data(format!(
+                        "the label `{label}` is not one of the model's classes ({})",
+                        names.join(", ")
+                    ))
+                })
+            };
+            let places = labels.names.iter().map(place).collect::<Result<Vec<_>>>()?;
+            let codes = labels.codes.iter().map(|&code| places[code as usize] as u32).collect();
+            Targets::Classes(Categories { names: names.clone(), codes })
+        }
+        _ => {
+            let scores = machine.scores(&examples.rows);
+            let codes =
+                scores.chunks(shape.outputs()).map(|own| decide(&shape, own, false).0 as u32);
+            Targets::Classes(Categories { names: names.clone(), codes: codes.collect() })
+        }
+    };
+    let examples = Examples { targets, ..examples.clone() };
+    match examples.rows_by_class().iter().position(Vec::is_empty) {
+        Some(class) => Err(Error::Data(format!(
+            "the data have no row of class `{}`, so a smaller model could not learn it",
+            names[class]
+        ))),
+        None => Ok(examples),
+    }
 }
 
 fn class_named(examples: &Examples, name: &str, flag: &str) -> Result<usize> {

@@ -15,7 +15,7 @@ use crate::select::{self, Candidate, FoldMethod, Folds, HeldOut, Search, Trial};
 use crate::shrink::{self, Contender, Shrinking};
 use crate::{Error, Examples, Glitch, Options, Result, SavedModel};
 use std::time::Instant;
-use svm_infer::format::{MAX_SECTION_BYTES, MAX_VECTORS};
+use svm_infer::format::{Decision, MAX_SECTION_BYTES, MAX_VECTORS};
 
 /// Checked options, ready to train.
 #[derive(Clone)]
@@ -94,18 +94,33 @@ impl<'a> Trainer<'a> {
     /// within their budget. `examples` are inputs like those that it will meet, with or without
     /// labels. Without any, the form is f32 and cannot flag unfamiliar input.
     pub fn convert(&self, machine: &Machine, examples: Option<&Examples>) -> Result<Conversion> {
+        machine.check(
+            examples.map_or(machine.scaler.factors.len(), |examples| examples.rows.width()),
+        )?;
+        let calibration = (machine.decision == Decision::Coupled).then_some(Calibration::LOG_ODDS);
+        let mut machine = machine.clone();
+        // One pair needs no coupling, and so no room for its code.
+        if calibration.is_some() && machine.classes.len() == 2 {
+            machine.decision = Decision::Vote;
+        }
         let Some(examples) = examples else {
-            machine.check(machine.scaler.factors.len())?;
-            let device = DeviceModel::new(&quantize::float_section(machine).section.encode())?;
+            if self.options.budget.is_set() {
+                return Err(Error::Setting("a budget needs --data to learn from".into()));
+            }
+            let mut section = quantize::float_section(&machine).section;
+            section.shape.sharpness = calibration.map_or(0, |own| own.stored_sharpness());
+            let device = DeviceModel::new(&section.encode())?;
             return Ok(Conversion { device, agreement: None, shrinking: None });
         };
-        machine.check(examples.rows.width())?;
-        let monitor = Monitor::new(self.callback);
-        let folds = Folds::new(examples, self.options.seed);
-        let job =
-            Job { folds, examples, options: &self.options, monitor: &monitor, glitches: vec![] };
-        let (device, agreement) = job.exact_model(machine, None)?;
-        Ok(Conversion { device, agreement, shrinking: None })
+        let examples =
+            &crate::prepare::for_machine(examples, &machine, self.options.budget.is_set())?;
+        let options = &Options { probability: calibration.is_some(), ..self.options.clone() };
+        let (folds, monitor) = (Folds::new(examples, options.seed), &Monitor::new(self.callback));
+        Job { folds, examples, options, monitor, glitches: Vec::new() }.convert(
+            None,
+            &machine,
+            calibration,
+        )
     }
 
     fn with_job<T>(
@@ -182,12 +197,8 @@ impl Job<'_> {
                 }
             }
         }
-        let (device, agreement, shrinking) = if options.budget.is_set() {
-            shrink::within_budget(self, &fit, &machine, calibration)?
-        } else {
-            let (device, agreement) = self.exact_model(&machine, calibration)?;
-            (device, agreement, None)
-        };
+        let Conversion { device, agreement, shrinking } =
+            self.convert(Some(&fit), &machine, calibration)?;
         monitor.check()?;
 
         let notes = Notes {
@@ -273,6 +284,20 @@ impl Job<'_> {
                 )))
             }
         }
+    }
+
+    /// The device's form of the machine or, for a budget, of the best model that fits.
+    fn convert(
+        &self,
+        fit: Option<&Fit>,
+        machine: &Machine,
+        calibration: Option<Calibration>,
+    ) -> Result<Conversion> {
+        if self.options.budget.is_set() {
+            return shrink::within_budget(self, fit, machine, calibration);
+        }
+        let (device, agreement) = self.exact_model(machine, calibration)?;
+        Ok(Conversion { device, agreement, shrinking: None })
     }
 
     /// The device's form of the machine itself.

@@ -37,7 +37,9 @@ fn every_core_gives_the_hosts_results() {
             "{width:?} coefficients"
         );
     }
-    assert!(shapes.iter().any(|shape| shape.projected != 0));
+    assert!([false, true].iter().all(|&saturates| {
+        shapes.iter().any(|shape| shape.projected != 0 && shape.saturates == saturates)
+    }));
     for (name, run) in &*RUNS {
         assert!(run.rows == 40 && run.mismatches == 0, "{name}: {run:?}");
     }
@@ -110,7 +112,7 @@ fn extreme_inputs_give_the_hosts_results_in_bounded_time() {
 
 #[test]
 fn every_width_up_to_the_unrolling_gives_the_hosts_results() {
-    (1..=9).chain([64, 511]).collect::<Vec<usize>>().par_iter().for_each(|&features| {
+    (1..=10).chain([13, 17, 64, 511]).collect::<Vec<usize>>().par_iter().for_each(|&features| {
         let table = Table::blobs(90, features, 2, 1).classes();
         for kernel in [KernelKind::Rbf, KernelKind::Sigmoid] {
             let model = train(given(kernel, 1.0, 0.3 / features as f64), &table).model.device;

@@ -7,14 +7,18 @@ use std::sync::LazyLock;
 use svm_infer::engine::{Engine, Fixed, Float};
 use svm_infer::format::checksum;
 use svm_infer::{Error, Model, Sensor, Stream};
-use svm_train_host::DeviceModel;
+use svm_train_host::{DeviceModel, SavedModel};
 
 static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     golden::specimens().iter().map(|specimen| specimen.model.bytes().to_vec()).collect()
 });
 
+fn section(name: &str) -> Vec<u8> {
+    SavedModel::open(&golden::path(name)).unwrap().device.bytes().to_vec()
+}
+
 fn learned() -> Vec<u8> {
-    std::fs::read(golden::path("learned")).unwrap()
+    section("learned")
 }
 
 fn reseal(bytes: &mut [u8]) {
@@ -61,7 +65,7 @@ fn an_unknown_part_is_refused_only_if_required() {
 
 #[test]
 fn the_header_and_first_parts_are_as_specified() {
-    let bytes = std::fs::read(golden::path("linear")).unwrap();
+    let bytes = section("linear");
     assert_eq!(
         bytes[..12],
         *[b"mSVM\x01\x00\x00\x00", &(bytes.len() as u32).to_le_bytes()[..]].concat()

@@ -5,6 +5,7 @@ mod command_line;
 mod defaults;
 mod emulation;
 mod firmware;
+mod frozen;
 mod importing;
 mod loader;
 mod oracle;

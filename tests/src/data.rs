@@ -45,6 +45,12 @@ impl Table {
         }
     }
 
+    /// With each value exponentiated, so that most are small and a few are huge.
+    pub fn with_heavy_tails(mut self) -> Self {
+        self.values.iter_mut().for_each(|value| *value = (2.0 * *value).exp().min(1e3));
+        self
+    }
+
     /// With classes.
     pub fn classes(&self) -> Examples {
         self.unlabelled().with_labels(&self.labels).unwrap()

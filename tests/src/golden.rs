@@ -1,4 +1,4 @@
-//! Saved models of every kind, whose instruction counts and code sizes are recorded.
+//! Saved models of every kind, whose outputs are frozen and whose costs are recorded.
 
 use crate::zoo::{Recipe, Specimen, recipes};
 use rayon::prelude::*;
@@ -14,7 +14,7 @@ pub fn kinds() -> Vec<Recipe> {
 
 /// Where a kind's model is kept.
 pub fn path(name: &str) -> PathBuf {
-    crate::root().join("tests/golden").join(format!("{name}.svm"))
+    crate::root().join("tests/golden/v1").join(format!("{name}.svm"))
 }
 
 /// Where the figures are kept.
@@ -24,11 +24,7 @@ pub fn figures_path() -> PathBuf {
 
 /// The saved models, with their inputs.
 pub fn specimens() -> Vec<Specimen> {
-    let open = |kind: &Recipe| Specimen {
-        name: kind.name.clone(),
-        model: SavedModel::open(&path(&kind.name)).unwrap().device,
-        inputs: kind.inputs(),
-    };
+    let open = |kind: &Recipe| kind.specimen(SavedModel::open(&path(&kind.name)).unwrap());
     kinds().iter().map(open).collect()
 }
 

@@ -1,12 +1,12 @@
 //! A model of every kind, with inputs for it.
 
-use crate::data::{Table, recordings};
+use crate::data::{Table, recordings, recordings_csv};
 use rayon::prelude::*;
 use svm_train_host::emulate::{Emulation, Emulator};
 use svm_train_host::read::Dataset;
 use svm_train_host::{
-    Budget, DeviceModel, Examples, Family, KernelKind, Layout, Options, Precision, Scaling, Task,
-    Trainer, WindowOptions,
+    Budget, Decision, DeviceModel, Examples, Family, KernelKind, Layout, Options, Precision,
+    SavedModel, Scaling, Task, Trainer, WindowOptions,
 };
 
 /// What a model is run on.
@@ -64,6 +64,10 @@ pub struct Recipe {
 enum Source {
     /// Rows, features and classes, and how far out one row lies.
     Table(usize, usize, usize, f32),
+    /// Features of which a few values are huge.
+    HeavyTails(usize),
+    /// Features and classes of a machine whose outputs are then given another meaning, as imports are.
+    Imported(usize, usize, Decision),
     /// Channels and their level.
     Recordings(usize, f32, WindowOptions),
 }
@@ -140,6 +144,14 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
     table("learned-least", learned(120 + 12 * (narrow + few), narrow), narrow, few, 0.0);
     table("learned-sparse", learned(700 + 100 * size, narrow), narrow, 12, 0.0);
 
+    let mut other =
+        |name: &str, options, source| all.push(Recipe { name: name.into(), options, source });
+    other("learned-saturating", learned(400 + 14 * wide, wide), Source::HeavyTails(wide));
+    other("coupled", kernel(Rbf, 1.0, wide), Source::Imported(wide, few, Decision::Coupled));
+    let float = Options { precision: Precision::Float, ..kernel(Rbf, 1.0, wide) };
+    other("coupled-f32", float, Source::Imported(wide, few, Decision::Coupled));
+    other("linear-highest", kernel(Linear, 1.0, 1), Source::Imported(wide, 3, Decision::Highest));
+
     let window = |length: usize, families: &[Family]| WindowOptions {
         hop: Some(1 + length / (2 + size % 3)),
         rate_hz: Some(50.0),
@@ -185,23 +197,48 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
 }
 
 impl Recipe {
-    /// Inputs that the model was not trained on.
-    pub fn inputs(&self) -> Inputs {
-        match &self.source {
-            Source::Table(_, features, classes, _) => {
-                Inputs::Rows(Table::blobs(40, *features, *classes, 2).unlabelled())
+    /// Rows of its kind; none for recordings.
+    fn table(&self, rows: usize, seed: u64) -> Table {
+        match self.source {
+            Source::Table(_, features, classes, _) | Source::Imported(features, classes, _) => {
+                Table::blobs(rows, features, classes, seed)
             }
-            Source::Recordings(channels, level, window) => {
-                Inputs::Samples(recordings(*channels, 12 * window.window, *level, 2))
+            Source::HeavyTails(features) => {
+                Table::blobs(rows, features, 2, seed).with_heavy_tails()
             }
+            Source::Recordings(..) => Table::blobs(0, 1, 1, seed),
         }
     }
 
+    /// Inputs that the model was not trained on.
+    pub fn inputs(&self) -> Inputs {
+        match &self.source {
+            Source::Recordings(channels, level, window) => {
+                Inputs::Samples(recordings(*channels, 12 * window.window, *level, 2))
+            }
+            _ => Inputs::Rows(self.table(40, 2).unlabelled()),
+        }
+    }
+
+    /// A few such inputs as a file. A table ends in two rows that are far out of range.
+    pub fn inputs_csv(&self) -> String {
+        if let Source::Recordings(channels, level, window) = &self.source {
+            return recordings_csv(*channels, 3 * window.window / 2 + 1, *level, 3);
+        }
+        let table = self.table(12, 3);
+        let line = |(row, values): (usize, &[f32])| {
+            let size = [1e2, 1e12].get(row.wrapping_sub(10)).unwrap_or(&1.0);
+            values.iter().map(|value| format!("{:.2e}", value * size)).collect::<Vec<_>>().join(",")
+                + "\n"
+        };
+        table.values.chunks(table.features).enumerate().map(line).collect()
+    }
+
     /// Trains it.
-    pub fn train(&self) -> Specimen {
+    pub fn train(&self) -> SavedModel {
         let examples = match &self.source {
-            &Source::Table(rows, features, classes, outlier) => {
-                let mut table = Table::blobs(rows, features, classes, 1);
+            &Source::Table(rows, _, _, outlier) => {
+                let mut table = self.table(rows, 1);
                 table.values[0] += outlier;
                 if self.options.task == Task::Regress {
                     table.regression()
@@ -209,22 +246,33 @@ impl Recipe {
                     table.classes()
                 }
             }
+            Source::HeavyTails(_) | Source::Imported(..) => self.table(400, 1).classes(),
             Source::Recordings(channels, level, window) => {
                 let data = recordings(*channels, 4 * window.window, *level, 1);
                 Layout::choose(&data, window).unwrap().apply(&data).unwrap().examples
             }
         };
-        let trained =
-            Trainer::new(self.options.clone()).and_then(|trainer| trainer.train(&examples));
-        Specimen {
-            name: self.name.clone(),
-            model: trained.unwrap_or_else(|error| panic!("{}: {error}", self.name)).model.device,
-            inputs: self.inputs(),
-        }
+        let train = || {
+            let trainer = Trainer::new(self.options.clone())?;
+            let mut model = trainer.train(&examples)?.model;
+            if let (&Source::Imported(.., decision), Some(machine)) =
+                (&self.source, &mut model.exact)
+            {
+                machine.decision = decision;
+                model.device = trainer.convert(machine, Some(&examples))?.device;
+            }
+            svm_train_host::Result::Ok(model)
+        };
+        train().unwrap_or_else(|error| panic!("{}: {error}", self.name))
+    }
+
+    /// `model`, with this recipe's name and inputs.
+    pub fn specimen(&self, model: SavedModel) -> Specimen {
+        Specimen { name: self.name.clone(), model: model.device, inputs: self.inputs() }
     }
 }
 
 /// [`recipes`], trained.
 pub fn specimens(size: usize) -> Vec<Specimen> {
-    recipes(size).par_iter().map(Recipe::train).collect()
+    recipes(size).par_iter().map(|recipe| recipe.specimen(recipe.train())).collect()
 }

@@ -4,11 +4,11 @@
 //! joins the offset, so the same sum is |u − z|²/2. Narrow sums are taken modulo 2³²; that is
 //! exact because the energy limit keeps the true result within 32 bits.
 
-use crate::format::{GROUP, KernelKind, Width, tag};
+use crate::format::{GROUP, KernelKind, SATURATION, Width, tag};
 use crate::isa::{self, Operand};
 use crate::load::Parts;
 use crate::math;
-use crate::workspace::{cast, split};
+use crate::workspace::{cast, split, split_mut};
 
 /// The vectors not yet visited, and the input prepared for them.
 pub(super) struct Matrix<'a> {
@@ -23,6 +23,7 @@ pub(super) struct Matrix<'a> {
 }
 
 impl<'a> Matrix<'a> {
+    /// `lanes` are padded with zeros to whole groups.
     #[inline(always)]
     pub fn new(parts: &Parts<'a>, kernel: KernelKind, width: Width, lanes: &'a mut [i32]) -> Self {
         let shape = parts.shape;
@@ -33,8 +34,7 @@ impl<'a> Matrix<'a> {
             offset = offset.wrapping_sub(lead.wrapping_mul(width.zero()));
         } else if width != Width::Word {
             let energy = loop {
-                let energy = lanes.iter().map(|&lane| u64::from((lane * lane) as u32)).sum::<u64>()
-                    >> (u32::from(shape.sum_shift) & 31);
+                let energy = isa::energy(lanes.as_chunks().0) >> (u32::from(shape.sum_shift) & 31);
                 if energy <= shape.energy_limit.into() {
                     break energy as i32;
                 }
@@ -45,7 +45,7 @@ impl<'a> Matrix<'a> {
                 offset = offset.wrapping_add(energy);
             }
         }
-        let operand = operand(lanes, width, lead, offset);
+        let operand = operand(lanes, shape.lanes(), width, lead, offset);
         Self {
             words: parts.array(tag::VECTORS),
             width,
@@ -98,12 +98,19 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// Takes the vectors' stored zero out of the sum and lays the lanes out for the back end.
-#[inline(never)]
-fn operand(lanes: &mut [i32], width: Width, lead: i32, mut offset: i32) -> Operand<'_> {
+/// Takes the vectors' stored zero out of the sum and lays the first `count` lanes out for the back end.
+#[inline(always)]
+fn operand(
+    lanes: &mut [i32],
+    count: usize,
+    width: Width,
+    lead: i32,
+    mut offset: i32,
+) -> Operand<'_> {
+    let lanes = split_mut(lanes, (count + 1) & !1).0;
     if width != Width::Word {
-        offset = offset.wrapping_sub(lanes.iter().sum::<i32>().wrapping_mul(width.zero()));
-        isa::pack(lanes.as_chunks_mut().0, width);
+        let total = isa::pack(lanes.as_chunks_mut().0, width);
+        offset = offset.wrapping_sub(total.wrapping_mul(width.zero()));
     }
     Operand { lanes, lead, offset }
 }
@@ -125,17 +132,24 @@ fn normalise(lanes: &mut [i32], lead: &mut i32, bits: u32) -> u32 {
 /// Multiplies the input by the projection. Returns whether a result was clipped.
 #[inline(always)]
 pub(super) fn project(parts: &Parts<'_>, lanes: &mut [i32], projected: &mut [i32]) -> bool {
-    let shift = u32::from(parts.shape.projection_shift);
+    let shape = parts.shape;
+    if shape.saturates {
+        let held = |lane: i32| lane.clamp(-SATURATION, SATURATION - 1);
+        for group in lanes.as_chunks_mut().0 {
+            let [a, b, c, d] = *group;
+            *group = [held(a), held(b), held(c), held(d)];
+        }
+    }
     isa::byte_products(
         parts.array(tag::PROJECTION),
-        &operand(lanes, Width::Byte, 0, 0),
+        &operand(lanes, shape.features as usize, Width::Byte, 0, 0),
         projected.as_chunks_mut().0,
     );
-    let mut clipped = false;
+    let mut lost = 0;
     for lane in projected {
-        let exact = lane.wrapping_shr(shift);
-        *lane = exact.clamp(-0x7FFF, 0x7FFF);
-        clipped |= *lane != exact;
+        let exact = lane.wrapping_shr(shape.projection_shift.into());
+        *lane = exact.clamp(i16::MIN.into(), i16::MAX.into());
+        lost |= *lane ^ exact;
     }
-    clipped
+    lost != 0
 }

@@ -26,7 +26,7 @@ pub(super) fn cannot_overflow(parts: &Parts<'_>, form: Form) -> bool {
         || parts
             .array::<Scale>(tag::SCALER)
             .iter()
-            .all(|scale| scale.offset.unsigned_abs() <= MAX_OFFSET);
+            .all(|scale| scale.offset.unsigned_abs() <= MAX_OFFSET && scale.ceiling as u16 <= 255);
     // Back ends may read a half as signed or unsigned.
     let halves_are_positive = form.vectors != Width::Half
         || parts.array::<u32>(tag::VECTORS).iter().all(|word| word & 0x8000_8000 == 0);
@@ -41,8 +41,11 @@ pub(super) fn cannot_overflow(parts: &Parts<'_>, form: Form) -> bool {
         && shape.input_limit <= most_input
         && shape.sum_shift < 32
         && (shape.vector_width == form.vectors || kernel == KernelKind::Linear)
-        && (form.learned || !shape.short_scaler)
-        && (shape.projected == 0 || (kernel == KernelKind::Rbf && form.learned))
+        && if form.learned {
+            kernel == KernelKind::Rbf
+        } else {
+            !shape.short_scaler && shape.projected == 0
+        }
         && (form.coefficients != Width::Word || sums_fit(parts))
 }
 

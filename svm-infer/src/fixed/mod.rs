@@ -10,11 +10,11 @@ mod kernel;
 mod sums;
 
 use crate::engine::sealed::{Engine, Flags};
-use crate::engine::{Fixed, kernel_of, width_of};
-use crate::format::{KernelKind, Scale, Shape, ShortScale, Width, tag};
+use crate::engine::{ANY, Fixed, kernel_of, width_of};
+use crate::format::{GROUP, KernelKind, Shape, Width, tag};
 use crate::load::Parts;
-use crate::workspace::{Workspace, split, split_mut};
-use crate::{Error, Input, guard, input};
+use crate::workspace::{Workspace, cast, split, split_mut};
+use crate::{Error, Input, guard, isa};
 use arguments::Matrix;
 use sums::Coefficients;
 
@@ -24,7 +24,7 @@ struct Form {
     kernel: KernelKind,
     coefficients: Width,
     vectors: Width,
-    /// May have a short scaler and a projection.
+    /// Is Gaussian, and may have a short scaler, a projection and no box.
     learned: bool,
 }
 
@@ -49,6 +49,7 @@ impl Form {
 
 impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {
     type Score = i32;
+    const COUPLES: bool = KERNEL == ANY;
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {
         let (shape, form) = (parts.shape, Form::of::<KERNEL, BITS>(parts.shape));
@@ -67,47 +68,45 @@ impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {
         inputs: &[I],
         workspace: &mut Workspace<'_>,
     ) -> Result<Flags, Error> {
-        let limit = parts.shape.input_limit as i32;
-        let (lanes, padding) = split_mut(workspace.lanes, inputs.len());
-        let clipped = if Form::of::<KERNEL, BITS>(parts.shape).learned && parts.shape.short_scaler {
-            scale::<I, ShortScale>(inputs, parts.array(tag::SCALER), limit, lanes)?
+        let learned = Form::of::<KERNEL, BITS>(parts.shape).learned;
+        let groups = split_mut(workspace.lanes.as_chunks_mut().0, inputs.len().div_ceil(GROUP)).0;
+        if let Some(padding) = groups.last_mut() {
+            *padding = [0; GROUP];
+        }
+        let lanes = split_mut(groups.as_flattened_mut(), inputs.len()).0;
+        let floats = I::as_floats(inputs).map(cast);
+        if floats.is_none() {
+            lanes
+                .iter_mut()
+                .zip(inputs)
+                .for_each(|(lane, input)| *lane = input.float_bits() as i32);
+        }
+        let (scaler, limit) = (parts.array(tag::SCALER), parts.shape.input_limit as i32);
+        let clipped = if learned && parts.shape.short_scaler {
+            isa::scale_short(floats, scaler, limit, lanes)
         } else {
-            scale::<I, Scale>(inputs, parts.array(tag::SCALER), limit, lanes)?
+            isa::scale(floats, scaler, limit, lanes)
+        }
+        .ok_or(Error::NotANumber)?;
+        let unfamiliar = if learned && parts.guard.is_empty() {
+            is_far_from_origin(parts.shape, groups)
+        } else {
+            is_unfamiliar(parts, lanes)
         };
-        crate::isa::clear(padding);
-        let unfamiliar = is_unfamiliar(parts, lanes);
         Ok(Flags { clipped: score::<KERNEL, BITS>(parts, workspace) | clipped, unfamiliar })
     }
+}
+
+#[inline(always)]
+fn is_far_from_origin(shape: &Shape, lanes: &[[i32; GROUP]]) -> bool {
+    shape.guard_limit != 0
+        && isa::energy(lanes) >> ((2 * shape.guard_shift) & 63) > shape.guard_limit.into()
 }
 
 #[inline(never)]
 fn is_unfamiliar(parts: &Parts<'_>, lanes: &[i32]) -> bool {
     let shift = u32::from(parts.shape.guard_shift);
     guard::is_unfamiliar(parts, lanes, |lane| lane.wrapping_shr(shift))
-}
-
-/// Returns whether any input was clipped.
-#[inline(never)]
-fn scale<I: Input, S: Copy + Into<Scale>>(
-    inputs: &[I],
-    scaler: &[S],
-    limit: i32,
-    lanes: &mut [i32],
-) -> Result<bool, Error> {
-    let mut clipped = false;
-    for ((input, &scale), lane) in inputs.iter().zip(scaler).zip(lanes) {
-        let (bits, scale) = (input.float_bits(), scale.into());
-        *lane = match input::scaled(bits, scale) {
-            Some(value) if value.wrapping_add(limit) as u32 <= 2 * limit as u32 => value,
-            _ if input::is_nan(bits) => return Err(Error::NotANumber),
-            _ if scale.multiplier == 0 => 0,
-            outside => {
-                clipped = true;
-                input::saturated(bits, outside, limit)
-            }
-        };
-    }
-    Ok(clipped)
 }
 
 /// From scaled inputs to scores. Returns whether the input had to be pulled in.
@@ -119,17 +118,17 @@ fn score<const KERNEL: u8, const BITS: u8>(
     let shape = parts.shape;
     let form @ Form { kernel, .. } = Form::of::<KERNEL, BITS>(shape);
     let mut coefficients = Coefficients::new(parts, form.coefficients);
-    crate::isa::clear(crate::workspace::cast_mut(workspace.sums));
+    isa::clear(crate::workspace::cast_mut(workspace.sums));
     if kernel == KernelKind::Linear {
         coefficients.accumulate(split(workspace.lanes, shape.terms()).0, workspace.sums);
         sums::finish(parts, workspace.sums, 0);
         return false;
     }
 
-    let mut lanes = split_mut(workspace.lanes, (shape.features as usize).next_multiple_of(2)).0;
+    let mut lanes = split_mut(workspace.lanes, (shape.features as usize).div_ceil(GROUP) * GROUP).0;
     let (projected, block) = split_mut(workspace.values, shape.projected as usize);
     let mut clipped = false;
-    if kernel == KernelKind::Rbf && form.learned && !projected.is_empty() {
+    if form.learned && !projected.is_empty() {
         clipped = arguments::project(parts, lanes, projected);
         lanes = projected;
     }

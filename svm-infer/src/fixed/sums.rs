@@ -20,7 +20,7 @@ impl<'a> Coefficients<'a> {
     pub fn new(parts: &Parts<'a>, width: Width) -> Self {
         let shape = parts.shape;
         let row = if shape.sparse { 0 } else { shape.terms() };
-        Self { bytes: parts.bytes(tag::COEFFICIENTS), width, row }
+        Self { bytes: parts.array(tag::COEFFICIENTS), width, row }
     }
 
     /// Adds the next values' share to every sum.
@@ -69,9 +69,9 @@ fn accumulate<'a, C: Coefficient>(
 /// Replaces the sums by 32-bit scores, packed at the start: sum · 2^(doublings − shift) + bias.
 #[inline(always)]
 pub(super) fn finish(parts: &Parts<'_>, sums: &mut [i64], doublings: u32) {
-    let (biases, shifts) = split(parts.bytes(tag::OUTPUTS), 4 * sums.len());
+    let (biases, shifts) = split(parts.array::<i32>(tag::OUTPUTS), sums.len());
     let words = Cell::from_mut(cast_mut::<i64, i32>(sums)).as_slice_of_cells();
-    let outputs = cast::<u8, i32>(biases).iter().zip(shifts);
+    let outputs = biases.iter().zip(cast::<i32, u8>(shifts));
     for (([low, high], score), (&bias, &shift)) in
         words.as_chunks().0.iter().zip(words).zip(outputs)
     {

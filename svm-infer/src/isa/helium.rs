@@ -3,39 +3,54 @@
 use super::Coefficient;
 use super::arm::products;
 pub(crate) use super::dsp::*;
-pub(crate) use super::portable::pack_for_words as pack;
-use crate::format::GROUP;
+use super::portable;
+use crate::format::{GROUP, Width};
 use core::arch::asm;
 
-/// The sums are in q0. `$one` adds the pair of lanes in r4 and r5, and `$two` those in r4 to r7.
+/// From four pairs of lanes up, a register holds eight lanes of one vector instead.
+#[inline(always)]
+pub(crate) fn pack(pairs: &mut [[i32; 2]], width: Width) -> i32 {
+    if pairs.len() < 4 {
+        portable::pack_for_words(pairs, width)
+    } else {
+        portable::pack_halves(pairs, width)
+    }
+}
+
+/// Short vectors have their sums in q0, and `$step` adds the pair of lanes in r4 and r5.
+///
+/// For long ones, `$load` takes four pairs of each vector into q0 to q3, and the sums are in r4, r6, r8
+/// and r10. The last step backs up by r5 bytes, over pairs that are zero in its lanes, q5.
 macro_rules! group_loop {
-    ($name:ident, $width:ident, [$($set_up:literal),*], $leads:literal, [$($one:literal),+], [$($two:literal),+]) => {
+    ($name:ident, $width:ident, $pair_bits:literal, $leads:literal, [$($set_up:literal),*], [$($step:literal),+], [$($load:literal),+]) => {
         products!($name, $width,
-            "push {{r4-r11}}", "vpush {{d0-d13}}", $($set_up,)*
-            "ldm r1, {{r8-r11}}", "vdup.32 q2, r10", "lsr r10, r9, #1",
-            "2:", $leads, "vmlas.i32 q0, q2, r11", "mov r1, r8", "tst r9, #1", "beq 3f",
-            "ldm r1!, {{r4, r5}}", $($one,)+
-            "3:", "wls lr, r10, 5f", "4:", "ldm r1!, {{r4-r7}}", $($two,)+ "le lr, 4b",
-            "5:", "vstrw.32 q0, [r2], #16", "cmp r2, r3", "bne 2b",
-            "vpop {{d0-d13}}", "pop {{r4-r11}}"
+            "push {{r4-r11}}", "vpush {{d0-d13}}", "ldm r1, {{r7, r9, r10, r11}}", "vdup.32 q6, r10", "cmp r9, #4", "bhs 4f", $($set_up,)*
+            "2:", $leads, "vmlas.i32 q0, q6, r11", "mov r1, r7", "dls lr, r9",
+            "3:", "ldm r1!, {{r4, r5}}", $($step,)+ "le lr, 3b",
+            "vstrw.32 q0, [r2], #16", "cmp r2, r3", "bne 2b", "b 8f",
+            "4:", "add r1, r7, r9, lsl #2", "vldrw.u32 q5, [r1, #-16]", "negs r5, r9", "and r5, #3",
+            "vctp.32 r5", "vpst", "vmovt.i32 q5, #0", concat!("lsls r5, #", $pair_bits), "subs r9, #1", "lsrs r9, #2",
+            "5:", $leads, "vmlas.i32 q0, q6, r11", "vmov r4, r6, d0", "vmov r8, r10, d1", "mov r1, r7", "wls lr, r9, 7f",
+            "6:", "vldrw.u32 q4, [r1], #16", $($load,)+
+            "vmlava.s16 r4, q0, q4", "vmlava.s16 r6, q1, q4", "vmlava.s16 r8, q2, q4", "vmlava.s16 r10, q3, q4", "le lr, 6b",
+            "7:", "subs r0, r5", $($load,)+
+            "vmlava.s16 r4, q0, q5", "vmlava.s16 r6, q1, q5", "vmlava.s16 r8, q2, q5", "vmlava.s16 r10, q3, q5",
+            "stm r2!, {{r4, r6, r8, r10}}", "cmp r2, r3", "bne 5b",
+            "8:", "vpop {{d0-d13}}", "pop {{r4-r11}}"
         );
     };
 }
 
-group_loop! { half_products, Half, [], "vldrh.u32 q0, [r0], #8",
+group_loop! { half_products, Half, 4, "vldrh.u32 q0, [r0], #8", [],
     ["vldrw.u32 q1, [r0], #16", "vmla.i32 q0, q1, r4", "vshr.u32 q1, q1, #16", "vmla.i32 q0, q1, r5"],
-    ["vldrw.u32 q1, [r0], #16", "vmla.i32 q0, q1, r4", "vshr.u32 q1, q1, #16", "vmla.i32 q0, q1, r5",
-     "vldrw.u32 q1, [r0], #16", "vmla.i32 q0, q1, r6", "vshr.u32 q1, q1, #16", "vmla.i32 q0, q1, r7"]
+    ["vld40.32 {{q0, q1, q2, q3}}, [r0]", "vld41.32 {{q0, q1, q2, q3}}, [r0]", "vld42.32 {{q0, q1, q2, q3}}, [r0]", "vld43.32 {{q0, q1, q2, q3}}, [r0]!"]
 }
 
-// q3 to q6 are where each lane of two pairs lies: bytes 0, 1, 4, 5, and those plus 2, 8 and 10.
-group_loop! { byte_products, Byte,
-    ["movs r4, #0", "vidup.u32 q3, r4, #1", "vshr.u32 q4, q3, #1", "movs r4, #2", "vmla.i32 q3, q4, r4",
-     "vadd.i32 q4, q3, r4", "movs r4, #8", "vadd.i32 q5, q3, r4", "vadd.i32 q6, q4, r4"],
-    "vldrb.u32 q0, [r0], #4",
+// In a short vector's step, q3 and q4 are where a pair's lanes lie: bytes 0, 1, 4, 5, and those plus 2.
+group_loop! { byte_products, Byte, 3, "vldrb.u32 q0, [r0], #4",
+    ["movs r4, #0", "vidup.u32 q3, r4, #1", "vshr.u32 q4, q3, #1", "movs r4, #2", "vmla.i32 q3, q4, r4", "vadd.i32 q4, q3, r4"],
     ["vldrb.u32 q1, [r0, q3]", "vmla.i32 q0, q1, r4", "vldrb.u32 q1, [r0, q4]", "vmla.i32 q0, q1, r5", "adds r0, #8"],
-    ["vldrb.u32 q1, [r0, q3]", "vmla.i32 q0, q1, r4", "vldrb.u32 q1, [r0, q4]", "vmla.i32 q0, q1, r5",
-     "vldrb.u32 q1, [r0, q5]", "vmla.i32 q0, q1, r6", "vldrb.u32 q1, [r0, q6]", "vmla.i32 q0, q1, r7", "adds r0, #16"]
+    ["vld20.32 {{q2, q3}}, [r0]", "vld21.32 {{q2, q3}}, [r0]!", "vmovlb.u8 q0, q2", "vmovlt.u8 q1, q2", "vmovlb.u8 q2, q3", "vmovlt.u8 q3, q3"]
 }
 
 /// A negative count shifts right.

@@ -42,16 +42,16 @@ use thumb2 as chosen;
 
 // A back end's own items shadow the portable ones that it imports.
 pub(crate) use chosen::{
-    byte_products, centre, clear, cross_sum, divide, gaussians, half_products, mul_high,
-    mul_mantissa, mul_twiddle, mul_wide, pack, scatter, shift_right_or_zero, split_all, square,
-    summarise, weighted_sum,
+    byte_products, centre, clear, cross_sum, divide, energy, gaussians, half_products, mul_high,
+    mul_mantissa, mul_twiddle, mul_wide, pack, scale, scale_short, scatter, shift_right_or_zero,
+    split_all, square, summarise, weighted_sum,
 };
 
 pub(crate) use fft::{Twiddle, add_energy};
 
 /// An input ready to be multiplied by vectors.
 pub(crate) struct Operand<'a> {
-    /// An even number of lanes within ±32,767, as [`pack`] left them.
+    /// An even number of 16-bit lanes, as [`pack`] left them.
     pub lanes: &'a [i32],
     /// Multiplies each vector's lead.
     pub lead: i32,

@@ -3,31 +3,91 @@
 pub(crate) use super::fft::split_all;
 use super::fft::{Complex, Twiddle};
 use super::{Coefficient, Crossings, Operand, Summary};
-use crate::format::{GROUP, Width};
-use crate::math;
+use crate::format::{GROUP, Scale, ShortScale, Width};
 use crate::workspace::cast;
+use crate::{input, math};
 use core::num::NonZeroU32;
 
-/// Rearranges the lanes, in place, as the product routines want them.
+/// Scales the `f32` bits in `floats` or, with none, in `lanes` themselves, into `lanes`. Returns
+/// whether any was clipped to ±`limit`, or `None` for NaN.
 #[inline(always)]
-pub(crate) fn pack(_: &mut [[i32; 2]], _: Width) {}
+pub(crate) fn scale(
+    floats: Option<&[u32]>,
+    scaler: &[u32],
+    limit: i32,
+    lanes: &mut [i32],
+) -> Option<bool> {
+    scale_by::<Scale>(floats, cast(scaler), limit, lanes)
+}
+
+/// As [`scale`], with short entries.
+#[inline(always)]
+pub(crate) fn scale_short(
+    floats: Option<&[u32]>,
+    scaler: &[u32],
+    limit: i32,
+    lanes: &mut [i32],
+) -> Option<bool> {
+    scale_by::<ShortScale>(floats, cast(scaler), limit, lanes)
+}
+
+#[inline(always)]
+fn scale_by<S: Copy + Into<Scale>>(
+    floats: Option<&[u32]>,
+    scaler: &[S],
+    limit: i32,
+    lanes: &mut [i32],
+) -> Option<bool> {
+    lanes.iter_mut().zip(floats.unwrap_or_default()).for_each(|(lane, &bits)| *lane = bits as i32);
+    let mut clipped = false;
+    for (lane, &scale) in lanes.iter_mut().zip(scaler) {
+        let (bits, scale) = (*lane as u32, scale.into());
+        *lane = match input::scaled(bits, scale) {
+            Some(value) if value.wrapping_add(limit) as u32 <= 2 * limit as u32 => value,
+            None if input::is_nan(bits) => return None,
+            None if scale.multiplier == 0 => 0,
+            outside => {
+                clipped = true;
+                input::saturated(bits, outside, limit)
+            }
+        };
+    }
+    Some(clipped)
+}
+
+/// Σ lane², for lanes of 16 bits.
+#[inline(never)]
+pub(crate) fn energy(groups: &[[i32; GROUP]]) -> u64 {
+    let both = |a: i32, b: i32| u64::from((a * a) as u32 + (b * b) as u32);
+    groups.iter().map(|&[a, b, c, d]| both(a, b) + both(c, d)).sum()
+}
+
+/// Rearranges the lanes, in place, as the product routines want them. Returns their sum.
+#[inline(always)]
+pub(crate) fn pack(pairs: &mut [[i32; 2]], _: Width) -> i32 {
+    pairs.iter().map(|[first, second]| first + second).sum()
+}
 
 /// Puts pair i into word i as two halves, for back ends with dual 16-bit multipliers.
-#[inline(always)]
-pub(crate) fn pack_halves(pairs: &mut [[i32; 2]], _: Width) {
+#[inline(never)]
+pub(crate) fn pack_halves(pairs: &mut [[i32; 2]], _: Width) -> i32 {
     let words = core::cell::Cell::from_mut(pairs.as_flattened_mut()).as_slice_of_cells();
-    for ([first, second], word) in words.as_chunks().0.iter().zip(words) {
-        word.set(first.get() & 0xFFFF | second.get() << 16);
-    }
+    words.as_chunks().0.iter().zip(words).fold(0, |sum, ([first, second], word)| {
+        let (first, second) = (first.get(), second.get());
+        word.set(first & 0xFFFF | second << 16);
+        sum + first + second
+    })
 }
 
 /// For back ends that multiply a whole word w = a + 2¹⁶b by the first lane x: the second lane y
 /// becomes y − 2¹⁶x, so that w·x + b·y is a·x + b·y with no need to take a out of w.
-#[inline(always)]
-pub(crate) fn pack_for_words(pairs: &mut [[i32; 2]], width: Width) {
+#[inline(never)]
+pub(crate) fn pack_for_words(pairs: &mut [[i32; 2]], width: Width) -> i32 {
+    let sum = pack(pairs, width);
     if width == Width::Half {
         pairs.iter_mut().for_each(|[first, second]| *second -= *first << 16);
     }
+    sum
 }
 
 /// offset + lead · vector's lead + u·z, modulo 2³², for each vector of one-byte coordinates.

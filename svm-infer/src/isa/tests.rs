@@ -20,7 +20,7 @@ fn products_equal_the_portable_ones() {
             let (lead, offset) = (random.i32(..), random.i32(..));
             let (mut expected, mut found) = ([[0; 4]; 3], [[1; 4]; 3]);
             reference(&words, &Operand { lanes: &lanes, lead, offset }, &mut expected);
-            super::pack(lanes.as_chunks_mut().0, width);
+            assert_eq!(lanes.iter().sum::<i32>(), super::pack(lanes.as_chunks_mut().0, width));
             chosen(&words, &Operand { lanes: &lanes, lead, offset }, &mut found);
             assert_eq!(found, expected);
         }

@@ -9,6 +9,26 @@ use crate::format::GROUP;
 use core::arch::asm;
 use core::num::NonZeroU32;
 
+/// `$entry` puts the entry's ceiling into r6 and its multiplier into r7. `$product` puts the mantissa
+/// of the input in r4 times that into r3, and the offset into r6.
+macro_rules! scale_loop {
+    ($name:ident, $words:literal, $unread:literal, [$($entry:literal),+], [$($product:literal),+]) => {
+        super::arm::scaling!($name, $words, $unread, "mov lr, r8", "add lr, r8",
+            "2:", "ldm r0!, {{r4}}", "lsls r5, r4, #1", "lsrs r5, #24", $($entry,)+ "subs r5, r6, r5", "ble 4f", $($product,)+
+            "lsrs r3, #1", "asrs r4, #31", "eors r4, r3", "asrs r4, r5", "adcs r6, r4",
+            "movs r4, r6", "add r4, r8", "cmp r4, lr", "bhi 5f", "3:", "stm r2!, {{r6}}", "cmp r2, r12", "bne 2b");
+    };
+}
+
+// The mantissa's leading 1 adds the multiplier itself, shifted.
+scale_loop! { scale, 2, 8, ["ldrh r6, [r1, #6]", "ldrh r7, [r1, #4]"],
+    ["uxtb r6, r4", "muls r6, r7", "lsrs r6, #8", "lsls r3, r4, #9", "lsrs r3, #17", "muls r3, r7", "adds r3, r6",
+     "lsls r7, #15", "adds r3, r7", "ldm r1!, {{r6}}", "adds r1, #4"]
+}
+scale_loop! { scale_short, 1, 4, ["ldrb r6, [r1, #3]", "ldrb r7, [r1, #2]"],
+    ["lsls r3, r4, #9", "lsrs r3, #9", "muls r3, r7", "lsls r7, #23", "adds r3, r7", "ldm r1!, {{r6}}", "lsls r6, #16", "asrs r6, #12"]
+}
+
 /// The sums are in r7 to r10, where `add` can still reach them. `$step` adds the lanes in r2 and r3.
 macro_rules! group_loop {
     ($name:ident, $width:ident, $load:literal, $size:literal, $($step:literal),+) => {

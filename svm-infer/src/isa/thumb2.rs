@@ -5,6 +5,29 @@ pub(crate) use super::portable::{pack_for_words as pack, *};
 use crate::format::GROUP;
 use core::arch::asm;
 
+/// `$entry` takes the exponent in r5 from the entry's ceiling and puts the multiplier into the top of
+/// r7. `$add` sets r6 to r4 plus the offset and the carry.
+macro_rules! scale_loop {
+    ($name:ident, $words:literal, $unread:literal, [$($entry:literal),+], [$($add:literal),+]) => {
+        super::arm::scaling!($name, $words, $unread, "mov lr, #0x40000000",
+            "2:", "ldr r4, [r0], #4", "ubfx r5, r4, #23, #8", $($entry,)+ "ble 4f",
+            "bfi lr, r4, #7, #23", "umull r3, r7, lr, r7", "eor r4, r7, r4, asr #31", "asrs r4, r5", $($add,)+
+            "add r5, r6, r8", "cmp r5, r8, lsl #1", "bhi 5f", "3:", "str r6, [r2], #4", "cmp r2, r12", "bne 2b");
+    };
+}
+
+scale_loop! { scale, 2, 0, ["ldrd r6, r7, [r1], #8", "rsbs r5, r5, r7, lsr #16", "lsl r7, r7, #16"], ["adcs r6, r4"] }
+scale_loop! { scale_short, 1, 4,
+    ["ldrh r7, [r1, #2]", "rsbs r5, r5, r7, lsr #8", "lsl r7, r7, #24"],
+    ["ldrsh r6, [r1], #4", "adc r6, r4, r6, lsl #4"]
+}
+
+#[inline(always)]
+pub(crate) fn energy(groups: &[[i32; GROUP]]) -> u64 {
+    groups.iter().fold(0, |sum, &[a, b, c, d]| sum + square(a) + square(b) + square(c) + square(d))
+        as u64
+}
+
 /// The loop over groups and pairs of lanes, two steps a turn; an odd count enters at the second.
 ///
 /// r0 is the vectors, r1 the lanes, `$lane_bytes` apart, and r4 to r7 the sums. `$start` sets those

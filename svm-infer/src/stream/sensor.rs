@@ -16,7 +16,7 @@ pub struct Sensor<'a> {
 
 impl Sensor<'_> {
     pub(super) fn check_rate(&self, expected_millihertz: u32) -> Result<(), Error> {
-        let thousandfold = Scale { offset: 0, multiplier: 1000 << 6, exponent: 6 };
+        let thousandfold = Scale::new(1000 << 6, 6);
         let stated = input::scaled(self.rate_hz.to_bits(), thousandfold)
             .and_then(|rate| u32::try_from(rate).ok());
         let close = stated.is_some_and(|rate| {
@@ -65,25 +65,25 @@ impl Gain {
             rest = (rest - if fits { divisor } else { 0 }) << 1;
             exponent += 1;
         }
-        Ok(Self(Scale { offset: channel.zero, multiplier: quotient, exponent }))
+        Ok(Self(Scale { offset: -channel.zero, ..Scale::new(quotient, exponent) }))
     }
 
     pub fn is_identity(&self) -> bool {
-        self.0 == Scale { offset: 0, multiplier: 0x8000, exponent: 15 }
+        self.0 == Scale::new(0x8000, 15)
     }
 
     /// The sample in the model's counts, saturated; `None` for NaN.
     #[inline(always)]
     pub fn apply<I: Input>(self, value: I) -> Option<i16> {
         let Self(scale) = self;
+        let halvings = scale.ceiling - Scale::UNIT_CEILING;
         let counts = match value.narrow() {
             // The same rounding as the general route, in a third of the instructions.
-            Some(value) if (2..=32).contains(&scale.exponent) => {
-                let magnitude = ((((value.unsigned_abs() * u32::from(scale.multiplier))
-                    >> (scale.exponent - 1))
-                    + 1)
-                    >> 1) as i32;
-                (if value < 0 { -magnitude } else { magnitude }) - scale.offset
+            Some(value) if (2..=32).contains(&halvings) => {
+                let magnitude =
+                    ((((value.unsigned_abs() * u32::from(scale.multiplier)) >> (halvings - 1)) + 1)
+                        >> 1) as i32;
+                (if value < 0 { -magnitude } else { magnitude }) + scale.offset
             }
             _ => general(value.float_bits(), scale)?,
         };

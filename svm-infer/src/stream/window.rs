@@ -63,6 +63,7 @@ impl<'a> Window<'a> {
     }
 
     /// An empty window for samples from `sensor`.
+    #[inline(always)]
     pub fn new(
         recording: Recording<'a>,
         sensor: Sensor<'_>,
@@ -234,7 +235,7 @@ impl<'a> Window<'a> {
 /// |value| in 1/256, saturating.
 #[inline(always)]
 fn motion<I: Input>(value: I) -> u32 {
-    let scale = Scale { offset: 0, multiplier: 0x8000, exponent: 7 };
+    let scale = Scale::new(0x8000, 7);
     match value.narrow() {
         Some(value) => value.unsigned_abs() << 8,
         None => input::scaled(value.float_bits(), scale).map_or(u32::MAX, i32::unsigned_abs),

@@ -8,13 +8,11 @@ mod rates;
 use crate::device::DeviceModel;
 use crate::emulate::Core;
 use crate::window::Layout;
-use svm_infer::format::{GROUP, KernelKind, Width, feature};
+use svm_infer::format::{BLOCK, Decision, GROUP, KernelKind, MOST_SWEEPS, Width, feature};
 
 /// Bounds on the stack of any model, with the `Model` or `Stream` on it. The QEMU tests hold them.
 const TABLE_STACK: usize = 800;
 const STREAM_STACK: usize = 1100;
-/// Kernel values made at a time.
-const BLOCK: usize = 64;
 
 impl DeviceModel {
     /// About the instructions of one prediction or, for recordings, of one hop's pushes, features
@@ -40,13 +38,22 @@ impl DeviceModel {
         });
         let extra = features * (30 + 25 * self.boxes)
             + usize::from(pulled) * PULL_ROUNDS * (40 + 25 * shape.lanes())
-            + pushes;
+            + pushes
+            + 2 * MOST_SWEEPS * self.coupling_work() * 400;
         self.instructions(core) * 115 / 100 + extra as u64
     }
 
     /// The most RAM that firmware needs for this model: its buffer and the stack.
     pub fn ram_bytes(&self) -> usize {
         self.memory_bytes + if self.layout.is_some() { STREAM_STACK } else { TABLE_STACK }
+    }
+
+    /// Pairs visited in one pass of coupling over all classes.
+    fn coupling_work(&self) -> usize {
+        let shape = &self.shape;
+        usize::from(shape.decision == Decision::Coupled)
+            * usize::from(shape.classes)
+            * shape.outputs()
     }
 
     /// How often each kind of work is done for one prediction.
@@ -85,6 +92,9 @@ impl DeviceModel {
         } else {
             let (projected, fine) =
                 (usize::from(shape.projected), shape.coefficient_width == Width::Word);
+            // Helium takes longer vectors eight lanes at a step.
+            let pair = |short, long, lanes: usize| if lanes < 7 { short } else { long };
+            let steps = |lanes: usize| when(lanes >= 7, lanes.div_ceil(8));
             let stored = |width: Width| when(shape.vector_width == width, vectors);
             vec![
                 ("prediction", 1),
@@ -93,6 +103,7 @@ impl DeviceModel {
                 ("short-scaled feature", when(shape.short_scaler, features)),
                 ("linear feature", when(linear, features)),
                 ("boxed feature", when(self.boxes != 0, features)),
+                ("box", when(self.boxes != 0, 1)),
                 ("further box", features * self.boxes.saturating_sub(1)),
                 (
                     "lane",
@@ -105,15 +116,22 @@ impl DeviceModel {
                 ),
                 ("polynomial lane", when(shape.kernel == KernelKind::Polynomial, lanes)),
                 ("projection input", when(projected != 0, features)),
+                ("saturated input", when(shape.saturates, features)),
                 ("projection output", projected),
                 ("block", when(!linear, blocks)),
                 ("byte group", (stored(Width::Byte) + projected) / GROUP),
                 (
-                    "byte pair",
-                    stored(Width::Byte) * lanes.div_ceil(2) + projected * features.div_ceil(2),
+                    pair("short byte pair", "byte pair", lanes),
+                    stored(Width::Byte) * lanes.div_ceil(2),
                 ),
+                (pair("short byte pair", "byte pair", features), projected * features.div_ceil(2)),
+                ("byte step", stored(Width::Byte) * steps(lanes) + projected * steps(features)),
+                ("half step", stored(Width::Half) * steps(lanes)),
                 ("half group", stored(Width::Half) / GROUP),
-                ("half pair", stored(Width::Half) * lanes.div_ceil(2)),
+                (
+                    pair("short half pair", "half pair", lanes),
+                    stored(Width::Half) * lanes.div_ceil(2),
+                ),
                 ("word vector", stored(Width::Word)),
                 ("word lane", stored(Width::Word) * lanes.next_multiple_of(2)),
                 ("gaussian", when(!fine, of(KernelKind::Rbf))),
@@ -130,6 +148,10 @@ impl DeviceModel {
             ]
         };
         work.extend([
+            ("vote", when(outputs > 1 || probabilities != 0, outputs)),
+            ("voting", when(outputs > 1 || probabilities != 0, 1)),
+            ("coupled pair", self.coupling_work()),
+            ("coupled class", when(self.coupling_work() != 0, probabilities.pow(2))),
             ("class", shape.classes as usize),
             ("probabilities", probabilities.min(1)),
             ("probability", probabilities),

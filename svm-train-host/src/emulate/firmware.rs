@@ -9,7 +9,7 @@ use object::{Object, ObjectSegment};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use svm_infer::format::Width;
+use svm_infer::format::{Decision, Width};
 
 /// (path, contents) of the firmware package and the runtime inside it.
 const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
@@ -41,6 +41,7 @@ impl Build {
         let width = model.shape.coefficient_width;
         let features = [
             (true, crate::Kernel::name(model.shape.kernel)),
+            (model.shape.decision == Decision::Coupled, "coupled"),
             (model.shape.float, "float"),
             (width == Width::Byte, "bits-8"),
             (width == Width::Word && !model.shape.float, "bits-32"),

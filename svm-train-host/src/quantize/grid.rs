@@ -48,31 +48,31 @@ impl Grid {
     }
 
     /// Rounds each factor to `bits` bits and each offset to a multiple of `unit`, and makes this
-    /// grid the rounded one. Returns (offset / unit, multiplier, exponent) for each feature.
-    fn round(&mut self, bits: i32, unit: f64) -> Vec<(f64, f64, i32)> {
+    /// grid the rounded one. Returns (offset / unit, multiplier, ceiling) for each feature.
+    fn round(&mut self, bits: i32, unit: f64) -> Vec<(f64, f64, u8)> {
         let round = |(centre, factor): (&mut f64, &mut f64)| {
             if *factor <= 0.0 {
-                return (0.0, 0.0, 127);
+                return (0.0, 0.0, u8::MAX);
             }
             // Nudged, so that a multiplier never rounds up to the next power of two.
-            let exponent = 15 - (*factor * (1.0 + 2f64.powi(-bits))).log2().floor() as i32;
-            let multiplier = (*factor * 2f64.powi(exponent + bits - 16))
-                .round()
-                .clamp(2f64.powi(bits - 1), 2f64.powi(bits) - 1.0);
-            *factor = multiplier * 2f64.powi(16 - bits - exponent);
-            let offset = (*centre * *factor / unit).round();
-            *centre = offset * unit / *factor;
-            (offset, multiplier, exponent)
+            let halvings = 15.0 - (*factor * (1.0 + 2f64.powi(-bits))).log2().floor();
+            let ceiling = (f64::from(Scale::UNIT_CEILING) + halvings) as u8;
+            let step = 2f64.powi(16 - bits + i32::from(Scale::UNIT_CEILING) - i32::from(ceiling));
+            let multiplier = (*factor / step).round().clamp(1.0, 2f64.powi(bits) - 1.0);
+            *factor = multiplier * step;
+            let offset = -(*centre * *factor / unit).round();
+            *centre = -offset * unit / *factor;
+            (offset, multiplier, ceiling)
         };
         self.centres.iter_mut().zip(&mut self.factors).map(round).collect()
     }
 
     /// The scaler part, to which this grid is rounded.
     pub fn store(&mut self) -> Vec<u8> {
-        let entry = |(offset, multiplier, exponent)| Scale {
+        let entry = |(offset, multiplier, ceiling): (f64, f64, u8)| Scale {
             offset: offset as i32,
             multiplier: multiplier as u16,
-            exponent: exponent as i16,
+            ceiling: ceiling.into(),
         };
         bytemuck::cast_slice(&self.round(16, 1.0).into_iter().map(entry).collect::<Vec<_>>())
             .to_vec()
@@ -80,11 +80,11 @@ impl Grid {
 
     /// As [`store`](Self::store) in half the room; `None` if an entry does not fit.
     pub fn store_short(&mut self) -> Option<Vec<u8>> {
-        let entry = |(offset, multiplier, exponent): (f64, f64, i32)| {
+        let entry = |(offset, multiplier, ceiling): (f64, f64, u8)| {
             Some(ShortScale {
                 offset: (offset as i64).try_into().ok()?,
                 multiplier: multiplier as u8,
-                exponent: exponent.try_into().ok()?,
+                ceiling,
             })
         };
         Some(

@@ -71,7 +71,8 @@ pub(super) struct Contest<'a> {
 }
 
 impl<'a> Contest<'a> {
-    pub fn new(job: &'a Job<'a>, fit: &'a Fit, teacher: &'a Machine) -> Result<Self> {
+    /// With the teacher's `fit`, each fold gets a teacher that has not seen its held-out rows.
+    pub fn new(job: &'a Job<'a>, fit: Option<&Fit>, teacher: &'a Machine) -> Result<Self> {
         let (examples, seed) = (job.examples, job.options.seed);
         job.monitor.report(Stage::Shrinking, 0.0);
         let scaler = Scaler::fit(Scaling::Standard, &examples.rows);
@@ -89,18 +90,22 @@ impl<'a> Contest<'a> {
         let prepare = |(train, held): &(Vec<usize>, Vec<usize>)| -> Result<Fold> {
             let (train, held) =
                 (examples.thinned(train, 50_000), pick(held, &spaced(held.len(), 6000)));
-            let own = Fitter::trial(&train, job.options, job.monitor)
-                .fit(teacher.kernel, fit.formulation)?;
-            let lesson = |manner| {
-                Lesson::new(&train, &own.machine, &own.support_rows(), &scaler, manner, seed)
+            let fitter = |fit: &Fit| {
+                Fitter::trial(&train, job.options, job.monitor).fit(teacher.kernel, fit.formulation)
             };
+            let own = fit.map(fitter).transpose()?;
+            let (machine, support) = match &own {
+                Some(own) => (&own.machine, own.support_rows()),
+                None => (teacher, (0..train.len()).collect()),
+            };
+            let lesson = |manner| Lesson::new(&train, machine, &support, &scaler, manner, seed);
             let soft_lesson = (examples.len() < SMALL_DATA && examples.classes().is_some())
                 .then(|| lesson(Manner::Soft));
             Ok(Fold {
                 lesson: lesson(Manner::Sharp),
                 soft_lesson,
-                geometry: Geometry::of(&own.machine, &scaler),
-                answers: answers(&own.machine, &examples.rows.select(&held)),
+                geometry: Geometry::of(machine, &scaler),
+                answers: answers(machine, &examples.rows.select(&held)),
                 train,
                 held,
             })
@@ -113,8 +118,12 @@ impl<'a> Contest<'a> {
             })?
             .geometry
             .ranking();
-        let planner =
-            Planner::new(examples, job.options, teacher, ranking, fit.support_rows().len());
+        let support = match fit {
+            Some(fit) => fit.support_rows().len(),
+            None if teacher.is_linear() => examples.len(),
+            None => teacher.vectors.len(),
+        };
+        let planner = Planner::new(examples, job.options, teacher, ranking, support);
         Ok(Self { job, teacher, scaler, folds, planner })
     }
 
@@ -193,6 +202,8 @@ impl<'a> Contest<'a> {
             plans.into_par_iter().with_max_len(1).map(|plan| try_plan(plan, Manner::Sharp, share));
         let mut learned: Vec<Entry> =
             trials.filter_map(Result::transpose).collect::<Result<_>>()?;
+        // Saturating departs from the teacher on purpose, so it is judged by its errors alone.
+        entries.extend(learned.extract_if(.., |entry| entry.model.shape.saturates));
         prefer_small(&mut learned, |entry| entry.soft_loss);
         let others = learned.split_off(learned.len().min(1));
         if let Some(Entry { form: Form::Learned(plan, ..), loss, .. }) =
@@ -214,7 +225,7 @@ impl<'a> Contest<'a> {
     }
 
     fn inputs(&self, plan: &Plan, raw: &Rows) -> Rows {
-        self.scaler.apply(raw).select_columns(&plan.features)
+        plan.view(&self.scaler.apply(raw))
     }
 
     fn learn(
@@ -384,7 +395,7 @@ impl<'a> Contest<'a> {
 
 fn answers(machine: &Machine, raw: &Rows) -> Vec<f32> {
     let (shape, scores) = (machine.shape(), machine.scores(raw));
-    if shape.decision != Decision::Vote {
+    if shape.classes < 2 || shape.decision == Decision::Anomaly {
         return scores.iter().map(|&score| score as f32).collect();
     }
     scores.chunks(shape.outputs()).flat_map(|own| decide(&shape, own, true).1).collect()

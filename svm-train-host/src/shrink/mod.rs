@@ -18,8 +18,7 @@ use crate::emulate::Core;
 use crate::fit::{Fit, Fitter};
 use crate::machine::Machine;
 use crate::options::Precision;
-use crate::quantize::Agreement;
-use crate::train::Job;
+use crate::train::{Conversion, Job};
 use crate::{Error, Result};
 use contest::{Contest, Entry, Form};
 use svm_infer::format::KernelKind;
@@ -103,13 +102,13 @@ impl Shrinking {
     }
 }
 
-/// `machine` is the fit's, with its threshold calibrated.
+/// `machine` is the fit's, with its threshold calibrated, or was made elsewhere.
 pub(crate) fn within_budget(
     job: &Job<'_>,
-    fit: &Fit,
+    fit: Option<&Fit>,
     machine: &Machine,
     calibration: Option<Calibration>,
-) -> Result<(DeviceModel, Option<Agreement>, Option<Shrinking>)> {
+) -> Result<Conversion> {
     let budget = job.options.budget;
     let obstacle = match job.options.kernel {
         _ if job.options.precision == Precision::Float => {
@@ -121,7 +120,7 @@ pub(crate) fn within_budget(
     if let Some(advice) = obstacle {
         let (model, agreement) = job.exact_model(machine, calibration)?;
         return if budget.allows(&model) {
-            Ok((model, agreement, None))
+            Ok(Conversion { device: model, agreement, shrinking: None })
         } else {
             Err(budget.refusal([&model].into_iter(), advice))
         };
@@ -149,15 +148,9 @@ pub(crate) fn within_budget(
         };
         if let Some((model, agreement)) = built.filter(|built| budget.allows(&built.0)) {
             let contenders = entries.iter().map(|entry| contest.describe(entry)).collect();
-            return Ok((
-                model,
-                agreement,
-                Some(Shrinking {
-                    contenders,
-                    exact_quality: contest.exact_quality(),
-                    rows: contest.rows(),
-                }),
-            ));
+            let (exact_quality, rows) = (contest.exact_quality(), contest.rows());
+            let shrinking = Some(Shrinking { contenders, exact_quality, rows });
+            return Ok(Conversion { device: model, agreement, shrinking });
         }
         entries.remove(0);
     }
@@ -167,7 +160,7 @@ pub(crate) fn within_budget(
 /// The best held-out result at sizes that double up to the exact model's, which comes last.
 pub(crate) fn sweep(job: &Job<'_>, fit: &Fit) -> Result<Vec<Contender>> {
     let exact = job.exact_model(&fit.machine, None)?.0;
-    let contest = Contest::new(job, fit, &fit.machine)?;
+    let contest = Contest::new(job, Some(fit), &fit.machine)?;
     let fixed = contest.fixed_entries(Some(&exact))?;
     let mut best: Vec<Entry> = Vec::new();
     for bytes in (8..=14).map(|power| 1 << power).filter(|&bytes| bytes < exact.bytes().len()) {

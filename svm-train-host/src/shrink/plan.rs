@@ -5,12 +5,14 @@ use crate::device::DeviceModel;
 use crate::encode::Section;
 use crate::guard::Boxes;
 use crate::machine::Machine;
-use crate::{Examples, Options};
+use crate::{Examples, Options, Rows};
 use svm_infer::format::{Decision, GROUP, KernelKind, Shape, Width};
 
 /// With more classes than this, a vector keeps only its two strongest outputs.
 const MOST_DENSE_CLASSES: usize = 7;
 pub(super) const SPARSE_FAN: usize = 2;
+/// Standard deviations at which a model that saturates holds its inputs.
+pub(super) const TAIL: f32 = 1.5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Plan {
@@ -18,6 +20,14 @@ pub(super) struct Plan {
     pub features: Vec<usize>,
     pub shape: Shape,
     pub boxes: Boxes,
+}
+
+impl Plan {
+    /// What a student with this plan sees of standardised rows.
+    pub fn view(&self, rows: &Rows) -> Rows {
+        let kept = rows.select_columns(&self.features);
+        if self.shape.saturates { kept.map(|_, value| value.clamp(-TAIL, TAIL)) } else { kept }
+    }
 }
 
 pub(super) struct Planner<'a> {
@@ -28,6 +38,7 @@ pub(super) struct Planner<'a> {
     /// Features, the most telling first.
     ranking: Vec<usize>,
     most_vectors: usize,
+    heavy_tailed: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -41,15 +52,18 @@ impl<'a> Planner<'a> {
         let many = teacher.classes.len() > 2;
         let (means, deviations) =
             (examples.rows.means(), examples.rows.deviations(&examples.rows.means()));
+        let far = examples.rows.fold_columns(0.0, |count, feature, value| {
+            count + f64::from((value - means[feature]).abs() > 4.0 * deviations[feature])
+        });
         let shape = Shape {
             kernel: KernelKind::Rbf,
             decision: if many { Decision::Highest } else { teacher.decision },
-            classes: teacher.classes.len() as u32,
+            classes: teacher.classes.len() as u16,
             // A short entry's offset cannot reach a small signal on a large level.
             short_scaler: means
                 .iter()
-                .zip(deviations)
-                .all(|(mean, deviation)| deviation == 0.0 || mean.abs() < 50.0 * deviation),
+                .zip(&deviations)
+                .all(|(mean, &deviation)| deviation == 0.0 || mean.abs() < 50.0 * deviation),
             vector_width: Width::Byte,
             coefficient_width: Width::Byte,
             // A one-byte entry can name 128 outputs.
@@ -63,7 +77,13 @@ impl<'a> Planner<'a> {
             classes: teacher.classes.clone(),
             ranking,
             most_vectors: support.clamp(GROUP, 4096),
+            // A Gaussian has 0.006% of its values that far out.
+            heavy_tailed: crate::statistics::quantile(far, 0.5) > 0.005 * examples.len() as f64,
         }
+    }
+
+    fn classes(&self) -> u32 {
+        self.shape.classes.max(2).into()
     }
 
     /// Each choice of features and projection, with the fewest vectors.
@@ -128,7 +148,7 @@ impl<'a> Planner<'a> {
         // Leave out forms that spend the budget on something else than vectors and gain little by it.
         let most = plans.iter().map(|plan| plan.shape.vectors).max().unwrap_or(0);
         plans.retain(|plan| {
-            plan.shape.vectors >= most.min(4 * self.shape.classes.max(2))
+            plan.shape.vectors >= most.min(4 * self.classes())
                 && (plan.shape.projected != 0
                     || plan.shape.features <= 40
                     || 3 * plan.shape.vectors >= most)
@@ -136,7 +156,7 @@ impl<'a> Planner<'a> {
         // A large budget can overfit, so a quarter of the vectors competes too.
         let roomy = |plan: &&Plan| {
             plan.shape.vectors as usize * 16 > self.examples.len().min(self.most_vectors * 4)
-                && plan.shape.vectors >= 16 * self.shape.classes.max(2)
+                && plan.shape.vectors >= 16 * self.classes()
         };
         let smaller: Vec<Plan> = plans
             .iter()
@@ -144,13 +164,26 @@ impl<'a> Planner<'a> {
             .take(2)
             .map(|plan| with(plan, plan.shape.vectors as usize / GROUP / 4))
             .collect();
-        [plans, smaller].concat()
+        // Far values mislead a projection. With them held back, a few vectors do.
+        let tamed = |plan: &Plan| {
+            let groups = plan.shape.vectors.min(4 * self.classes()) as usize / GROUP;
+            let plan = Plan { shape: Shape { saturates: true, ..plan.shape }, ..plan.clone() };
+            (1..=groups).rev().map(|groups| with(&plan, groups)).find(fits)
+        };
+        let tamed: Vec<Plan> = plans
+            .iter()
+            .filter(|plan| self.heavy_tailed && plan.shape.projected != 0)
+            .take(1)
+            .filter_map(tamed)
+            .collect();
+        [plans, smaller, tamed].concat()
     }
 
     /// The linear model's form, without its numbers.
     pub fn linear_mock(&self, teacher: &Machine) -> Option<DeviceModel> {
         let shape = Shape {
             kernel: KernelKind::Linear,
+            decision: if self.classes.is_empty() { Decision::Regression } else { Decision::Vote },
             vectors: 0,
             degree: 0,
             coefficient_width: Width::Half,
@@ -175,7 +208,7 @@ impl<'a> Planner<'a> {
             * if shape.sparse { 2 * SPARSE_FAN } else { shape.outputs() }
             * shape.coefficient_width.bytes();
         let section = Section {
-            shape: Shape { argument_bits: 1, guard_limit: 1, ..*shape },
+            shape: Shape { argument_bits: 1, ..*shape },
             scaler: vec![0; features * if shape.short_scaler { 4 } else { 8 }],
             projection: matrix(shape.projected.into(), features),
             vectors: matrix(shape.vectors, shape.lanes()),

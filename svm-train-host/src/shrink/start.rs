@@ -168,11 +168,7 @@ impl Geometry {
             .zip(shares(&lesson.support, plan.shape.vectors as usize))
             .enumerate()
         {
-            let points = if support.is_empty() {
-                inputs.clone()
-            } else {
-                support.select_columns(&plan.features)
-            };
+            let points = if support.is_empty() { inputs.clone() } else { plan.view(support) };
             let points =
                 project(&projection, &points.select(&spaced(points.len(), 500 + 4 * count)))
                     .map(|lane, value| value * scales[lane]);

@@ -9,7 +9,7 @@ use crate::quantize::{BYTE_STEP, Grid, Rounding, gaussian_vectors};
 use crate::scale::Scaler;
 use crate::statistics::{mean, peak, quantile, spaced};
 use crate::{Error, Result, Rows};
-use svm_infer::format::Width;
+use svm_infer::format::{SATURATION, Width};
 
 const LANE_LIMIT: f64 = 32_767.0;
 
@@ -63,7 +63,13 @@ pub(super) fn fix_inputs(
     } else {
         LANE_LIMIT.min(2f64.powi(31) / (128.0 * width as f64)).floor()
     };
-    if !projection.is_empty() {
+    if shape.saturates {
+        // All features saturate alike, so they share one scale and the largest column fills a byte.
+        let shared = f64::from(SATURATION) / f64::from(super::plan::TAIL);
+        shape.projection_shift =
+            (shared / peak(factors.iter().copied())).log2().floor().clamp(0.0, 14.0) as u8;
+        factors.fill(shared);
+    } else if !projection.is_empty() {
         let sample = scaler.apply(&raw.select(&spaced(raw.len(), 2000)));
         let largest = quantile(
             sample
@@ -109,10 +115,11 @@ pub(super) fn fix_inputs(
         .flat_map(|row| &row.coordinates)
         .map(|&value| (f64::from(value) / halving) as f32)
         .collect();
+    let held = if shape.saturates { limit.min(SATURATION.into()) } else { limit };
     let lanes = Rows::new(
         raw.iter()
             .flat_map(|row| grid.lanes(row))
-            .map(|lane| lane.clamp(-limit, limit) as f32)
+            .map(|lane| lane.clamp(-held, held) as f32)
             .collect(),
         width,
     );

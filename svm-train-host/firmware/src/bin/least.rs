@@ -17,7 +17,11 @@ const KERNEL: u8 = if cfg!(feature = "linear") {
     KernelKind::Rbf
 } as u8;
 
-#[cfg(not(feature = "float"))]
+#[cfg(all(feature = "coupled", feature = "float"))]
+type Engine = svm_infer::engine::Float;
+#[cfg(all(feature = "coupled", not(feature = "float")))]
+type Engine = svm_infer::engine::Fixed;
+#[cfg(not(any(feature = "coupled", feature = "float")))]
 type Engine = svm_infer::engine::Fixed<
     KERNEL,
     {
@@ -30,7 +34,7 @@ type Engine = svm_infer::engine::Fixed<
         }
     },
 >;
-#[cfg(feature = "float")]
+#[cfg(all(feature = "float", not(feature = "coupled")))]
 type Engine = svm_infer::engine::Float<KERNEL>;
 
 #[cortex_m_rt::entry]

@@ -1,0 +1,43 @@
+//! Models saved by a release open whole, and give the outputs that were saved with them.
+
+use crate::support::{Folder, succeeded};
+use microsvm_tests::golden;
+use svm_train_host::SavedModel;
+
+#[test]
+fn every_golden_model_gives_its_saved_outputs() {
+    let files = std::fs::read_dir(golden::path("any").parent().unwrap()).unwrap();
+    let models: Vec<_> = files
+        .map(|file| file.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|ending| ending == "svm"))
+        .collect();
+    assert_eq!(models.len(), golden::kinds().len());
+    let folder = Folder::with(&[]);
+    for path in models {
+        let model = SavedModel::open(&path).unwrap();
+        assert!(model.notes.as_ref().is_some_and(|notes| notes.shrunk != model.exact.is_some()));
+        assert!(model.to_bytes() == std::fs::read(&path).unwrap(), "{path:?} lost something");
+
+        let mut predict = folder.command("predict --scores");
+        let found =
+            succeeded(predict.args([&path, &path.with_extension("inputs.csv")]).output().unwrap())
+                .0;
+        let expected = std::fs::read_to_string(path.with_extension("expected.csv")).unwrap();
+        let agree =
+            |(found, expected): (&str, &str)| match (found.parse::<f64>(), expected.parse::<f64>())
+            {
+                // Only fixed point is promised to the bit.
+                (Ok(a), Ok(b)) if model.device.shape.float => {
+                    (a - b).abs() <= 1e-4 * b.abs().max(1.0)
+                }
+                _ => found == expected,
+            };
+        let [found_cells, cells] = [&found, &expected].map(|text| text.split([',', '\n']));
+        assert!(
+            expected.lines().count() > 12
+                && found_cells.clone().count() == cells.clone().count()
+                && found_cells.zip(cells).all(agree),
+            "{path:?}:\n{found}"
+        );
+    }
+}
