@@ -81,6 +81,7 @@ pub(crate) mod sealed {
 
     pub trait Engine: Copy {
         type Score: Score;
+        const IS_FLOAT: bool;
         /// Whether it runs models whose probabilities are coupled.
         const COUPLES: bool;
 

@@ -46,6 +46,8 @@ pub enum Error {
     BadSetting,
     /// The stream does not hold a whole window yet.
     WindowNotFull,
+    /// A known input did not give the host's result.
+    SelfTestFailed,
 }
 
 impl fmt::Display for Error {
@@ -81,6 +83,7 @@ impl fmt::Display for Error {
                 f.write_str("a sensor scale, smoothing length or trigger is out of range")
             }
             Self::WindowNotFull => f.write_str("the stream does not hold a whole window yet"),
+            Self::SelfTestFailed => f.write_str("a known input did not give the host's result"),
         }
     }
 }

@@ -16,6 +16,7 @@ const INPUT_LIMIT: f32 = 1e16;
 
 impl<const KERNEL: u8> Engine for Float<KERNEL> {
     type Score = f32;
+    const IS_FLOAT: bool = true;
     const COUPLES: bool = KERNEL == ANY;
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {

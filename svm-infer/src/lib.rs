@@ -37,6 +37,7 @@ mod load;
 mod math;
 mod model;
 mod prediction;
+pub mod self_test;
 pub mod stream;
 mod workspace;
 

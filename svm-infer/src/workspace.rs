@@ -25,7 +25,7 @@ impl<'w> Workspace<'w> {
     #[inline(always)]
     fn lengths(parts: &Parts<'_>) -> [usize; 3] {
         let shape = parts.shape;
-        let words = |count: u32| (count as usize + GROUP - 1) / GROUP * 2;
+        let words = |count: u32| ((count as usize + GROUP - 1) & !(GROUP - 1)) / 2;
         let block = words(shape.vectors).min(BLOCK / 2);
         let lanes = words(shape.features.max(shape.classes.into()));
         [parts.outputs, lanes, usize::from(shape.projected) / 2 + block]

@@ -56,6 +56,7 @@ mod error;
 mod evaluate;
 mod examples;
 pub mod export;
+mod firmware;
 mod fit;
 mod glitch;
 mod gram;

@@ -14,7 +14,7 @@ pub fn run_all() -> Result<()> {
     setup::libsvm()?;
 
     run(cargo().args(["fmt", "--all", "--check"]))?;
-    let runner = ["lib.rs", "bin/least.rs", "bin/runner.rs"]
+    let runner = ["lib.rs", "bin/least.rs", "bin/library.rs", "bin/runner.rs"]
         .map(|file| Path::new("svm-train-host/firmware/src").join(file));
     run(Command::new("rustfmt").args(["--check", "--edition", "2024"]).args(runner))?;
 
@@ -55,7 +55,7 @@ fn runner_package() -> Result<PathBuf> {
     let mut manifest = std::fs::read_to_string(source.with_file_name("Cargo.toml.in"))?
         .replace(r#"path = "svm-infer""#, &format!("path = {:?}", root.join("svm-infer")));
     manifest += &format!("[lib]\npath = {:?}\n", source.join("lib.rs"));
-    for name in ["least", "runner"] {
+    for name in ["least", "library", "runner"] {
         manifest += &format!(
             "[[bin]]\nname = {name:?}\npath = {:?}\n",
             source.join(format!("bin/{name}.rs"))

@@ -49,6 +49,7 @@ impl Form {
 
 impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {
     type Score = i32;
+    const IS_FLOAT: bool = false;
     const COUPLES: bool = KERNEL == ANY;
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {

@@ -1,7 +1,8 @@
-//! What the emulated programs share.
+//! What the device programs share.
 #![no_std]
 
 pub mod counter;
+pub mod engine;
 pub mod host;
 pub mod protocol;
 pub mod stack;

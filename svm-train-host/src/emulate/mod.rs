@@ -2,13 +2,12 @@
 
 mod compare;
 mod cores;
-mod firmware;
 #[path = "../../firmware/src/protocol.rs"]
 mod protocol;
 pub mod qemu;
 
+pub use crate::firmware::Build;
 pub use cores::{Board, Core};
-pub use firmware::Build;
 
 use crate::device::DeviceModel;
 use crate::progress::{Callback, Monitor, Stage};
@@ -148,7 +147,7 @@ impl Emulator<'_> {
         monitor.report(Stage::Building, 0.0);
         let runner = self.build.runner()?;
         monitor.report(Stage::Building, 0.7);
-        let code_bytes = firmware::flash_bytes(&self.build.least_firmware(model)?)?;
+        let code_bytes = crate::firmware::flash_bytes(&self.build.least_firmware(model)?)?;
 
         let layout = compare::Words::of(model, clipped.is_some());
         // The split does not depend on the machine, so neither do the counts.

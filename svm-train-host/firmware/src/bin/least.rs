@@ -3,39 +3,8 @@
 #![no_main]
 
 use core::hint::black_box;
-use microsvm_firmware as _;
-use svm_infer::format::KernelKind;
+use microsvm_firmware::engine::Engine;
 use svm_infer::{Error, Model, Prediction, Sensor, Stream};
-
-const KERNEL: u8 = if cfg!(feature = "linear") {
-    KernelKind::Linear
-} else if cfg!(feature = "poly") {
-    KernelKind::Polynomial
-} else if cfg!(feature = "sigmoid") {
-    KernelKind::Sigmoid
-} else {
-    KernelKind::Rbf
-} as u8;
-
-#[cfg(all(feature = "coupled", feature = "float"))]
-type Engine = svm_infer::engine::Float;
-#[cfg(all(feature = "coupled", not(feature = "float")))]
-type Engine = svm_infer::engine::Fixed;
-#[cfg(not(any(feature = "coupled", feature = "float")))]
-type Engine = svm_infer::engine::Fixed<
-    KERNEL,
-    {
-        if cfg!(feature = "bits-8") {
-            8
-        } else if cfg!(feature = "bits-32") {
-            32
-        } else {
-            16
-        }
-    },
->;
-#[cfg(all(feature = "float", not(feature = "coupled")))]
-type Engine = svm_infer::engine::Float<KERNEL>;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {

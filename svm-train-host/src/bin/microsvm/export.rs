@@ -1,17 +1,22 @@
 //! `microsvm export`
 
 use crate::terminal::{Output, line, note};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::path::PathBuf;
-use svm_train_host::export::{self, Chip};
+use svm_train_host::emulate::Core;
+use svm_train_host::export::{self, CLibrary, Chip, FloatAbi};
 use svm_train_host::{SavedModel, write_atomically};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Form {
     /// The device section alone
     Bin,
+    /// A module with the model, its classes and sizes, and a self-test
+    Rust,
+    /// A folder of headers, the model, a static library for --core and build snippets
+    C,
     /// Intel HEX, for --address
     Hex,
     /// UF2, for --address on --family
@@ -21,6 +26,11 @@ enum Form {
 }
 
 #[derive(Args)]
+#[command(after_help = "\
+Examples:
+  microsvm export m.svm --to rust -o src/model.rs
+  microsvm export m.svm --to c --core m4f --float-abi hard -o microsvm/
+  microsvm export m.svm --to uf2 --address 0x10100000 -o m.uf2")]
 pub struct ExportArguments {
     /// The model file
     model: PathBuf,
@@ -30,6 +40,18 @@ pub struct ExportArguments {
     /// The file to write; for C, the folder
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
+    /// The core that the C library is for, or that a Rust module's queue is sized for [default: m0]
+    #[arg(long, ignore_case = true, required_if_eq("to", "c"))]
+    core: Option<Core>,
+    /// As gcc's -mfloat-abi [default: hard if the core has an FPU]
+    #[arg(long, ignore_case = true, help_heading = "C")]
+    float_abi: Option<FloatAbi>,
+    /// Follows microsvm_ in the model's file and symbol names
+    #[arg(long, default_value = "model", help_heading = "C")]
+    name: String,
+    /// Make the library run every model of this precision, not only this kind
+    #[arg(long, help_heading = "C")]
+    any_kernel: bool,
     /// Where in flash the model goes, as in 0x10100000
     #[arg(long, value_parser = word, required_if_eq_any = [("to", "hex"), ("to", "uf2")])]
     address: Option<u32>,
@@ -41,9 +63,19 @@ pub struct ExportArguments {
 pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
     let model = SavedModel::open(&arguments.model)?;
     let (device, address) = (&model.device, arguments.address.unwrap_or_default());
+    let core = arguments.core.unwrap_or(Core::M0);
     let one = |bytes: Vec<u8>| vec![(arguments.output.clone(), bytes)];
     let files = match arguments.to {
         Form::Bin => one(device.bytes().to_vec()),
+        Form::Rust => one(export::rust(&model, core)?.into()),
+        Form::C => {
+            let ExportArguments { float_abi, any_kernel, output: folder, .. } = arguments;
+            let (name, float_abi, any_kernel) = (arguments.name.clone(), *float_abi, *any_kernel);
+            let files = CLibrary { core, float_abi, name, any_kernel }.files(&model)?;
+            std::fs::create_dir_all(folder)
+                .with_context(|| format!("{}: the folder could not be made", folder.display()))?;
+            files.into_iter().map(|(name, bytes)| (folder.join(name), bytes)).collect()
+        }
         Form::Hex => one(export::hex(device, address)?.into()),
         Form::Uf2 => one(export::uf2(device, address, arguments.family)?),
         Form::Libsvm => {

@@ -32,7 +32,7 @@ fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    terminal::tell("error", &error);
+    terminal::tell("error", &format!("{error:#}"));
     ExitCode::from(if matches!(error.downcast_ref(), Some(svm_train_host::Error::Setting(_))) {
         2
     } else {

@@ -1,7 +1,7 @@
 //! Builds the device programs from the sources that this binary carries, and caches them.
 
-use super::Core;
 use crate::device::DeviceModel;
+use crate::emulate::{Board, Core};
 use crate::error::at;
 use crate::saved::write_atomically;
 use crate::{Error, Result};
@@ -9,7 +9,7 @@ use object::{Object, ObjectSegment};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use svm_infer::format::{Decision, Width};
+use svm_infer::format::Decision;
 
 /// (path, contents) of the firmware package and the runtime inside it.
 const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
@@ -32,37 +32,33 @@ impl Build {
     }
 
     /// The program that runs any model on the rows it is sent.
-    pub(super) fn runner(self) -> Result<PathBuf> {
+    pub(crate) fn runner(self) -> Result<PathBuf> {
         self.program("runner", &[])
     }
 
     /// The ELF file of the least firmware that loads and runs this model, without the model.
     pub fn least_firmware(self, model: &DeviceModel) -> Result<PathBuf> {
-        let width = model.shape.coefficient_width;
-        let features = [
-            (true, crate::Kernel::name(model.shape.kernel)),
-            (model.shape.decision == Decision::Coupled, "coupled"),
-            (model.shape.float, "float"),
-            (width == Width::Byte, "bits-8"),
-            (width == Width::Word && !model.shape.float, "bits-32"),
-            (model.layout.is_some(), "stream"),
-            (model.shape.sharpness != 0, "probability"),
-        ];
-        self.program(
-            "least",
-            &features
-                .iter()
-                .filter(|feature| feature.0)
-                .map(|feature| feature.1)
-                .collect::<Vec<_>>(),
-        )
+        let mut features = engine_features(model, false);
+        features.extend(model.layout.as_ref().map(|_| "stream"));
+        features.extend((model.shape.sharpness != 0).then_some("probability"));
+        self.program("least", &features)
     }
 
     fn program(self, name: &str, features: &[&str]) -> Result<PathBuf> {
+        self.link(name, features, self.core.board(), &["-Tlink.x".into()])
+    }
+
+    /// Builds one of the package's binaries with these linker arguments.
+    pub(crate) fn link(
+        self,
+        name: &str,
+        features: &[&str],
+        board: Board,
+        arguments: &[String],
+    ) -> Result<PathBuf> {
         let features = [features, if self.micromath { &["micromath"] } else { &[] }].concat();
         let level = if self.for_speed { "3" } else { "s" };
         let folder = cache_folder()?;
-        let board = self.core.board();
         let program =
             folder.join(format!("{name}-{}-O{level}-{}.elf", board.cpu, features.join("-")));
         if program.exists() {
@@ -94,7 +90,9 @@ impl Build {
             ]);
             cargo
                 .args(offline.then_some("--offline"))
-                .args(["--", "-Clink-arg=-Tlink.x", "-L"])
+                .arg("--")
+                .args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")))
+                .arg("-L")
                 .arg(&memory);
             cargo
                 .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={}", board.cpu))
@@ -117,8 +115,23 @@ impl Build {
     }
 }
 
+/// The Cargo features for the smallest engine that runs this model or, with `any_kernel`, for one that
+/// runs every model of its precision.
+pub(crate) fn engine_features(model: &DeviceModel, any_kernel: bool) -> Vec<&'static str> {
+    let shape = &model.shape;
+    let mut features = Vec::from_iter(shape.float.then_some("float"));
+    if !any_kernel && shape.decision != Decision::Coupled {
+        features.push(crate::Kernel::name(shape.kernel));
+        features.extend(
+            (!shape.float)
+                .then_some(["bits-8", "bits-16", "bits-32"][shape.coefficient_width as usize]),
+        );
+    }
+    features
+}
+
 /// Bytes that an ELF file puts into flash.
-pub(super) fn flash_bytes(program: &Path) -> Result<usize> {
+pub(crate) fn flash_bytes(program: &Path) -> Result<usize> {
     let bytes = std::fs::read(program).map_err(at(program))?;
     let file = object::File::parse(&*bytes)
         .map_err(|cause| Error::Emulation(format!("{}: {cause}", program.display())))?;

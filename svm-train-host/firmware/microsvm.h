@@ -1,0 +1,105 @@
+/* microsvm's runtime for C and C++. It allocates nothing and keeps no state of its own: all memory
+   is the caller's. Calls on different streams and buffers may interrupt one another. */
+#ifndef MICROSVM_H
+#define MICROSVM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+@BUILD@
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Errors are below zero. */
+typedef int32_t microsvm_status_t;
+enum {
+    MICROSVM_WINDOW_READY = 1,        /* from a push: call microsvm_stream_classify */
+    MICROSVM_OK = 0,
+    MICROSVM_NOT_A_MODEL = -1,        /* erased flash, for one */
+    MICROSVM_TRUNCATED = -2,
+    MICROSVM_CORRUPTED = -3,          /* the checksum does not match */
+    MICROSVM_TOO_NEW = -4,
+    MICROSVM_MALFORMED = -5,
+    MICROSVM_MISALIGNED = -6,         /* a model starts at a multiple of four bytes */
+    MICROSVM_WRONG_ENGINE = -7,       /* this library was built for another kernel or precision */
+    MICROSVM_INPUT_COUNT = -8,
+    MICROSVM_NOT_A_NUMBER = -9,
+    MICROSVM_BUFFER_TOO_SMALL = -10,
+    MICROSVM_NOT_A_STREAM_MODEL = -11,
+    MICROSVM_WRONG_RATE = -12,        /* more than 2% from the training recordings' */
+    MICROSVM_BAD_SETTING = -13,
+    MICROSVM_WINDOW_NOT_FULL = -14,
+    MICROSVM_SELF_TEST_FAILED = -15,
+    MICROSVM_BAD_ARGUMENT = -16       /* NULL, or a model or stream that did not open */
+};
+
+/* A probability of 1. */
+#define MICROSVM_CERTAIN 32768
+
+typedef struct { uint32_t opaque[17]; } microsvm_model_t;
+typedef struct { uint32_t opaque[52]; } microsvm_stream_t;
+
+/* It points into the model or stream and its buffer, and holds until either is next used. */
+typedef struct {
+    uint8_t class_index;              /* 0 for regression */
+    bool clipped;                     /* an input was past the model's range */
+    bool unfamiliar;                  /* the input is far from all training data */
+    int8_t score_bits;                /* a score's value is score * 2^-score_bits */
+    const microsvm_score_t *scores;   /* the first is a regression's value */
+    size_t score_count;
+    uint32_t opaque[6];
+} microsvm_result_t;
+
+typedef struct {
+    float rate_hz;
+    const float *counts_per_unit;     /* for each channel, the sample value for one unit of the training data */
+    size_t channels;
+} microsvm_sensor_t;
+
+/* A window starts when the magnitudes of a sample's first `channels` values add up to `threshold`. */
+typedef struct {
+    float threshold;
+    uint8_t channels;
+} microsvm_trigger_t;
+
+/* Checks a model once. It is read in place, so the bytes must stay; any after its end are ignored. */
+microsvm_status_t microsvm_load(microsvm_model_t *model, const void *bytes, size_t length);
+/* "" if there is no such class. */
+const char *microsvm_class_name(const microsvm_model_t *model, size_t class_index);
+/* What a prediction or, for a model of recordings, a stream needs. */
+size_t microsvm_buffer_bytes(const microsvm_model_t *model);
+
+/* Predicts from raw, unscaled features. The buffer needs no alignment. */
+microsvm_status_t microsvm_predict_f32(const microsvm_model_t *model, const float *features, size_t count, void *buffer, size_t buffer_bytes, microsvm_result_t *result);
+microsvm_status_t microsvm_predict_i32(const microsvm_model_t *model, const int32_t *features, size_t count, void *buffer, size_t buffer_bytes, microsvm_result_t *result);
+microsvm_status_t microsvm_predict_i16(const microsvm_model_t *model, const int16_t *features, size_t count, void *buffer, size_t buffer_bytes, microsvm_result_t *result);
+
+/* For a model trained with --probability; otherwise they give 0. The first returns how many it wrote. */
+size_t microsvm_probabilities(const microsvm_result_t *result, uint16_t *probabilities, size_t room);
+uint16_t microsvm_confidence(const microsvm_result_t *result);
+bool microsvm_is_unsure(const microsvm_result_t *result);
+
+/* The stream keeps the buffer, and a copy of the model. */
+microsvm_status_t microsvm_stream_open(microsvm_stream_t *stream, const microsvm_model_t *model, const microsvm_sensor_t *sensor, void *buffer, size_t buffer_bytes);
+/* Adds one sample, in a small and constant time. */
+microsvm_status_t microsvm_stream_push_i16(microsvm_stream_t *stream, const int16_t *sample, size_t channels);
+microsvm_status_t microsvm_stream_push_i32(microsvm_stream_t *stream, const int32_t *sample, size_t channels);
+microsvm_status_t microsvm_stream_push_f32(microsvm_stream_t *stream, const float *sample, size_t channels);
+microsvm_status_t microsvm_stream_classify(microsvm_stream_t *stream, microsvm_result_t *result);
+/* Forgets all samples; call it after a gap. */
+microsvm_status_t microsvm_stream_reset(microsvm_stream_t *stream);
+/* Reports the commonest class of the last 1 to 15 windows. */
+microsvm_status_t microsvm_stream_set_smoothing(microsvm_stream_t *stream, size_t windows);
+microsvm_status_t microsvm_stream_set_trigger(microsvm_stream_t *stream, const microsvm_trigger_t *trigger);
+
+/* What a model's own self-test calls, with the answers that were exported with it. */
+microsvm_status_t microsvm_test_predictions(const microsvm_model_t *model, const float *inputs, size_t input_count, const uint32_t *scores, size_t score_count, void *buffer, size_t buffer_bytes);
+microsvm_status_t microsvm_test_features(const microsvm_model_t *model, const microsvm_sensor_t *sensor, uint32_t checksum, void *buffer, size_t buffer_bytes);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
