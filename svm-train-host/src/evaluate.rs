@@ -237,7 +237,11 @@ impl SavedModel {
     }
 
     /// The data's labels in the model's numbering.
-    fn true_classes(&self, labels: &Categories, normal: &[String]) -> Result<Categories> {
+    pub(crate) fn true_classes(
+        &self,
+        labels: &Categories,
+        normal: &[String],
+    ) -> Result<Categories> {
         let mut names = self.device.classes.clone();
         let listed = labels.names[..labels.names.len().min(10)].join(", ");
         let places: Vec<usize> = if self.device.shape.decision == Decision::Anomaly {

@@ -1,10 +1,12 @@
 //! `microsvm evaluate`
 
 use crate::arguments::{DataArguments, ModelAndData};
-use crate::terminal::{Output, Text, count, line, note, number, percent, table};
-use crate::{data, summary};
+use crate::terminal::{Output, Text, line, note, number, percent, table};
+use crate::{data, report, summary};
 use anyhow::Result;
 use std::path::PathBuf;
+use svm_train_host::report::wording::flagged;
+use svm_train_host::report::{Occasion, Test};
 use svm_train_host::{ClassResults, Evaluation, SavedModel, Scorecard};
 
 #[derive(clap::Args)]
@@ -14,47 +16,68 @@ pub struct EvaluateArguments {
     /// For an anomaly model, the labels that are normal [default: those it was trained on]
     #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true)]
     pub normal: Vec<String>,
+    /// Also write the results, with charts and firmware to paste, as one web page
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
 }
 
 pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
-    let (model, files) = (SavedModel::open(&arguments.input.model)?, &arguments.input.data);
-    let evaluation = score(&model, &files.paths, files, &arguments.normal)?;
-    out.print(&evaluation, |out| {
+    let ModelAndData { model: model_path, data: files } = &arguments.input;
+    let model = SavedModel::open(model_path)?;
+    let check_report = |inputs: &[PathBuf]| {
+        let check =
+            |path: &PathBuf| report::check(path, model_path, inputs.iter().map(PathBuf::as_path));
+        arguments.report.iter().try_for_each(check)
+    };
+    check_report(&files.paths)?;
+    let (test, files_read) = score(&model, &files.paths, files, &arguments.normal)?;
+    // Only now is it known which files a folder holds.
+    check_report(&files_read)?;
+    let (evaluation, advice) = (&test.evaluation, advice(&model, &test.evaluation));
+    if let Some(path) = &arguments.report {
+        report::write(path, &model, model_path, Occasion::Evaluation(&test), &[], &advice)?;
+    }
+    out.print(evaluation, |out| {
         line(out, "Result", summary::headline(&evaluation.scorecard))?;
-        let flags = [
-            (evaluation.unfamiliar, "far from all training data"),
-            (evaluation.clipped, "clipped"),
-            (evaluation.unsure, "unsure"),
-        ];
-        flags.iter().filter(|flag| flag.0 > 0).try_for_each(|(rows, flag)| {
-            line(out, "Flagged", format!("{} {flag}", count(*rows)))
-        })?;
+        flagged(evaluation).iter().try_for_each(|words| line(out, "Flagged", words))?;
         evaluation.log_loss.iter().try_for_each(|&loss| line(out, "Log loss", number(loss)))?;
         match &evaluation.scorecard {
             Scorecard::Values(results) => line(out, "Mean error", number(results.mae)),
             Scorecard::Classes(results) => classes(out, results, &model.device.classes),
-        }
+        }?;
+        arguments.report.iter().try_for_each(|path| line(out, "Report", path.display()))
     })?;
-    if let Scorecard::Classes(results) = &evaluation.scorecard {
-        summary::weak_classes(results).into_iter().for_each(note);
-        results.classes[model.device.classes.len()..].iter().take(5).for_each(|class| {
-            note(format!(
-                "the model has no class `{}`, so its {} rows count as wrong",
-                class.name, class.rows
-            ))
-        });
-    }
+    advice.into_iter().for_each(note);
     Ok(())
 }
 
+/// The model's results on these data, and the files that they were read from.
 pub fn score(
     model: &SavedModel,
     paths: &[PathBuf],
     files: &DataArguments,
     normal: &[String],
-) -> Result<Evaluation> {
-    let (examples, _) = data::examples_for(model, data::read_for(model, paths, files, true)?)?;
-    Ok(model.evaluate(&examples, normal)?)
+) -> Result<(Test, Vec<PathBuf>)> {
+    let data = data::read_for(model, paths, files, true)?;
+    let files_read = data.files.iter().map(|file| PathBuf::from(&file.path)).collect();
+    let (examples, _) = data::examples_for(model, data)?;
+    let evaluation = model.evaluate(&examples, normal)?;
+    Ok((
+        Test { name: report::name(paths), examples, normal: normal.to_vec(), evaluation },
+        files_read,
+    ))
+}
+
+/// The classes that do badly, and the labels that the model lacks.
+pub fn advice(model: &SavedModel, evaluation: &Evaluation) -> Vec<String> {
+    let Scorecard::Classes(results) = &evaluation.scorecard else { return Vec::new() };
+    let unknown = results.classes[model.device.classes.len()..].iter().take(5).map(|class| {
+        format!(
+            "the model has no class `{}`, so its {} rows count as wrong",
+            class.name, class.rows
+        )
+    });
+    summary::weak_classes(results).into_iter().chain(unknown).collect()
 }
 
 fn classes(out: Text<'_>, results: &ClassResults, predicted: &[String]) -> std::io::Result<()> {

@@ -1,1 +1,61 @@
 //! `--report`
+
+use crate::{evaluate, inspect, output};
+use anyhow::{Result, bail};
+use std::path::{Path, PathBuf};
+use svm_train_host::report::{Occasion, Page};
+use svm_train_host::{SavedModel, write_atomically};
+
+/// Fails if the report cannot be written at `path`, or would replace the model or an input.
+pub fn check<'a>(path: &Path, model: &Path, inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    if resolved(path).is_some_and(|path| Some(path) == resolved(model)) {
+        bail!("{}: this is the model, and the report would overwrite it", path.display());
+    }
+    output::check(path, inputs)
+}
+
+/// The one spelling of a file that need not exist yet.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().or_else(|| {
+        let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+        Some(folder.join(path.file_name()?))
+    })
+}
+
+/// What to call the data at these paths.
+pub fn name(paths: &[PathBuf]) -> String {
+    let first: Vec<String> = paths.iter().take(3).map(|path| path.display().to_string()).collect();
+    match paths.len() - first.len() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+/// Writes the page. `description` has the summary's lines about the training data.
+pub fn write(
+    path: &Path,
+    model: &SavedModel,
+    model_path: &Path,
+    occasion: Occasion<'_>,
+    description: &[(&'static str, String)],
+    advice: &[String],
+) -> Result<()> {
+    let (mut facts, mut advice) = (description.to_vec(), advice.to_vec());
+    match occasion {
+        Occasion::Training(_, None) => {}
+        Occasion::Training(_, Some(test)) => advice.extend(
+            evaluate::advice(model, &test.evaluation)
+                .into_iter()
+                .map(|words| format!("on the test data, {words}")),
+        ),
+        Occasion::Evaluation(_) => {
+            facts.extend(model.device.layout.iter().map(|own| ("Windows", inspect::windowing(own))))
+        }
+    }
+    facts.extend(model.notes.iter().map(|notes| {
+        let title = if notes.shrunk { "Shrunk from" } else { "Settings" };
+        (title, inspect::settings(&notes.kernel, notes.formulation))
+    }));
+    let page = Page { model, model_path, facts: &facts, advice: &advice, occasion };
+    Ok(write_atomically(path, page.html()?.as_bytes())?)
+}

@@ -4,9 +4,9 @@ use crate::inspect;
 use crate::terminal::{Text, count, line, number, percent, table};
 use std::io;
 use svm_train_host::emulate::Core;
-use svm_train_host::{
-    ClassResults, Contender, Metric, Options, Scorecard, Share, StopReason, Task, Trained,
-};
+pub use svm_train_host::report::wording::headline;
+use svm_train_host::report::wording::{folds, quality, quality_name};
+use svm_train_host::{ClassResults, Contender, Options, Scorecard, Share, StopReason, Trained};
 
 pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Result<()> {
     let settings = inspect::settings(&trained.fit.machine.kernel, Some(trained.fit.formulation));
@@ -27,7 +27,7 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
     }
     solver(out, trained)?;
     if let Some(validation) = &trained.validation {
-        let method = format!("{}-fold cross-validation, {}", validation.folds, validation.method);
+        let method = folds(validation);
         match &validation.scorecard {
             Some(scorecard) => {
                 line(out, "Estimate", format!("{}, by {method}", headline(scorecard)))?
@@ -125,19 +125,6 @@ fn solver(out: Text<'_>, trained: &Trained) -> io::Result<()> {
     )
 }
 
-fn quality_name(options: &Options) -> &'static str {
-    match (options.task, options.metric) {
-        (Task::Classify, Metric::Accuracy) => "accuracy",
-        (Task::Classify, Metric::BalancedAccuracy) => "balanced accuracy",
-        (Task::Regress, _) => "RMSE",
-        (Task::Anomaly, _) => "score error",
-    }
-}
-
-fn quality(value: f64, options: &Options) -> String {
-    if options.task == Task::Classify { percent(value) } else { number(value) }
-}
-
 pub fn sweep(
     out: Text<'_>,
     contenders: &[Contender],
@@ -172,32 +159,6 @@ pub fn sweep(
     }
     line(out, "Sweep", "on held-out rows; pass a size to --budget")?;
     table(out, &rows)
-}
-
-pub fn headline(scorecard: &Scorecard) -> String {
-    match scorecard {
-        Scorecard::Values(results) => format!(
-            "RMSE {} on {} rows (guessing the mean gives {})",
-            number(results.rmse),
-            count(results.rows),
-            number(results.spread)
-        ),
-        Scorecard::Classes(ClassResults { anomalies: Some(results), rows, .. }) => {
-            let figures = [
-                results.auc.map(|auc| format!("AUC {auc:.4}")),
-                results.detection_rate.map(|rate| format!("{} of anomalies found", percent(rate))),
-                results.false_alarm_rate.map(|rate| format!("{} false alarms", percent(rate))),
-            ];
-            format!(
-                "{} on {} rows",
-                figures.into_iter().flatten().collect::<Vec<_>>().join(", "),
-                count(*rows)
-            )
-        }
-        Scorecard::Classes(results) => {
-            format!("{} right on {} rows", percent(results.accuracy), count(results.rows))
-        }
-    }
 }
 
 pub fn shares(out: Text<'_>, title: &str, shares: &[Share]) -> io::Result<()> {

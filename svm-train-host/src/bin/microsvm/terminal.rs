@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::ops::ControlFlow;
 use svm_train_host::Stage;
+pub use svm_train_host::report::wording::{count, number, percent};
 
 pub type Text<'a> = &'a mut dyn Write;
 
@@ -50,25 +51,6 @@ pub fn progress() -> impl Fn(Stage, f64) -> ControlFlow<()> + Sync {
             bar.set_position((done * 1000.0) as u64);
         }
         ControlFlow::Continue(())
-    }
-}
-
-/// 12,345
-pub fn count(number: impl TryInto<u64>) -> impl Display {
-    indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
-}
-
-pub fn percent(part: f64) -> String {
-    format!("{:.1}%", 100.0 * part)
-}
-
-/// To four significant digits.
-pub fn number(value: f64) -> String {
-    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
-    if rounded == 0.0 || !rounded.is_finite() || (1e-4..1e7).contains(&rounded.abs()) {
-        rounded.to_string()
-    } else {
-        format!("{rounded:e}")
     }
 }
 

@@ -2,11 +2,12 @@
 
 use crate::terminal::{self, Output, count, line, note};
 use crate::train_arguments::TrainArguments;
-use crate::{advice, data, evaluate, inspect, summary};
+use crate::{advice, data, evaluate, inspect, report, summary};
 use anyhow::{Result, anyhow, bail};
 use serde_json::json;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use svm_train_host::read::{self, LabelSource, ReadOptions};
+use svm_train_host::report::{Occasion, Training};
 use svm_train_host::{Error, Examples, Layout, Task, Trainer};
 
 pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
@@ -15,17 +16,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     let (examples, description) = read_examples(arguments)?;
     // A fault in the data, such as one class only, should name where they came from.
     let blame = |error: Error| match error {
-        Error::Data(problem) => anyhow!(
-            "{}: {problem}",
-            arguments
-                .data
-                .paths
-                .iter()
-                .take(3)
-                .map(|path| path.display().to_string())
-                .collect::<Vec<_>>()
-                .join(", ")
-        ),
+        Error::Data(problem) => anyhow!("{}: {problem}", report::name(&arguments.data.paths)),
         other => other.into(),
     };
     let progress = terminal::progress();
@@ -46,6 +37,19 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
         .then(|| evaluate::score(&trained.model, &arguments.test, &arguments.data, &[]))
         .transpose();
     let test = test.map_err(|error| anyhow!("the model was saved, but --test failed: {error}"))?;
+    let (test, test_files) = test.unzip();
+    let evaluation = test.as_ref().map(|test| &test.evaluation);
+    if let Some(path) = &arguments.report {
+        let sweep = sweep.as_deref();
+        let training =
+            Training { examples: &examples, options: &options, trained: &trained, sweep };
+        let occasion = Occasion::Training(training, test.as_ref());
+        report::check(path, output, test_files.iter().flatten().map(PathBuf::as_path))
+            .and_then(|()| {
+                report::write(path, &trained.model, output, occasion, &description, &advice)
+            })
+            .map_err(|error| anyhow!("the model was saved, but --report failed: {error}"))?;
+    }
     let mut object = inspect::facts(&trained.model);
     let reports: Vec<_> = trained.fit.solutions.iter().map(|solution| &solution.report).collect();
     object.extend(
@@ -56,7 +60,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
             ("agreement", json!(trained.agreement)),
             ("budget", json!(trained.shrinking)),
             ("sweep", json!(sweep)),
-            ("test", json!(test)),
+            ("test", json!(evaluation)),
             ("advice", json!(advice)),
         ]
         .map(|(key, value)| (key.to_owned(), value)),
@@ -65,8 +69,11 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
         description.iter().try_for_each(|(title, words)| line(text, title, words))?;
         summary::training(text, &trained, &options)?;
         sweep.iter().try_for_each(|sweep| summary::sweep(text, sweep, &options, arguments.core))?;
-        test.iter().try_for_each(|test| line(text, "Test", summary::headline(&test.scorecard)))?;
-        line(text, "Saved", output.display())
+        evaluation
+            .iter()
+            .try_for_each(|test| line(text, "Test", summary::headline(&test.scorecard)))?;
+        line(text, "Saved", output.display())?;
+        arguments.report.iter().try_for_each(|path| line(text, "Report", path.display()))
     })?;
     advice.into_iter().for_each(note);
     Ok(())
@@ -92,7 +99,10 @@ fn read_examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static 
             .iter()
             .map(|file| Path::new(&file.path))
             .chain(arguments.test.iter().map(AsRef::as_ref));
-        crate::output::check(output, inputs)?;
+        crate::output::check(output, inputs.clone())?;
+        if let Some(path) = &arguments.report {
+            report::check(path, output, inputs)?;
+        }
     }
     if layout == read::Layout::Unknown {
         // A table's files and blank lines are not recordings, and its file names are not labels.

@@ -23,6 +23,9 @@ pub struct TrainArguments {
     /// Evaluate the saved model on these data too
     #[arg(long, value_name = "DATA", num_args = 1..)]
     pub test: Vec<PathBuf>,
+    /// Also write the results, with charts and firmware to paste, as one web page
+    #[arg(long, value_name = "FILE.html", requires = "output")]
+    pub report: Option<PathBuf>,
     /// Seeds the folds and every other random choice
     #[arg(long, default_value_t = 0)]
     seed: u64,

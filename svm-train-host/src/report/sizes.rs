@@ -1,0 +1,170 @@
+//! Size against accuracy, from the best that is known: a sweep, a budget's contest or the search.
+
+use super::chart::{Axis, Chart, Point, RING, Scale, key, line_key, mark_key};
+use super::heat_map::{trial_measure, trial_quality};
+use super::parts::{absent, columns, flag, table};
+use super::wording::{count, number, quality, quality_name};
+use super::{Page, Training};
+use crate::{Contender, DeviceModel, KernelKind, Task, Trial};
+use maud::{Markup, html};
+
+struct Entry {
+    name: String,
+    bytes: usize,
+    quality: f64,
+    is_saved: bool,
+}
+
+struct Comparison {
+    entries: Vec<Entry>,
+    measure: &'static str,
+    higher_is_better: bool,
+    note: Markup,
+}
+
+pub fn section(page: &Page<'_>) -> Markup {
+    let Some(training) = page.training() else {
+        return absent(html! {
+            "Other sizes have to be trained. " (flag("microsvm train --sweep --report")) " compares them."
+        });
+    };
+    match of_contenders(page, training).or_else(|| of_search(training)) {
+        Some(comparison) => figures(comparison, training),
+        None => absent(html! {
+            "Only this one model was trained, of " (count(page.model.device.bytes().len())) " bytes. "
+            (flag("--sweep")) " learns smaller ones and compares them."
+        }),
+    }
+}
+
+fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
+    let (options, shrinking) = (training.options, training.trained.shrinking.as_ref());
+    let entry = |own: &Contender, is_saved: bool| Entry {
+        name: match own.vectors {
+            0 => own.kind.into(),
+            vectors => format!("{}, {} vectors", own.kind, count(vectors)),
+        },
+        bytes: if is_saved { page.model.device.bytes().len() } else { own.bytes },
+        quality: own.quality,
+        is_saved,
+    };
+    let (entries, note) = if let Some(sweep) = training.sweep {
+        let saved = shrinking.and_then(|own| own.contenders.first()).filter(|_| page.is_shrunk());
+        let swept = sweep.iter().map(|own| entry(own, saved.is_none() && own.kind == "exact"));
+        let note = html! { "The best model at each size, on held-out " (page.unit()) ". To get one, pass its size to " (flag("--budget")) "." };
+        (swept.chain(saved.map(|own| entry(own, true))).collect(), note)
+    } else {
+        let shrinking = shrinking?;
+        let note = html! {
+            "What fitted the budget, on " (count(shrinking.rows)) " held-out " (page.unit())
+            ". The exact SVM has " (quality(shrinking.exact_quality, options)) " on the same. "
+            (flag("--sweep")) " tries other sizes."
+        };
+        (
+            shrinking
+                .contenders
+                .iter()
+                .enumerate()
+                .map(|(rank, own)| entry(own, rank == 0))
+                .collect(),
+            note,
+        )
+    };
+    let higher_is_better = options.task == Task::Classify;
+    Some(Comparison { entries, measure: quality_name(options), higher_is_better, note })
+}
+
+fn of_search(training: Training<'_>) -> Option<Comparison> {
+    let (options, device) = (training.options, &training.trained.model.device);
+    let trials = &training.trained.validation.as_ref().filter(|own| own.trials.len() > 1)?.trials;
+    let chosen = &trials[0];
+    // The first to be dropped may have been trained on few rows, which leaves too few vectors.
+    let fewest = trials.iter().map(|trial| trial.rows).min()?;
+    let telling = |own: &&Trial| own.rows > fewest || own.rows == chosen.rows || own.vectors == 0.0;
+    let entry = |trial: &Trial| {
+        let kernel = trial.candidate.kernel;
+        let settings = [
+            (kernel.kind == KernelKind::Linear).then(|| "linear".into()),
+            (kernel.kind != KernelKind::Linear).then(|| format!("γ {}", number(kernel.gamma))),
+            trial.candidate.formulation.cost().map(|cost| format!("C {}", number(cost))),
+        ];
+        Entry {
+            name: settings.into_iter().flatten().collect::<Vec<String>>().join(", "),
+            bytes: estimated_bytes(device, chosen, trial),
+            quality: trial_quality(trial, options),
+            is_saved: trial.candidate == chosen.candidate,
+        }
+    };
+    Some(Comparison {
+        entries: trials.iter().filter(telling).map(entry).collect(),
+        measure: trial_measure(options),
+        higher_is_better: options.task != Task::Regress,
+        note: html! {
+            "Settings from the search, by cross-validation. All sizes but the saved model's are estimates. "
+            (flag("--sweep")) " adds models learned for a budget, which are often far smaller."
+        },
+    })
+}
+
+/// The saved model's size, changed by the numbers that `trial` would store more or fewer.
+fn estimated_bytes(saved: &DeviceModel, chosen: &Trial, trial: &Trial) -> usize {
+    let (shape, bytes) = (&saved.shape, saved.bytes().len() as f64);
+    let (features, coefficient) =
+        (f64::from(shape.features), shape.coefficient_width.bytes() as f64);
+    let weights = shape.outputs() as f64 * features * coefficient;
+    let (stored, per_trial_vector) = if chosen.vectors > 0.0 {
+        let coordinates =
+            f64::from(shape.vectors) * (features + 1.0) * shape.vector_width.bytes() as f64;
+        let stored = coordinates + saved.coefficients as f64 * coefficient;
+        (stored, stored / chosen.vectors)
+    } else {
+        (weights, (features + f64::from(shape.classes.max(2))) * coefficient)
+    };
+    let own = if trial.vectors > 0.0 { trial.vectors * per_trial_vector } else { weights };
+    (bytes - stored + own).max(own).round() as usize
+}
+
+fn figures(comparison: Comparison, training: Training<'_>) -> Markup {
+    let Comparison { mut entries, measure, higher_is_better, note } = comparison;
+    let merit = |entry: &Entry| if higher_is_better { entry.quality } else { -entry.quality };
+    entries.sort_by(|a, b| a.bytes.cmp(&b.bytes).then(merit(b).total_cmp(&merit(a))));
+    let mut frontier: Vec<&Entry> = Vec::new();
+    for entry in &entries {
+        if frontier.last().is_none_or(|last| merit(entry) > merit(last)) {
+            frontier.push(entry);
+        }
+    }
+    let point = |entry: &Entry| -> Point { [entry.bytes as f64, entry.quality] };
+    let along = |axis: usize| entries.iter().map(move |entry| point(entry)[axis]);
+    let scale = if training.options.task == Task::Classify { Scale::Percent } else { Scale::Plain };
+    let better = if higher_is_better { "higher" } else { "lower" };
+    let chart = Chart {
+        x: Axis::around("model size", Scale::Bytes, along(0)),
+        y: Axis::around(measure, scale, along(1)),
+    };
+    let content = html! {
+        path.trend d=(chart.line(frontier.iter().map(|entry| point(entry)))) {}
+        g.large { (chart.marks(0, entries.iter().map(point))) }
+        path.saved d=(chart.stamps(RING, entries.iter().filter(|own| own.is_saved).map(point))) {}
+    };
+    let legend = html! {
+        (mark_key(0, "a model")) (key("saved", RING, "the saved model")) (line_key("trend", "best for its size"))
+    };
+    let listed =
+        |entry: &&Entry| entry.is_saved || frontier.iter().any(|own| std::ptr::eq(*own, *entry));
+    let body = html! {
+        @for entry in entries.iter().filter(|entry| training.sweep.is_some() || listed(entry)) {
+            tr.chosen[entry.is_saved] {
+                th scope="row" { (entry.name) @if entry.is_saved { " (saved)" } }
+                td { (count(entry.bytes)) }
+                td { (quality(entry.quality, training.options)) }
+            }
+        }
+    };
+    html! {
+        .columns {
+            (chart.figure(&format!("Further left and {better} is better."), note, content, legend))
+            (table("list", "The best for their size.", html! {}, columns(&["model", "bytes", measure]), body))
+        }
+    }
+}

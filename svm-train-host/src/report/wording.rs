@@ -1,0 +1,82 @@
+//! Numbers and results in words, the same in a terminal and in a report.
+
+use crate::{ClassResults, Evaluation, Metric, Options, Scorecard, Task, Validation};
+use std::fmt::Display;
+
+/// 12,345
+pub fn count(number: impl TryInto<u64>) -> impl Display {
+    indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
+}
+
+/// A part of 1, as in 12.3%.
+pub fn percent(part: f64) -> String {
+    format!("{:.1}%", 100.0 * part)
+}
+
+/// To four significant digits.
+pub fn number(value: f64) -> String {
+    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    if rounded == 0.0 || !rounded.is_finite() || (1e-4..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// What a [`Contender`](crate::Contender)'s quality measures.
+pub fn quality_name(options: &Options) -> &'static str {
+    match (options.task, options.metric) {
+        (Task::Classify, Metric::Accuracy) => "accuracy",
+        (Task::Classify, Metric::BalancedAccuracy) => "balanced accuracy",
+        (Task::Regress, _) => "RMSE",
+        (Task::Anomaly, _) => "score error",
+    }
+}
+
+/// That quality, in its unit.
+pub fn quality(value: f64, options: &Options) -> String {
+    if options.task == Task::Classify { percent(value) } else { number(value) }
+}
+
+/// The main figures in one line.
+pub fn headline(scorecard: &Scorecard) -> String {
+    match scorecard {
+        Scorecard::Values(results) => format!(
+            "RMSE {} on {} rows (guessing the mean gives {})",
+            number(results.rmse),
+            count(results.rows),
+            number(results.spread)
+        ),
+        Scorecard::Classes(ClassResults { anomalies: Some(results), rows, .. }) => {
+            let figures = [
+                results.auc.map(|auc| format!("AUC {auc:.4}")),
+                results.detection_rate.map(|rate| format!("{} of anomalies found", percent(rate))),
+                results.false_alarm_rate.map(|rate| format!("{} false alarms", percent(rate))),
+            ];
+            format!(
+                "{} on {} rows",
+                figures.into_iter().flatten().collect::<Vec<_>>().join(", "),
+                count(*rows)
+            )
+        }
+        Scorecard::Classes(results) => {
+            format!("{} right on {} rows", percent(results.accuracy), count(results.rows))
+        }
+    }
+}
+
+/// How rows were held out.
+pub fn folds(validation: &Validation) -> String {
+    format!("{}-fold cross-validation, {}", validation.folds, validation.method)
+}
+
+/// How many rows got each of the device's flags, where any did.
+pub fn flagged(evaluation: &Evaluation) -> Vec<String> {
+    let flags = [
+        (evaluation.unfamiliar, "far from all training data"),
+        (evaluation.clipped, "clipped"),
+        (evaluation.unsure, "unsure"),
+    ];
+    let raised = flags.into_iter().filter(|flag| flag.0 > 0);
+    raised.map(|(rows, flag)| format!("{} {flag}", count(rows))).collect()
+}
