@@ -43,13 +43,13 @@ fn matrix(results: &ClassResults, unit: &str) -> Markup {
     let upright =
         predicted.len() > 3 && predicted.iter().any(|class| class.name.chars().count() > 4);
     let head = html! {
-        td { "true ↓ predicted →" }
+        td { "predicted\u{a0}→" br; "true\u{a0}↓" }
         @for class in predicted { th.upright[upright] scope="col" { span { (class.name) } } }
     };
     let body = html! {
         @for (own, (class, counts)) in results.classes.iter().zip(&results.confusion).enumerate() {
             tr {
-                th scope="row" { (class.name) }
+                th scope="row" { span { (class.name) } }
                 @for (other, &rows) in counts.iter().enumerate() {
                     @let level = shade(rows as f64 / class.rows.max(1) as f64);
                     td class={ "s" (level) @if own == other { " marked" } } { (count(rows)) }

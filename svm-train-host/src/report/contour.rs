@@ -7,18 +7,22 @@ use super::chart::{Point, SIZE, polyline};
 use crate::Result;
 use std::collections::BTreeMap;
 
-const BISECTIONS: usize = 4;
+const MOST_CELLS: usize = 100;
+/// Halvings of a cell's side: the fewer where predictions are dear.
+const BISECTIONS: [usize; 2] = [2, 4];
 
 /// Column and row.
 type Node = [usize; 2];
 /// A node of a zone, and its neighbour outside that zone.
 type Exit = (Node, Node);
 
-/// Closed SVG path data for each zone. `zones_at` says which zone, if any, each place is in.
+/// Closed SVG path data for each zone. `zones_at` says which zone, if any, each place is in; the
+/// grid has about `affordable` places.
 pub fn outlines(
-    cells: usize,
+    affordable: usize,
     zones_at: impl Fn(&[Point]) -> Result<Vec<Option<usize>>>,
 ) -> Result<BTreeMap<usize, String>> {
+    let cells = affordable.isqrt().min(MOST_CELLS);
     // A rim of nodes in no zone closes every outline, out of sight.
     let side = cells + 3;
     let place =
@@ -44,10 +48,16 @@ pub fn outlines(
 
     let mut spans: Vec<[Point; 2]> = next.keys().map(|exit| [exit.0, exit.1].map(place)).collect();
     let middle = |span: &[Point; 2]| [0, 1].map(|axis| (span[0][axis] + span[1][axis]) / 2.0);
-    for _ in 0..BISECTIONS {
-        let found = zones_at(&spans.iter().map(middle).collect::<Vec<_>>())?;
-        for ((span, exit), found) in spans.iter_mut().zip(next.keys()).zip(found) {
-            span[usize::from(found != zone(exit.0) && !on_rim(exit.1))] = middle(span);
+    for _ in 0..(4 * affordable / spans.len().max(1)).clamp(BISECTIONS[0], BISECTIONS[1]) {
+        // Zones that touch ask about the same places.
+        let key = |span: &[Point; 2]| middle(span).map(f64::to_bits);
+        let asked: BTreeMap<_, Point> =
+            spans.iter().map(|span| (key(span), middle(span))).collect();
+        let answers = zones_at(&asked.values().copied().collect::<Vec<_>>())?;
+        let found: BTreeMap<_, _> = asked.into_keys().zip(answers).collect();
+        for (span, exit) in spans.iter_mut().zip(next.keys()) {
+            let is_past = found[&key(span)] != zone(exit.0) && !on_rim(exit.1);
+            span[usize::from(is_past)] = middle(span);
         }
     }
     let ends: BTreeMap<Exit, Point> = next.keys().copied().zip(spans.iter().map(middle)).collect();
@@ -71,7 +81,7 @@ mod tests {
         let disc = |places: &[Point]| {
             Ok(places.iter().map(|&place| (radius(place) < 100.0).then_some(3)).collect())
         };
-        let path = &outlines(40, disc).unwrap()[&3];
+        let path = &outlines(1600, disc).unwrap()[&3];
         let numbers: Vec<f64> =
             path.trim_matches(['M', 'z']).split(' ').map(|text| text.parse().unwrap()).collect();
         assert!(numbers.len() > 100);

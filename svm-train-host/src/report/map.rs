@@ -50,7 +50,7 @@ pub fn section(page: &Page<'_>) -> Result<Markup> {
     let outside = points.iter().filter(|&&point| !chart.holds(point)).count();
     let amount = html! {
         @if rows.len() < all.len() { (count(rows.len())) " of the " } @else { "All " }
-        (count(all.len())) " " (whose) " " (page.unit())
+        (count(all.len())) " " (page.unit()) " in the " (whose) " data"
         @if bands.is_some() { ", marked by true value" } "."
         @if outside > 0 { " " (count(outside)) " lie far outside and are drawn on the edge." }
     };
@@ -189,7 +189,7 @@ fn support_vectors(
         }
         (None, None) => {
             return none(
-                "This file has no support vectors to draw. microsvm train --report shows them.",
+                "Support vectors cannot be drawn from this file. microsvm train --report shows them.",
             );
         }
     };

@@ -51,9 +51,10 @@ pub fn all(page: &Page<'_>) -> Result<Vec<Measurement>> {
 
 fn tested(page: &Page<'_>, test: &Test) -> Result<Measurement> {
     let kind = if page.training().is_some() { "test" } else { "evaluated" };
-    let mut caveat = String::from(
-        "These are the saved model's own answers, computed with the device's code. \
+    let mut caveat = format!(
+        "The saved model's own answers for {}, computed with the device's code. \
          They tell how it does on new data only if it was not trained on these.",
+        test.name
     );
     let flags = flagged(&test.evaluation);
     if !flags.is_empty() {
@@ -61,7 +62,7 @@ fn tested(page: &Page<'_>, test: &Test) -> Result<Measurement> {
     }
     Ok(Measurement {
         basis: Basis::Test,
-        source: format!("the {kind} data ({})", test.name),
+        source: format!("the {kind} data"),
         caveat,
         scorecard: Some(test.evaluation.scorecard.clone()),
         scores: scores(page, &test.examples, &test.normal)?,
@@ -103,9 +104,11 @@ fn cross_validated(page: &Page<'_>, training: Training<'_>) -> Result<Option<Mea
 }
 
 fn on_training_rows(page: &Page<'_>, training: Training<'_>) -> Result<Measurement> {
-    let (all, unit) = (training.examples, page.unit());
-    let rows = sample::to_predict(&page.model.device, all);
     let is_anomaly = page.model.device.shape.decision == Decision::Anomaly;
+    // Preparing drops wild rows, but also the anomalies.
+    let prepared = prepare(training.examples, training.options)?.0;
+    let (all, unit) = (if is_anomaly { training.examples } else { &prepared }, page.unit());
+    let rows = sample::to_predict(&page.model.device, all);
     let labelled = !is_anomaly || !training.options.normal.is_empty();
     let why = if is_anomaly {
         "The model has seen the normal ones, so new data may raise more false alarms."

@@ -2,7 +2,7 @@
 
 use super::Page;
 use super::parts::{bar, columns, flag, table};
-use super::wording::count;
+use super::wording::{count, number};
 use crate::emulate::Core;
 use maud::{Markup, html};
 
@@ -25,7 +25,7 @@ pub fn section(page: &Page<'_>) -> Markup {
         @if let Some(layout) = &device.layout {
             "one hop: pushing " (layout.windowing.hop) " samples, the features and the prediction."
             @if let Some(rate) = layout.rate_hz() {
-                " A hop comes every " (super::wording::number(1e3 * f64::from(layout.windowing.hop) / rate)) " ms."
+                " A hop comes every " (number(1e3 * f64::from(layout.windowing.hop) / rate)) " ms."
             }
         } @else {
             "one prediction."

@@ -112,8 +112,7 @@ fn zones(
     chart: &Chart,
     zone: impl Fn(usize, &[f64]) -> Option<usize>,
 ) -> Result<BTreeMap<usize, String>> {
-    let cells = sample::affordable(device).isqrt().min(100);
-    contour::outlines(cells, |places| ask(device, chart, places, &zone))
+    contour::outlines(sample::affordable(device), |places| ask(device, chart, places, &zone))
 }
 
 /// What `read` makes of the class and scores at each place.

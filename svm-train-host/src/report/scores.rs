@@ -1,9 +1,9 @@
 //! Figures for the models that have one output: regression and anomaly detection.
 
-use super::chart::{Axis, Chart, Scale, area_key, colour, line_key, mark_key};
+use super::chart::{Axis, Chart, Scale, area_key, colour, line_key, mark_key, usual_range};
 use super::classes::{MOST_LISTED, no_subjects};
 use super::measurement::Scores;
-use super::parts::{bar, columns, table};
+use super::parts::{bar, columns, flag, table};
 use super::sample::{MOST_POINTS, indices};
 use super::wording::{count, number};
 use crate::ValueResults;
@@ -30,7 +30,7 @@ pub fn anomalies(scores: &Scores, unit: &str) -> Markup {
     };
     let note = html! {
         "Of " (count(scores.truth.len())) " " (unit) ". Left of the threshold the model says "
-        "“anomaly”. To move it, train with " (super::parts::flag("--false-alarms")) "."
+        "“anomaly”. To move it, train with " (flag("--false-alarms")) "."
     };
     histogram(
         "Scores.",
@@ -64,7 +64,7 @@ fn histogram(
     groups: &[(&str, Vec<f64>)],
 ) -> Markup {
     let all = groups.iter().flat_map(|group| group.1.iter().copied());
-    let (low, high) = super::chart::usual_range(all);
+    let (low, high) = usual_range(all);
     let x = Axis::around(x, Scale::Plain, [low.min(0.0), high.max(0.0)]);
     // Bins part at zero, so that none straddles the line.
     let width = (x.value(1.0) - x.value(0.0)) / BINS as f64;

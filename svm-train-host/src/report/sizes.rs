@@ -7,6 +7,9 @@ use super::wording::{count, number, quality, quality_name};
 use super::{Page, Training};
 use crate::{Contender, DeviceModel, KernelKind, Task, Trial};
 use maud::{Markup, html};
+use svm_infer::Model;
+use svm_infer::engine::{Engine, Fixed, Float};
+use svm_infer::format::{Shape, tag};
 
 struct Entry {
     name: String,
@@ -54,21 +57,22 @@ fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> 
         let note = html! { "The best model at each size, on held-out " (page.unit()) ". To get one, pass its size to " (flag("--budget")) "." };
         (swept.chain(saved.map(|own| entry(own, true))).collect(), note)
     } else {
-        let shrinking = shrinking?;
+        let (shrinking, exact) = (shrinking?, &training.trained.fit.machine.vectors);
+        let fitted =
+            shrinking.contenders.iter().enumerate().map(|(rank, own)| entry(own, rank == 0));
+        let too_large =
+            !exact.is_empty() && shrinking.contenders.iter().all(|own| own.kind != "exact");
+        let exact = too_large.then(|| Entry {
+            name: format!("exact, {} vectors (size estimated)", count(exact.len())),
+            bytes: exact.len() * vector_bytes(&page.model.device.shape, exact.width()),
+            quality: shrinking.exact_quality,
+            is_saved: false,
+        });
         let note = html! {
-            "What fitted the budget, on " (count(shrinking.rows)) " held-out " (page.unit())
-            ". The exact SVM has " (quality(shrinking.exact_quality, options)) " on the same. "
+            "What was tried for the budget, on " (count(shrinking.rows)) " held-out " (page.unit()) ". "
             (flag("--sweep")) " tries other sizes."
         };
-        (
-            shrinking
-                .contenders
-                .iter()
-                .enumerate()
-                .map(|(rank, own)| entry(own, rank == 0))
-                .collect(),
-            note,
-        )
+        (fitted.chain(exact).collect(), note)
     };
     let higher_is_better = options.task == Task::Classify;
     Some(Comparison { entries, measure: quality_name(options), higher_is_better, note })
@@ -108,20 +112,29 @@ fn of_search(training: Training<'_>) -> Option<Comparison> {
 
 /// The saved model's size, changed by the numbers that `trial` would store more or fewer.
 fn estimated_bytes(saved: &DeviceModel, chosen: &Trial, trial: &Trial) -> usize {
-    let (shape, bytes) = (&saved.shape, saved.bytes().len() as f64);
-    let (features, coefficient) =
-        (f64::from(shape.features), shape.coefficient_width.bytes() as f64);
-    let weights = shape.outputs() as f64 * features * coefficient;
-    let (stored, per_trial_vector) = if chosen.vectors > 0.0 {
-        let coordinates =
-            f64::from(shape.vectors) * (features + 1.0) * shape.vector_width.bytes() as f64;
-        let stored = coordinates + saved.coefficients as f64 * coefficient;
-        (stored, stored / chosen.vectors)
-    } else {
-        (weights, (features + f64::from(shape.classes.max(2))) * coefficient)
+    fn numbers<E: Engine>(saved: &DeviceModel) -> Option<usize> {
+        let model = Model::<E>::load(saved.bytes()).ok()?;
+        Some(model.part(tag::VECTORS).len() + model.part(tag::COEFFICIENTS).len())
+    }
+    let stored = numbers::<Fixed>(saved).or_else(|| numbers::<Float>(saved)).unwrap_or(0);
+    let (shape, features) = (&saved.shape, saved.shape.features as usize);
+    let own = match (chosen.vectors > 0.0, trial.vectors > 0.0) {
+        (true, true) => (stored as f64 * (trial.vectors / chosen.vectors)) as usize,
+        (false, false) => stored,
+        (true, false) => shape.outputs() * features * number_bytes(shape),
+        (false, true) => trial.vectors as usize * vector_bytes(shape, features),
     };
-    let own = if trial.vectors > 0.0 { trial.vectors * per_trial_vector } else { weights };
-    (bytes - stored + own).max(own).round() as usize
+    saved.bytes().len() - stored + own
+}
+
+/// What an exact SVM's numbers usually take at this precision.
+fn number_bytes(shape: &Shape) -> usize {
+    if shape.float { 4 } else { 2 }
+}
+
+/// A support vector and its coefficients.
+fn vector_bytes(shape: &Shape, features: usize) -> usize {
+    (features + shape.classes.max(2) as usize) * number_bytes(shape)
 }
 
 fn figures(comparison: Comparison, training: Training<'_>) -> Markup {

@@ -59,7 +59,8 @@ fn form(page: &Page<'_>) -> String {
         kernel => format!("{} with {} vectors", Kernel::name(kernel), count(shape.vectors)),
     };
     let arithmetic = if shape.float { "f32" } else { "fixed point" };
-    format!("{kind}, in {arithmetic}; features: {}", count(shape.features))
+    let plural = if shape.features == 1 { "" } else { "s" };
+    format!("{kind}, {arithmetic}, {} feature{plural}", count(shape.features))
 }
 
 /// Cross-validation judged the exact SVM, so without test data the budget's contest has the figure.

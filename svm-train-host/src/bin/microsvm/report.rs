@@ -43,13 +43,15 @@ pub fn write(
     let (mut facts, mut advice) = (description.to_vec(), advice.to_vec());
     match occasion {
         Occasion::Training(_, None) => {}
-        Occasion::Training(_, Some(test)) => advice.extend(
-            evaluate::advice(model, &test.evaluation)
-                .into_iter()
-                .map(|words| format!("on the test data, {words}")),
-        ),
-        Occasion::Evaluation(_) => {
-            facts.extend(model.device.layout.iter().map(|own| ("Windows", inspect::windowing(own))))
+        Occasion::Training(_, Some(test)) => {
+            facts.push(("Test data", test.name.clone()));
+            let on_test = evaluate::advice(model, &test.evaluation);
+            advice.extend(on_test.into_iter().map(|words| format!("on the test data, {words}")));
+        }
+        Occasion::Evaluation(test) => {
+            facts.push(("Data", test.name.clone()));
+            facts
+                .extend(model.device.layout.iter().map(|own| ("Windows", inspect::windowing(own))));
         }
     }
     facts.extend(model.notes.iter().map(|notes| {
