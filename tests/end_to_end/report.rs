@@ -12,7 +12,7 @@ use svm_train_host::{Options, SavedModel};
 const HOSTILE: [&str; 4] = [
     "<b>",
     "=1+1",
-    "</title></svg><script>alert(1)</script><img src=x onerror='alert(1)'>&amp;",
+    "&amp;</title></svg><script>alert(1)</script><img src=x onerror='alert(1)'>",
     "a_very_long_label_with_nowhere_to_break_0123456789_0123456789_0123456789_0123456789",
 ];
 

@@ -74,6 +74,10 @@ fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> 
         };
         (fitted.chain(exact).collect(), note)
     };
+    let note = html! {
+        (note)
+        @if options.task == Task::Anomaly { " Score error is how far a model's scores lie from the exact SVM's." }
+    };
     let higher_is_better = options.task == Task::Classify;
     Some(Comparison { entries, measure: quality_name(options), higher_is_better, note })
 }
@@ -155,8 +159,13 @@ fn figures(comparison: Comparison, training: Training<'_>) -> Markup {
         x: Axis::around("model size", Scale::Bytes, along(0)),
         y: Axis::around(measure, scale, along(1)),
     };
+    // In steps: a slope would promise models in between.
+    let steps = frontier.windows(2).flat_map(|pair| {
+        let [from, to] = [pair[0], pair[1]].map(point);
+        [from, [to[0], from[1]], to]
+    });
     let content = html! {
-        path.trend d=(chart.line(frontier.iter().map(|entry| point(entry)))) {}
+        @if frontier.len() > 1 { path.trend d=(chart.line(steps)) {} }
         g.large { (chart.marks(0, entries.iter().map(point))) }
         path.saved d=(chart.stamps(RING, entries.iter().filter(|own| own.is_saved).map(point))) {}
     };

@@ -115,10 +115,10 @@ fn of_measured(best: &Measurement) -> Verdict {
             )
         }
     };
-    let aside = match best.basis {
-        Basis::Test => "",
-        Basis::CrossValidation => ", by cross-validation",
-        Basis::TrainingRows => ", which flatters it",
+    let (sentence, aside) = match best.basis {
+        Basis::Test => (sentence, ""),
+        Basis::CrossValidation => (sentence, ", by cross-validation"),
+        Basis::TrainingRows => (sentence + " on its own training data", ", which flatters it"),
     };
     Verdict { sentence, context: format!("Measured on {}{aside}. {comparison}", best.source) }
 }
