@@ -21,6 +21,7 @@ mod json;
 mod labels;
 mod libsvm;
 mod lines;
+pub(crate) mod live;
 mod merge;
 mod paths;
 mod report;

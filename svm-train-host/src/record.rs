@@ -1,1 +1,0 @@
-//! Captures labelled samples from a serial port.
