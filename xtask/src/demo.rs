@@ -22,5 +22,5 @@ pub fn run_demo() -> Result<()> {
     run(cargo()
         .args(["run", "--quiet", "--release", "--bin", "exercises"])
         .env("MODEL", &model)
-        .current_dir("examples/firmware"))
+        .current_dir("examples/firmware/qemu"))
 }

@@ -1,13 +1,24 @@
-//! Lints and builds the example firmware.
+//! Lints and links the example firmware.
 
 use crate::shell::{self, cargo, run};
 use anyhow::Result;
+use std::path::Path;
+
+const PACKAGES: [&str; 4] = ["qemu", "pico", "stm32f4", "microbit"];
 
 pub fn check() -> Result<()> {
-    run(cargo().args(["fmt", "--check"]).current_dir("examples/firmware"))?;
-    run(cargo()
-        .args(["clippy", "--release", "--", "-D", "warnings"])
-        .env("MODEL", shell::root().join("tests/golden/stream.svm"))
-        .env("CARGO_TARGET_DIR", shell::target().join("firmware"))
-        .current_dir("examples/firmware"))
+    let workspace = Path::new("examples/firmware");
+    run(cargo().args(["fmt", "--check"]).current_dir(workspace))?;
+    for package in PACKAGES {
+        // Clippy as the compiler lints and links in one pass, with the flags that a user gets.
+        run(cargo()
+            .args(["build", "--release", "--locked"])
+            .env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver")
+            .env("CLIPPY_ARGS", "-Dwarnings")
+            .env("MODEL", shell::root().join("tests/golden/stream.svm"))
+            .env("CARGO_TARGET_DIR", shell::target().join("firmware"))
+            .env_remove("RUSTFLAGS")
+            .current_dir(workspace.join(package)))?;
+    }
+    Ok(())
 }

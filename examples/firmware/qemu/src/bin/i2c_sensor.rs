@@ -5,10 +5,11 @@
 use core::fmt::Write;
 use cortex_m_rt::entry;
 use embedded_hal::i2c::I2c;
-use microsvm_examples::mps2::{BitBangedI2c, Serial};
-use panic_semihosting as _;
-use svm_infer::stream::{DataReady, Sampler};
-use svm_infer::{Model, Sensor, Stream, include_model};
+use qemu::mps2::{BitBangedI2c, Serial};
+use shared::classify::{Event, classify};
+use shared::models::Models;
+use svm_infer::stream::{DataReady, Pace};
+use svm_infer::{Sensor, include_model};
 
 const ADDRESS: u8 = 0x1E;
 const FIRST_OUTPUT: u8 = 0x03;
@@ -25,17 +26,17 @@ fn read<I: I2c>(bus: &mut I) -> Result<[i16; 3], I::Error> {
 #[entry]
 fn main() -> ! {
     let (mut bus, mut serial) = (BitBangedI2c::new(), Serial::new());
-    let model = Model::from_bytes(include_model!(env!(
-        "MODEL",
-        "set MODEL to the full path of a trained model"
-    )))
-    .unwrap();
-    let mut memory = [0; 4096];
-    let mut stream = Stream::new(model, SENSOR, &mut memory).unwrap();
-    let mut sampler = Sampler(DataReady(serial.data_ready_line()));
-    loop {
-        sampler.fill(&mut stream, || read(&mut bus)).unwrap();
-        let prediction = stream.classify().unwrap();
-        writeln!(serial, "{} {:?}", prediction.label(), prediction.scores()).unwrap();
-    }
+    let mut data_ready = DataReady(serial.data_ready_line());
+    let samples = core::iter::repeat_with(|| {
+        let Ok(()) = data_ready.wait();
+        read(&mut bus).ok()
+    });
+    let report = |event: Event<'_>| {
+        if let Event::Window(prediction, _) = event {
+            writeln!(serial, "{} {:?}", prediction.label(), prediction.scores()).unwrap();
+        }
+    };
+    let model = include_model!(env!("MODEL", "set MODEL to the full path of a trained model"));
+    classify(Models::with_built_in(model), SENSOR, samples, || 0, report).unwrap();
+    qemu::exit()
 }

@@ -1,0 +1,81 @@
+//! The pins and clocks of the BBC micro:bit v2.
+#![no_std]
+
+pub mod buttons;
+pub mod leds;
+
+use buttons::Buttons;
+use embassy_nrf::config::{Config, HfclkSource};
+use embassy_nrf::gpio::{Input, Level, Output, OutputDrive, Pull};
+use embassy_nrf::twim::{self, Twim};
+use embassy_nrf::uarte::{self, UarteTx};
+use embassy_nrf::{Peri, bind_interrupts, gpio::AnyPin, peripherals};
+use leds::Leds;
+use shared::accelerometer::{Accelerometer, lsm303agr};
+use shared::sampling::Timer;
+use {defmt_rtt as _, panic_probe as _};
+
+bind_interrupts!(struct Interrupts {
+    TWISPI0 => twim::InterruptHandler<peripherals::TWISPI0>;
+    UARTE0 => uarte::InterruptHandler<peripherals::UARTE0>;
+});
+
+pub struct Board<A> {
+    pub timer: Timer,
+    pub accelerometer: A,
+    pub serial: Serial,
+    pub leds: Leds,
+    pub buttons: Buttons,
+}
+
+pub fn start() -> Board<impl Accelerometer> {
+    let mut config = Config::default();
+    config.hfclk_source = HfclkSource::ExternalXtal;
+    let chip = embassy_nrf::init(config);
+    let mut core = cortex_m::Peripherals::take().unwrap();
+    core.DCB.enable_trace();
+    core.DWT.enable_cycle_counter();
+    let mut timer = Timer::new(core.SYST, 64_000_000);
+
+    // The bus sends by DMA, which cannot read flash, so constant bytes are copied here first.
+    let buffer = cortex_m::singleton!(: [u8; 8] = [0; 8]).unwrap();
+    let (sda, scl) = (chip.P0_16, chip.P0_08);
+    let bus = Twim::new(chip.TWISPI0, Interrupts, sda, scl, twim::Config::default(), buffer);
+
+    let output = |pin: Peri<'static, AnyPin>| Output::new(pin, Level::Low, OutputDrive::Standard);
+    let rows = [
+        chip.P0_21.into(),
+        chip.P0_22.into(),
+        chip.P0_15.into(),
+        chip.P0_24.into(),
+        chip.P0_19.into(),
+    ];
+    let columns = [
+        chip.P0_28.into(),
+        chip.P0_11.into(),
+        chip.P0_31.into(),
+        chip.P1_05.into(),
+        chip.P0_30.into(),
+    ];
+
+    Board {
+        accelerometer: lsm303agr::start(bus, &mut timer),
+        timer,
+        serial: Serial(UarteTx::new(chip.UARTE0, Interrupts, chip.P0_06, uarte::Config::default())),
+        leds: Leds { rows: rows.map(output), columns: columns.map(output) },
+        buttons: Buttons::new(
+            Input::new(chip.P0_14, Pull::None),
+            Input::new(chip.P0_23, Pull::None),
+        ),
+    }
+}
+
+/// The serial port on the USB cable, at 115,200 baud.
+pub struct Serial(UarteTx<'static>);
+
+impl core::fmt::Write for Serial {
+    fn write_str(&mut self, text: &str) -> core::fmt::Result {
+        // A byte at a time: it is then in RAM, for DMA, and no transfer is empty.
+        text.bytes().try_for_each(|byte| self.0.blocking_write(&[byte])).or(Err(core::fmt::Error))
+    }
+}

@@ -1,0 +1,22 @@
+//! The accelerometer half of ST's LSM303AGR, as on the micro:bit v2.
+
+use super::Accelerometer;
+use crate::sampling::Timer;
+use embedded_hal::i2c::I2c;
+use lsm303agr::{AccelMode, AccelOutputDataRate, AccelScale, Lsm303agr};
+
+/// Sets up the sensor, or stops with a message.
+pub fn start<B: I2c + Send>(bus: B, timer: &mut Timer) -> impl Accelerometer + use<B> {
+    let mut sensor = Lsm303agr::new_with_i2c(bus);
+    let (mode, rate) = (AccelMode::HighResolution, AccelOutputDataRate::Hz200);
+    let started = sensor
+        .init()
+        .and_then(|()| sensor.set_accel_scale(AccelScale::G8))
+        .and_then(|()| sensor.set_accel_mode_and_odr(timer, mode, rate));
+    defmt::assert!(started.is_ok(), "no LSM303AGR answers on the I2C bus");
+    move || {
+        let (x, y, z) = sensor.acceleration().ok()?.xyz_mg();
+        // ±8,192 at most.
+        Some([x, y, z].map(|axis| axis as i16))
+    }
+}

@@ -1,0 +1,70 @@
+//! The loop from samples to predictions.
+
+use crate::models::Models;
+use crate::sampling::Sample;
+use svm_infer::{Error, Model, Prediction, Sensor, Stream};
+
+/// For the window and the model's workspace. `microsvm inspect` gives what a model needs.
+const MEMORY_BYTES: usize = 8192;
+/// The label is the commonest of this many windows.
+const SMOOTHING: usize = 5;
+
+pub enum Event<'a> {
+    /// The stored model is in use.
+    StoredModel,
+    /// The built-in model is in use, as the stored one has this fault.
+    BuiltInModel(Error),
+    /// Samples are missing, so the window starts again.
+    Gap,
+    /// A window was classified, in this many counts of the clock.
+    Window(Prediction<'a>, u32),
+}
+
+/// Classifies until the samples end. Fails if neither model can be used.
+pub fn classify<const CHANNELS: usize>(
+    models: Models,
+    sensor: Sensor<'_>,
+    samples: impl Iterator<Item = Sample<CHANNELS>>,
+    clock: impl Fn() -> u32,
+    mut report: impl FnMut(Event<'_>),
+) -> Result<(), Error> {
+    let mut memory = [0; MEMORY_BYTES];
+    // A whole model can still be for another sensor, which only opening a stream shows.
+    let mut stream = match open(models.stored, sensor, &mut memory) {
+        Ok(stream) => {
+            report(Event::StoredModel);
+            stream
+        }
+        Err(fault) => {
+            report(Event::BuiltInModel(fault));
+            open(models.built_in, sensor, &mut memory)?
+        }
+    };
+    stream.set_smoothing(SMOOTHING)?;
+
+    let mut in_gap = false;
+    for sample in samples {
+        match sample {
+            Some(counts) if stream.push(&counts)? => {
+                let start = clock();
+                let prediction = stream.classify()?;
+                report(Event::Window(prediction, clock().wrapping_sub(start)));
+            }
+            None if !in_gap => {
+                stream.reset();
+                report(Event::Gap);
+            }
+            _ => {}
+        }
+        in_gap = sample.is_none();
+    }
+    Ok(())
+}
+
+fn open<'a>(
+    model: &'a [u8],
+    sensor: Sensor<'_>,
+    memory: &'a mut [u8],
+) -> Result<Stream<'a>, Error> {
+    Stream::new(Model::from_bytes(model)?, sensor, memory)
+}

@@ -1,0 +1,16 @@
+//! Everything in the examples that does not depend on a chip.
+//!
+//! ```text
+//! accelerometer -> sampling -+-> classify <- models
+//!   (in an interrupt)        +-> log
+//! ```
+//!
+//! [`board`] joins these for a real board. The QEMU examples join them to recorded samples.
+#![no_std]
+
+pub mod accelerometer;
+pub mod board;
+pub mod classify;
+pub mod log;
+pub mod models;
+pub mod sampling;

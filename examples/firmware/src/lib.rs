@@ -1,4 +1,0 @@
-//! Board support for the examples.
-#![no_std]
-
-pub mod mps2;
