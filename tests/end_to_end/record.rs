@@ -235,8 +235,9 @@ fn a_port_without_samples_is_an_error_that_says_what_to_check() {
     failed(run("--label a", &b"\xf8\x80x\xfe".repeat(200)), 1, &["--baud"]);
     failed(run("--subject ann", headed(10).as_bytes()), 2, &["give --label"]);
     failed(run("--label a --columns x,y", headed(10).as_bytes()), 2, &["2 names", "3 cells"]);
+    failed(run("--label a --columns t,x,X", headed(10).as_bytes()), 2, &["two columns"]);
     assert_eq!(std::fs::read_dir(folder.path("data")).unwrap().count(), 0);
 
-    failed(run("--label a --samples 50", headed(3).as_bytes()), 1, &["fell silent", "saved"]);
-    assert_eq!(folder.json("check data")["rows"], 3);
+    failed(run("--label a --samples 50", headed(1).as_bytes()), 1, &["fell silent", "saved"]);
+    assert_eq!(folder.json("check data")["rows"], 1);
 }

@@ -2,7 +2,7 @@
 
 use super::cell::{self, Mark};
 use super::dialect::{Cells, Dialect, Separator};
-use super::header::{Kind, Shape};
+use super::header::{Kind, Shape, heading_names};
 use super::lines::{self, Line};
 use super::{ReadOptions, Role, clock, labels, roles};
 
@@ -30,7 +30,7 @@ pub struct LineFormat {
 }
 
 impl LineFormat {
-    /// The format of these lines, if at least `least` of them are rows in it.
+    /// The format of these lines, if at least `least` of them are its rows and header.
     pub fn learn<'a>(texts: impl Iterator<Item = &'a [u8]>, least: usize) -> Option<Self> {
         let texts = texts.filter(|text| !lines::is_blank(text)).zip(1..);
         let sample: Vec<_> =
@@ -44,7 +44,8 @@ impl LineFormat {
         let mark = dialect.mark(numeric.flat_map(|column| shape.column(column)), &[]).ok()?;
         let format = Self { dialect, mark, kinds: shape.kinds, names: shape.names };
         let rows = sample.iter().filter(|line| matches!(format.read(line.text), Reading::Row(_)));
-        (rows.count() >= least && !format.is_prose()).then_some(format)
+        let (rows, headers) = (rows.count(), usize::from(shape.header_line.is_some()));
+        (rows > 0 && rows + headers >= least && !format.is_prose()).then_some(format)
     }
 
     /// Whether the rows are mostly words, as a boot loader's messages are.
@@ -88,7 +89,7 @@ impl LineFormat {
             Reading::Blank
         } else if let Some(row) = row.collect::<Option<_>>().filter(|_| fits) {
             Reading::Row(row)
-        } else if are_names(super::header::heading_names(&cells)) {
+        } else if are_names(heading_names(&cells)) {
             Reading::Header
         } else if cells.is_comment() {
             Reading::Comment
@@ -113,6 +114,12 @@ impl LineFormat {
 /// The role that a column's name gives it.
 pub fn role(name: &str) -> Option<Role> {
     roles::by_name(name)
+}
+
+/// A name that two of these columns have.
+pub fn repeated(names: &[String]) -> Option<&String> {
+    let is_repeat = |&at: &usize| names[..at].iter().any(|name| roles::same(name, &names[at]));
+    (0..names.len()).find(is_repeat).map(|at| &names[at])
 }
 
 /// Why a file could not hold this as a label, if it could not.

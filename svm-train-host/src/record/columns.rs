@@ -2,7 +2,7 @@
 
 use super::{RecordOptions, file};
 use crate::read::Role;
-use crate::read::live::{LineFormat, role};
+use crate::read::live::{LineFormat, repeated, role};
 use crate::{Error, Result};
 
 /// Where a label or subject comes from.
@@ -64,11 +64,16 @@ impl Columns {
             return Err(Error::Setting("no column of numbers is left: see --columns".into()));
         }
         let own = names.map(|_| values.iter().map(|&column| name(column).to_owned()).collect());
+        let value_names = value_names(own, values.len(), options, notes);
+        if let Some(name) = repeated(&value_names) {
+            let problem = format!("two columns are named `{name}`: tell them apart with --columns");
+            return Err(Error::Setting(problem));
+        }
         Ok(Self {
             label,
             subject: source(&options.subject, with_role(Role::Subject)),
             device_recording: with_role(Role::Recording).map(|column| (column, String::new())),
-            value_names: value_names(own, values.len(), options, notes),
+            value_names,
             values,
             recording: 0,
             after_gap: true,

@@ -132,7 +132,7 @@ fn summarise(recorded: &Recorded, end: End, out: &mut Output) -> Result<()> {
         (None, Some(measured)) => format!(
             "{measured} Hz measured here; the lines give none, so give train the board's with --rate"
         ),
-        (None, None) => "unknown, as the samples came all at once".into(),
+        (None, None) => "unknown: too few samples came one after another".into(),
     };
     out.print(&object, |out| {
         line(
