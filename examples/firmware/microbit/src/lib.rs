@@ -75,7 +75,6 @@ pub struct Serial(UarteTx<'static>);
 
 impl core::fmt::Write for Serial {
     fn write_str(&mut self, text: &str) -> core::fmt::Result {
-        // A byte at a time: it is then in RAM, for DMA, and no transfer is empty.
-        text.bytes().try_for_each(|byte| self.0.blocking_write(&[byte])).or(Err(core::fmt::Error))
+        self.0.blocking_write(text.as_bytes()).or(Err(core::fmt::Error))
     }
 }

@@ -1,7 +1,6 @@
 //! Accelerometers, all at ±8 g and in milli-g, so that one model and one log format serve them.
 //!
-//! Each converts at 200 Hz in its high-resolution mode. A fresh value is then always there, and
-//! its own filter (a ninth of that rate) ends just under half of [`RATE_HZ`].
+//! Each converts at 200 Hz, well above [`RATE_HZ`], so that every read finds a fresh value.
 
 #[cfg(feature = "lis3dh")]
 pub mod lis3dh;
