@@ -152,16 +152,12 @@ fn accumulate<'a>(
         }
         return split(coefficients, values.len()).1;
     }
-    let mut entries = cast::<f32, [u32; 2]>(coefficients).iter();
-    for value in values {
-        for &[place, coefficient] in &mut entries {
-            if let Some(sum) = sums.get_mut(place as usize / 2) {
-                *sum += value * f32::from_bits(coefficient);
-            }
-            if place % 2 == 1 {
-                break;
-            }
-        }
-    }
-    cast(entries.as_slice())
+    let add = |sum: &mut f32, bits, value: f32| *sum += value * f32::from_bits(bits);
+    cast(crate::sparse::accumulate::<u32, _, _>(
+        cast(coefficients),
+        values,
+        sums,
+        |place| place as usize,
+        add,
+    ))
 }

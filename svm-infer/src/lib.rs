@@ -38,6 +38,7 @@ mod math;
 mod model;
 mod prediction;
 pub mod self_test;
+mod sparse;
 pub mod stream;
 mod workspace;
 

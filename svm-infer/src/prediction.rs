@@ -3,7 +3,8 @@
 use crate::decide::Score;
 use crate::engine::{Engine, Fixed, sealed::Flags};
 use crate::format::Decision;
-use crate::{Model, math};
+use crate::{Model, isa, math};
+use core::num::NonZeroU32;
 
 /// A probability with 15 fraction bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,8 +87,10 @@ impl<'w, E: Engine> Prediction<'w, E> {
             let halvings = (u64::from(own.deficit(best, bits)) * u64::from(sharpness)) >> 16;
             math::exp2_negative(halvings.min(31 << 16) as u32, 16) >> 7
         });
-        let total = weights.clone().sum::<u32>().max(1);
-        Some(weights.map(move |weight| Probability((((weight << 15) + total / 2) / total) as u16)))
+        let total = NonZeroU32::new(weights.clone().sum())?;
+        Some(weights.map(move |weight| {
+            Probability(isa::divide((weight << 15) + total.get() / 2, total).0 as u16)
+        }))
     }
 
     /// The winning class's probability, for a model trained with `--probability`.

@@ -1,7 +1,7 @@
 //! Runs a device section on the host, through the device's own code.
 
 use crate::window::Layout;
-use crate::{Result, Rows};
+use crate::{Examples, Result, Rows};
 use rayon::prelude::*;
 use svm_infer::engine::{Engine, Fixed, Float};
 use svm_infer::format::{Decision, Header, Shape, tag};
@@ -113,13 +113,30 @@ impl DeviceModel {
         if self.shape.float {
             f32::from_bits(bits).into()
         } else {
-            f64::from(bits as i32) * 2f64.powi(-i32::from(self.shape.score_bits))
+            f64::from(bits as i32)
+                * f64::from_bits(((1023 - i64::from(self.shape.score_bits)) as u64) << 52)
         }
     }
 
     /// Predicts from raw features, on all cores.
     pub fn predict(&self, rows: &Rows) -> Result<Predictions> {
         self.predict_values(rows.values(), rows.width())
+    }
+
+    /// Predicts examples in parts, as many classes have too many scores to keep for all at once. A
+    /// window is clipped if its samples or its features were.
+    pub(crate) fn predict_parts(
+        &self,
+        examples: &Examples,
+    ) -> impl Iterator<Item = Result<Predictions>> {
+        let (width, rows) =
+            (examples.rows.width(), ((1 << 20) / self.shape.outputs()).clamp(256, 1 << 16));
+        examples.rows.values().chunks(rows * width).enumerate().map(move |(part, values)| {
+            let mut found = self.predict_values(values, width)?;
+            let samples = examples.clipped.as_ref().map_or(&[][..], |all| &all[part * rows..]);
+            found.clipped.iter_mut().zip(samples).for_each(|(own, samples)| *own |= samples);
+            Ok(found)
+        })
     }
 
     /// As [`predict`](Self::predict), for rows of `width` values in one slice.
@@ -161,7 +178,11 @@ impl DeviceModel {
             Ok(own)
         };
         let mut all = Predictions::default();
-        for part in values.par_chunks(64 * width).map(run).collect::<Result<Vec<_>>>()? {
+        for part in values
+            .par_chunks(width * (values.len() / width / 32).clamp(16, 1024))
+            .map(run)
+            .collect::<Result<Vec<_>>>()?
+        {
             all.append(part);
         }
         Ok(all)

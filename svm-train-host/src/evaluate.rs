@@ -177,14 +177,12 @@ impl SavedModel {
     pub fn evaluate(&self, examples: &Examples, normal: &[String]) -> Result<Evaluation> {
         let device = &self.device;
         let mut found = Predictions::default();
-        for values in examples.rows.values().chunks(4096 * examples.rows.width()) {
-            let mut part = device.predict_values(values, examples.rows.width())?;
-            // Many classes have too many scores to keep, and they are not needed.
+        for part in device.predict_parts(examples) {
+            let mut part = part?;
+            // Only a lone score is needed.
             part.scores.truncate(if device.shape.outputs() == 1 { usize::MAX } else { 0 });
             found.append(part);
         }
-        let windows = examples.clipped.iter().flatten();
-        found.clipped.iter_mut().zip(windows).for_each(|(own, window)| *own |= window);
         let mut log_loss = None;
         let scorecard = if device.shape.decision == Decision::Regression {
             Scorecard::Values(ValueResults::new(&examples.numbers()?, &found.scores))

@@ -151,6 +151,11 @@ impl Examples {
         &self.rows
     }
 
+    /// How many windows have a sample at the end of the scale.
+    pub fn clipped_windows(&self) -> usize {
+        self.clipped.iter().flatten().filter(|&&clipped| clipped).count()
+    }
+
     /// The features' names.
     pub fn feature_names(&self) -> Vec<String> {
         self.layout

@@ -64,8 +64,8 @@ impl Build {
         if program.exists() {
             return Ok(program);
         }
-        // Runs share the package folder, so they build in turn.
-        let lock = folder.join("lock");
+        // Runs, and versions, share Cargo's output, so they build in turn.
+        let (lock, target) = (folder.with_file_name("lock"), folder.with_file_name("target"));
         let _lock = std::fs::File::create(&lock)
             .and_then(|file| file.lock().map(|()| file))
             .map_err(at(&lock))?;
@@ -97,7 +97,7 @@ impl Build {
             cargo
                 .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={}", board.cpu))
                 .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level);
-            cargo.env("CARGO_TARGET_DIR", folder.join("target")).output().map_err(no_rust)
+            cargo.env("CARGO_TARGET_DIR", &target).output().map_err(no_rust)
         };
         // The network is needed only if a crate has never been fetched.
         let output = build(true)
@@ -109,7 +109,7 @@ impl Build {
                 String::from_utf8_lossy(&output.stderr)
             )));
         }
-        let built = folder.join("target").join(board.target).join("release").join(name);
+        let built = target.join(board.target).join("release").join(name);
         write_atomically(&program, &std::fs::read(&built).map_err(at(&built))?)?;
         Ok(program)
     }

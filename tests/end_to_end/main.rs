@@ -4,6 +4,7 @@ mod budget;
 mod command_line;
 mod defaults;
 mod emulation;
+mod export;
 mod firmware;
 mod frozen;
 mod importing;

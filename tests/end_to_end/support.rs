@@ -139,3 +139,29 @@ pub fn watch_model(flags: &str) -> (Folder, (String, String)) {
         folder.both(&format!("train train.csv --window 128 --hop 32 --rate 50 -o m.svm {flags}"));
     (folder, printed)
 }
+
+/// Names that are code, markup or one another in some language.
+pub const AWKWARD_NAMES: [&str; 14] = [
+    "a*/b??/\"\\",
+    "=1+1",
+    "<b>",
+    "self",
+    "-1",
+    "1",
+    "a b",
+    "a-b",
+    "AB",
+    "走",
+    "跑",
+    "class 1",
+    "fn",
+    "\u{202e}x{y}",
+];
+
+/// A table with [`AWKWARD_NAMES`] as its first columns and as its labels.
+pub fn awkward_table() -> String {
+    let quoted = AWKWARD_NAMES.map(|name| format!("\"{}\"", name.replace('"', "\"\"")));
+    let table = microsvm_tests::data::Table::blobs(140, 3, quoted.len(), 1);
+    let labels: Vec<_> = quoted.iter().cycle().take(140).collect();
+    table.csv(&labels).replacen("f1,f2,f3", &quoted[..3].join(","), 1)
+}

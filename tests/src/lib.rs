@@ -1,5 +1,6 @@
 //! Made-up data and models of every kind, for the end-to-end tests and the cost calibration.
 
+pub mod c;
 pub mod data;
 pub mod golden;
 pub mod zoo;

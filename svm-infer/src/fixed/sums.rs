@@ -50,20 +50,8 @@ fn accumulate<'a, C: Coefficient>(
         }
         return cast(split(coefficients, values.len()).1);
     }
-    // Each entry is (2 · output + 1 if it is the vector's last, coefficient).
-    let mut entries = coefficients.as_chunks().0.iter();
-    for &value in values {
-        for &[place, coefficient] in &mut entries {
-            let place = place.unsigned();
-            if let Some(sum) = sums.get_mut(place / 2) {
-                *sum += coefficient.times(value);
-            }
-            if place % 2 == 1 {
-                break;
-            }
-        }
-    }
-    cast(entries.as_slice())
+    let add = |sum: &mut i64, coefficient: C, value| *sum += coefficient.times(value);
+    cast(crate::sparse::accumulate(coefficients.as_chunks().0, values, sums, C::unsigned, add))
 }
 
 /// Replaces the sums by 32-bit scores, packed at the start: sum · 2^(doublings − shift) + bias.

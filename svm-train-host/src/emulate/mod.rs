@@ -13,7 +13,7 @@ use crate::device::DeviceModel;
 use crate::progress::{Callback, Monitor, Stage};
 use crate::read::Dataset;
 use crate::statistics::mean;
-use crate::{Error, Result, Rows};
+use crate::{Error, Examples, Predictions, Result, Rows};
 use protocol::{Job, Record, Summary};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -85,7 +85,12 @@ impl Emulator<'_> {
                 .to_vec(),
             ]
         };
-        self.run(model, &rows, None, protocol::FEATURES, batches)
+        self.run(
+            model,
+            &Examples::from_rows(rows.clone(), Vec::new())?,
+            protocol::FEATURES,
+            batches,
+        )
     }
 
     /// Runs data read with the model's [`read_options`](crate::SavedModel::read_options). Recordings
@@ -95,9 +100,8 @@ impl Emulator<'_> {
             return self.run_rows(model, &Rows::new(data.values.clone(), data.channels.len()));
         };
         let windows = layout.apply(data)?;
-        let rows = windows
+        let examples = windows
             .examples
-            .rows
             .select(&(0..windows.spans.len().min(self.most_rows)).collect::<Vec<_>>());
         let (hop, width) = (usize::from(layout.windowing.hop), layout.channels.len());
         let run_of = |span: &Range<usize>| data.runs.partition_point(|run| run.end <= span.start);
@@ -112,8 +116,7 @@ impl Emulator<'_> {
         let narrow = layout.channels.iter().all(|channel| channel.zero == 0);
         self.run(
             model,
-            &rows,
-            Some(&windows.clipped),
+            &examples,
             if narrow { protocol::NARROW_SAMPLES } else { protocol::WIDE_SAMPLES },
             batches,
         )
@@ -123,12 +126,12 @@ impl Emulator<'_> {
     fn run(
         &self,
         model: &DeviceModel,
-        features: &Rows,
-        clipped: Option<&[bool]>,
+        examples: &Examples,
         kind: u32,
         batches: impl Fn(Range<usize>) -> Vec<Vec<u32>> + Sync,
     ) -> Result<Emulation> {
         let (core, monitor) = (self.build.core, Monitor::new(self.progress));
+        let (features, streamed) = (&examples.rows, kind != protocol::FEATURES);
         if model.bytes().len() > Board::MODEL_BYTES {
             return Err(Error::Emulation(format!(
                 "the model has {} bytes, and the emulated boards hold 16 MiB: train with a --budget",
@@ -137,21 +140,19 @@ impl Emulator<'_> {
         } else if features.is_empty() {
             return Err(Error::Data("there are no rows to run".into()));
         }
-        let mut expected = model.predict(features)?;
-        expected
-            .clipped
-            .iter_mut()
-            .zip(clipped.unwrap_or_default())
-            .for_each(|(own, window)| *own |= window);
+        let mut expected = Predictions::default();
+        for part in model.predict_parts(examples) {
+            expected.append(part?);
+        }
         qemu::check_installed()?;
         monitor.report(Stage::Building, 0.0);
         let runner = self.build.runner()?;
         monitor.report(Stage::Building, 0.7);
         let code_bytes = crate::firmware::flash_bytes(&self.build.least_firmware(model)?)?;
 
-        let layout = compare::Words::of(model, clipped.is_some());
+        let layout = compare::Words::of(model, streamed);
         // The split does not depend on the machine, so neither do the counts.
-        let share = if clipped.is_some() || features.len() * model.bytes().len() < 20_000_000 {
+        let share = if streamed || features.len() * model.bytes().len() < 20_000_000 {
             features.len()
         } else {
             features.len().div_ceil(4)
@@ -208,8 +209,11 @@ impl Emulator<'_> {
             tolerance: comparison.tolerance,
             instructions_mean: mean(records.iter().map(|record| record.instructions.into())),
             instructions_max: records.iter().map(|record| record.instructions).max().unwrap_or(0),
-            feature_instructions_max: clipped
-                .and(records.iter().map(|record| record.feature_instructions).max()),
+            feature_instructions_max: records
+                .iter()
+                .map(|record| record.feature_instructions)
+                .max()
+                .filter(|_| streamed),
             load_instructions: summaries[0].load_instructions,
             flash_bytes: code_bytes + model.bytes().len(),
             code_bytes,

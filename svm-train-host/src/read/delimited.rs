@@ -1,5 +1,6 @@
 //! Reads the rows of delimited text and serial logs.
 
+use super::batches::Drain;
 use super::cell::{self, Mark};
 use super::clock::{self, Clock, Unit};
 use super::dialect::{Cells, Dialect, Separator};
@@ -12,7 +13,11 @@ use super::{Format, Job, Layout, ReadError, Role, settle, sheet::Sheet};
 /// Lines of text that may follow the last row.
 const MOST_FOOTER_LINES: usize = 100;
 
-pub fn read(lines: &mut Lines, job: &Job) -> Result<Sheet, ReadError> {
+pub fn read(
+    lines: &mut Lines,
+    job: &Job,
+    mut drain: Option<&mut Drain>,
+) -> Result<Sheet, ReadError> {
     let sample = lines.sample();
     let dialect = Dialect::detect(&sample);
     let shape = Shape::detect(&sample, dialect, job.options);
@@ -29,6 +34,16 @@ pub fn read(lines: &mut Lines, job: &Job) -> Result<Sheet, ReadError> {
         if sheet.is_hopeless(job) {
             break;
         }
+        // Only right after a row is nothing pending, and a line of several windows cannot be kept in part.
+        let is_row = sheet.lines.last() == Some(&(line.number as u32))
+            && reader.samples <= job.options.window.unwrap_or(1);
+        let width = reader.plan.inputs.len();
+        if let Some(drain) =
+            drain.as_mut().filter(|drain| is_row && drain.is_due(sheet, width, job))
+        {
+            let kept = drain.hand_over(reader.clone().finish()?)?;
+            reader.keep_last(kept);
+        }
     }
     reader.finish()
 }
@@ -41,6 +56,7 @@ enum Fault {
 }
 
 /// A line that is harmless at the end of the file, and damage if a row follows.
+#[derive(Clone)]
 struct Pending {
     line: usize,
     if_last: String,
@@ -48,6 +64,7 @@ struct Pending {
     cut_off: bool,
 }
 
+#[derive(Clone)]
 struct Reader<'a> {
     job: &'a Job<'a>,
     shape: Shape,
@@ -323,6 +340,25 @@ impl<'a> Reader<'a> {
         for pending in self.pending.drain(..) {
             self.sheet.damage(pending.line, pending.otherwise);
         }
+    }
+
+    /// Forgets all but the last rows, among which there is no break.
+    fn keep_last(&mut self, rows: usize) {
+        let (dropped, lines) = (self.sheet.rows() - rows, rows / self.samples);
+        self.sheet.values.drain(..dropped * self.plan.inputs.len());
+        self.sheet.lines.drain(..dropped);
+        for values in self.watched.iter_mut().chain(&mut self.stamps) {
+            values.drain(..values.len() - lines);
+        }
+        for (_, names) in
+            [&mut self.label, &mut self.subject, &mut self.recording].into_iter().flatten()
+        {
+            names.keep_last(lines);
+        }
+        self.blanks.retain(|&(row, _)| row > dropped);
+        self.blanks.iter_mut().for_each(|(row, _)| *row -= dropped);
+        self.sheet.blocks.clear();
+        self.sheet.gaps.clear();
     }
 
     fn finish(self) -> Result<Sheet, ReadError> {

@@ -19,6 +19,7 @@ pub enum Kind {
 }
 
 /// The table that a file's first lines show.
+#[derive(Clone)]
 pub struct Shape {
     pub kinds: Vec<Kind>,
     pub names: Option<Vec<String>>,

@@ -67,7 +67,7 @@ pub fn fault(cell: &[u8]) -> Option<String> {
 }
 
 /// Builds one file's [`Categories`] from raw cells, allocating only for a new name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Interner {
     pub categories: Categories,
     known: HashMap<Box<[u8]>, u32>,
@@ -101,6 +101,12 @@ impl Interner {
     #[inline]
     pub fn push(&mut self, cell: &[u8]) {
         self.push_found(cell, self.find(cell));
+    }
+
+    /// Starts again with `rows` rows of the latest name.
+    pub fn keep_last(&mut self, rows: usize) {
+        let latest = std::mem::take(self).latest.0;
+        (0..rows).for_each(|_| self.push(&latest));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reads LIBSVM's sparse text: `label index:value ...`.
 
+use super::batches::Drain;
 use super::cell::{self, Mark};
 use super::inputs::default_number;
 use super::labels::{self, Interner};
@@ -103,6 +104,13 @@ impl Sparse {
         Ok(())
     }
 
+    fn keep_last(&mut self, rows: usize) {
+        let dropped = self.ends.drain(..self.ends.len() - rows).next_back().unwrap_or(0);
+        self.entries.drain(..dropped);
+        self.ends.iter_mut().for_each(|end| *end -= dropped);
+        self.labels.keep_last(rows);
+    }
+
     /// The name and the index of each channel.
     fn channels(&self, job: &Job, notes: &mut Vec<String>) -> Result<Vec<(String, usize)>, String> {
         let first = usize::from(!self.has_zero);
@@ -152,9 +160,15 @@ impl Sparse {
     }
 }
 
-pub fn read(lines: &mut Lines, job: &Job) -> Result<Sheet, ReadError> {
+pub fn read(
+    lines: &mut Lines,
+    job: &Job,
+    mut drain: Option<&mut Drain>,
+) -> Result<Sheet, ReadError> {
     let mut sheet = Sheet::new(&lines.path, Format::Libsvm);
     let mut sparse = Sparse::default();
+    // Whether the batches handed over so far had an index 0.
+    let mut counted_from_zero = None;
     while let Some(line) = lines.next_line()? {
         if fields(line.text).next().is_none() {
             if line.text.contains(&b'#') {
@@ -162,7 +176,9 @@ pub fn read(lines: &mut Lines, job: &Job) -> Result<Sheet, ReadError> {
             }
             continue;
         }
-        match sparse.push_row(line.text, job.options.need_labels) {
+        let pushed = sparse.push_row(line.text, job.options.need_labels);
+        let is_row = pushed.is_ok();
+        match pushed {
             Ok(()) => sheet.lines.push(line.number as u32),
             Err(problem) => reject(&mut sheet, line, problem),
         }
@@ -171,7 +187,25 @@ pub fn read(lines: &mut Lines, job: &Job) -> Result<Sheet, ReadError> {
         if sheet.is_hopeless(job) {
             break;
         }
+        if counted_from_zero.is_some_and(|earlier| earlier != sparse.has_zero) {
+            return Err(sheet.refuse(format!("line {} is the first with an index 0, so the rows before it were read as counting from 1; add 0:0 to the first line", line.number)));
+        }
+        let width = job.wanted().map_or(0, |wanted| wanted.0.count);
+        if let Some(drain) =
+            drain.as_mut().filter(|drain| is_row && drain.is_due(&sheet, width, job))
+        {
+            let kept = drain.hand_over(densify(sheet.clone(), &sparse, job)?)?;
+            sheet.lines.drain(..sheet.rows() - kept);
+            sheet.gaps.clear();
+            sparse.keep_last(kept);
+            counted_from_zero = Some(sparse.has_zero);
+        }
     }
+    densify(sheet, &sparse, job)
+}
+
+/// Fills the sheet, which has only the rows' lines so far.
+fn densify(mut sheet: Sheet, sparse: &Sparse, job: &Job) -> Result<Sheet, ReadError> {
     if sheet.rows() == 0 {
         return sheet.finish(job);
     }
@@ -205,7 +239,7 @@ pub fn read(lines: &mut Lines, job: &Job) -> Result<Sheet, ReadError> {
     }
     sheet.report.channels = channels.into_iter().map(|(name, _)| name).collect();
     if sparse.labels.categories.names != [""] {
-        sheet.labels = Some(sparse.labels.categories);
+        sheet.labels = Some(sparse.labels.categories.clone());
         sheet.label_source = Some(LabelSource::FirstField);
     }
     sheet.finish(job)

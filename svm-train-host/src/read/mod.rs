@@ -9,6 +9,7 @@
 //! The first lines of a file decide how it is read. Every later line must fit that reading, and
 //! whatever is left out goes into the file's [`FileReport`].
 
+mod batches;
 mod cell;
 mod clock;
 mod dataset;
@@ -38,6 +39,8 @@ pub use error::ReadError;
 pub use labels::label_key;
 pub use report::{ColumnReport, FileReport, Format, Role, Skip};
 
+use batches::Drain;
+pub(crate) use batches::{Batch, read_in_batches};
 use lines::Lines;
 use sheet::Sheet;
 
@@ -106,7 +109,7 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadErr
     let mut job = Job { options, first: None, rows: 0, values: 0 };
     let mut sheets = Vec::with_capacity(files.len());
     for path in &files {
-        let sheet = job.read_file(path)?;
+        let sheet = job.read_file(path, None)?;
         job.rows += sheet.rows();
         job.values += sheet.values.len();
         job.first.get_or_insert_with(|| FirstFile::of(&sheet));
@@ -147,14 +150,14 @@ impl FirstFile {
 }
 
 impl Job<'_> {
-    fn read_file(&self, path: &Path) -> Result<Sheet, ReadError> {
+    fn read_file(&self, path: &Path, drain: Option<&mut Drain>) -> Result<Sheet, ReadError> {
         let mut lines = Lines::open(path)?;
         if json::recognises(lines.head()) {
             json::read(lines, self)
         } else if libsvm::recognises(&lines.sample()) {
-            libsvm::read(&mut lines, self)
+            libsvm::read(&mut lines, self, drain)
         } else {
-            delimited::read(&mut lines, self)
+            delimited::read(&mut lines, self, drain)
         }
     }
 

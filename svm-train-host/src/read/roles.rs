@@ -6,6 +6,7 @@ use super::inputs::{self, Input};
 use super::{ColumnReport, Expected, Job, LabelSource, Layout, Role, report::list};
 
 /// What each column is for.
+#[derive(Clone)]
 pub struct Plan {
     pub columns: Vec<ColumnReport>,
     pub inputs: Vec<Input>,

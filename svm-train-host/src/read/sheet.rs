@@ -5,7 +5,7 @@ use super::{Categories, FileReport, Format, Job, LabelSource, ReadError};
 /// Reading stops at this many damaged lines, unless they are to be skipped.
 const MOST_DAMAGE: usize = 10_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sheet {
     pub report: FileReport,
     /// Whether the channels' names are more than defaults.

@@ -35,19 +35,35 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Train a model, tuning whatever is not given
+    #[command(
+        after_help = "Examples:\n  microsvm train table.csv -o m.svm\n  microsvm train recordings/ --window 128 --hop 32 --rate 50 --budget 4KiB -o m.svm\n  microsvm train healthy.csv --task anomaly --report m.html -o m.svm"
+    )]
     Train(Box<TrainArguments>),
     /// Print a prediction for each row or window, as CSV
+    #[command(
+        after_help = "Examples:\n  microsvm predict m.svm new.csv\n  cat log.csv | microsvm predict m.svm - --scores"
+    )]
     Predict(PredictArguments),
     /// Compare a model's predictions with the labels
+    #[command(
+        after_help = "Examples:\n  microsvm evaluate m.svm test.csv\n  microsvm evaluate m.svm recordings/ --report test.html"
+    )]
     Evaluate(EvaluateArguments),
     /// Run a model in QEMU and compare every result with the host's
+    #[command(
+        after_help = "Examples:\n  microsvm emulate m.svm test.csv --core m0\n  microsvm emulate m.svm test.csv --core m4f --rows 100 --json"
+    )]
     Emulate(EmulateArguments),
     /// Show what is in a model and what it needs
+    #[command(after_help = "Examples:\n  microsvm inspect m.svm")]
     Inspect {
         /// The model file
         model: PathBuf,
     },
     /// Show how data files are read
+    #[command(
+        after_help = "Examples:\n  microsvm check recordings/\n  microsvm check log.txt --columns time,ax,ay,az"
+    )]
     Check(CheckArguments),
     /// Convert a LIBSVM or ONNX model
     Import(ImportArguments),
@@ -55,6 +71,14 @@ pub enum Command {
     Export(ExportArguments),
     /// Capture labelled samples from a serial port
     Record(RecordArguments),
+    /// Print a script that completes commands and flags in a shell
+    #[command(
+        after_help = "Examples:\n  source <(microsvm completions bash)\n  microsvm completions fish > ~/.config/fish/completions/microsvm.fish"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]

@@ -1,8 +1,8 @@
 //! Reads the data of any command, and says what was left out.
 
 use crate::arguments::DataArguments;
-use crate::terminal::{count, note};
-use anyhow::{Result, bail};
+use crate::terminal::note;
+use anyhow::Result;
 use std::path::PathBuf;
 use svm_train_host::read::{self, Dataset, ReadOptions};
 use svm_train_host::{Examples, Layout, SavedModel, Windows};
@@ -22,40 +22,20 @@ pub fn read_for(
 ) -> Result<Dataset> {
     let data =
         read(paths, &model.read_options(ReadOptions { need_labels, ..arguments.options() }))?;
-    let trained = model.device.layout.as_ref().and_then(Layout::rate_hz);
-    if let Some((trained, found)) =
-        trained.zip(data.rate_hz).filter(|&(trained, found)| !Layout::rates_agree(trained, found))
-    {
-        bail!(
-            "{}: the time column gives {found:.1} Hz, but the model was trained at {trained} Hz: record at that rate, or train again",
-            data.files[0].path
-        );
-    }
+    model.device.layout.iter().try_for_each(|layout| layout.check_rate(&data))?;
     Ok(data)
 }
 
 pub fn windows(layout: &Layout, data: &Dataset) -> Result<Windows> {
     let windows = layout.apply(data)?;
-    if let Some(first) = windows.too_short.first() {
-        let (short, samples) =
-            (windows.too_short.len(), windows.too_short.iter().map(|run| run.len()).sum::<usize>());
-        note(format!(
-            "{} of {} recordings are too short for a window and were left out ({} samples; the first starts at {})",
-            count(short),
-            count(data.runs.len()),
-            count(samples),
-            data.place(first.start)
-        ));
-    }
+    windows.left_out.note().into_iter().for_each(note);
     Ok(windows)
 }
 
-/// The model's feature rows, and for each whether a sample was clipped.
-pub fn examples_for(model: &SavedModel, data: Dataset) -> Result<(Examples, Vec<bool>)> {
+/// The model's feature rows.
+pub fn examples_for(model: &SavedModel, data: Dataset) -> Result<Examples> {
     Ok(match &model.device.layout {
-        Some(layout) => {
-            windows(layout, &data).map(|windows| (windows.examples, windows.clipped))?
-        }
-        None => (Examples::from_table(data)?, Vec::new()),
+        Some(layout) => windows(layout, &data)?.examples,
+        None => Examples::from_table(data)?,
     })
 }

@@ -60,7 +60,7 @@ pub fn score(
 ) -> Result<(Test, Vec<PathBuf>)> {
     let data = data::read_for(model, paths, files, true)?;
     let files_read = data.files.iter().map(|file| PathBuf::from(&file.path)).collect();
-    let (examples, _) = data::examples_for(model, data)?;
+    let examples = data::examples_for(model, data)?;
     let evaluation = model.evaluate(&examples, normal)?;
     Ok((
         Test { name: report::name(paths), examples, normal: normal.to_vec(), evaluation },

@@ -19,7 +19,7 @@ mod train;
 mod train_arguments;
 
 use arguments::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -53,6 +53,12 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Emulate(arguments) => emulate::run(&arguments, &mut out),
         Command::Inspect { model } => inspect::run(&model, &mut out),
         Command::Export(arguments) => export::run(&arguments, &mut out),
+        Command::Completions { shell } => {
+            // The generator panics if its output is closed.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "microsvm", &mut script);
+            out.stream.write_all(&script).map_err(Into::into)
+        }
         Command::Import(arguments) => import::run(&arguments, &mut out),
         Command::Record(arguments) => record::run(&arguments, &mut out),
         Command::Check(arguments) => check::run(&arguments, &mut out),

@@ -1,59 +1,110 @@
 //! `microsvm predict`
 
 use crate::arguments::PredictArguments;
-use crate::data;
 use crate::terminal::{Output, count, note};
 use anyhow::Result;
-use serde_json::{Value, json};
+use rayon::prelude::*;
 use std::io::Write;
 use svm_train_host::{Decision, DeviceModel, Predictions, SavedModel};
 
-/// Rows predicted at a time; many classes have too many scores to keep for a whole file.
-const CHUNK: usize = 4096;
+/// Rows that one thread writes at a time.
+const STRETCH: usize = 256;
 
 pub fn run(arguments: &PredictArguments, out: &mut Output) -> Result<()> {
     let (model, files) = (SavedModel::open(&arguments.input.model)?, &arguments.input.data);
-    let (examples, clipped_samples) =
-        data::examples_for(&model, data::read_for(&model, &files.paths, files, false)?)?;
-    let (device, rows) = (&model.device, examples.rows());
-    let header = header(device, arguments.scores);
-    let (mut objects, mut clipped, mut unfamiliar) = (Vec::new(), 0, 0);
-    for (index, values) in rows.values().chunks(CHUNK * rows.width()).enumerate() {
-        let mut found = device.predict_values(values, rows.width())?;
-        found
-            .clipped
-            .iter_mut()
-            .zip(clipped_samples.iter().skip(index * CHUNK))
-            .for_each(|(own, sample)| *own |= sample);
+    let style = Style::new(&model.device, arguments.scores, out.json);
+    let (mut rows, mut clipped, mut unfamiliar) = (0, 0, 0);
+    let notes = model.predict_files(&files.paths, files.options(), |found| -> Result<()> {
+        let length = found.classes.len();
+        let write = |start: usize| {
+            let mut text = Vec::new();
+            for row in start..length.min(start + STRETCH) {
+                text.extend(
+                    if rows + row == 0 { &style.opening } else { &style.between }.as_bytes(),
+                );
+                style.write_row(&mut text, &found, row);
+            }
+            text
+        };
+        let texts: Vec<Vec<u8>> = (0..length).into_par_iter().step_by(STRETCH).map(write).collect();
+        texts.iter().try_for_each(|text| out.stream.write_all(text))?;
+        rows += length;
         clipped += found.clipped.iter().filter(|&&flag| flag).count();
         unfamiliar += found.unfamiliar.iter().filter(|&&flag| flag).count();
-        let records =
-            (0..found.classes.len()).map(|row| record(device, &found, row, arguments.scores));
-        if out.json {
-            objects.extend(
-                records.map(|record| Value::Object(header.iter().cloned().zip(record).collect())),
-            );
-            continue;
-        }
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        if index == 0 {
-            writer.write_record(&header)?;
-        }
-        for record in records {
-            writer.write_record(record.iter().map(cell))?;
-        }
-        out.stream.write_all(&writer.into_inner()?)?;
+        Ok(())
+    })?;
+    if out.json {
+        writeln!(out.stream, "\n],\n\"rows\": {rows}}}")?;
     }
-    out.print(&json!({ "rows": rows.len(), "predictions": objects }), |_| Ok(()))?;
-    if 20 * clipped.max(unfamiliar) > rows.len() {
+    out.stream.flush()?;
+    notes.into_iter().for_each(note);
+    if 20 * clipped.max(unfamiliar) > rows {
         note(format!(
             "of {} rows, {} are far from all training data and {} were clipped: check units and axes; --scores marks them",
-            count(rows.len()),
+            count(rows),
             count(unfamiliar),
             count(clipped)
         ));
     }
     Ok(())
+}
+
+/// The text round the numbers, in CSV or JSON, made once.
+struct Style {
+    /// Before the first row, and before each later one.
+    opening: String,
+    between: String,
+    /// Before each column's value, and after the last.
+    leads: Vec<String>,
+    ending: &'static str,
+    /// The classes, then `unsure`; none for regression.
+    labels: Vec<String>,
+    flags: [&'static str; 2],
+}
+
+impl Style {
+    fn new(device: &DeviceModel, scores: bool, json: bool) -> Self {
+        let (header, quote) = (header(device, scores), if json { json_string } else { csv_cell });
+        let lead = |(column, name): (usize, &String)| match (json, column) {
+            (true, 0) => format!("{{{}: ", quote(name)),
+            (true, _) => format!(", {}: ", quote(name)),
+            (false, _) => ",".repeat(column.min(1)),
+        };
+        let csv_header = header.iter().map(|name| quote(name)).collect::<Vec<_>>().join(",") + "\n";
+        let unsure = device.classes.first().map(|_| "unsure");
+        Self {
+            opening: if json { "{\"predictions\": [\n".into() } else { csv_header },
+            between: if json { ",\n".into() } else { String::new() },
+            leads: header.iter().enumerate().map(lead).collect(),
+            ending: if json { "}" } else { "\n" },
+            labels: device.classes.iter().map(String::as_str).chain(unsure).map(quote).collect(),
+            flags: if json { ["false", "true"] } else { ["0", "1"] },
+        }
+    }
+
+    fn write_row(&self, text: &mut Vec<u8>, found: &Predictions, row: usize) {
+        let (mut leads, rows) = (self.leads.iter().map(String::as_bytes), found.classes.len());
+        text.extend(leads.next().unwrap_or_default());
+        match if found.unsure[row] {
+            self.labels.last()
+        } else {
+            self.labels.get(found.classes[row])
+        } {
+            Some(label) => text.extend(label.as_bytes()),
+            None => write_number(text, found.scores[row]),
+        }
+        let numbers = [&found.scores, &found.probabilities]
+            .map(|all| &all[row * (all.len() / rows)..][..all.len() / rows]);
+        for (&number, lead) in numbers.into_iter().flatten().zip(&mut leads) {
+            text.extend(lead);
+            write_number(text, number);
+        }
+        for (flag, lead) in [found.clipped[row], found.unfamiliar[row]].into_iter().zip(leads) {
+            text.extend(lead);
+            text.extend(self.flags[usize::from(flag)].as_bytes());
+        }
+        text.extend(self.ending.as_bytes());
+    }
 }
 
 fn header(device: &DeviceModel, scores: bool) -> Vec<String> {
@@ -79,46 +130,29 @@ fn header(device: &DeviceModel, scores: bool) -> Vec<String> {
     header
 }
 
-fn record(device: &DeviceModel, found: &Predictions, row: usize, scores: bool) -> Vec<Value> {
-    let of_row = |all: &[f64]| {
-        let width = all.len() / found.classes.len();
-        all[row * width..][..width].iter().map(|&value| short(value)).collect::<Vec<_>>()
-    };
-    let mut record = vec![match device.classes.get(found.classes[row]) {
-        Some(_) if found.unsure[row] => json!("unsure"),
-        Some(class) => json!(class),
-        None => short(found.scores[row]),
-    }];
-    if scores {
-        record.extend(
-            [
-                of_row(&found.scores),
-                of_row(&found.probabilities),
-                vec![json!(found.clipped[row]), json!(found.unfamiliar[row])],
-            ]
-            .concat(),
-        );
-    }
-    record
+/// With no more digits than a 32-bit score has.
+fn write_number(text: &mut Vec<u8>, value: f64) {
+    // Powers of ten are exact up to here, so the quotient is the nearest number to the nine digits.
+    let places = 8.0 - value.abs().log10().floor();
+    let power = 10f64.powi(places as i32);
+    let short =
+        if (0.0..=22.0).contains(&places) { (value * power).round() / power } else { value };
+    serde_json::to_writer(text, &short).expect("memory takes any number");
 }
 
-/// With no more digits than a 32-bit score has.
-fn short(value: f64) -> Value {
-    json!(format!("{value:.8e}").parse().unwrap_or(value))
+fn json_string(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
 }
 
 /// A spreadsheet would run a label such as `=1+1`; an apostrophe keeps it text.
-fn cell(value: &Value) -> String {
-    match value {
-        Value::String(text)
-            if text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-                && text.len() > 1
-                && text.parse::<f64>().is_err() =>
-        {
-            format!("'{text}")
-        }
-        Value::String(text) => text.clone(),
-        Value::Bool(flag) => u8::from(*flag).to_string(),
-        other => other.to_string(),
-    }
+fn csv_cell(text: &str) -> String {
+    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && text.len() > 1
+        && !text.parse().is_ok_and(f64::is_finite);
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer
+        .write_record([format!("{}{text}", if is_formula { "'" } else { "" })])
+        .expect("memory takes any text");
+    let line = String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned();
+    line.strip_suffix('\n').unwrap_or(&line).to_owned()
 }

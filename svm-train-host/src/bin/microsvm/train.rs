@@ -141,11 +141,11 @@ fn read_examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static 
         note("the rate is unknown, so the device cannot check its sensor's: give --rate");
     }
     let windows = data::windows(&layout, &data)?;
-    let clipped = windows.clipped.iter().filter(|&&clipped| clipped).count();
-    if 10 * clipped > windows.clipped.len() && !window.counts_per_unit.is_empty() {
+    let clipped = windows.examples.clipped_windows();
+    if 10 * clipped > windows.spans.len() && !window.counts_per_unit.is_empty() {
         bail!(
             "with this --counts-per-unit, {clipped} of {} windows pass 16 bits: check its units, or leave it out",
-            windows.clipped.len()
+            windows.spans.len()
         );
     } else if clipped > 0 {
         note(format!("{clipped} windows have samples far outside all others, which were clipped"));

@@ -1,13 +1,10 @@
-//! Turns recordings into feature rows, with the device's own code.
+//! Chooses a layout from the user's options and the recordings.
 
-use crate::examples::{Targets, pick_categories};
+use super::Layout;
 use crate::read::Dataset;
-use crate::{Error, Examples, Result, Rows};
+use crate::{Error, Result};
 use rayon::prelude::*;
-use std::ops::Range;
-use svm_infer::Sensor;
 use svm_infer::format::{Channel, Windowing, feature};
-use svm_infer::stream::{Recording, Window};
 
 /// A family of features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -62,15 +59,6 @@ impl WindowOptions {
             segments: 8,
         }
     }
-}
-
-/// Everything that decides a window's features. It is stored in the model.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Layout {
-    /// Rate, window and hop.
-    pub windowing: Windowing,
-    /// Each channel's scale and features.
-    pub channels: Vec<Channel>,
 }
 
 impl Layout {
@@ -163,160 +151,13 @@ impl Layout {
             channels: count as u16,
             segments: segments as u16,
         };
-        let layout = Self { windowing, channels: (0..count).map(channel).collect() };
+        let layout =
+            Self { windowing, channels: (0..count).into_par_iter().map(channel).collect() };
         if layout.recording()?.features() == 0 {
             return setting("--features gives no feature: correlation needs two channels".into());
         }
         Ok(layout)
     }
-
-    pub(crate) fn recording(&self) -> Result<Recording<'_>> {
-        Ok(Recording::new(&self.windowing, &self.channels)?)
-    }
-
-    /// Whether a rate found from a time column is the stated one. Loggers run slow and jitter, so
-    /// a quarter is allowed.
-    pub fn rates_agree(stated_hz: f64, found_hz: f64) -> bool {
-        (found_hz / stated_hz - 1.0).abs() <= 0.25
-    }
-
-    /// Samples a second, if known.
-    pub fn rate_hz(&self) -> Option<f64> {
-        (self.windowing.rate_millihertz != 0)
-            .then(|| f64::from(self.windowing.rate_millihertz) / 1000.0)
-    }
-
-    /// Each feature as (channel, bit): bits 0 to 31 are its own features, 32 up its correlations.
-    fn feature_bits(&self) -> impl Iterator<Item = (usize, u32)> {
-        self.channels.iter().enumerate().flat_map(|(index, channel)| {
-            let mask = u64::from(channel.correlations) << 32 | u64::from(channel.features);
-            (0..64).filter(move |bit| mask >> bit & 1 != 0).map(move |bit| (index, bit))
-        })
-    }
-
-    /// Each feature's name, in order.
-    pub fn feature_names(&self, channels: &[String]) -> Vec<String> {
-        let name = |(index, bit): (usize, u32)| match bit {
-            0..feature::FIRST_BAND => format!(
-                "{}.{}",
-                channels[index],
-                ["mean", "std", "min", "max", "crossings"][bit as usize]
-            ),
-            feature::FIRST_BAND..feature::FIRST_SEGMENT => {
-                format!("{}.band{}", channels[index], bit - feature::FIRST_BAND + 1)
-            }
-            feature::FIRST_SEGMENT..32 => {
-                format!("{}.segment{}", channels[index], bit - feature::FIRST_SEGMENT + 1)
-            }
-            _ => format!("{}*{}", channels[bit as usize - 32], channels[index]),
-        };
-        self.feature_bits().map(name).collect()
-    }
-
-    /// The layout that computes only these of the features.
-    pub(crate) fn keeping(&self, kept: &[usize]) -> Self {
-        let mut layout = self.clone();
-        for (_, (index, bit)) in
-            self.feature_bits().enumerate().filter(|(feature, _)| !kept.contains(feature))
-        {
-            let channel = &mut layout.channels[index];
-            *(if bit < 32 { &mut channel.features } else { &mut channel.correlations }) &=
-                !(1 << (bit % 32));
-        }
-        layout
-    }
-
-    /// Samples as a sensor with the model's scale would deliver them.
-    pub(crate) fn counts(&self, values: &[f32]) -> Vec<i32> {
-        let scales = self.channels.iter().map(|channel| f64::from(channel.counts_per_unit)).cycle();
-        values
-            .iter()
-            .zip(scales)
-            .map(|(&value, scale)| (f64::from(value) * scale).round() as i32)
-            .collect()
-    }
-
-    /// The samples of each window, in order. No window crosses from one run into the next.
-    pub(crate) fn windows(&self, runs: &[Range<usize>]) -> Vec<Range<usize>> {
-        let (window, hop) = (usize::from(self.windowing.window), usize::from(self.windowing.hop));
-        let starts = runs
-            .iter()
-            .flat_map(|run| (run.start..(run.end + 1).saturating_sub(window)).step_by(hop));
-        starts.map(|start| start..start + window).collect()
-    }
-
-    /// Cuts recordings into windows and computes their features.
-    pub fn apply(&self, data: &Dataset) -> Result<Windows> {
-        let spans = self.windows(&data.runs);
-        let window = usize::from(self.windowing.window);
-        if spans.is_empty() {
-            let longest = data.runs.iter().map(Range::len).max().unwrap_or(0);
-            return Err(Error::Data(format!(
-                "no recording is long enough for a window of {window} samples: the longest unbroken one has {longest}"
-            )));
-        }
-        let parts = spans
-            .par_chunks(256)
-            .map(|spans| self.features(&data.values, spans))
-            .collect::<Result<Vec<_>>>()?;
-        let (features, clipped): (Vec<Vec<f32>>, Vec<Vec<bool>>) = parts.into_iter().unzip();
-        let ends: Vec<usize> = spans.iter().map(|span| span.end - 1).collect();
-        let examples = Examples {
-            targets: data.labels.as_ref().map_or(Targets::Unknown, |labels| {
-                Targets::Classes(pick_categories(labels, &ends))
-            }),
-            subjects: data.subjects.as_ref().map(|all| pick_categories(all, &ends)),
-            recordings: data.recordings.as_ref().map(|all| pick_categories(all, &ends)),
-            label_column: data
-                .label_source
-                .as_ref()
-                .and_then(|source| source.as_option())
-                .map(String::from),
-            layout: Some(self.clone()),
-            clipped: Some(clipped.concat()),
-            ..Examples::from_rows(
-                Rows::new(features.concat(), self.recording()?.features()),
-                data.channels.clone(),
-            )?
-        };
-        let too_short = data.runs.iter().filter(|run| run.len() < window).cloned().collect();
-        Ok(Windows { examples, spans, clipped: clipped.concat(), too_short })
-    }
-
-    fn features(&self, values: &[f32], spans: &[Range<usize>]) -> Result<(Vec<f32>, Vec<bool>)> {
-        let (recording, width) = (self.recording()?, self.channels.len());
-        let scales: Vec<f32> =
-            self.channels.iter().map(|channel| channel.counts_per_unit).collect();
-        let sensor =
-            Sensor { rate_hz: self.rate_hz().unwrap_or(0.0) as f32, counts_per_unit: &scales };
-        let mut memory = vec![0; Window::memory_bytes(&recording, 0)];
-        let mut window = Window::new(recording, sensor, 0, &mut memory)?;
-        let (mut features, mut clipped, mut pushed) = (Vec::new(), Vec::new(), 0);
-        for span in spans {
-            // The ring holds exactly one window, so only what is new needs pushing.
-            for sample in
-                self.counts(&values[span.start.max(pushed) * width..span.end * width]).chunks(width)
-            {
-                window.push(sample)?;
-            }
-            pushed = span.end;
-            clipped.push(window.compute_features()?);
-            features.extend(window.features().iter().map(|&value| value as f32));
-        }
-        Ok((features, clipped))
-    }
-}
-
-/// Recordings cut into windows.
-pub struct Windows {
-    /// One row of features a window.
-    pub examples: Examples,
-    /// Each window's rows in the recordings.
-    pub spans: Vec<Range<usize>>,
-    /// Whether a window has a sample at the end of the scale.
-    pub clipped: Vec<bool>,
-    /// The unbroken recordings that are shorter than a window, and gave none.
-    pub too_short: Vec<Range<usize>>,
 }
 
 /// A channel's counts per unit and zero. The data fill a quarter to a half of 16 bits.
