@@ -4,7 +4,7 @@ use crate::window::Layout;
 use crate::{Examples, Result, Rows};
 use rayon::prelude::*;
 use svm_infer::engine::{Engine, Fixed, Float};
-use svm_infer::format::{Decision, Header, Shape, tag};
+use svm_infer::format::{Decision, HEADER_BYTES, Header, Shape, tag};
 use svm_infer::{Error, Model, Stream};
 
 /// A checked device section: what goes into flash.
@@ -47,6 +47,7 @@ impl DeviceModel {
     /// Checks and copies the device section at the start of `bytes`.
     pub fn new(bytes: &[u8]) -> std::result::Result<Self, Error> {
         let length = Header::parse(bytes.first_chunk().ok_or(Error::Truncated)?)?.length as usize;
+        let bytes = &bytes[..length.clamp(HEADER_BYTES, bytes.len())];
         let words = bytemuck::pod_collect_to_vec(bytes);
         let aligned = &bytemuck::cast_slice(&words)[..bytes.len()];
         let described = match Model::<Fixed>::load(aligned) {

@@ -50,9 +50,7 @@ pub(crate) struct Fitter<'a> {
 
 impl<'a> Fitter<'a> {
     pub fn new(examples: &'a Examples, options: &Options, monitor: &'a Monitor<'a>) -> Self {
-        let scaler = Scaler::fit(options.scaling, &examples.rows);
-        let scaler =
-            if options.task == crate::Task::Anomaly { scaler.watching_constants() } else { scaler };
+        let scaler = Scaler::for_training(options.scaling, examples);
         let scaled = scaler.apply(&examples.rows);
         Self {
             examples,

@@ -1,13 +1,17 @@
-//! Finds the one wild value, such as a sensor's 65535, that would flatten all others when scaled.
+//! Finds the few wild values, such as a sensor's 65535, that would flatten all others when scaled.
 
 use crate::examples::Targets;
-use crate::statistics::deviation;
+use crate::statistics::{deviation, quantile, spaced};
 use crate::{Examples, Scaling};
 
-/// More far values than this are the data's nature, not a fault.
+/// So few far values are wild if they inflate their column enough.
 const MOST_A_COLUMN: usize = 3;
 /// How many times a column's standard deviation must be inflated.
 const INFLATION: f64 = 50.0;
+/// Up to one value in this many is wild if a gap parts them from all others; more are the data's nature.
+const RARITY: usize = 30;
+/// How many times further out than any other value they must lie.
+const GAP: f64 = 20.0;
 const LEAST_ROWS: usize = 20;
 
 /// A value for which its row was left out of training.
@@ -30,8 +34,13 @@ pub(crate) fn find(examples: &Examples, rows: &[usize], scaling: Scaling) -> Vec
     let (spreads, ranges) = (examples.rows.deviations(&means), examples.rows.ranges());
     // So few values can inflate the deviation only from this far out; that spares most columns a closer look.
     let reach = (rows.len() as f64 / (MOST_A_COLUMN + 1) as f64).sqrt();
+    let sample = examples.rows.select(&spaced(examples.len(), 64));
     let suspect = |&feature: &usize| {
-        scaling != Scaling::None && ranges[feature].1 - ranges[feature].0 > reach * spreads[feature]
+        let (values, range) =
+            (sample.iter().map(|row| row[feature].into()), ranges[feature].1 - ranges[feature].0);
+        let usual = quantile(values.clone().collect(), 0.75) - quantile(values.collect(), 0.25);
+        scaling != Scaling::None
+            && (range > reach * spreads[feature] || (usual > 0.0 && range > GAP * usual))
     };
     let of_feature = |feature: usize| {
         (Some(feature), rows.iter().map(|&row| examples.rows.row(row)[feature].into()).collect())
@@ -41,21 +50,53 @@ pub(crate) fn find(examples: &Examples, rows: &[usize], scaling: Scaling) -> Vec
     } else {
         None
     };
-    let mut glitches = Vec::new();
+    let (members, mut glitches) = (examples.rows_by_class(), Vec::new());
     for (feature, values) in (0..means.len()).filter(suspect).map(of_feature).chain(targets) {
-        glitches.extend(wild(&values).into_iter().map(|index| Glitch {
+        let mut found = if feature.is_some() { beyond_a_gap(&values) } else { Vec::new() };
+        let mut by_class = vec![0; members.len()];
+        found.iter().for_each(|&index| by_class[examples.class(rows[index])] += 1);
+        // Far values that are common in one class are its mark.
+        if found.is_empty() || by_class.iter().zip(&members).any(|(far, own)| 10 * far > own.len())
+        {
+            found = wild(&values);
+        }
+        glitches.extend(found.into_iter().map(|index| Glitch {
             row: rows[index],
             feature,
             value: values[index],
         }));
     }
-    let members = examples.rows_by_class();
     glitches.retain(|glitch| members[examples.class(glitch.row)].len() > 2 * MOST_A_COLUMN);
     glitches
 }
 
+/// The rare values that a wide gap parts from the others, if they inflate the deviation tenfold.
+fn beyond_a_gap(values: &[f64]) -> Vec<usize> {
+    let middle = quantile(values.to_vec(), 0.5);
+    let mut distances: Vec<f64> = values.iter().map(|value| (value - middle).abs()).collect();
+    // A column that mostly has one value is a rare flag, or a count.
+    if quantile(distances.clone(), 0.5) == 0.0 {
+        return Vec::new();
+    }
+    let rare = values.len() / RARITY + 1;
+    distances.select_nth_unstable_by(rare, |a, b| b.total_cmp(a));
+    distances[..rare].sort_by(|a, b| b.total_cmp(a));
+    let Some(edge) =
+        distances[..=rare].windows(2).rfind(|pair| pair[0] > GAP * pair[1]).map(|pair| pair[1])
+    else {
+        return Vec::new();
+    };
+    let (far, near): (Vec<usize>, Vec<usize>) =
+        (0..values.len()).partition(|&index| (values[index] - middle).abs() > edge);
+    if deviation(values) > 10.0 * deviation(&crate::examples::pick(values, &near)) {
+        far
+    } else {
+        Vec::new()
+    }
+}
+
 fn wild(values: &[f64]) -> Vec<usize> {
-    let middle = crate::statistics::quantile(values.to_vec(), 0.5);
+    let middle = quantile(values.to_vec(), 0.5);
     let distance = |index: usize| (values[index] - middle).abs();
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.select_nth_unstable_by(MOST_A_COLUMN, |&a, &b| distance(b).total_cmp(&distance(a)));

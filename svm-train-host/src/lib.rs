@@ -62,6 +62,7 @@ mod glitch;
 mod gram;
 mod guard;
 pub mod import;
+mod job;
 mod kernel;
 mod machine;
 mod options;

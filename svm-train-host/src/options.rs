@@ -38,13 +38,21 @@ pub enum Metric {
 /// What errors on each class cost.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum ClassWeights {
-    /// The same for every row.
+    /// The same for every row, unless tuning finds that a rare class is then mostly missed.
     #[default]
+    Automatic,
+    /// The same for every row.
     Equal,
     /// In inverse proportion to the class's size.
     Balanced,
     /// As given; 1 for a class not named.
     Named(Vec<(String, f64)>),
+}
+
+impl ClassWeights {
+    pub(crate) fn is_given(&self) -> bool {
+        matches!(self, Self::Balanced | Self::Named(_))
+    }
 }
 
 /// Training settings. Whatever is `None` is tuned or has a default that suits the data.
@@ -199,7 +207,7 @@ impl Options {
                 "--min-confidence needs --probability",
             ),
             (
-                self.class_weights != ClassWeights::Equal && !classifies,
+                self.class_weights.is_given() && !classifies,
                 "--class-weight is for classification only",
             ),
             (self.metric != Metric::Accuracy && !classifies, "--metric is for classification only"),

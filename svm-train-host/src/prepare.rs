@@ -30,7 +30,8 @@ pub(crate) fn prepare<'a>(
         Task::Classify => {}
     }
     let glitches = crate::glitch::find(&examples, &kept, options.scaling);
-    kept.retain(|&row| glitches.iter().all(|glitch| glitch.row != row));
+    let wild: std::collections::HashSet<usize> = glitches.iter().map(|glitch| glitch.row).collect();
+    kept.retain(|row| !wild.contains(row));
     if kept.len() < 2 {
         return Err(Error::Data(format!(
             "training needs at least two rows, and there {}",
@@ -50,7 +51,7 @@ pub(crate) fn prepare<'a>(
         if examples.classes() != Some(&classes) {
             examples.to_mut().targets = Targets::Classes(classes);
         }
-        if options.class_weights != ClassWeights::Equal {
+        if options.class_weights.is_given() {
             let weights = class_weights(&examples, &options.class_weights)?;
             examples.to_mut().weights = Some(
                 (0..examples.len())
@@ -167,6 +168,14 @@ fn check_classes(classes: &Categories) -> Result<()> {
         format!("the labels make {count} classes, and the limit is {MAX_CLASSES}: {hint}")
     } else if count > 20 && 2 * count > rows {
         format!("the labels make {count} classes of {rows} rows, so most have one row: {hint}")
+    } else if count > 20
+        && numeric
+        && classes
+            .names
+            .iter()
+            .any(|name| name.parse().is_ok_and(|number: f64| number.fract() != 0.0))
+    {
+        format!("the labels are {count} different numbers, not all whole: {hint}")
     } else if let Some(name) = classes.names.iter().find(|name| name.contains('\0')) {
         format!("the label {name:?} has a zero byte")
     } else {
@@ -179,7 +188,7 @@ fn class_weights(examples: &Examples, weights: &ClassWeights) -> Result<Vec<f64>
     let members = examples.rows_by_class();
     let mut all = vec![1.0; members.len()];
     match weights {
-        ClassWeights::Equal => {}
+        ClassWeights::Automatic | ClassWeights::Equal => {}
         ClassWeights::Balanced => {
             all = members
                 .iter()

@@ -8,7 +8,10 @@ use crate::{Error, Kernel, Machine, Result};
 use serde::{Deserialize, Serialize};
 use std::io::{Read, Write};
 use std::path::Path;
-use svm_infer::format::{Header, MAX_SECTION_BYTES, checksum};
+use svm_infer::format::{HEADER_BYTES, Header, MAX_SECTION_BYTES, checksum};
+
+/// The exact SVM in the host section can be several times the size of the device section.
+const MAX_FILE_BYTES: u64 = 8 * MAX_SECTION_BYTES as u64;
 
 /// What only the host needs to know of a model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,12 +48,18 @@ pub struct SavedModel {
 impl SavedModel {
     /// Reads a model file or a bare device section.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut bytes = Vec::new();
-        // A huge file of another kind is refused without being read whole.
-        let longest = 8 * MAX_SECTION_BYTES as u64;
-        std::fs::File::open(path)
-            .and_then(|file| file.take(longest).read_to_end(&mut bytes))
-            .map_err(at(path))?;
+        let read = || {
+            let (mut file, mut bytes) =
+                (std::fs::File::open(path)?.take(HEADER_BYTES as u64), Vec::new());
+            file.read_to_end(&mut bytes)?;
+            // A huge file of another kind is refused without being read.
+            if bytes.first_chunk().is_some_and(|start| Header::parse(start).is_ok()) {
+                file.set_limit(MAX_FILE_BYTES);
+                file.read_to_end(&mut bytes)?;
+            }
+            Ok(bytes)
+        };
+        let bytes = read().map_err(at(path))?;
         Self::from_bytes(&bytes).map_err(|cause| Error::Model { path: path.into(), cause })
     }
 

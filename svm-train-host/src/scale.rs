@@ -1,6 +1,7 @@
 //! Puts features on a common scale.
 
-use crate::Rows;
+use crate::examples::Targets;
+use crate::{Examples, Rows};
 use serde::{Deserialize, Serialize};
 
 /// How features are scaled before the kernel sees them. The result is stored in the model.
@@ -26,6 +27,16 @@ pub struct Scaler {
 }
 
 impl Scaler {
+    /// As [`fit`](Self::fit), for training on these examples.
+    pub(crate) fn for_training(scaling: Scaling, examples: &Examples) -> Self {
+        let scaler = Self::fit(scaling, &examples.rows);
+        if matches!(examples.targets, Targets::Unknown) {
+            scaler.watching_constants()
+        } else {
+            scaler
+        }
+    }
+
     pub(crate) fn fit(scaling: Scaling, rows: &Rows) -> Self {
         let ranges = rows.ranges();
         let (centres, spreads) = match scaling {
@@ -52,7 +63,7 @@ impl Scaler {
 
     /// Makes the features that never varied count again: in anomaly detection, any change in one
     /// is the very thing to notice. A change of 1%, or of 0.01, becomes one unit.
-    pub(crate) fn watching_constants(mut self) -> Self {
+    fn watching_constants(mut self) -> Self {
         for (factor, centre) in
             self.factors.iter_mut().zip(&self.centres).filter(|own| *own.0 == 0.0)
         {

@@ -1,21 +1,17 @@
 //! The whole way from examples to a saved model.
 
-use crate::calibrate::{self, Calibration};
+use crate::calibrate::Calibration;
 use crate::device::DeviceModel;
-use crate::evaluate::{ClassResults, Scorecard, ValueResults};
-use crate::examples::{Targets, pick, pick_categories};
-use crate::fit::{Fit, Fitter};
-use crate::guard::{self, Boxes};
+use crate::evaluate::{ClassResults, Scorecard};
+use crate::fit::Fit;
+use crate::job::Job;
 use crate::machine::Machine;
-use crate::options::Precision;
 use crate::progress::{Callback, Monitor};
-use crate::quantize::{self, Agreement, Quantised};
-use crate::saved::Notes;
-use crate::select::{self, Candidate, FoldMethod, Folds, HeldOut, Search, Trial};
+use crate::quantize::{self, Agreement};
+use crate::select::{FoldMethod, Folds, Trial};
 use crate::shrink::{self, Contender, Shrinking};
-use crate::{Error, Examples, Glitch, Options, Result, SavedModel};
-use std::time::Instant;
-use svm_infer::format::{Decision, MAX_SECTION_BYTES, MAX_VECTORS};
+use crate::{ClassWeights, Error, Examples, Glitch, Options, Result, SavedModel};
+use svm_infer::format::Decision;
 
 /// Checked options, ready to train.
 #[derive(Clone)]
@@ -41,6 +37,8 @@ pub struct Trained {
     pub shrinking: Option<Shrinking>,
     /// Wild values whose rows were left out.
     pub glitches: Vec<Glitch>,
+    /// Rare classes that were given more weight, as they were mostly missed without it.
+    pub rescued: Vec<String>,
 }
 
 /// The device's form of a machine.
@@ -82,12 +80,12 @@ impl<'a> Trainer<'a> {
     /// The exact solution alone: tuned where the options leave settings open, but not calibrated
     /// or rounded for a device.
     pub fn fit(&self, examples: &Examples) -> Result<Fit> {
-        self.with_job(examples, |job| Ok(job.solve(false)?.0))
+        self.with_job(examples, |job| Ok(job.solve(false)?.fit))
     }
 
     /// Held-out results at sizes that double from 256 bytes to 16 KiB, and last the exact SVM's.
     pub fn sweep(&self, examples: &Examples) -> Result<Vec<Contender>> {
-        self.with_job(examples, |job| shrink::sweep(job, &job.solve(false)?.0))
+        self.with_job(examples, |job| shrink::sweep(job, &job.solve(false)?.fit))
     }
 
     /// The device's form of a machine made or changed elsewhere, at the options' precision and
@@ -149,209 +147,43 @@ impl<'a> Trainer<'a> {
             }
             _ => options.normal.clone(),
         };
-        self.with_job(examples, |job| job.train(normal))
-    }
-}
-
-/// One training run's prepared data and settings.
-pub(crate) struct Job<'a> {
-    pub examples: &'a Examples,
-    pub folds: Folds,
-    pub options: &'a Options,
-    pub monitor: &'a Monitor<'a>,
-    glitches: Vec<Glitch>,
-}
-
-impl Job<'_> {
-    fn train(&self, normal: Vec<String>) -> Result<Trained> {
-        let Self { examples, options, monitor, .. } = *self;
-        let false_alarms =
-            options.false_alarms.filter(|_| matches!(examples.targets, Targets::Unknown));
-        let calibrates = options.probability || false_alarms.is_some();
-        let (fit, solve_seconds, trials) = self.solve(calibrates)?;
-
-        let (mut machine, mut calibration) = (fit.machine.clone(), None);
-        if calibrates {
-            let held_out = &trials
-                .first()
-                .ok_or_else(|| {
-                    Error::Data("there are too few rows to hold some out for calibration".into())
-                })?
-                .held_out;
-            let bias = &mut machine.outputs[0].bias;
-            match false_alarms {
-                Some(rate) => {
-                    *bias -=
-                        calibrate::threshold(&held_out.predictions, rate, fit.machine.kernel.kind)
-                            * bias.abs()
-                }
-                None => {
-                    *bias += calibration
-                        .insert(Calibration::fit(
-                            examples,
-                            &held_out.rows,
-                            &held_out.evidence,
-                            true,
-                        ))
-                        .offset
-                }
-            }
-        }
-        let Conversion { device, agreement, shrinking } =
-            self.convert(Some(&fit), &machine, calibration)?;
-        monitor.check()?;
-
-        let notes = Notes {
-            inputs: examples.inputs.clone(),
-            label_column: examples.label_column.clone(),
-            normal,
-            kernel: machine.kernel,
-            formulation: Some(fit.formulation),
-            shrunk: shrinking.as_ref().is_some_and(|shrinking| !shrinking.is_exact()),
-            rows: examples.len(),
-            seed: options.seed,
-        };
-        let scorecard = trials.first().map(|chosen| self.scorecard(&chosen.held_out));
-        let validation = scorecard.map(|scorecard| Validation {
-            method: self.folds.method,
-            folds: self.folds.count(),
-            trials,
-            scorecard,
-        });
-        Ok(Trained {
-            model: SavedModel {
-                device,
-                exact: (!notes.shrunk).then_some(machine),
-                notes: Some(notes),
-            },
-            fit,
-            solve_seconds,
-            validation,
-            agreement,
-            shrinking,
-            glitches: self.glitches.clone(),
+        self.with_job(examples, |job| {
+            let solved = job.solve(job.calibrates())?;
+            let rescues = options.class_weights == ClassWeights::Automatic
+                && options.cost.or(options.nu).is_none();
+            let rescued = match job.class_results(&solved).filter(|_| rescues) {
+                Some(plain) => self.rescue(examples, &plain)?,
+                None => None,
+            };
+            rescued.map_or_else(|| job.complete(solved, normal), Ok)
         })
     }
 
-    /// Searches if there is a choice or `validates`, then fits all rows. Returns the fit, its
-    /// seconds, and the trials from the chosen one on.
-    fn solve(&self, validates: bool) -> Result<(Fit, f64, Vec<Trial>)> {
-        let Self { examples, folds, options, monitor, .. } = self;
-        let paths = select::paths(options, examples);
-        let searches = validates || paths.len() > 1 || paths[0].formulations.len() > 1;
-        let mut trials = if searches {
-            Search { examples, folds, options, monitor }.run(&paths)?
-        } else {
-            Vec::new()
-        };
-        let middle = &paths[paths.len() / 2];
-        let fallback = Candidate {
-            kernel: middle.kernel,
-            formulation: middle.formulations[middle.formulations.len() / 2],
-        };
-        let fitter = Fitter::new(examples, options, monitor);
-        loop {
-            let Candidate { kernel, formulation } =
-                trials.first().map_or(fallback, |trial| trial.candidate);
-            let start = Instant::now();
-            match fitter.fit(kernel, formulation) {
-                // What every fold allowed, all rows together may not.
-                Err(Error::NotSeparable(_) | Error::NotConverged { .. }) if trials.len() > 1 => {
-                    drop(trials.remove(0))
-                }
-                fit => return Ok((fit?, start.elapsed().as_secs_f64(), trials)),
+    /// With 1,000 good rows to each fault, never saying `fault` is the most accurate and is of no use.
+    /// This trains with such classes weighted up, if that raises the mean recall by five points.
+    fn rescue(&self, examples: &Examples, plain: &ClassResults) -> Result<Option<Trained>> {
+        let most = plain.classes.iter().map(|class| class.rows).max().unwrap_or(0);
+        let missed = plain
+            .classes
+            .iter()
+            .filter(|class| (8..=most / 10).contains(&class.rows) && class.recall < Some(0.5));
+        let weights: Vec<_> =
+            missed.map(|class| (class.name.clone(), most as f64 / class.rows as f64)).collect();
+        if weights.is_empty() {
+            return Ok(None);
+        }
+        let rescued = weights.iter().map(|named| named.0.clone()).collect();
+        let options =
+            Options { class_weights: ClassWeights::Named(weights), ..self.options.clone() };
+        Self { options, ..*self }.with_job(examples, |job| {
+            let solved = job.solve(job.calibrates())?;
+            if job
+                .class_results(&solved)
+                .is_none_or(|own| own.balanced_accuracy < plain.balanced_accuracy + 0.05)
+            {
+                return Ok(None);
             }
-        }
-    }
-
-    fn scorecard(&self, held_out: &HeldOut) -> Option<Scorecard> {
-        match &self.examples.targets {
-            Targets::Unknown => None,
-            Targets::Values(values) => Some(Scorecard::Values(ValueResults::new(
-                &pick(values, &held_out.rows),
-                &held_out.predictions,
-            ))),
-            Targets::Classes(classes) => {
-                let predicted: Vec<usize> =
-                    held_out.predictions.iter().map(|&class| class as usize).collect();
-                let subjects =
-                    self.examples.subjects.as_ref().map(|all| pick_categories(all, &held_out.rows));
-                Some(Scorecard::Classes(ClassResults::new(
-                    &pick_categories(classes, &held_out.rows),
-                    &predicted,
-                    classes.names.len(),
-                    subjects.as_ref(),
-                )))
-            }
-        }
-    }
-
-    /// The device's form of the machine or, for a budget, of the best model that fits.
-    fn convert(
-        &self,
-        fit: Option<&Fit>,
-        machine: &Machine,
-        calibration: Option<Calibration>,
-    ) -> Result<Conversion> {
-        if self.options.budget.is_set() {
-            return shrink::within_budget(self, fit, machine, calibration);
-        }
-        let (device, agreement) = self.exact_model(machine, calibration)?;
-        Ok(Conversion { device, agreement, shrinking: None })
-    }
-
-    /// The device's form of the machine itself.
-    pub fn exact_model(
-        &self,
-        machine: &Machine,
-        calibration: Option<Calibration>,
-    ) -> Result<(DeviceModel, Option<Agreement>)> {
-        let float = self.options.precision == Precision::Float;
-        if machine.vectors.len() > MAX_VECTORS
-            || machine.vectors.values().len() * if float { 4 } else { 2 }
-                > MAX_SECTION_BYTES * 3 / 4
-        {
-            return Err(Error::Budget(format!(
-                "{} support vectors would pass the limit of 64 MiB for a model: give a --budget",
-                machine.vectors.len()
-            )));
-        }
-        let mut quantised = if float {
-            quantize::float_section(machine)
-        } else {
-            quantize::fixed_section(machine, &self.examples.rows, self.options.seed, self.monitor)?
-        };
-        quantised.section.layout = self.examples.layout.clone();
-        // A box for each class is more telling, where it adds little to the model.
-        let per_class = 2 * self.examples.class_count() * self.examples.rows.width();
-        let roomy = 8 * per_class <= quantised.section.vectors.len()
-            || (self.examples.layout.is_some() && !self.options.budget.is_set());
-        let agreement = quantised.agreement;
-        Ok((
-            self.finish(
-                quantised,
-                self.examples,
-                if roomy { Boxes::PerClass } else { Boxes::One },
-                calibration,
-            )?,
-            agreement,
-        ))
-    }
-
-    /// Adds the guard and the calibration. `examples` has the features that the section takes.
-    pub fn finish(
-        &self,
-        quantised: Quantised,
-        examples: &Examples,
-        boxes: Boxes,
-        calibration: Option<Calibration>,
-    ) -> Result<DeviceModel> {
-        let Quantised { mut section, grid, .. } = quantised;
-        guard::add(&mut section, &grid, examples, &self.folds, boxes);
-        section.shape.sharpness =
-            calibration.map_or(0, |calibration| calibration.stored_sharpness());
-        section.shape.least_confidence =
-            self.options.min_confidence.map_or(0, |least| (least * 32_768.0) as u16);
-        Ok(DeviceModel::new(&section.encode())?)
+            Ok(Some(Trained { rescued, ..job.complete(solved, Vec::new())? }))
+        })
     }
 }

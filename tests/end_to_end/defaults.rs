@@ -1,7 +1,7 @@
 //! Awkward data under default settings.
 
 use crate::support::{Folder, number};
-use microsvm_tests::data::{Table, recordings_csv};
+use microsvm_tests::data::{Table, noise, recordings_csv};
 
 #[test]
 fn one_wild_value_is_left_out_and_named() {
@@ -85,4 +85,104 @@ fn recordings_without_a_window_and_constant_data_are_refused() {
     ]);
     folder.fails("train logs -o m.svm", 1, &["--window"]);
     folder.fails("train flat.csv -o m.svm", 1, &["flat.csv", "constant"]);
+}
+
+fn accuracy(folder: &Folder, words: &str) -> f64 {
+    number(&folder.json(&format!("train {words} -o m.svm"))["test"]["accuracy"])
+}
+
+#[test]
+fn a_column_that_numbers_the_rows_is_no_input_under_any_name() {
+    // Sorted by class, the numbers would give the answer away.
+    let numbered = |name: &str, seed: u64, first: usize, step: usize| {
+        let table = Table::blobs(200, 2, 2, seed);
+        let text = table.csv(&table.labels);
+        let mut rows: Vec<&str> = text.lines().skip(1).collect();
+        rows.sort_by_key(|row| row.ends_with('1') == (seed == 1));
+        let header = if name.is_empty() { String::new() } else { format!("{name},f1,f2,label\n") };
+        rows.iter()
+            .enumerate()
+            .fold(header, |text, (index, row)| format!("{text}{},{row}\n", first + step * index))
+    };
+    let mut accuracies = Vec::new();
+    for (name, step) in
+        [("id", 1), ("n", 1), ("", 1), ("patient_id", 7), ("Record No.", 3), ("deviceId", 2)]
+    {
+        let folder = Folder::with(&[
+            ("d.csv", &numbered(name, 1, 100, step)),
+            ("t.csv", &numbered(name, 2, 100, step)),
+        ]);
+        assert!(folder.both("train d.csv -o m.svm").1.contains("row numbers"), "{name}");
+        accuracies.push(accuracy(&folder, "d.csv --test t.csv"));
+    }
+    assert!(accuracies.iter().all(|&own| own == accuracies[0] && own > 0.7), "{accuracies:?}");
+}
+
+#[test]
+fn one_fault_in_a_thousand_rows_is_still_found() {
+    let faults = |count: usize, seed: u64| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let row = |row: usize| {
+            let (shift, label) = if row < count { (1.9, "fault") } else { (0.0, "good") };
+            format!("{},{},{label}\n", shift + noise(&mut random), shift + noise(&mut random))
+        };
+        "a,b,label\n".to_owned() + &(0..12_000).map(row).collect::<String>()
+    };
+    let folder = Folder::with(&[("d.csv", &faults(12, 1)), ("t.csv", &faults(500, 2))]);
+    let recalls = |flags: &str| {
+        let trained = folder.json(&format!("train d.csv --test t.csv -o m.svm {flags}"));
+        (
+            [0, 1].map(|class| number(&trained["test"]["classes"][class]["recall"])),
+            trained["advice"].to_string(),
+        )
+    };
+    let (([fault, good], advice), equal) = (recalls(""), recalls("--class-weight equal").0);
+    assert!(
+        fault > 0.7 && good > 0.8 && advice.contains("`fault` is so rare"),
+        "{fault} {good} {advice}"
+    );
+    assert!(equal[0] < 0.3, "{equal:?}");
+}
+
+#[test]
+fn a_sensors_error_value_is_left_out_unless_it_marks_a_class() {
+    let (mut table, test) = (Table::blobs(600, 2, 2, 1), Table::blobs(1000, 2, 2, 2));
+    let folder = Folder::with(&[
+        ("clean.csv", &table.csv(&table.labels)),
+        ("t.csv", &test.csv(&test.labels)),
+    ]);
+    (0..15).for_each(|row| table.values[2 * 7 * row..][..2].fill(-9999.0));
+    folder.write("wild.csv", table.csv(&table.labels));
+    assert!(
+        accuracy(&folder, "wild.csv --test t.csv")
+            > accuracy(&folder, "clean.csv --test t.csv") - 0.02
+    );
+    assert!(folder.both("train wild.csv -o m.svm").1.contains("and 14 more"));
+
+    (0..15).for_each(|row| table.labels[7 * row] = "unplugged".into());
+    folder.write("marked.csv", table.csv(&table.labels));
+    folder.run("train marked.csv -o m.svm");
+    assert_eq!(folder.labels("m.svm marked.csv")[7], "unplugged");
+}
+
+#[test]
+fn tiny_and_huge_features_and_untidy_labels_change_nothing() {
+    let (mut table, mut test) = (Table::blobs(300, 2, 2, 1), Table::blobs(1000, 2, 2, 2));
+    let folder = Folder::with(&[
+        ("clean.csv", &table.csv(&table.labels)),
+        ("t.csv", &test.csv(&test.labels)),
+    ]);
+    for (own, name) in [(&mut table, "d.csv"), (&mut test, "u.csv")] {
+        own.values
+            .iter_mut()
+            .zip([1e-9, 1e9].iter().cycle())
+            .for_each(|(value, size)| *value *= size);
+        let spellings = ["Idle", "walk", " idle", "WALK ", "IDLE", "Walk"];
+        folder.write(name, own.csv(&spellings.iter().cycle().take(1000).collect::<Vec<_>>()));
+    }
+    assert!(
+        (accuracy(&folder, "d.csv --test u.csv") - accuracy(&folder, "clean.csv --test t.csv"))
+            .abs()
+            < 0.005
+    );
 }

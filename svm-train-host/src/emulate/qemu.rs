@@ -78,8 +78,11 @@ pub(super) fn run(
     ])
     .current_dir(folder.path());
     let mut running = Running::start(
-        qemu.stdout(Stdio::null()).stderr(std::fs::File::create(&log).map_err(at(&log))?),
+        qemu.stdout(Stdio::piped()).stderr(std::fs::File::create(&log).map_err(at(&log))?),
     )?;
+    if let Some(mut heartbeat) = running.0.stdout.take() {
+        std::thread::spawn(move || std::io::copy(&mut heartbeat, &mut std::io::sink()));
+    }
     let (mut written, mut since) = (0, Instant::now());
     let status = loop {
         if let Some(status) =

@@ -118,6 +118,11 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadErr
     merge::merge(sheets, &files, passed_over, options)
 }
 
+/// The files that [`read`] would open for a file or a folder; none if it would fail.
+pub fn files(path: &Path) -> Vec<PathBuf> {
+    paths::expand(&[path.into()]).map(|found| found.0).unwrap_or_default()
+}
+
 /// What the reading of one file needs to know of the options and of the files before it.
 struct Job<'a> {
     options: &'a ReadOptions,

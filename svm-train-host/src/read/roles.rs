@@ -1,5 +1,8 @@
 //! Decides what each column of delimited text is for.
 
+use std::collections::HashSet;
+
+use super::cell::{self, Mark};
 use super::clock::{self, Unit};
 use super::header::{Kind, Shape};
 use super::inputs::{self, Input};
@@ -47,8 +50,14 @@ pub fn by_name(name: &str) -> Option<Role> {
 
 fn numbers_rows(name: &str, column: usize) -> bool {
     let plain: String = key(name).chars().filter(|c| c.is_alphanumeric()).collect();
-    let names = "id index idx row rowid rownumber rownum unnamed0 sample sampleid sampleindex samplenumber seq";
+    let names = "id index idx row rowid rownumber rownum unnamed0 sample sampleid sampleindex samplenumber seq uid";
+    let last_word = name.rsplit([' ', '_', '-', '.']).find(|word| !word.is_empty()).unwrap_or(name);
     names.split(' ').any(|known| known == plain)
+        || ["id", "no", "nr", "number", "idx"].iter().any(|word| same(word, last_word))
+        || name
+            .strip_suffix("ID")
+            .or(name.strip_suffix("Id"))
+            .is_some_and(|start| start.ends_with(char::is_lowercase))
         || (column == 0 && (plain.is_empty() || plain == "no"))
 }
 
@@ -61,6 +70,7 @@ impl Plan {
     pub fn new(shape: &Shape, job: &Job) -> Result<Self, String> {
         let mut planner = Planner::new(shape, job)?;
         planner.assign_by_name()?;
+        planner.watch_counter();
         planner.find_label()?;
         planner.finish()
     }
@@ -164,6 +174,32 @@ impl<'a> Planner<'a> {
             return Err("two columns are named `label`; rename one".into());
         }
         Ok(())
+    }
+
+    /// A table of classes whose first column counts its rows, under whatever name, would be learned
+    /// by heart if it is sorted by class.
+    fn watch_counter(&mut self) {
+        const LEAST_ROWS: usize = 30;
+        let (options, shape) = (self.job.options, self.shape);
+        let label = options.label.as_deref().unwrap_or("label");
+        let label =
+            self.names.iter().position(|name| same(name, label)).unwrap_or(self.names.len() - 1);
+        let numbers: Vec<_> =
+            shape.column(0).map_while(|cell| cell::wide_value(cell, Mark::Point)).collect();
+        let is_open = options.layout == Layout::Table
+            && options.expect.is_none()
+            && options.channels.is_none();
+        if is_open
+            && self.roles[0] == Role::Channel
+            && !self.is_watched(0)
+            && !self.is_asked_for(&self.names[0])
+            && self.having(Role::Channel).iter().filter(|&&column| column != label).count() > 1
+            && numbers.len() >= LEAST_ROWS
+            && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
+            && 4 * shape.column(label).collect::<HashSet<_>>().len() <= numbers.len()
+        {
+            self.watched.push((0, Watch::RowNumber));
+        }
     }
 
     fn find_label(&mut self) -> Result<(), String> {
@@ -320,7 +356,7 @@ impl<'a> Planner<'a> {
                 "no numeric column is left to be an input; see --label and --channels".into()
             );
         }
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         if let Some(input) = inputs.iter().find(|input| !seen.insert(&input.name)) {
             return Err(format!("two inputs are named `{}`; rename one", input.name));
         }

@@ -10,6 +10,7 @@ use crate::device::DeviceModel;
 use crate::emulate::Core;
 use crate::examples::{Targets, pick};
 use crate::fit::{Fit, Fitter};
+use crate::job::Job;
 use crate::machine::{Machine, decide};
 use crate::progress::Stage;
 use crate::quantize::Quantised;
@@ -17,7 +18,6 @@ use crate::scale::{Scaler, Scaling};
 use crate::select::{Candidate, loss_weights};
 use crate::solve::Formulation;
 use crate::statistics::{mean, quantile, spaced};
-use crate::train::Job;
 use crate::{Error, Examples, Kernel, Result, Rows};
 use rayon::prelude::*;
 use svm_infer::format::Decision;
@@ -75,12 +75,7 @@ impl<'a> Contest<'a> {
     pub fn new(job: &'a Job<'a>, fit: Option<&Fit>, teacher: &'a Machine) -> Result<Self> {
         let (examples, seed) = (job.examples, job.options.seed);
         job.monitor.report(Stage::Shrinking, 0.0);
-        let scaler = Scaler::fit(Scaling::Standard, &examples.rows);
-        let scaler = if teacher.decision == Decision::Anomaly {
-            scaler.watching_constants()
-        } else {
-            scaler
-        };
+        let scaler = Scaler::for_training(Scaling::Standard, examples);
         let wanted = (ENOUGH_HELD_OUT * job.folds.count()).div_ceil(examples.len());
         let splits: Vec<_> = (0..job.folds.count())
             .map(|fold| job.folds.split(fold))

@@ -224,7 +224,12 @@ macro_rules! for_input {
             sample: *const $type,
             channels: usize,
         ) -> i32 {
-            push(stream, sample, channels).map_or_else(|failure| failure.0, i32::from)
+            // The usual counts are compiled apart, as they are in Rust firmware.
+            match channels {
+                3 if size_of::<$type>() == 2 => push::<_, 3>(stream, sample, channels),
+                6 if size_of::<$type>() == 2 => push::<_, 6>(stream, sample, channels),
+                _ => push::<_, 0>(stream, sample, channels),
+            }
         }
     };
 }
@@ -232,19 +237,18 @@ for_input!(f32, microsvm_predict_f32, microsvm_stream_push_f32);
 for_input!(i32, microsvm_predict_i32, microsvm_stream_push_i32);
 for_input!(i16, microsvm_predict_i16, microsvm_stream_push_i16);
 
-#[inline(always)]
-fn push<I: Input>(
+/// `CHANNELS` is the count, or 0 if that is known only now.
+#[inline(never)]
+fn push<I: Input, const CHANNELS: usize>(
     stream: Option<&mut Handle<Stream>>,
     sample: *const I,
     channels: usize,
-) -> Result<bool, Failure> {
-    let (stream, sample) = (Handle::get_mut(stream)?, array(sample, channels)?);
-    // The usual counts are compiled apart, as they are in Rust firmware.
-    Ok(match sample.len() {
-        3 if size_of::<I>() == 2 => stream.push(&sample[..3]),
-        6 if size_of::<I>() == 2 => stream.push(&sample[..6]),
-        _ => stream.push(sample),
-    }?)
+) -> i32 {
+    let pushed = || {
+        Ok(Handle::get_mut(stream)?
+            .push(array(sample, if CHANNELS == 0 { channels } else { CHANNELS })?)?)
+    };
+    pushed().map_or_else(|Failure(code)| code, i32::from)
 }
 
 #[unsafe(no_mangle)]

@@ -29,6 +29,8 @@ struct Runner {
     job: Job,
     input: File,
     results: File,
+    /// A pipe to the host, written for each row. If the host is killed that fails, and ends QEMU.
+    heartbeat: File,
     counter: Counter,
 }
 
@@ -44,7 +46,13 @@ fn main() -> ! {
     let input = File::open(c"job");
     // SAFETY: nothing else uses the core's peripherals.
     let counter = Counter::new(unsafe { cortex_m::Peripherals::steal() }.SYST);
-    let runner = Runner { job: input.next(), input, results: File::create(c"results"), counter };
+    let runner = Runner {
+        job: input.next(),
+        input,
+        results: File::create(c"results"),
+        heartbeat: File::create(c":tt"),
+        counter,
+    };
     let summary = match (runner.job.kind, runner.job.float) {
         (protocol::FEATURES, 0) => runner.table::<Fixed>(MEMORY),
         (protocol::FEATURES, _) => runner.table::<Float>(MEMORY),
@@ -186,6 +194,7 @@ impl Runner {
             class: prediction.class() as u32,
             flags,
         }]);
+        self.heartbeat.write(b".");
         self.results.write(prediction.scores());
         prediction
             .probabilities()

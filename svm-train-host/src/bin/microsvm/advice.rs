@@ -13,9 +13,21 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
         (&trained.fit.machine, trained.model.notes.as_ref().map_or(0, |notes| notes.rows));
     let unit = if trained.model.device.layout.is_some() { "window" } else { "data row" };
     let mut advice = Vec::new();
-    for glitch in &trained.glitches {
-        let name = glitch.feature.map_or("the target", |feature| &features[feature]);
-        advice.push(format!("{unit} {} was left out: {name} is {}, so far from all others that it would flatten them", glitch.row + 1, number(glitch.value)));
+    for wild in trained.glitches.chunk_by(|a, b| a.feature == b.feature) {
+        let (first, name) =
+            (&wild[0], wild[0].feature.map_or("the target", |feature| &features[feature]));
+        let others = if wild.len() > 1 {
+            format!(" (and {} more like it)", wild.len() - 1)
+        } else {
+            String::new()
+        };
+        advice.push(format!("{unit} {} was left out{others}: {name} is {}, so far from the others that it would flatten them", first.row + 1, number(first.value)));
+    }
+    if !trained.rescued.is_empty() {
+        advice.push(format!(
+            "`{}` is so rare that it was mostly missed, so it was given the weight of the commonest class, at the price of more false alarms: --class-weight sets another balance",
+            trained.rescued.join("`, `")
+        ));
     }
     let ignored: Vec<&str> = features
         .iter()
@@ -47,11 +59,16 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
     if let Some(Scorecard::Classes(results)) =
         trained.validation.as_ref().and_then(|validation| validation.scorecard.as_ref())
     {
-        let other = if options.class_weights == ClassWeights::Equal {
+        let other = if trained.rescued.is_empty() && options.class_weights != ClassWeights::Balanced
+        {
             ", or try --class-weight balanced"
         } else {
             ""
         };
+        let numbers = results.classes.iter().all(|class| class.name.parse::<f64>().is_ok());
+        if numbers && results.classes.len() > 10 && results.accuracy < 0.5 {
+            advice.push("the labels are numbers, and most are missed: if they are amounts, use --task regress".into());
+        }
         advice.extend(
             weak_classes(results)
                 .into_iter()

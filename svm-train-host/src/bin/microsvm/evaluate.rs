@@ -24,15 +24,9 @@ pub struct EvaluateArguments {
 pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
     let ModelAndData { model: model_path, data: files } = &arguments.input;
     let model = SavedModel::open(model_path)?;
-    let check_report = |inputs: &[PathBuf]| {
-        let check =
-            |path: &PathBuf| report::check(path, model_path, inputs.iter().map(PathBuf::as_path));
-        arguments.report.iter().try_for_each(check)
-    };
-    check_report(&files.paths)?;
-    let (test, files_read) = score(&model, &files.paths, files, &arguments.normal)?;
-    // Only now is it known which files a folder holds.
-    check_report(&files_read)?;
+    let inputs = || files.paths.iter().map(PathBuf::as_path);
+    arguments.report.iter().try_for_each(|path| report::check(path, model_path, inputs()))?;
+    let test = score(&model, &files.paths, files, &arguments.normal)?;
     let (evaluation, advice) = (&test.evaluation, advice(&model, &test.evaluation));
     if let Some(path) = &arguments.report {
         report::write(path, &model, model_path, Occasion::Evaluation(&test), &[], &advice)?;
@@ -51,21 +45,17 @@ pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
     Ok(())
 }
 
-/// The model's results on these data, and the files that they were read from.
+/// The model's results on these data.
 pub fn score(
     model: &SavedModel,
     paths: &[PathBuf],
     files: &DataArguments,
     normal: &[String],
-) -> Result<(Test, Vec<PathBuf>)> {
+) -> Result<Test> {
     let data = data::read_for(model, paths, files, true)?;
-    let files_read = data.files.iter().map(|file| PathBuf::from(&file.path)).collect();
     let examples = data::examples_for(model, data)?;
     let evaluation = model.evaluate(&examples, normal)?;
-    Ok((
-        Test { name: report::name(paths), examples, normal: normal.to_vec(), evaluation },
-        files_read,
-    ))
+    Ok(Test { name: report::name(paths), examples, normal: normal.to_vec(), evaluation })
 }
 
 /// The classes that do badly, and the labels that the model lacks.

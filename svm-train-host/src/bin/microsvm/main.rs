@@ -17,6 +17,7 @@ mod summary;
 mod terminal;
 mod train;
 mod train_arguments;
+mod train_data;
 
 use arguments::{Cli, Command};
 use clap::{CommandFactory, Parser};

@@ -89,7 +89,7 @@ pub struct TrainArguments {
     /// Call predictions less probable than this unsure, as in 0.8 or 80%; implies --probability
     #[arg(long, value_name = "P", value_parser = fraction, help_heading = "Decisions")]
     min_confidence: Option<f64>,
-    /// `balanced`, or weights as in fall=10,walk=1
+    /// `balanced`, `equal`, or weights as in fall=10,walk=1 [default: equal, unless a rare class is then missed]
     #[arg(long, alias = "class-weights", value_name = "WEIGHTS", value_parser = class_weights, allow_hyphen_values = true, help_heading = "Decisions")]
     class_weight: Option<ClassWeights>,
     /// The column of a table that weighs its rows
@@ -255,6 +255,8 @@ fn fraction(text: &str) -> Result<f64, String> {
 fn class_weights(text: &str) -> Result<ClassWeights, String> {
     if text.eq_ignore_ascii_case("balanced") {
         return Ok(ClassWeights::Balanced);
+    } else if text.eq_ignore_ascii_case("equal") {
+        return Ok(ClassWeights::Equal);
     }
     let named = text.split(',').map(|item| {
         item.rsplit_once('=')
@@ -263,5 +265,5 @@ fn class_weights(text: &str) -> Result<ClassWeights, String> {
     named
         .collect::<Option<_>>()
         .map(ClassWeights::Named)
-        .ok_or_else(|| "give `balanced`, or weights as in fall=10,walk=1".into())
+        .ok_or_else(|| "give `balanced`, `equal`, or weights as in fall=10,walk=1".into())
 }

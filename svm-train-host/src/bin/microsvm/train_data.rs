@@ -1,0 +1,104 @@
+//! The examples that `train` learns from.
+
+use crate::terminal::{count, note};
+use crate::train_arguments::TrainArguments;
+use crate::{data, inspect};
+use anyhow::{Result, bail};
+use svm_train_host::read::{self, LabelSource, ReadOptions};
+use svm_train_host::{Examples, Layout, Task};
+
+/// The examples, and the summary's lines about them.
+pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static str, String)>)> {
+    let window = arguments.window_options();
+    let needs_labels = arguments.task != Task::Anomaly || !arguments.normal.is_empty();
+    // Where no label is needed, a numeric last column is a feature like the others.
+    let table = if needs_labels { read::Layout::Table } else { read::Layout::Unknown };
+    let layout = if window.is_some() { read::Layout::Recordings } else { table };
+    let options = ReadOptions {
+        layout,
+        window: window.as_ref().map(|options| options.window),
+        need_labels: needs_labels,
+        ..arguments.data.options()
+    };
+    let mut data = data::read(&arguments.data.paths, &options)?;
+    if layout == read::Layout::Unknown {
+        // A table's files and blank lines are not recordings, and its file names are not labels.
+        data.recordings = data.recordings.filter(|_| {
+            data.files
+                .iter()
+                .any(|file| file.columns.iter().any(|column| column.role == read::Role::Recording))
+        });
+        if matches!(data.label_source, Some(LabelSource::FileName | LabelSource::Folder)) {
+            (data.labels, data.label_source) = (None, None);
+        }
+    }
+    let labels = data
+        .label_source
+        .as_ref()
+        .filter(|_| needs_labels)
+        .map(|source| format!("; labels from {source}"))
+        .unwrap_or_default();
+    let Some(window) = window else {
+        if arguments.task == Task::Classify {
+            refuse_recordings(&data)?;
+        }
+        let mut examples = Examples::from_table(data)?;
+        if let Some(column) = &arguments.weight_column {
+            examples = examples.with_weight_column(column)?;
+        }
+        let size = format!(
+            "{} rows of {} features{labels}",
+            count(examples.rows().len()),
+            examples.rows().width()
+        );
+        return Ok((examples, vec![("Data", size)]));
+    };
+    let layout = Layout::choose(&data, &window)?;
+    if layout.rate_hz().is_none() {
+        note("the rate is unknown, so the device cannot check its sensor's: give --rate");
+    }
+    let windows = data::windows(&layout, &data)?;
+    let clipped = windows.examples.clipped_windows();
+    if 10 * clipped > windows.spans.len() && !window.counts_per_unit.is_empty() {
+        bail!(
+            "with this --counts-per-unit, {clipped} of {} windows pass 16 bits: check its units, or leave it out",
+            windows.spans.len()
+        );
+    } else if clipped > 0 {
+        note(format!("{clipped} windows have samples far outside all others, which were clipped"));
+    }
+    let size = format!(
+        "{} samples of {} channels in {} recordings{labels}",
+        count(data.rows()),
+        data.channels.len(),
+        count(data.runs.len())
+    );
+    let cut = format!(
+        "{} of {}, with {} features each",
+        count(windows.spans.len()),
+        inspect::windowing(&layout),
+        windows.examples.rows().width()
+    );
+    Ok((windows.examples, vec![("Data", size), ("Windows", cut)]))
+}
+
+/// Logs of samples, read as a table, would have their last channel taken for many classes.
+fn refuse_recordings(data: &read::Dataset) -> Result<()> {
+    let timed = data
+        .files
+        .iter()
+        .flat_map(|file| &file.columns)
+        .any(|column| column.role == read::Role::Time);
+    let many_numbers = data.labels.as_ref().is_some_and(|labels| {
+        labels.names.len() > 10 && labels.names.iter().all(|name| name.parse::<f64>().is_ok())
+    });
+    match &data.label_source {
+        Some(LabelSource::LastColumn(name)) if many_numbers && (timed || data.files.len() > 1) => {
+            bail!(
+                "{}: these look like raw recordings, which need --window; if `{name}` really holds the classes, say --label {name}",
+                data.files[0].path
+            )
+        }
+        _ => Ok(()),
+    }
+}
