@@ -2,7 +2,9 @@
 
 use crate::import::numbered;
 use crate::machine::pairs;
-use crate::{Decision, Error, Formulation, KernelKind, Machine, Output, Result, SavedModel, Scaler};
+use crate::{
+    Decision, Error, Formulation, KernelKind, Machine, Output, Result, SavedModel, Scaler,
+};
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use svm_infer::format::Shape;
@@ -106,8 +108,11 @@ fn svm_type(decision: Decision, formulation: Option<Formulation>) -> &'static st
 
 fn kernel_lines(machine: &Machine) -> String {
     let kernel = machine.kernel;
-    let (degree, gamma, coef0) =
-        (line("degree", [kernel.degree]), line("gamma", [kernel.gamma]), line("coef0", [kernel.coef0]));
+    let (degree, gamma, coef0) = (
+        line("degree", [kernel.degree]),
+        line("gamma", [kernel.gamma]),
+        line("coef0", [kernel.coef0]),
+    );
     match kernel.kind {
         KernelKind::Linear => "kernel_type linear\n".into(),
         KernelKind::Polynomial => format!("kernel_type polynomial\n{degree}{gamma}{coef0}"),
@@ -141,9 +146,12 @@ fn coefficients(
     let mut vectors = BTreeMap::new();
     for (own, (output, (first, second))) in outputs.iter().zip(pairs(classes)).enumerate() {
         let weights = [(own, 1.0)];
-        for &(vector, coefficient) in if machine.is_linear() { &weights } else { &output.terms[..] } {
-            let (class, rival) = if coefficient > 0.0 { (first, second - 1) } else { (second, first) };
-            vectors.entry((class, vector)).or_insert_with(|| vec![0.0; classes - 1])[rival] = coefficient;
+        for &(vector, coefficient) in if machine.is_linear() { &weights } else { &output.terms[..] }
+        {
+            let (class, rival) =
+                if coefficient > 0.0 { (first, second - 1) } else { (second, first) };
+            vectors.entry((class, vector)).or_insert_with(|| vec![0.0; classes - 1])[rival] =
+                coefficient;
         }
     }
     vectors
@@ -151,11 +159,13 @@ fn coefficients(
 
 /// LIBSVM's labels are integers: the names themselves if all are, or else 1, 2 …
 fn labels(names: &[String], notes: &mut Vec<String>) -> Vec<i32> {
-    let own: Vec<i32> = names.iter().filter_map(|name| crate::read::label_key(name).parse().ok()).collect();
+    let own: Vec<i32> =
+        names.iter().filter_map(|name| crate::read::label_key(name).parse().ok()).collect();
     if own.iter().collect::<HashSet<_>>().len() == names.len() {
         return own;
     }
-    let meanings: Vec<String> = (1..).zip(names).map(|(label, name)| format!("{label} is `{name}`")).collect();
+    let meanings: Vec<String> =
+        (1..).zip(names).map(|(label, name)| format!("{label} is `{name}`")).collect();
     notes.push(format!("LIBSVM's labels are numbers: {}", meanings.join(", ")));
     (1..).take(names.len()).collect()
 }
@@ -184,7 +194,13 @@ fn sigmoid_slope(machine: &Machine, shape: &Shape, notes: &mut Vec<String>) -> O
 /// Maps centre to 0 and centre + 1/factor to 1. With values near zero, svm-scale's six digits
 /// lose least, and sparse data stay sparse.
 fn range(scaler: &Scaler, first_index: usize, notes: &mut Vec<String>) -> String {
-    let entries = || scaler.centres.iter().zip(&scaler.factors).map(|(&centre, &factor)| (f64::from(centre), f64::from(factor)));
+    let entries = || {
+        scaler
+            .centres
+            .iter()
+            .zip(&scaler.factors)
+            .map(|(&centre, &factor)| (f64::from(centre), f64::from(factor)))
+    };
     notes.push(if entries().all(|entry| entry == (0.0, 1.0)) {
         "this model scales nothing, so skip svm-scale, which rounds to six digits".into()
     } else {

@@ -60,10 +60,22 @@ impl Draft {
     /// Still without outputs and classes.
     pub fn new(decision: Decision, kernel: Kernel, vectors: Vec<Sparse>) -> Self {
         let (outputs, classes, sigmoids) = Default::default();
-        let ends: Vec<usize> =
-            vectors.iter().flat_map(|own| [own.first(), own.last()]).flatten().map(|entry| entry.0).collect();
-        let mut draft =
-            Self { decision, kernel, vectors, outputs, classes, sigmoids, indices: 1..1, scales: None };
+        let ends: Vec<usize> = vectors
+            .iter()
+            .flat_map(|own| [own.first(), own.last()])
+            .flatten()
+            .map(|entry| entry.0)
+            .collect();
+        let mut draft = Self {
+            decision,
+            kernel,
+            vectors,
+            outputs,
+            classes,
+            sigmoids,
+            indices: 1..1,
+            scales: None,
+        };
         draft.cover(ends.into_iter());
         draft
     }
@@ -83,7 +95,8 @@ impl Draft {
     /// A feature that the scaler turns to zero although a vector has it.
     pub fn used_but_dropped(&self) -> Option<usize> {
         let mut entries = self.vectors.iter().flatten();
-        let dropped = entries.find(|&&(index, value)| value != 0.0 && self.scale(index) == Affine::ZERO);
+        let dropped =
+            entries.find(|&&(index, value)| value != 0.0 && self.scale(index) == Affine::ZERO);
         dropped.map(|entry| entry.0)
     }
 
@@ -99,9 +112,11 @@ impl Draft {
         self.check_counts()?;
         self.check_classes()?;
         let width = self.indices.len();
-        let (centres, factors) = self.indices.clone().map(|index| self.stored_scale(index)).collect::<Result<_, _>>()?;
+        let (centres, factors) =
+            self.indices.clone().map(|index| self.stored_scale(index)).collect::<Result<_, _>>()?;
         // The fixed-point scaler has no sign. Negating a feature in both arguments changes no kernel.
-        let signs: Vec<f64> = self.indices.clone().map(|index| self.scale(index).factor.signum()).collect();
+        let signs: Vec<f64> =
+            self.indices.clone().map(|index| self.scale(index).factor.signum()).collect();
         let add = |sums: &mut [f64], vector: &Sparse, times: f64| {
             for &(index, value) in vector {
                 let feature = index - self.indices.start;
@@ -112,7 +127,10 @@ impl Draft {
         if self.kernel.kind == KernelKind::Linear {
             for output in &mut outputs {
                 let mut weights = vec![0.0; width];
-                output.terms.iter().for_each(|&(vector, times)| add(&mut weights, &self.vectors[vector], times));
+                output
+                    .terms
+                    .iter()
+                    .for_each(|&(vector, times)| add(&mut weights, &self.vectors[vector], times));
                 output.terms = weights.into_iter().enumerate().collect();
             }
         } else {
@@ -123,9 +141,13 @@ impl Draft {
                 values.extend(row.into_iter().map(|value| value as f32));
             }
         }
-        let mut numbers = outputs.iter().flat_map(|output| output.terms.iter().map(|term| term.1).chain([output.bias]));
+        let mut numbers = outputs
+            .iter()
+            .flat_map(|output| output.terms.iter().map(|term| term.1).chain([output.bias]));
         if let Some(number) = numbers.find(|&number| !(number as f32).is_finite()) {
-            return Err(format!("a coefficient comes to {number:e}, which 32 bits cannot hold").into());
+            return Err(
+                format!("a coefficient comes to {number:e}, which 32 bits cannot hold").into()
+            );
         }
         Ok(Machine {
             scaler: Scaler { centres, factors },

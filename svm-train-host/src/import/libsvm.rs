@@ -61,11 +61,13 @@ pub fn read(bytes: &[u8], notes: &mut Vec<String>) -> Result<Draft, Fault> {
     if sizes.iter().sum::<usize>() != total {
         return Err(line.fault(format!("nr_sv does not add up to total_sv, which is {total}")));
     }
-    draft.outputs =
-        draft::one_against_one(&sizes, &biases, |vector, rival| coefficients[vector * (classes - 1) + rival]);
+    draft.outputs = draft::one_against_one(&sizes, &biases, |vector, rival| {
+        coefficients[vector * (classes - 1) + rival]
+    });
     if header.has("probA") || header.has("probB") {
         let slopes = header.get("probA")?.list(pairs, number)?;
-        draft.sigmoids = slopes.into_iter().zip(header.get("probB")?.list(pairs, number)?).collect();
+        draft.sigmoids =
+            slopes.into_iter().zip(header.get("probB")?.list(pairs, number)?).collect();
     }
     Ok(draft)
 }
@@ -75,7 +77,9 @@ fn stranger(bytes: &[u8]) -> Fault {
     Fault::from(match bytes.trim_ascii_start() {
         [] => "the file is empty",
         [0x80, ..] => "this is a Python pickle; convert the model to ONNX with skl2onnx",
-        [b'x' | b'y', b'\r' | b'\n', ..] => "this is a range file; give it as --range, after the model",
+        [b'x' | b'y', b'\r' | b'\n', ..] => {
+            "this is a range file; give it as --range, after the model"
+        }
         start if start.starts_with(b"solver_type") => {
             "this is a LIBLINEAR model, which cannot be imported; use svm-train -t 0, or LinearSVC through ONNX"
         }
@@ -172,7 +176,9 @@ fn read_vector(text: &str, count: usize, coefficients: &mut Vec<f64>) -> Result<
     let mut words = text.split_whitespace();
     for _ in 0..count {
         let word = words.next().filter(|word| !word.contains(':'));
-        coefficients.push(number(word.ok_or_else(|| format!("a vector needs {count} coefficients first"))?)?);
+        coefficients.push(number(
+            word.ok_or_else(|| format!("a vector needs {count} coefficients first"))?,
+        )?);
     }
     let mut vector = Sparse::new();
     for word in words {

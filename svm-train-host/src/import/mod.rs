@@ -73,7 +73,11 @@ impl Imported {
         range: Option<&[u8]>,
         probabilities: Probabilities,
     ) -> Result<Self> {
-        Self::read(("the model", model), range.map(|bytes| ("the range file", bytes)), probabilities)
+        Self::read(
+            ("the model", model),
+            range.map(|bytes| ("the range file", bytes)),
+            probabilities,
+        )
     }
 
     fn read(
@@ -170,7 +174,12 @@ impl Imported {
             inputs: examples
                 .map_or_else(|| numbered(self.draft.indices.clone()), |own| own.inputs.clone()),
             label_column: examples.and_then(|examples| examples.label_column.clone()),
-            normal: Vec::new(),
+            // Both tools call a normal row 1.
+            normal: if self.task() == Task::Anomaly {
+                vec!["1".into(), "normal".into()]
+            } else {
+                Vec::new()
+            },
             kernel: self.machine.kernel,
             formulation: None,
             shrunk,

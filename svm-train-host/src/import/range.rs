@@ -42,7 +42,10 @@ pub fn apply(bytes: &[u8], draft: &mut Draft, notes: &mut Vec<String>) -> Result
         let index = text::index(index, scales.keys().next_back().copied())
             .map_err(|problem| line.fault(problem))?;
         let raw = rest.two_numbers()?;
-        scales.insert(index, if raw.0 == raw.1 { Affine::ZERO } else { Affine::between(raw, scaled) });
+        scales.insert(
+            index,
+            if raw.0 == raw.1 { Affine::ZERO } else { Affine::between(raw, scaled) },
+        );
     }
     text::note_open_end(&text, "range file", notes);
     draft.cover(scales.keys().copied());
@@ -60,6 +63,8 @@ pub fn apply(bytes: &[u8], draft: &mut Draft, notes: &mut Vec<String>) -> Result
 fn limits(line: Line<'_>) -> Result<(f64, f64), Fault> {
     match line.two_numbers()? {
         (lower, upper) if lower < upper => Ok((lower, upper)),
-        (lower, upper) => Err(line.fault(format!("the lower limit, {lower}, is not below the upper, {upper}"))),
+        (lower, upper) => {
+            Err(line.fault(format!("the lower limit, {lower}, is not below the upper, {upper}")))
+        }
     }
 }

@@ -25,8 +25,38 @@ pub(super) struct Probes {
     shape: Shape,
     rows: Rows,
     scores: Vec<f64>,
-    /// Each row's class, and the index in `scores` of the score that came nearest to changing it.
-    verdicts: Vec<(usize, usize)>,
+    verdicts: Vec<Verdict>,
+}
+
+/// A row's class, and the contest that came nearest to changing it.
+struct Verdict {
+    class: usize,
+    /// The output that decides the contest.
+    output: usize,
+    /// Where each class has its own output, the runner-up's.
+    rival: Option<usize>,
+}
+
+impl Verdict {
+    fn new(shape: &Shape, scores: &[f64]) -> Self {
+        let class = decide(shape, scores, false).0;
+        if shape.decision == Decision::Highest {
+            let others = (0..scores.len()).filter(|&other| other != class);
+            let rival = others.max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+            return Self { class, output: class, rival };
+        }
+        let closest = pairs(shape.classes as usize)
+            .enumerate()
+            .filter(|(_, (first, second))| class == *first || class == *second)
+            .map(|(output, _)| output)
+            .min_by(|&a, &b| scores[a].abs().total_cmp(&scores[b].abs()));
+        Self { class, output: closest.unwrap_or(0), rival: None }
+    }
+
+    /// The contest's score, from those of one row.
+    fn margin(&self, scores: &[f64]) -> f64 {
+        scores[self.output] - self.rival.map_or(0.0, |rival| scores[rival])
+    }
 }
 
 impl Probes {
@@ -52,17 +82,8 @@ impl Probes {
         }
         let (rows, shape) = (Rows::new(values, raw.width()), machine.shape());
         let scores = machine.scores(&rows);
-        let verdict = |(row, own): (usize, &[f64])| {
-            let class = decide(&shape, own, false).0;
-            let contests = pairs(machine.classes.len())
-                .enumerate()
-                .filter(|(_, (first, second))| class == *first || class == *second);
-            let closest = contests
-                .map(|(output, _)| output)
-                .min_by(|&a, &b| own[a].abs().total_cmp(&own[b].abs()));
-            (class, row * own.len() + closest.unwrap_or(0))
-        };
-        let verdicts = scores.chunks(shape.outputs()).enumerate().map(verdict).collect();
+        let verdicts =
+            scores.chunks(shape.outputs()).map(|own| Verdict::new(&shape, own)).collect();
         Self { shape, rows, scores, verdicts }
     }
 
@@ -105,9 +126,12 @@ impl Probes {
 
     fn judge(&self, classes: &[usize], scores: &[f64], leniency: f64) -> Agreement {
         let verdicts = &self.verdicts[..classes.len()];
+        let outputs = self.shape.outputs();
         let deciding: Vec<(f64, f64)> = verdicts
             .iter()
-            .map(|&(_, index)| (self.scores[index], (scores[index] - self.scores[index]).abs()))
+            .zip(self.scores.chunks(outputs).zip(scores.chunks(outputs)))
+            .map(|(verdict, (exact, found))| (verdict.margin(exact), verdict.margin(found)))
+            .map(|(exact, found)| (exact, (found - exact).abs()))
             .collect();
         let score_error = mean(deciding.iter().map(|own| own.1));
         let (same, risk) = if self.shape.decision == Decision::Regression {
@@ -130,7 +154,7 @@ impl Probes {
             (
                 mean(
                     (0..classes.len())
-                        .map(|row| f64::from(verdicts[row].0 == classes[row] || is_tied(row))),
+                        .map(|row| f64::from(verdicts[row].class == classes[row] || is_tied(row))),
                 ),
                 risk,
             )

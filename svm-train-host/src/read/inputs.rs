@@ -25,6 +25,11 @@ pub fn default_number(name: &str) -> Option<usize> {
     name.trim().strip_prefix(['x', 'X'])?.parse().ok()
 }
 
+/// Whether the names only count the inputs, from `x0` or `x1`.
+fn are_defaults<'a>(names: impl Iterator<Item = &'a String> + Clone) -> bool {
+    (0..=1).any(|start| names.clone().zip(start..).all(|(name, at)| *name == format!("x{at}")))
+}
+
 /// The highest number among names such as `x3, x1`, if they record a choice among the columns of
 /// a file without a header.
 pub fn highest_chosen(wanted: &Expected) -> Option<usize> {
@@ -49,9 +54,11 @@ pub fn choose(mut offered: Vec<Input>, named: bool, job: &Job) -> Result<Vec<Inp
     };
     if let Some(names) = &wanted.names {
         let offers = |name: &String| offered.iter().any(|input| roles::same(&input.name, name));
-        let defaults = names.iter().enumerate().all(|(at, name)| *name == default_name(at));
+        // `x0, x1` and `x1, x2` are the same two inputs, counted from another start.
+        let renumbered =
+            offered.len() == names.len() && are_defaults(offered.iter().map(|input| &input.name));
         let by_name = if named {
-            !defaults || names.iter().any(offers)
+            !are_defaults(names.iter()) || (names.iter().any(offers) && !renumbered)
         } else {
             highest_chosen(wanted).is_some() && names.iter().all(offers)
         };
@@ -59,7 +66,8 @@ pub fn choose(mut offered: Vec<Input>, named: bool, job: &Job) -> Result<Vec<Inp
             return pick(&offered, names, &format!("{owner} has"));
         }
     }
-    if offered.len() != wanted.count {
+    let may_be_wider = job.options.sparse_from.is_some();
+    if offered.len() < wanted.count || (offered.len() > wanted.count && !may_be_wider) {
         return Err(format!(
             "{} numeric inputs, but {owner} has {}; name the columns with --columns, or choose with --channels",
             offered.len(),

@@ -115,6 +115,12 @@ impl Sparse {
     fn channels(&self, job: &Job, notes: &mut Vec<String>) -> Result<Vec<(String, usize)>, String> {
         let first = usize::from(!self.has_zero);
         let expect = job.options.expect.as_ref();
+        if let (Some(start), Some(expect), None) =
+            (job.options.sparse_from, expect, &job.options.channels)
+        {
+            let indices = first.min(start)..(self.largest + 1).max(start + expect.count);
+            return Ok(indices.map(|index| (format!("x{index}"), index)).collect());
+        }
         let names = job.options.channels.as_ref().or(expect.and_then(|e| e.names.as_ref()));
         let numbers: Option<Vec<_>> =
             names.and_then(|names| names.iter().map(|name| default_number(name)).collect());

@@ -18,6 +18,8 @@ pub fn merge(
 ) -> Result<Dataset, ReadError> {
     if options.expect.is_none() && options.channels.is_none() {
         align_sparse(&mut sheets)?;
+    } else if options.sparse_from.is_some() && options.channels.is_none() {
+        align_widths(&mut sheets)?;
     }
     label_by_path(&mut sheets, files, options, &mut notes)?;
     let mut data = Dataset {
@@ -80,6 +82,21 @@ fn align_sparse(sheets: &mut [Sheet]) -> Result<(), ReadError> {
         Some(sheet) => Err(sheet.refuse(format!(
             "its indices are not the columns of {}; give files of one format",
             first.path
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Files that may be wider than their model must still agree with each other.
+fn align_widths(sheets: &mut [Sheet]) -> Result<(), ReadError> {
+    if sheets.iter().all(|sheet| sheet.report.format == Format::Libsvm) {
+        return libsvm::widen(sheets);
+    }
+    let (first, width) = (&sheets[0].report.path, sheets[0].report.channels.len());
+    match sheets.iter().find(|sheet| sheet.report.channels.len() != width) {
+        Some(sheet) => Err(sheet.refuse(format!(
+            "{} numeric inputs, but {first} has {width}",
+            sheet.report.channels.len()
         ))),
         None => Ok(()),
     }

@@ -72,6 +72,9 @@ pub struct ReadOptions {
     pub window: Option<usize>,
     /// The inputs of the model that will be given the data.
     pub expect: Option<Expected>,
+    /// The expected model is LIBSVM's, with inputs from this index on. It does not know of those
+    /// that were always zero, so the files may have more.
+    pub sparse_from: Option<usize>,
     /// Refuse rows without a label.
     pub need_labels: bool,
 }

@@ -270,6 +270,7 @@ impl<'a> Planner<'a> {
                 }
                 (Some(spare), _) => {
                     self.roles[last] == Role::Text
+                        || (spare > 0 && options.sparse_from.is_some())
                         || (spare == 1
                             && (is_table
                                 || options.expect.as_ref().is_some_and(labels_from_column)))

@@ -6,7 +6,9 @@ use std::io;
 use svm_train_host::emulate::Core;
 pub use svm_train_host::report::wording::headline;
 use svm_train_host::report::wording::{folds, quality, quality_name};
-use svm_train_host::{ClassResults, Contender, Options, Scorecard, Share, StopReason, Trained};
+use svm_train_host::{
+    Agreement, ClassResults, Contender, Options, Scorecard, Share, Shrinking, StopReason, Trained,
+};
 
 pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Result<()> {
     let settings = inspect::settings(&trained.fit.machine.kernel, Some(trained.fit.formulation));
@@ -48,10 +50,19 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
             shares(out, "By subject", &results.subjects)?;
         }
     }
-    if let Some((shrinking, chosen)) = trained
-        .shrinking
-        .as_ref()
-        .and_then(|shrinking| Some((shrinking, shrinking.contenders.first()?)))
+    conversion(out, trained.shrinking.as_ref(), trained.agreement, options)?;
+    inspect::needs(out, &trained.model.device)
+}
+
+/// What the budget and fixed point cost.
+pub fn conversion(
+    out: Text<'_>,
+    shrinking: Option<&Shrinking>,
+    agreement: Option<Agreement>,
+    options: &Options,
+) -> io::Result<()> {
+    if let Some((shrinking, chosen)) =
+        shrinking.and_then(|shrinking| Some((shrinking, shrinking.contenders.first()?)))
     {
         let what = if shrinking.is_exact() {
             "the exact SVM fits and did best".into()
@@ -73,7 +84,7 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
             ),
         )?;
     }
-    if let Some(agreement) = trained.agreement {
+    if let Some(agreement) = agreement {
         line(
             out,
             "Fixed point",
@@ -84,7 +95,7 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
             ),
         )?;
     }
-    inspect::needs(out, &trained.model.device)
+    Ok(())
 }
 
 fn solver(out: Text<'_>, trained: &Trained) -> io::Result<()> {

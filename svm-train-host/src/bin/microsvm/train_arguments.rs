@@ -227,7 +227,7 @@ fn kernel(text: &str) -> Result<KernelKind, String> {
         .ok_or_else(|| "give linear, poly, rbf or sigmoid".into())
 }
 
-fn size(text: &str) -> Result<usize, String> {
+pub fn size(text: &str) -> Result<usize, String> {
     let (number, unit) =
         text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));
     let unit = match unit.to_lowercase().as_str() {

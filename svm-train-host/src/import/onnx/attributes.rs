@@ -43,7 +43,9 @@ impl Node {
     pub fn exactly(&self, count: usize, name: &str) -> Result<Vec<f64>, String> {
         match self.numbers(name)? {
             numbers if numbers.len() == count => Ok(numbers),
-            numbers => Err(format!("{name} has {} values, where there should be {count}", numbers.len())),
+            numbers => {
+                Err(format!("{name} has {} values, where there should be {count}", numbers.len()))
+            }
         }
     }
 

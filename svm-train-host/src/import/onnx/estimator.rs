@@ -21,7 +21,9 @@ pub fn read(node: &Node) -> Option<Result<Draft, String>> {
         _ => return None,
     };
     Some(match node.text("post_transform").filter(|transform| transform != "NONE") {
-        Some(transform) => Err(format!("the post_transform {} is no part of an SVM", quoted(&transform))),
+        Some(transform) => {
+            Err(format!("the post_transform {} is no part of an SVM", quoted(&transform)))
+        }
         None => read(node),
     })
 }
@@ -54,7 +56,8 @@ fn svm_regressor(node: &Node) -> Result<Draft, String> {
     let vectors = rows(node, "support_vectors", total)?;
     let terms = node.exactly(total, "coefficients")?.into_iter().enumerate().collect();
     let outputs = vec![Output { terms, bias: node.exactly(1, "rho")?[0] }];
-    let decision = if node.integer("one_class") == 0 { Decision::Regression } else { Decision::Anomaly };
+    let decision =
+        if node.integer("one_class") == 0 { Decision::Regression } else { Decision::Anomaly };
     Ok(Draft { outputs, ..Draft::new(decision, kernel(node)?, vectors) })
 }
 

@@ -122,7 +122,9 @@ impl Tensor {
     /// The values, if they are real, in the file, and one for all features or one for each.
     pub fn row(&self) -> Option<Vec<f64>> {
         let (&length, outer) = self.dimensions.split_last().unwrap_or((&1, &[]));
-        if !(1..=svm_infer::format::MAX_FEATURES as i64).contains(&length) || outer.iter().any(|&size| size != 1) {
+        if !(1..=svm_infer::format::MAX_FEATURES as i64).contains(&length)
+            || outer.iter().any(|&size| size != 1)
+        {
             return None;
         }
         let values: Vec<f64> = match self.data_type {

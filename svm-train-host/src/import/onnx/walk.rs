@@ -90,7 +90,9 @@ impl<'a> Walk<'a> {
             return Err(UNKNOWN.into());
         }
         let meaning = |name: &String| match self.meanings.get(name.as_str()) {
-            Some(&Features(steps)) if steps != self.steps => Err("the features take two paths".into()),
+            Some(&Features(steps)) if steps != self.steps => {
+                Err("the features take two paths".into())
+            }
             Some(&meaning) => Ok(meaning),
             None => Err(format!("nothing before it gives its input {}", quoted(name))),
         };
@@ -103,7 +105,10 @@ impl<'a> Walk<'a> {
         Ok(vec![match (operator, &inputs[..]) {
             ("Identity", &[same]) => same,
             ("Cast", &[same @ (Features(_) | Scores | Probabilities | Value | Sign)])
-                if matches!(target, FLOAT | DOUBLE) => same,
+                if matches!(target, FLOAT | DOUBLE) =>
+            {
+                same
+            }
             ("Cast", &[same @ (Label | Sign)]) if target == INT64 => same,
             ("Scaler", [Features(_)]) => {
                 node.allow(&["offset", "scale"])?;
@@ -112,17 +117,29 @@ impl<'a> Walk<'a> {
             }
             ("Add" | "Sub" | "Mul" | "Div", [Features(_), Constant(tensor)])
             | ("Add" | "Mul", [Constant(tensor), Features(_)]) => {
-                let row = tensor.row().ok_or("its constant is not a row of real numbers in this file")?;
+                let row =
+                    tensor.row().ok_or("its constant is not a row of real numbers in this file")?;
                 self.scale(operator, &row)?
             }
             ("Sign", [Value]) => Sign,
             ("Reshape", &[same @ (Label | Value), Constant(_)]) => same,
-            ("ZipMap", _) if self.draft.as_ref().is_some_and(|draft| draft.classes != node.labels("classlabels_int64s")) => {
+            ("ZipMap", _)
+                if self
+                    .draft
+                    .as_ref()
+                    .is_some_and(|draft| draft.classes != node.labels("classlabels_int64s")) =>
+            {
                 return Err("its labels are not the classifier's".into());
             }
             (_, &[same @ (Scores | Probabilities), ref rest @ ..])
-                if ARRANGING.contains(&operator) && rest.iter().all(|own| matches!(own, Constant(_))) => same,
-            (_, [Scores, rest @ ..]) if SCORE_ARITHMETIC.contains(&operator) && rest.iter().all(is_score) => {
+                if ARRANGING.contains(&operator)
+                    && rest.iter().all(|own| matches!(own, Constant(_))) =>
+            {
+                same
+            }
+            (_, [Scores, rest @ ..])
+                if SCORE_ARITHMETIC.contains(&operator) && rest.iter().all(is_score) =>
+            {
                 self.reworks_scores = true;
                 Scores
             }
@@ -167,7 +184,8 @@ impl<'a> Walk<'a> {
     }
 
     fn finish(self, graph: &Graph, stated_width: Option<i64>) -> Result<Draft, String> {
-        let mut draft = self.draft.ok_or_else(|| format!("the graph has no estimator: {UNKNOWN}"))?;
+        let mut draft =
+            self.draft.ok_or_else(|| format!("the graph has no estimator: {UNKNOWN}"))?;
         let gives = |wanted: fn(&Meaning<'_>) -> bool| {
             graph.outputs.iter().filter_map(|own| self.meanings.get(own.name.as_str())).any(wanted)
         };
@@ -177,12 +195,18 @@ impl<'a> Walk<'a> {
             return Err("no output of the graph is the estimator's prediction".into());
         }
         let width = draft.indices.len();
-        if stated_width.is_some_and(|stated| stated != width as i64) || ![1, width].contains(&self.scales.len()) {
-            return Err(format!("the input or the scaler does not fit the estimator's {width} features"));
+        if stated_width.is_some_and(|stated| stated != width as i64)
+            || ![1, width].contains(&self.scales.len())
+        {
+            return Err(format!(
+                "the input or the scaler does not fit the estimator's {width} features"
+            ));
         }
         draft.scales = Some(draft.indices.clone().zip(self.scales.into_iter().cycle()).collect());
         match draft.used_but_dropped() {
-            Some(index) => Err(format!("the scaler multiplies feature {index} by 0, but the estimator uses it")),
+            Some(index) => Err(format!(
+                "the scaler multiplies feature {index} by 0, but the estimator uses it"
+            )),
             None => Ok(draft),
         }
     }
