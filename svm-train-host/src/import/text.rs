@@ -12,12 +12,13 @@ pub struct Line<'a> {
     pub text: &'a str,
 }
 
-/// `None` if the bytes are not text.
+/// `None` if the bytes are not text. Lines then end in LF or CRLF, even if they ended in CR.
 pub fn decode(bytes: &[u8]) -> Option<String> {
     let mut text = String::new();
     let mut reader =
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    reader.read_to_string(&mut text).ok().map(|_| text)
+    reader.read_to_string(&mut text).ok()?;
+    Some(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {

@@ -156,6 +156,11 @@ impl Sparse {
             }
             _ => (first..first + count).collect(),
         };
+        if names.is_none() && expect.is_some() && !self.has_zero && self.largest < count {
+            notes.push(format!(
+                "neither index 0 nor {count} occurs, so the first input is taken to be index 1; if the file counts from 0, write it again counting from 1"
+            ));
+        }
         if shifted {
             notes.push("indices start at 0, so index 0 is the model's x1".into());
         }

@@ -102,6 +102,7 @@ fn line_endings_and_encodings_change_nothing() {
             .clone()
     };
     let plain = machine(|text| text.into());
+    assert_eq!(plain, machine(|text| text.replace('\n', "\r").into()));
     assert_eq!(plain, machine(|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into()));
     assert_eq!(
         plain,

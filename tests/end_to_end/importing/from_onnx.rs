@@ -28,6 +28,14 @@ fn results_are_scikit_learns_and_other_graphs_are_refused() {
     }
     folder.fails("import two.onnx --range test.csv -o m.svm", 2, &["--range"]);
 
+    folder.write("unclear", "1 1:300 4:0.01\n2 2:1\n");
+    assert!(
+        folder
+            .both("import two.onnx --data unclear --precision float -o m.svm")
+            .1
+            .contains("neither index 0 nor 5")
+    );
+
     folder.run("import linear.onnx -o m.svm");
     folder.write("test", test.libsvm(&test.labels));
     super::to_libsvm::exported(&folder, "").assert_labels(

@@ -62,7 +62,7 @@ fn names_and_windows_are_explained_and_bare_models_refused() {
     let folder = Folder::with(&[("r.csv", &microsvm_tests::data::recordings_csv(1, 64, 0.0, 1))]);
     folder.run("train r.csv --window 16 --kernel linear --cost 1 -o m.svm");
     let notes = folder.both("export m.svm --to libsvm -o back").1;
-    assert!(notes.contains("1 is `idle`, 2 is `hum`") && notes.contains("not samples"), "{notes}");
+    assert!(notes.contains("1 is `hum`, 2 is `idle`") && notes.contains("not samples"), "{notes}");
     folder.run("export m.svm --to bin -o m.bin");
     folder.fails("export m.bin --to libsvm -o back", 1, &["bare device section"]);
 }

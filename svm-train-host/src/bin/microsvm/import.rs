@@ -149,7 +149,8 @@ fn read_examples(
     let data = data::read(&arguments.data.paths, &imported.read_options(options))?;
     crate::output::check(&arguments.output, data.files.iter().map(|file| Path::new(&file.path)))?;
     let labels = data.label_source.as_ref().map(|source| format!("; labels from {source}"));
-    Ok(Some((imported.adopt(data)?, labels.unwrap_or_default())))
+    let labels = labels.unwrap_or("; no labels, so figures compare with the imported model".into());
+    Ok(Some((imported.adopt(data)?, labels)))
 }
 
 /// How well the model does on the data, if their labels allow it to be said. Columns in the wrong

@@ -35,13 +35,14 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
         }
         if let Some(notes) = &model.notes {
             let origin = if notes.shrunk { "shrunk from " } else { "" };
+            let rows = notes.formulation.map(|_| format!(", on {} rows", count(notes.rows)));
             line(
                 out,
                 "Trained",
                 format!(
-                    "{origin}{}, on {} rows",
+                    "{origin}{}{}",
                     settings(&notes.kernel, notes.formulation),
-                    count(notes.rows)
+                    rows.unwrap_or_default()
                 ),
             )?;
         }
