@@ -147,7 +147,11 @@ impl Job<'_> {
                     drop(trials.remove(0))
                 }
                 fit => {
-                    return Ok(Solved { fit: fit?, seconds: start.elapsed().as_secs_f64(), trials });
+                    return Ok(Solved {
+                        fit: fit?,
+                        seconds: start.elapsed().as_secs_f64(),
+                        trials,
+                    });
                 }
             }
         }

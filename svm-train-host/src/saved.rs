@@ -82,8 +82,9 @@ impl SavedModel {
             .ok()
             .filter(|notes| notes.inputs.len() == device.inputs())
             .ok_or(Malformed)?;
-        if exact.as_ref().is_some_and(|exact| exact.check(device.shape.features as usize).is_err())
-        {
+        if exact.as_ref().is_some_and(|exact| {
+            exact.check(device.shape.features as usize).is_err() || exact.classes != device.classes
+        }) {
             return Err(Malformed);
         }
         Ok(Self { device, notes: Some(notes), exact })

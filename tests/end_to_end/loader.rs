@@ -1,12 +1,11 @@
-//! Damaged and hostile models.
+//! Damaged and hostile models and data: quick, seeded versions of `cargo xtask fuzz`.
 
 use crate::support::seeded;
 use microsvm_tests::golden;
+use microsvm_tests::hostile::{self, reseal};
 use proptest::prelude::*;
 use std::sync::LazyLock;
-use svm_infer::engine::{Engine, Fixed, Float};
-use svm_infer::format::checksum;
-use svm_infer::{Error, Model, Sensor, Stream};
+use svm_infer::{Error, Model};
 use svm_train_host::{DeviceModel, SavedModel};
 
 static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
@@ -19,13 +18,6 @@ fn section(name: &str) -> Vec<u8> {
 
 fn learned() -> Vec<u8> {
     section("learned")
-}
-
-fn reseal(bytes: &mut [u8]) {
-    let length = bytes.len() as u32;
-    bytes[8..12].copy_from_slice(&length.to_le_bytes());
-    let (covered, stored) = bytes.split_last_chunk_mut().unwrap();
-    *stored = checksum(covered).to_le_bytes();
 }
 
 #[test]
@@ -76,44 +68,6 @@ fn the_header_and_first_parts_are_as_specified() {
     assert_eq!(bytes[68..74], *b"\x08\x041\x002\x00");
 }
 
-/// Overflow checks are on in tests, so any wrap or bad index here is a panic.
-fn exercise<E: Engine>(bytes: &[u8], random: &mut fastrand::Rng) {
-    let Ok(model) = Model::<E>::load(bytes) else { return };
-    let value = |random: &mut fastrand::Rng| {
-        [f32::from_bits(random.u32(..)), random.f32(), f32::MAX, f32::MIN, 0.0][random.usize(..5)]
-    };
-    let mut memory = vec![0; Stream::memory_bytes(&model).unwrap_or(model.workspace_bytes())];
-    for _ in 0..3 {
-        let inputs: Vec<f32> = (0..model.features()).map(|_| value(random)).collect();
-        if let Ok(prediction) = model.predict(&inputs, &mut memory) {
-            assert!(prediction.class() < model.classes().max(1));
-            std::hint::black_box((
-                prediction.label(),
-                prediction.is_unsure(),
-                prediction.scores_f32().sum::<f32>(),
-            ));
-        }
-    }
-    let Ok(recording) = model.recording() else { return };
-    let scales = vec![value(random).abs(); recording.channels().len()];
-    let sensor = Sensor {
-        rate_hz: recording.windowing().rate_millihertz as f32 / 1000.0,
-        counts_per_unit: &scales,
-    };
-    let Ok(mut stream) = Stream::new(model, sensor, &mut memory) else { return };
-    for _ in 0..recording.windowing().window {
-        stream
-            .push(
-                &scales
-                    .iter()
-                    .map(|_| [i16::MIN, i16::MAX, random.i16(..)][random.usize(..3)])
-                    .collect::<Vec<_>>(),
-            )
-            .unwrap();
-    }
-    stream.classify().unwrap();
-}
-
 proptest! {
     #![proptest_config(seeded(20_000))]
 
@@ -126,8 +80,34 @@ proptest! {
             let place = [random.usize(16..68), random.usize(12..bytes.len().min(300)), random.usize(12..bytes.len()), bytes.len() - random.usize(5..20)][random.usize(..4)];
             bytes[place] = [0, 1, 31, 0x7F, 0x80, 0xFF, random.u8(..)][random.usize(..7)];
         }
-        reseal(&mut bytes);
-        exercise::<Fixed>(&bytes, &mut random);
-        exercise::<Float>(&bytes, &mut random);
+        hostile::model(&bytes);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn no_host_section_panics(seed: u64) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let name = ["linear", "coupled", "stream-level", "regress"][random.usize(..4)];
+        let mut bytes = std::fs::read(golden::path(name)).unwrap();
+        for _ in 0..random.usize(1..3) {
+            let place = random.usize(section(name).len()..bytes.len());
+            bytes[place] = [0, 1, 0x7F, 0xFF, random.u8(..)][random.usize(..5)];
+        }
+        hostile::model(&bytes);
+    }
+}
+
+#[test]
+fn no_changed_data_file_panics_or_reads_inconsistently() {
+    let (scratch, mut choice) = (tempfile::NamedTempFile::new().unwrap(), 0u8);
+    for seed in std::fs::read_dir(microsvm_tests::root().join("tests/seeds/data")).unwrap() {
+        hostile::mutate(&std::fs::read(seed.unwrap().path()).unwrap(), |bytes| {
+            std::fs::write(&scratch, bytes).unwrap();
+            choice = choice.wrapping_add(1);
+            hostile::data(scratch.path(), choice);
+        });
     }
 }

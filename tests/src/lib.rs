@@ -3,6 +3,7 @@
 pub mod c;
 pub mod data;
 pub mod golden;
+pub mod hostile;
 pub mod zoo;
 
 use std::path::PathBuf;

@@ -7,55 +7,78 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const DENY: [&str; 3] = ["--", "-D", "warnings"];
+const FIRMWARE: &str = "svm-train-host/firmware/src";
+const PROGRAMS: [&str; 3] = ["least", "library", "runner"];
 
 pub fn run_all() -> Result<()> {
     setup::linters()?;
-    setup::emulation()?;
-    setup::libsvm()?;
-
+    setup::targets()?;
     run(cargo().args(["fmt", "--all", "--check"]))?;
-    let runner = ["lib.rs", "bin/least.rs", "bin/library.rs", "bin/runner.rs"]
-        .map(|file| Path::new("svm-train-host/firmware/src").join(file));
-    run(Command::new("rustfmt").args(["--check", "--edition", "2024"]).args(runner))?;
+    let firmware = PROGRAMS.map(|name| format!("{FIRMWARE}/bin/{name}.rs"));
+    run(Command::new("rustfmt")
+        .args(["--check", "--edition", "2024", &format!("{FIRMWARE}/lib.rs")])
+        .args(firmware))?;
 
-    let python = setup::python(&["ruff", "mypy"])?;
-    for check in [&["ruff", "check"][..], &["ruff", "format", "--check"], &["mypy"]] {
-        run(Command::new(&python).arg("-m").args(check).current_dir("bench/peers"))?;
-    }
-
-    run(cargo().args(["clippy", "--workspace", "--all-targets", "--all-features"]).args(DENY))?;
-    lint_firmware()?;
-    run(cargo().args(["test", "--workspace"]))
+    // Each of these leaves cores idle for part of its time.
+    let jobs: [fn() -> Result<()>; 3] =
+        [install_and_lint_python, lint_firmware, || run(tests().arg("--no-run"))];
+    std::thread::scope(|scope| {
+        jobs.map(|job| scope.spawn(job))
+            .into_iter()
+            .try_for_each(|job| job.join().expect("no panic"))
+    })?;
+    run(&mut tests())
 }
 
-/// Each back end of the runtime, the emulator's programs, and the examples.
+/// This lints and builds in one pass.
+fn tests() -> Command {
+    let mut command = shell::linting_cargo();
+    command.args(["test", "--workspace"]);
+    command
+}
+
+fn install_and_lint_python() -> Result<()> {
+    use setup::{ARM_GCC, CHROMIUM, CMAKE, GIT, LIBSVM, MAKE, QEMU};
+    setup::system(&[QEMU, LIBSVM, ARM_GCC, CMAKE, MAKE, GIT])?;
+    if std::env::var_os("CHROME").is_none() {
+        setup::system(&[CHROMIUM])?;
+    }
+    let python = setup::python(&[&["ruff", "mypy"], &setup::ONNX[..]].concat())?;
+    for folder in ["bench/peers", "tests/python"] {
+        for check in [&["ruff", "check"][..], &["ruff", "format", "--check"], &["mypy"]] {
+            run(Command::new(&python).arg("-m").args(check).current_dir(folder))?;
+        }
+    }
+    Ok(())
+}
+
+/// Each back end of the runtime, the device programs, and the examples.
 fn lint_firmware() -> Result<()> {
+    let shared = shell::target().join("firmware");
     for (target, cpu) in setup::TARGETS {
         let features = if cpu == "cortex-m33" { "dsp,micromath,defmt" } else { "" };
-        let mut clippy = cargo();
-        run(clippy
+        run(cargo()
             .args(["clippy", "--package", "svm-infer", "--target", target, "--features", features])
             .args(DENY)
-            .env("RUSTFLAGS", format!("-Ctarget-cpu={cpu}")))?;
+            .env("RUSTFLAGS", format!("-Ctarget-cpu={cpu}"))
+            .env("CARGO_TARGET_DIR", &shared))?;
     }
-    let shared = shell::target().join("firmware");
-    let manifest = runner_package()?;
     run(cargo()
         .args(["clippy", "--target", setup::TARGETS[0].0, "--manifest-path"])
-        .arg(manifest)
+        .arg(firmware_package()?)
         .args(DENY)
         .env("CARGO_TARGET_DIR", &shared))?;
     crate::examples::check()
 }
 
-/// The emulator's manifest is a template, so this points a copy of it at the sources.
-fn runner_package() -> Result<PathBuf> {
+/// The device programs' manifest is a template, so this points a copy of it at the sources.
+fn firmware_package() -> Result<PathBuf> {
     let (root, folder) = (shell::root(), shell::target().join("runner"));
-    let source = root.join("svm-train-host/firmware/src");
+    let source = root.join(Path::new(FIRMWARE));
     let mut manifest = std::fs::read_to_string(source.with_file_name("Cargo.toml.in"))?
         .replace(r#"path = "svm-infer""#, &format!("path = {:?}", root.join("svm-infer")));
     manifest += &format!("[lib]\npath = {:?}\n", source.join("lib.rs"));
-    for name in ["least", "library", "runner"] {
+    for name in PROGRAMS {
         manifest += &format!(
             "[[bin]]\nname = {name:?}\npath = {:?}\n",
             source.join(format!("bin/{name}.rs"))
@@ -63,5 +86,6 @@ fn runner_package() -> Result<PathBuf> {
     }
     std::fs::create_dir_all(&folder)?;
     std::fs::write(folder.join("Cargo.toml"), manifest)?;
+    std::fs::copy(source.with_file_name("Cargo.lock.in"), folder.join("Cargo.lock"))?;
     Ok(folder.join("Cargo.toml"))
 }

@@ -1,15 +1,17 @@
-//! `cargo xtask demo | test | bench`. Each first installs what it needs.
+//! `cargo xtask demo | test | bench | fuzz`. Each first installs what it needs.
 
 mod checks;
 mod demo;
 mod examples;
+mod fuzz;
 mod setup;
 mod shell;
 
 use anyhow::{Result, bail};
 use shell::{cargo, run};
 
-const USAGE: &str = "usage: cargo xtask demo | test | bench BENCHMARK [--data DIR]";
+const USAGE: &str =
+    "usage: cargo xtask demo | test | bench BENCHMARK [--data DIR] | fuzz TARGET [SECONDS]";
 
 fn main() -> Result<()> {
     std::env::set_current_dir(shell::root())?;
@@ -18,6 +20,9 @@ fn main() -> Result<()> {
         Some("demo") => demo::run_demo(),
         Some("test") => checks::run_all(),
         Some("bench") => bench(&arguments[1..]),
+        Some("fuzz") if arguments.len() > 1 => {
+            fuzz::run_fuzzer(&arguments[1], arguments.get(2).map_or("600", String::as_str))
+        }
         _ => bail!(USAGE),
     }
 }
@@ -26,11 +31,15 @@ fn bench(arguments: &[String]) -> Result<()> {
     setup::emulation()?;
     match arguments.first().map(String::as_str) {
         Some("train") => {
-            setup::libsvm()?;
+            setup::system(&[setup::LIBSVM])?;
             setup::python(&["libsvm-official", "scikit-learn", "scikit-learn-intelex"])?;
         }
+        Some("breadth") => {
+            setup::system(&[setup::LIBSVM])?;
+            setup::system(&[setup::ARM_GCC, setup::CMAKE, setup::MAKE, setup::TIME])?;
+        }
         Some("device") => {
-            setup::libsvm()?;
+            setup::system(&[setup::LIBSVM])?;
             setup::cmsis()?;
         }
         _ => {}

@@ -15,8 +15,34 @@ pub const TARGETS: [(&str, &str); 5] = [
 ];
 const CMSIS_VERSION: &str = "1.10.3";
 
+/// For C firmware that does not use its core's FPU.
+const SOFT_FLOAT_TARGET: &str = "thumbv7em-none-eabi";
+/// What makes the ONNX models that `import` is tested on.
+pub const ONNX: [&str; 2] = ["scikit-learn", "skl2onnx"];
+
+/// A program, its Debian packages and its Homebrew formula.
+pub struct Tool(&'static str, &'static [&'static str], &'static str);
+
+pub const QEMU: Tool = Tool("qemu-system-arm", &["qemu-system-arm"], "qemu");
+pub const LIBSVM: Tool = Tool("svm-train", &["libsvm-tools"], "libsvm");
+pub const ARM_GCC: Tool = Tool(
+    "arm-none-eabi-gcc",
+    &["gcc-arm-none-eabi", "libnewlib-arm-none-eabi"],
+    "gcc-arm-embedded",
+);
+pub const CMAKE: Tool = Tool("cmake", &["cmake"], "cmake");
+pub const MAKE: Tool = Tool("make", &["make"], "make");
+pub const GIT: Tool = Tool("git", &["git"], "git");
+pub const CHROMIUM: Tool = Tool("chromium", &["chromium"], "chromium");
+pub const TIME: Tool = Tool("time", &["time"], "gnu-time");
+
 pub fn emulation() -> Result<()> {
-    for (target, _) in TARGETS {
+    targets()?;
+    system(&[QEMU])
+}
+
+pub fn targets() -> Result<()> {
+    for target in TARGETS.map(|own| own.0).into_iter().chain([SOFT_FLOAT_TARGET]) {
         let folder = Command::new("rustc")
             .args(["--print", "target-libdir", "--target", target])
             .output()?
@@ -25,7 +51,7 @@ pub fn emulation() -> Result<()> {
             run(Command::new("rustup").args(["target", "add", target]))?;
         }
     }
-    system("qemu-system-arm", &["qemu-system-arm"], "qemu")
+    Ok(())
 }
 
 pub fn linters() -> Result<()> {
@@ -35,10 +61,6 @@ pub fn linters() -> Result<()> {
         }
     }
     Ok(())
-}
-
-pub fn libsvm() -> Result<()> {
-    system("svm-train", &["libsvm-tools"], "libsvm")
 }
 
 /// Returns the Python of an environment under `target/` that has these packages.
@@ -51,23 +73,19 @@ pub fn python(packages: &[&str]) -> Result<PathBuf> {
             .output()
             .is_ok_and(|output| output.status.success())
         {
-            install(&["python3-venv"], "python")?;
+            install(&["python3-venv"], &["python"])?;
         }
         run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
     }
     run(Command::new(&python)
-        .args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"])
+        .args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"])
         .args(packages))?;
     Ok(python)
 }
 
 /// Unpacks Arm's CMSIS-DSP source package into `target/cmsis`.
 pub fn cmsis() -> Result<()> {
-    system(
-        "arm-none-eabi-gcc",
-        &["gcc-arm-none-eabi", "libnewlib-arm-none-eabi"],
-        "gcc-arm-embedded",
-    )?;
+    system(&[ARM_GCC])?;
     let folder = shell::target().join("cmsis");
     if folder.join("Source").is_dir() {
         return Ok(());
@@ -89,11 +107,18 @@ pub fn cmsis() -> Result<()> {
         .current_dir(folder))
 }
 
-fn system(program: &str, debian: &[&str], homebrew: &str) -> Result<()> {
-    if exists(program) { Ok(()) } else { install(debian, homebrew) }
+/// Installs the missing ones in one go.
+pub fn system(tools: &[Tool]) -> Result<()> {
+    let missing: Vec<&Tool> = tools.iter().filter(|tool| !exists(tool.0)).collect();
+    let debian: Vec<&str> = missing.iter().flat_map(|tool| tool.1).copied().collect();
+    if missing.is_empty() {
+        Ok(())
+    } else {
+        install(&debian, &missing.iter().map(|tool| tool.2).collect::<Vec<_>>())
+    }
 }
 
-fn install(debian: &[&str], homebrew: &str) -> Result<()> {
+fn install(debian: &[&str], homebrew: &[&str]) -> Result<()> {
     if exists("apt-get") {
         let is_root = Command::new("id").arg("-u").output()?.stdout == b"0\n";
         let apt = || {
@@ -104,7 +129,7 @@ fn install(debian: &[&str], homebrew: &str) -> Result<()> {
         run(apt().arg("update"))?;
         run(apt().args(["install", "--yes", "--no-install-recommends"]).args(debian))
     } else if exists("brew") {
-        run(Command::new("brew").args(["install", homebrew]))
+        run(Command::new("brew").arg("install").args(homebrew))
     } else {
         bail!(
             "install your system's equivalent of Debian's {}, and run this again",

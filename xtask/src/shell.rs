@@ -16,6 +16,13 @@ pub fn cargo() -> Command {
     Command::new("cargo")
 }
 
+/// Cargo with clippy as the compiler of the workspace's own crates, and warnings denied.
+pub fn linting_cargo() -> Command {
+    let mut command = cargo();
+    command.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver").env("CLIPPY_ARGS", "-Dwarnings");
+    command
+}
+
 pub fn run(command: &mut Command) -> Result<()> {
     let words = [command.get_program()]
         .into_iter()

@@ -38,6 +38,9 @@ pub enum Format {
 /// What becomes of the probability parameters of a classifier that has them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Probabilities {
+    /// Whichever gives the source's labels: `svm-predict -b 1` names the most probable class, and
+    /// scikit-learn counts votes.
+    AsSource,
     /// The model gives probabilities, and the most probable class wins.
     Keep,
     /// The classes vote.
@@ -106,11 +109,14 @@ impl Imported {
             ),
             _ => {}
         }
-        if probabilities == Probabilities::Keep {
-            draft.fold_probabilities();
-        }
-        if format == Format::Onnx && draft.decision == Decision::Coupled {
-            notes.push("the label is the most probable class; scikit-learn's `predict` counts votes, which can differ near a boundary: --no-probability does the same".into());
+        let mut folded = draft.clone();
+        folded.fold_probabilities();
+        match (probabilities, format) {
+            (Probabilities::Keep, _) | (Probabilities::AsSource, Format::Libsvm) => draft = folded,
+            (Probabilities::AsSource, _) if folded.decision == Decision::Coupled => notes.push(
+                "the classes vote, as in scikit-learn's `predict`; --probability keeps the probabilities, and names the most probable class".into(),
+            ),
+            _ => {}
         }
         let machine = draft.machine().map_err(Fault::in_file(name))?;
         Ok(Self { format, notes, draft, machine })
@@ -145,9 +151,16 @@ impl Imported {
     /// features that they have and that LIBSVM, which stores no zeros, left no trace of.
     pub fn adopt(&mut self, mut data: Dataset) -> Result<Examples> {
         let (known, width) = (self.draft.indices.len(), data.channels.len());
+        let sparse = data.files.iter().all(|file| file.format == read::Format::Libsvm);
+        let from_zero = sparse && data.channels[0] == "x0";
+        let last_is_unused = || data.values.chunks(width).all(|row| row[width - 1] == 0.0);
+        if self.format == Format::Onnx && sparse && !from_zero && last_is_unused() {
+            return Err(Error::Data(format!(
+                "{}: neither index 0 nor {width} has a value, so it is unclear where the indices start; give the data as CSV",
+                data.files[0].path
+            )));
+        }
         if self.format == Format::Libsvm && width > known {
-            let sparse = data.files.iter().all(|file| file.format == read::Format::Libsvm);
-            let from_zero = sparse && data.channels[0] == "x0";
             let start = if from_zero { 0 } else { self.draft.indices.start };
             self.draft.indices = start..start + width;
             self.machine = self.draft.machine().map_err(Fault::in_file("the widened model"))?;

@@ -1,43 +1,11 @@
 //! Files that are damaged, hostile, or saved by other programs.
 
 use crate::support::Folder;
+use microsvm_tests::hostile::{import, mutate};
 use svm_train_host::import::{Imported, MAX_FILE_BYTES, Probabilities};
-use svm_train_host::{Options, Trainer};
 
 const MODEL: &str = "svm_type c_svc\nkernel_type polynomial\ndegree 2\ngamma 0.5\ncoef0 1\nnr_class 3\ntotal_sv 3\nrho 0.1 -0.2 0.3\nlabel 1 2 3\nprobA -1 -2 -3\nprobB 0 0.1 0.2\nnr_sv 1 1 1\nSV\n1 0.5 2:0.5 \n-1 2 1:1 3:-1 \n-0.5 -2 1:0.25 \n";
 const RANGE: &str = "x\n-1 1\n1 0 10\n2 -5 5\n3 1 2\n";
-
-/// Whatever is accepted must also make a device model.
-pub fn import(model: &[u8], range: Option<&[u8]>) {
-    if let Ok(imported) = Imported::from_bytes(model, range, Probabilities::Keep) {
-        Trainer::new(Options::default()).unwrap().convert(imported.machine(), None).unwrap();
-    }
-}
-
-/// Tries copies of `bytes` that are cut, or changed in a few places.
-pub fn mutate(bytes: &[u8], attempt: impl Fn(&[u8])) {
-    let words: [&[u8]; _] =
-        [b"", b"0", b"-", b"nan", b"e38", b"e-44", b"2000000000", b"\n", b" ", b"\xff\xff\xff\x7f"];
-    let mut random = fastrand::Rng::with_seed(5);
-    for _ in 0..1000 {
-        let mut copy = bytes.to_vec();
-        for _ in 0..random.usize(1..4) {
-            let at = random.usize(..copy.len());
-            match random.u8(..8) {
-                0 => copy.truncate(at + 1),
-                1..4 => copy[at] = random.u8(..),
-                4 => copy[at] ^= 1 << random.u8(..8),
-                _ => {
-                    drop(copy.splice(
-                        at..at + usize::from(at > 0),
-                        random.choice(words).unwrap().to_vec(),
-                    ))
-                }
-            }
-        }
-        attempt(&copy);
-    }
-}
 
 #[test]
 fn no_mutation_panics() {

@@ -29,12 +29,7 @@ fn results_are_scikit_learns_and_other_graphs_are_refused() {
     folder.fails("import two.onnx --range test.csv -o m.svm", 2, &["--range"]);
 
     folder.write("unclear", "1 1:300 4:0.01\n2 2:1\n");
-    assert!(
-        folder
-            .both("import two.onnx --data unclear --precision float -o m.svm")
-            .1
-            .contains("neither index 0 nor 5")
-    );
+    folder.fails("import two.onnx --data unclear -o m.svm", 1, &["unclear: neither index 0 nor 5"]);
 
     folder.run("import linear.onnx -o m.svm");
     folder.write("test", test.libsvm(&test.labels));
@@ -44,8 +39,8 @@ fn results_are_scikit_learns_and_other_graphs_are_refused() {
         "back",
     );
     for name in ["ovr", "chances", "chain", "one_class", "linear_two"] {
-        super::damage::mutate(&folder.read(&format!("{name}.onnx")), |bytes| {
-            super::damage::import(bytes, None)
+        microsvm_tests::hostile::mutate(&folder.read(&format!("{name}.onnx")), |bytes| {
+            microsvm_tests::hostile::import(bytes, None)
         });
     }
 }
@@ -62,8 +57,7 @@ fn compare(folder: &Folder, name: &str, expected: &Value) {
         folder.run(&format!("import {name}.onnx -o m.svm {flags}"));
         Answers::ours(folder, "m.svm test.csv")
     };
-    let (float, fixed) =
-        (imported("--no-probability"), imported("--no-probability --data train.csv"));
+    let (float, fixed) = (imported(""), imported("--data train.csv"));
     if numbers("scores").is_empty() {
         assert_close(&float.values(), &theirs.values(), 1e-3);
         assert_close(&fixed.values(), &theirs.values(), 0.02);
@@ -74,6 +68,6 @@ fn compare(folder: &Folder, name: &str, expected: &Value) {
     fixed.assert_labels(&theirs, 1, name);
     if !numbers("probabilities").is_empty() {
         // scikit-learn couples even two classes, by an iteration that stops up to 0.005 short.
-        assert_close(&imported("").probabilities, &numbers("probabilities"), 0.006);
+        assert_close(&imported("--probability").probabilities, &numbers("probabilities"), 0.006);
     }
 }

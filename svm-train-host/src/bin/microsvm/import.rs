@@ -6,7 +6,7 @@ use crate::{data, inspect, summary, train_arguments};
 use anyhow::{Result, anyhow};
 use clap::Args;
 use serde_json::json;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use svm_train_host::emulate::Core;
 use svm_train_host::import::{Format, Imported, Probabilities};
 use svm_train_host::{
@@ -36,7 +36,10 @@ pub struct ImportArguments {
     range: Option<PathBuf>,
     #[command(flatten)]
     data: DataArguments,
-    /// Leave a classifier's probabilities out, and let the classes vote
+    /// Keep a classifier's probabilities, and name the most probable class [default for LIBSVM]
+    #[arg(long, conflicts_with = "no_probability")]
+    probability: bool,
+    /// Leave its probabilities out, and let the classes vote [default for ONNX]
     #[arg(long)]
     no_probability: bool,
     /// Seeds every random choice
@@ -57,10 +60,14 @@ pub struct ImportArguments {
 }
 
 pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
-    let sources = [&arguments.file].into_iter().chain(&arguments.range);
+    let sources =
+        [&arguments.file].into_iter().chain(&arguments.range).chain(&arguments.data.paths);
     crate::output::check(&arguments.output, sources.map(PathBuf::as_path))?;
-    let probabilities =
-        if arguments.no_probability { Probabilities::Drop } else { Probabilities::Keep };
+    let probabilities = match (arguments.probability, arguments.no_probability) {
+        (true, _) => Probabilities::Keep,
+        (_, true) => Probabilities::Drop,
+        _ => Probabilities::AsSource,
+    };
     let mut imported = Imported::open(&arguments.file, arguments.range.as_deref(), probabilities)?;
     let options = Options {
         task: imported.task(),
@@ -147,7 +154,6 @@ fn read_examples(
         return Ok(None);
     }
     let data = data::read(&arguments.data.paths, &imported.read_options(options))?;
-    crate::output::check(&arguments.output, data.files.iter().map(|file| Path::new(&file.path)))?;
     let labels = data.label_source.as_ref().map(|source| format!("; labels from {source}"));
     let labels = labels.unwrap_or("; no labels, so figures compare with the imported model".into());
     Ok(Some((imported.adopt(data)?, labels)))

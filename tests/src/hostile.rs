@@ -1,0 +1,172 @@
+//! What the fuzzer and the seeded tests do with untrusted bytes. Any panic is a fault.
+
+use std::path::Path;
+use svm_infer::engine::{Engine, Fixed, Float};
+use svm_infer::format::checksum;
+use svm_infer::{Model, Sensor, Stream};
+use svm_train_host::emulate::Core;
+use svm_train_host::import::{Imported, Probabilities};
+use svm_train_host::read::{self, Expected, Layout, ReadOptions};
+use svm_train_host::{Examples, Options, SavedModel, Trainer, export};
+
+/// Makes a device section's length and checksum right.
+pub fn reseal(section: &mut [u8]) {
+    let length = section.len() as u32;
+    section[8..12].copy_from_slice(&length.to_le_bytes());
+    let (covered, stored) = section.split_last_chunk_mut().unwrap();
+    *stored = checksum(covered).to_le_bytes();
+}
+
+/// Makes a model file's checksums right, so that changes get past them, and uses whatever loads.
+pub fn model(bytes: &[u8]) {
+    let mut bytes = bytes.to_vec();
+    let Some(stated) = bytes.get(8..16).and_then(<[u8]>::first_chunk).copied() else { return };
+    let has_host = bytes[6] & 1 != 0;
+    let length = if has_host {
+        (u32::from_le_bytes(stated) as usize).clamp(16, bytes.len())
+    } else {
+        bytes.len()
+    };
+    let (device, host) = bytes.split_at_mut(length);
+    reseal(device);
+    if let Some((stated, rest)) = host.split_first_chunk_mut()
+        && let Some((body, stored)) = rest.split_last_chunk_mut()
+    {
+        (*stated, *stored) = ((body.len() as u32).to_le_bytes(), checksum(body).to_le_bytes());
+    }
+    let mut random = fastrand::Rng::with_seed(checksum(&bytes[..length - 4]).into());
+    exercise::<Fixed>(&bytes, &mut random);
+    exercise::<Float>(&bytes, &mut random);
+    if let Ok(saved) = SavedModel::from_bytes(&bytes) {
+        let names =
+            saved.device.layout.as_ref().map(|layout| layout.feature_names(&saved.input_names()));
+        std::hint::black_box((saved.device.most_instructions(Core::M0), names));
+        // Writing source is slow, and differs little between models.
+        if has_host && random.u8(..8) == 0 {
+            let _ = (export::rust(&saved, Core::M0), export::libsvm::files(&saved));
+        }
+    }
+}
+
+/// Overflow checks are on in tests, so any wrap or bad index here is a panic.
+fn exercise<E: Engine>(bytes: &[u8], random: &mut fastrand::Rng) {
+    let Ok(model) = Model::<E>::load(bytes) else { return };
+    let value = |random: &mut fastrand::Rng| {
+        [f32::from_bits(random.u32(..)), random.f32(), f32::MAX, f32::MIN, 0.0][random.usize(..5)]
+    };
+    let mut memory = vec![0; Stream::memory_bytes(&model).unwrap_or(model.workspace_bytes())];
+    for _ in 0..3 {
+        let usual = random.bool();
+        let inputs: Vec<f32> = (0..model.features())
+            .map(|_| if usual { random.f32() } else { value(random) })
+            .collect();
+        if let Ok(prediction) = model.predict(&inputs, &mut memory) {
+            assert!(prediction.class() < model.classes().max(1));
+            std::hint::black_box((
+                prediction.label(),
+                prediction.is_unsure(),
+                prediction.scores_f32().sum::<f32>(),
+            ));
+        }
+    }
+    let Ok(recording) = model.recording() else { return };
+    let scales = recording
+        .channels()
+        .iter()
+        .map(|own| if random.bool() { own.counts_per_unit } else { value(random).abs() })
+        .collect::<Vec<_>>();
+    let sensor = Sensor {
+        rate_hz: recording.windowing().rate_millihertz as f32 / 1000.0,
+        counts_per_unit: &scales,
+    };
+    let Ok(mut stream) = Stream::new(model, sensor, &mut memory) else { return };
+    for _ in 0..recording.windowing().window {
+        stream
+            .push(
+                &scales
+                    .iter()
+                    .map(|_| [i16::MIN, i16::MAX, random.i16(..)][random.usize(..3)])
+                    .collect::<Vec<_>>(),
+            )
+            .unwrap();
+    }
+    stream.classify().unwrap();
+}
+
+/// Reads a data file in the way that `choice` picks, and checks that the result holds together.
+pub fn data(path: &Path, choice: u8) {
+    let bit = |place: u8| choice >> place & 1 != 0;
+    let names = || vec!["x1".to_owned(), "x2".into()];
+    let options = ReadOptions {
+        layout: [Layout::Table, Layout::Recordings, Layout::Unknown, Layout::Recordings]
+            [usize::from(choice % 4)],
+        window: (choice % 4 == 3).then_some(8),
+        need_labels: bit(2),
+        skip_bad_rows: bit(3),
+        expect: bit(4).then(|| Expected {
+            names: bit(5).then(names),
+            count: 2,
+            label_column: None,
+        }),
+        channels: (bit(6) && bit(5)).then(names),
+        label: (bit(7) && bit(6)).then(|| "1".into()),
+        ..ReadOptions::default()
+    };
+    match read::read(&[path.into()], &options) {
+        Err(error) => assert!(error.to_string().contains(&*path.to_string_lossy())),
+        Ok(data) => {
+            let rows = data.rows();
+            assert!(rows > 0 && data.values.len() == rows * data.channels.len());
+            assert!(data.values.iter().all(|value| value.is_finite()));
+            assert!(data.runs.iter().all(|run| run.start < run.end && run.end <= rows));
+            assert!(options.expect.is_none() || data.channels.len() == 2);
+            for own in [&data.labels, &data.subjects, &data.recordings].into_iter().flatten() {
+                assert!(
+                    own.codes.len() == rows
+                        && own.codes.iter().all(|&code| (code as usize) < own.names.len())
+                );
+            }
+            std::hint::black_box((data.notes(), data.files[0].to_string()));
+        }
+    }
+}
+
+/// Whatever is accepted must also make a device model, and may be rounded to fixed point.
+pub fn import(model: &[u8], range: Option<&[u8]>) {
+    let Ok(imported) = Imported::from_bytes(model, range, Probabilities::Keep) else { return };
+    let (machine, trainer) = (imported.machine(), Trainer::new(Options::default()).unwrap());
+    let float = trainer.convert(machine, None).unwrap();
+    let _ = export::libsvm::files(&imported.saved(&float, None, 0));
+    let (width, mut random) =
+        (float.device.inputs(), fastrand::Rng::with_seed(checksum(model).into()));
+    // Rounding takes a thousand times longer than reading.
+    if float.device.bytes().len() < 1000 && random.u8(..32) == 0 {
+        let values: Vec<f32> = (0..8 * width).map(|_| random.f32()).collect();
+        let _ = trainer.convert(machine, Some(&Examples::new(&values, width).unwrap()));
+    }
+}
+
+/// Tries copies of `bytes` that are cut, or changed in a few places.
+pub fn mutate(bytes: &[u8], mut attempt: impl FnMut(&[u8])) {
+    let words: [&[u8]; _] =
+        [b"", b"0", b"-", b"nan", b"e38", b"e-44", b"2000000000", b"\n", b" ", b"\xff\xff\xff\x7f"];
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..1000 {
+        let mut copy = bytes.to_vec();
+        for _ in 0..random.usize(1..4) {
+            let at = random.usize(..copy.len());
+            match random.u8(..8) {
+                0 => copy.truncate(at + 1),
+                1..4 => copy[at] = random.u8(..),
+                4 => copy[at] ^= 1 << random.u8(..8),
+                _ => {
+                    drop(copy.splice(
+                        at..at + usize::from(at > 0),
+                        random.choice(words).unwrap().to_vec(),
+                    ))
+                }
+            }
+        }
+        attempt(&copy);
+    }
+}
