@@ -11,7 +11,7 @@ pub struct Bench {
     scratch: tempfile::TempDir,
     /// Cargo's `target` folder, where the peers are installed.
     pub target: PathBuf,
-    pub binary: PathBuf,
+    binary: PathBuf,
 }
 
 impl Bench {
@@ -45,6 +45,14 @@ impl Bench {
 
     pub fn microsvm(&self, words: &str) -> Command {
         self.command(&self.binary, words)
+    }
+
+    /// A command's output, wall time and peak memory in MB.
+    pub fn with_memory(&self, words: &str) -> Result<(String, f64, f64)> {
+        let mut time = self.command("time", "-f %M -o peak");
+        let (text, seconds) = timed(time.arg(&self.binary).args(words.split_whitespace()))?;
+        let kibibytes: f64 = std::fs::read_to_string(self.scratch("peak"))?.trim().parse()?;
+        Ok((text, seconds, kibibytes * 1.024e-3))
     }
 
     /// Trains on a set into `m.svm`; the result has the wall time as `seconds`.

@@ -1,6 +1,7 @@
 //! The benchmarks behind `docs/performance.md`. Each prints Markdown tables.
 
 mod accuracy;
+mod breadth;
 mod budget;
 mod cmsis;
 mod costs;
@@ -27,7 +28,7 @@ struct Cli {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "classifiers,other-fits,searches,large,commands"
+        default_value = "classifiers,other-fits,searches,large,commands,trees"
     )]
     parts: Vec<train::Part>,
 }
@@ -42,6 +43,8 @@ enum Benchmark {
     Train,
     /// Instructions beside CMSIS-DSP
     Device,
+    /// Time and memory of every command, from small inputs to very large ones
+    Breadth,
     /// Measures the cost model's rates again
     Costs,
     /// Records the instruction counts and code sizes that the tests hold
@@ -56,6 +59,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Budget => budget::run(&bench),
         Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
         Benchmark::Device => device::run(&bench),
+        Benchmark::Breadth => breadth::run(&bench),
         Benchmark::Costs => Ok(costs::run()?),
         Benchmark::Record => record::run(&bench),
     }

@@ -14,6 +14,7 @@ pub enum Part {
     Searches,
     Large,
     Commands,
+    Trees,
 }
 
 pub fn run(bench: &Bench, parts: &[Part], without: &[String]) -> Result<()> {
@@ -39,6 +40,7 @@ pub fn run(bench: &Bench, parts: &[Part], without: &[String]) -> Result<()> {
             )
         }
         Part::Searches => searches(bench, kept(&CLASSIFICATION)),
+        Part::Trees => trees(bench, kept(&CLASSIFICATION[..11])),
         Part::Large => large(bench),
         Part::Commands => commands(bench, kept(&CLASSIFICATION)),
     })
@@ -135,7 +137,7 @@ fn searches(bench: &Bench, tables: impl Iterator<Item = &'static Table>) -> Resu
 fn commands(bench: &Bench, tables: impl Iterator<Item = &'static Table>) -> Result<()> {
     heading(
         "Whole commands with C and gamma given, seconds",
-        "Set | `train` | `svm-train` | Ratio | `predict` | `svm-predict` | Ratio",
+        "Set | `train` | `svm-train` | Ratio | Rows to predict | `predict` | `svm-predict` | Ratio",
     );
     for table in tables {
         peers(bench, "export", table)?;
@@ -145,12 +147,26 @@ fn commands(bench: &Bench, tables: impl Iterator<Item = &'static Table>) -> Resu
             &format!("-q -c {} -g {} train.txt model", table.cost, table.gamma),
         ))?
         .1;
-        let predicting =
-            timed(bench.microsvm("predict m.svm").arg(bench.file(table.name, "test")))?.1;
-        let their_predicting =
-            timed(&mut bench.command("svm-predict", "-q test.txt model labels"))?.1;
+        // The test rows are repeated, up to a million, until they would keep the peer for five seconds.
+        let svm_predict = |file: &str| {
+            Ok::<_, anyhow::Error>(
+                timed(&mut bench.command("svm-predict", &format!("-q {file} model labels")))?.1,
+            )
+        };
+        let (csv, sparse) = (
+            std::fs::read_to_string(bench.file(table.name, "test"))?,
+            std::fs::read_to_string(bench.scratch("test.txt"))?,
+        );
+        let (header, body) = csv.split_at(csv.find('\n').map_or(0, |end| end + 1));
+        let times = ((5.0 / svm_predict("test.txt")?).ceil() as usize)
+            .min(1_000_000 / body.lines().count());
+        std::fs::write(bench.scratch("long.csv"), header.to_owned() + &body.repeat(times))?;
+        std::fs::write(bench.scratch("long.txt"), sparse.repeat(times))?;
+        let rows = times * body.lines().count();
+        let (predicting, their_predicting) =
+            (timed(&mut bench.microsvm("predict m.svm long.csv"))?.1, svm_predict("long.txt")?);
         println!(
-            "| {} | {ours:.2} | {theirs:.2} | {:.1} | {predicting:.3} | {their_predicting:.3} | {:.1} |",
+            "| {} | {ours:.2} | {theirs:.2} | {:.1} | {rows} | {predicting:.2} | {their_predicting:.2} | {:.1} |",
             table.name,
             theirs / ours,
             their_predicting / predicting
@@ -166,18 +182,28 @@ fn large(bench: &Bench) -> Result<()> {
     );
     let table = data::Table::blobs(200_000, 20, 2, 1);
     std::fs::write(bench.scratch("large.csv"), table.csv(&table.labels))?;
-    let mut python = Command::new(bench.target.join("python/bin/python"));
-    python
-        .arg(microsvm_tests::root().join("bench/peers/peak_memory.py"))
-        .arg(&bench.binary)
-        .current_dir(bench.scratch(""));
-    let run =
-        json(python.args("train large.csv --cost 1 --gamma 0.05 -o m.svm --json".split(' ')))?;
+    let (text, seconds, megabytes) =
+        bench.with_memory("train large.csv --cost 1 --gamma 0.05 -o m.svm --json")?;
     println!(
-        "| {:.1} | {} | {:.0} |",
-        number(&run["seconds"]),
-        run["vectors"],
-        number(&run["peak_bytes"]) / 1e6
+        "| {seconds:.1} | {} | {megabytes:.0} |",
+        serde_json::from_str::<Value>(&text)?["vectors"]
     );
+    Ok(())
+}
+
+fn trees(bench: &Bench, tables: impl Iterator<Item = &'static Table>) -> Result<()> {
+    heading(
+        "Tree ensembles: test %",
+        "Set | Ours, tuned, at 4 KiB | Trees at 4 KiB | Full SVM | Trees of any size",
+    );
+    for table in tables {
+        bench.train(table.name, "--budget 4KiB")?;
+        let (ours, theirs) = (bench.accuracy(table.name)?, peers(bench, "trees", table)?);
+        let [small, large] = ["small", "large"].map(|key| number(&theirs[key]));
+        println!(
+            "| {} | {ours:.1} | {small:.1} | {:.1} | {large:.1} |",
+            table.name, table.reference
+        );
+    }
     Ok(())
 }

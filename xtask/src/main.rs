@@ -31,11 +31,10 @@ fn bench(arguments: &[String]) -> Result<()> {
     setup::emulation()?;
     match arguments.first().map(String::as_str) {
         Some("train") => {
-            setup::system(&[setup::LIBSVM])?;
+            setup::system(&[setup::LIBSVM, setup::TIME])?;
             setup::python(&["libsvm-official", "scikit-learn", "scikit-learn-intelex"])?;
         }
         Some("breadth") => {
-            setup::system(&[setup::LIBSVM])?;
             setup::system(&[setup::ARM_GCC, setup::CMAKE, setup::MAKE, setup::TIME])?;
         }
         Some("device") => {
