@@ -136,6 +136,8 @@ def main() -> None:
     if mode == "export":
         export(train, Path(folder, "train.txt"))
         export(test, Path(folder, "test.txt"))
+    elif mode == "trees":
+        result = trees(train, test)
     elif mode == "search":
         result["search"] = search(train)
     else:

@@ -56,7 +56,10 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
         }
         padding.fill(0.0);
         let to_box = f32::from_bits(parts.shape.input_limit);
-        let unfamiliar = guard::is_unfamiliar(parts, lanes, |lane| (lane * to_box) as i32);
+        let limit = parts.shape.guard_limit;
+        let unfamiliar = limit != 0
+            && guard::distance_within(limit, parts.guard, lanes, |lane| (lane * to_box) as i32)
+                .is_none();
         let sums = split_mut(cast_mut(workspace.sums), parts.outputs).0;
         score(
             parts,

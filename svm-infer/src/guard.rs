@@ -32,13 +32,3 @@ pub fn distance_within<T: Copy>(
         }
     }
 }
-
-#[inline(always)]
-pub(crate) fn is_unfamiliar<T: Copy>(
-    parts: &crate::load::Parts<'_>,
-    lanes: &[T],
-    units: impl Fn(T) -> i32,
-) -> bool {
-    let limit = parts.shape.guard_limit;
-    limit != 0 && distance_within(limit, parts.guard, lanes, units).is_none()
-}

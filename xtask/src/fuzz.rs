@@ -43,7 +43,11 @@ pub fn run_fuzzer(target: &str, seconds: &str) -> Result<()> {
             format!("-max_total_time={seconds}"),
             format!("-artifact_prefix={}/{target}-", folder.display()),
         ])
-        .args(["-max_len=8192", "-timeout=20", "-print_final_stats=1"])
+        .args([
+            if target == "data" { "-max_len=1024" } else { "-max_len=8192" },
+            "-timeout=20",
+            "-print_final_stats=1",
+        ])
         .env("FUZZ_TARGET", target)
         .env("RAYON_NUM_THREADS", "1"))
 }

@@ -14,7 +14,7 @@ use crate::engine::{ANY, Fixed, kernel_of, width_of};
 use crate::format::{GROUP, KernelKind, Shape, Width, tag};
 use crate::load::Parts;
 use crate::workspace::{Workspace, cast, split, split_mut};
-use crate::{Error, Input, guard, isa};
+use crate::{Error, Input, isa};
 use arguments::Matrix;
 use sums::Coefficients;
 
@@ -106,8 +106,8 @@ fn is_far_from_origin(shape: &Shape, lanes: &[[i32; GROUP]]) -> bool {
 
 #[inline(never)]
 fn is_unfamiliar(parts: &Parts<'_>, lanes: &[i32]) -> bool {
-    let shift = u32::from(parts.shape.guard_shift);
-    guard::is_unfamiliar(parts, lanes, |lane| lane.wrapping_shr(shift))
+    let (limit, shift) = (parts.shape.guard_limit, parts.shape.guard_shift.into());
+    limit != 0 && !isa::is_near_a_box(limit, parts.guard, lanes, shift)
 }
 
 /// From scaled inputs to scores. Returns whether the input had to be pulled in.

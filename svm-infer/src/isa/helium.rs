@@ -7,6 +7,64 @@ use super::portable;
 use crate::format::{GROUP, Width};
 use core::arch::asm;
 
+/// Scales four floats at a time, and leaves integers, and any row that needs saturating, to the scalar
+/// loop. `$entries` reads four entries: offsets into q2, multipliers into the top of q3, ceilings into q4.
+macro_rules! scale_loop {
+    ($name:ident, $words:literal, $($entries:literal),+) => {
+        #[inline(always)]
+        pub(crate) fn $name(floats: Option<&[u32]>, scaler: &[u32], limit: i32, lanes: &mut [i32]) -> Option<bool> {
+            if let Some(floats) = floats.filter(|floats| floats.len().min(scaler.len() / $words) >= lanes.len()) {
+                let (mut least_shift, mut largest) = (1, 0u32);
+                // SAFETY: the last turn is predicated, so it reads an input and an entry for each lane that it writes.
+                unsafe {
+                    asm! { "vpush {{d0-d15}}", "mov r12, #0", "vidup.u32 q7, r12, #8", "vmov.i32 q5, #0x40000000", "vmvn.i32 q6, #31",
+                        "wlstp.32 lr, r3, 3f",
+                        "2:", "vldrw.u32 q0, [r0], #16", $($entries,)+
+                        "vshl.i32 q1, q0, #1", "vshr.u32 q1, q1, #24", "vsub.i32 q4, q4, q1", "vminv.s32 r4, q4", "vneg.s32 q4, q4", "vmax.s32 q4, q4, q6",
+                        "vshl.i32 q1, q0, #9", "vsri.32 q5, q1, #2", "vmulh.u32 q3, q3, q5", "vshr.s32 q0, q0, #31", "veor q3, q3, q0",
+                        "vrshl.s32 q3, q3, q4", "vadd.i32 q3, q3, q2", "vmaxav.s32 r5, q3", "vstrw.32 q3, [r2], #16", "letp lr, 2b",
+                        "3:", "vpop {{d0-d15}}",
+                        inout("r0") floats.as_ptr() => _, inout("r1") scaler.as_ptr() => _, inout("r2") lanes.as_mut_ptr() => _, in("r3") lanes.len(),
+                        inout("r4") least_shift, inout("r5") largest, out("r12") _, out("lr") _
+                    }
+                }
+                if least_shift > 0 && largest <= limit as u32 {
+                    return Some(false);
+                }
+            }
+            super::thumb2::$name(floats, scaler, limit, lanes)
+        }
+    };
+}
+
+scale_loop! { scale, 2,
+    "vldrw.u32 q2, [r1, q7]", "adds r1, #4", "vldrw.u32 q3, [r1, q7]", "adds r1, #28", "vshr.u32 q4, q3, #16", "vshl.i32 q3, q3, #16"
+}
+scale_loop! { scale_short, 1,
+    "vldrw.u32 q2, [r1], #16", "vshr.u32 q4, q2, #24", "vshr.u32 q3, q2, #16", "vshl.i32 q3, q3, #24", "vshl.i32 q2, q2, #16", "vshr.s32 q2, q2, #12"
+}
+
+#[inline(always)]
+pub(crate) fn is_near_a_box(limit: u32, mut boxes: &[[i8; 2]], lanes: &[i32], shift: u32) -> bool {
+    while let Some(bounds) = boxes.split_off(..lanes.len()) {
+        let (mut low, mut high) = (0u32, 0u32);
+        // SAFETY: the last turn is predicated, so it reads one pair of bounds for each lane.
+        unsafe {
+            asm! { "vpush {{d0-d11}}", "mov r12, #0", "vidup.u32 q3, r12, #2", "vmov.i32 q4, #0", "vmov.i32 q5, #0xFFFF", "wlstp.32 lr, r3, 3f",
+                "2:", "vldrw.u32 q0, [r0], #16", "vshl.s32 q0, r2", "vldrb.s32 q1, [r1, q3]", "adds r1, #1", "vldrb.s32 q2, [r1, q3]", "adds r1, #7",
+                "vsub.i32 q2, q0, q2", "vpt.s32 gt, q1, q0", "vsubt.i32 q2, q1, q0", "vmax.s32 q2, q2, q4", "vmin.s32 q2, q2, q5",
+                "vmlaldava.u32 r4, r5, q2, q2", "letp lr, 2b", "3:", "vpop {{d0-d11}}",
+                inout("r0") lanes.as_ptr() => _, inout("r1") bounds.as_ptr() => _, in("r2") shift.wrapping_neg(), in("r3") lanes.len(),
+                inout("r4") low, inout("r5") high, out("r12") _, out("lr") _, options(readonly)
+            }
+        }
+        if high == 0 && low <= limit {
+            return true;
+        }
+    }
+    false
+}
+
 /// From four pairs of lanes up, a register holds eight lanes of one vector instead.
 #[inline(always)]
 pub(crate) fn pack(pairs: &mut [[i32; 2]], width: Width) -> i32 {

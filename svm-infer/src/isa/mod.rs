@@ -42,9 +42,9 @@ use thumb2 as chosen;
 
 // A back end's own items shadow the portable ones that it imports.
 pub(crate) use chosen::{
-    byte_products, centre, clear, cross_sum, divide, energy, gaussians, half_products, mul_high,
-    mul_mantissa, mul_twiddle, mul_wide, pack, scale, scale_short, scatter, shift_right_or_zero,
-    split_all, square, summarise, weighted_sum,
+    byte_products, centre, clear, cross_sum, divide, energy, gaussians, half_products,
+    is_near_a_box, mul_high, mul_mantissa, mul_twiddle, mul_wide, pack, scale, scale_short,
+    scatter, shift_right_or_zero, split_all, square, summarise, weighted_sum,
 };
 
 pub(crate) use fft::{Twiddle, add_energy};

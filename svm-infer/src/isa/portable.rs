@@ -55,6 +55,12 @@ fn scale_by<S: Copy + Into<Scale>>(
     Some(clipped)
 }
 
+/// Whether the lanes, each >> `shift`, are within `limit` of one of the guard's boxes.
+#[inline(always)]
+pub(crate) fn is_near_a_box(limit: u32, boxes: &[[i8; 2]], lanes: &[i32], shift: u32) -> bool {
+    crate::guard::distance_within(limit, boxes, lanes, |lane| lane.wrapping_shr(shift)).is_some()
+}
+
 /// Σ lane², for lanes of 16 bits.
 #[inline(never)]
 pub(crate) fn energy(groups: &[[i32; GROUP]]) -> u64 {

@@ -36,7 +36,7 @@ impl DeviceModel {
         let pushes = self.layout.as_ref().map_or(0, |layout| {
             usize::from(layout.windowing.window) * (60 + 90 * layout.channels.len())
         });
-        let extra = features * (30 + 25 * self.boxes)
+        let extra = features * (60 + 25 * self.boxes)
             + usize::from(pulled) * PULL_ROUNDS * (40 + 25 * shape.lanes())
             + pushes
             + 2 * MOST_SWEEPS * self.coupling_work() * 400;
@@ -99,7 +99,8 @@ impl DeviceModel {
             vec![
                 ("prediction", 1),
                 ("kernel prediction", when(!linear, 1)),
-                ("feature", features),
+                (if self.layout.is_some() { "integer feature" } else { "feature" }, features),
+                ("feature group", when(self.layout.is_none(), features.div_ceil(GROUP))),
                 ("short-scaled feature", when(shape.short_scaler, features)),
                 ("linear feature", when(linear, features)),
                 ("boxed feature", when(self.boxes != 0, features)),
