@@ -88,6 +88,9 @@ microsvm_status_t microsvm_stream_open(microsvm_stream_t *stream, const microsvm
 microsvm_status_t microsvm_stream_push_i16(microsvm_stream_t *stream, const int16_t *sample, size_t channels);
 microsvm_status_t microsvm_stream_push_i32(microsvm_stream_t *stream, const int32_t *sample, size_t channels);
 microsvm_status_t microsvm_stream_push_f32(microsvm_stream_t *stream, const float *sample, size_t channels);
+/* Adds up to `count` samples that follow one another, as from a FIFO, and stops when a window is
+   ready. `taken` is set to how many it used. It takes half the time of pushing each. */
+microsvm_status_t microsvm_stream_drain_i16(microsvm_stream_t *stream, const int16_t *samples, size_t channels, size_t count, size_t *taken);
 microsvm_status_t microsvm_stream_classify(microsvm_stream_t *stream, microsvm_result_t *result);
 /* Forgets all samples; call it after a gap. */
 microsvm_status_t microsvm_stream_reset(microsvm_stream_t *stream);

@@ -219,7 +219,8 @@ impl Examples {
         }
     }
 
-    /// About `most` of these rows, evenly spaced within each class. Rare classes are thinned less.
+    /// About `most` of these rows, evenly spaced within each class. Rare classes are thinned less;
+    /// if the rows have weights, those make up for that.
     pub(crate) fn thinned(&self, rows: &[usize], most: usize) -> Self {
         let mut members = vec![Vec::new(); self.class_count()];
         rows.iter().for_each(|&row| members[self.class(row)].push(row));
@@ -231,7 +232,13 @@ impl Examples {
         };
         let mut kept: Vec<usize> = members.iter().flat_map(share).collect();
         kept.sort_unstable();
-        self.select(&kept)
+        let parts: Vec<f64> =
+            members.iter().map(|own| share(own).len() as f64 / own.len().max(1) as f64).collect();
+        let (mut thinned, overall) = (self.select(&kept), kept.len() as f64 / rows.len() as f64);
+        for (weight, &row) in thinned.weights.iter_mut().flatten().zip(&kept) {
+            *weight *= overall / parts[self.class(row)];
+        }
+        thinned
     }
 
     /// Some of the rows. Classes keep their numbers, even those left without a row.

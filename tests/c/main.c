@@ -38,7 +38,13 @@ static inline __attribute__((always_inline)) void predict_all(bool shows) {
 #endif
     for (size_t row = 0; row < COUNT(inputs); row++) {
 #ifdef MICROSVM_MODEL_WINDOW
+#if DRAINS
+        size_t taken;
+        if (microsvm_stream_drain_i16(&stream, inputs[row], MICROSVM_MODEL_INPUTS, COUNT(inputs) - row, &taken) != MICROSVM_WINDOW_READY) break;
+        row += taken - 1;
+#else
         if (microsvm_stream_push_i16(&stream, inputs[row], MICROSVM_MODEL_INPUTS) != MICROSVM_WINDOW_READY) continue;
+#endif
         microsvm_status_t status = microsvm_stream_classify(&stream, &result);
 #else
         microsvm_status_t status = microsvm_predict_f32(&model, inputs[row], MICROSVM_MODEL_INPUTS, buffer, sizeof buffer, &result);

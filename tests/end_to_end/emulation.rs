@@ -190,7 +190,8 @@ fn fixed_point_links_no_float_routine_and_nothing_links_a_panic() {
             assert_eq!(
                 names.iter().any(|name| is_float(name)),
                 specimen.model.shape.float
-                    && (core != Core::M4f || specimen.name.contains("sigmoid")),
+                    && (core != Core::M4f
+                        || ["Float", "FloatSigmoid"].contains(&&*specimen.model.engine())),
                 "{what}"
             );
             assert_eq!(program.section_by_name(".data").unwrap().size(), 0);

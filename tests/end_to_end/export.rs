@@ -1,6 +1,6 @@
 //! `export`: C and C++ firmware in QEMU, and flash images. `manual` compiles the Rust modules.
 
-use crate::support::{AWKWARD_NAMES, Folder, awkward_table, failed, succeeded};
+use crate::support::{AWKWARD_NAMES, Folder, awkward_table, failed, succeeded, watch_model};
 use microsvm_tests::c::{self, Language};
 use microsvm_tests::{data, golden};
 use object::read::archive::ArchiveFile;
@@ -107,6 +107,11 @@ fn c_and_cpp_firmware_give_the_hosts_results_as_quickly_as_rust() {
     cases.par_iter().for_each(|&(name, core, abi, language)| {
         drop(check_c(&folder_with(name), core, abi, language))
     });
+}
+
+#[test]
+fn pushing_a_smartwatchs_samples_one_by_one_is_as_quick_as_in_rust() {
+    check_c(&watch_model("--gamma 0.002 --cost 10").0, Core::M4f, Hard, Language::C);
 }
 
 #[test]

@@ -222,7 +222,7 @@ fn every_command_has_examples_and_completions() {
     folder.write("script", script);
     let completed = shell(
         &folder,
-        "source script; COMP_WORDS=(microsvm train --bud); COMP_CWORD=2; _microsvm microsvm --bud train; echo $COMPREPLY",
+        "source ./script; COMP_WORDS=(microsvm train --bud); COMP_CWORD=2; _microsvm microsvm --bud train; echo $COMPREPLY",
     );
     assert_eq!(completed, "--budget\n");
 }

@@ -223,6 +223,7 @@ fn a_report_never_replaces_the_model_or_the_data() {
     folder.fails("train d.csv --sweep --report r.html", 2, &["--output"]);
     assert!(!folder.path("m.svm").exists());
     folder.fails(&format!("{train} more/e.csv --test more"), 1, &["this is an input"]);
+    folder.run("train d.csv -o m.svm");
     folder.fails("evaluate m.svm d.csv --report m.svm", 1, &["this is the model"]);
     folder.fails("evaluate m.svm more --report more/e.csv", 1, &["this is an input"]);
     assert_eq!([folder.read("d.csv"), folder.read("more/e.csv")], [csv.as_bytes(); 2]);

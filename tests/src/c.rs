@@ -12,9 +12,9 @@ use wait_timeout::ChildExt;
 /// What the firmware is compiled as, and with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
-    /// C99, with CMake.
+    /// C99, with CMake. It pushes one sample at a time.
     C,
-    /// C++11, with Make.
+    /// C++11, with Make. It drains samples in blocks.
     Cpp,
 }
 
@@ -50,7 +50,15 @@ pub fn run(
         std::fs::copy(file.path(), folder.join(file.file_name())).unwrap();
     }
     std::fs::write(folder.join("memory.x"), core.board().memory_map()).unwrap();
-    std::fs::write(folder.join("inputs.h"), inputs(model, values)).unwrap();
+    std::fs::write(
+        folder.join("inputs.h"),
+        format!(
+            "#define DRAINS {}\n{}",
+            u8::from(language == Language::Cpp),
+            inputs(model, values)
+        ),
+    )
+    .unwrap();
     let build = |program: &str, arguments: &[&str]| {
         let output = Command::new(program).args(arguments).current_dir(folder).output().unwrap();
         let complaints = String::from_utf8_lossy(&output.stderr);

@@ -88,6 +88,8 @@ impl DeviceModel {
                 ("float dense row", rows),
                 ("float sparse term", sparse),
                 ("float output", outputs),
+                ("float probability", probabilities),
+                ("float vote", when(outputs > 1, outputs)),
             ]
         } else {
             let (projected, fine) =

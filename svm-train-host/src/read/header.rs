@@ -59,7 +59,9 @@ impl Shape {
         let (mut names, mut header, mut preamble) = (None, None, 0);
         if dialect.separator == Separator::Pairs {
             let keys = commonest(rows.iter().map(|row| row.keys().collect::<Vec<_>>()));
-            names = keys.map(|keys| keys.into_iter().map(cell::text).collect());
+            let keys =
+                keys.into_iter().flatten().map(cell::text).chain(std::iter::repeat(String::new()));
+            names = Some(keys.take(width).collect());
         } else {
             let search = Search { numbers: &numbers, rows: &rows, options, width };
             let start = lines.iter().position(|line| search.is_row(line)).unwrap_or(lines.len());

@@ -85,7 +85,13 @@ impl Search<'_> {
             (candidates.map(Trial::new).collect(), Vec::new());
         let rounds = self.folds.count() + 1;
         let count = self.monitor.counter(Stage::Searching, rounds);
-        if racing.len() > 1 && self.examples.len() > 2 * SCREENING_ROWS {
+        // Where a few heavy rows decide, more light ones tell little.
+        let worth = self.worth_of_a_row();
+        let most_rows = if worth < 0.02 { SCREENING_ROWS } else { MOST_ROWS };
+        if racing.len() > 1
+            && self.examples.len() > 2 * SCREENING_ROWS
+            && most_rows > SCREENING_ROWS
+        {
             self.round(&mut racing, &[0], SCREENING_ROWS)?;
             // Less data favours smoother models, so the lead needed is longer.
             self.drop_laggards(&mut racing, &mut dropped, 4.0);
@@ -103,7 +109,7 @@ impl Search<'_> {
                 1
             };
             let folds: Vec<usize> = waiting.drain(..at_once).collect();
-            self.round(&mut racing, &folds, MOST_ROWS)?;
+            self.round(&mut racing, &folds, most_rows)?;
             folds.iter().for_each(|_| count());
             if !waiting.is_empty() {
                 // Rows of one subject or recording err together, so they count for less.
@@ -119,7 +125,7 @@ impl Search<'_> {
         if let Some(candidate) = racing.first().and_then(|best| self.beyond(best.candidate, paths))
         {
             let mut further = vec![Trial::new(candidate)];
-            self.round(&mut further, &(0..self.folds.count()).collect::<Vec<_>>(), MOST_ROWS)?;
+            self.round(&mut further, &(0..self.folds.count()).collect::<Vec<_>>(), most_rows)?;
             racing.extend(further);
             racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
         }
@@ -158,13 +164,17 @@ impl Search<'_> {
         }
     }
 
+    /// The evidence in a row, as a part of what it would be with equal weights (Kish's formula).
+    fn worth_of_a_row(&self) -> f64 {
+        mean(loss_weights(self.examples, self.options.metric).iter().map(|weight| weight * weight))
+            .recip()
+    }
+
     /// Drops each candidate that lags the best by `lead` standard errors.
     fn drop_laggards(&self, racing: &mut Vec<Trial>, dropped: &mut Vec<Trial>, lead: f64) {
-        let Some(best) = racing
-            .iter()
-            .min_by(|a, b| a.loss.total_cmp(&b.loss))
-            .filter(|best| best.rows >= LEAST_EVIDENCE)
-        else {
+        let Some(best) = racing.iter().min_by(|a, b| a.loss.total_cmp(&b.loss)).filter(|best| {
+            (best.rows as f64 * self.worth_of_a_row()).round() >= LEAST_EVIDENCE as f64
+        }) else {
             return;
         };
         let best = best.held_out.losses.clone();

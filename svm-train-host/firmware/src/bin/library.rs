@@ -11,7 +11,7 @@ use core::mem::MaybeUninit;
 use core::slice;
 use microsvm_firmware::engine::Engine;
 use svm_infer::stream::Trigger;
-use svm_infer::{Error, Input, self_test};
+use svm_infer::{Error, self_test};
 
 type Model = svm_infer::Model<'static, Engine>;
 type Stream = svm_infer::Stream<'static, Engine>;
@@ -224,12 +224,16 @@ macro_rules! for_input {
             sample: *const $type,
             channels: usize,
         ) -> i32 {
-            // The usual counts are compiled apart, as they are in Rust firmware.
-            match channels {
-                3 if size_of::<$type>() == 2 => push::<_, 3>(stream, sample, channels),
-                6 if size_of::<$type>() == 2 => push::<_, 6>(stream, sample, channels),
-                _ => push::<_, 0>(stream, sample, channels),
-            }
+            let pushed = || {
+                let (stream, sample) = (Handle::get_mut(stream)?, array(sample, channels)?);
+                // The usual counts are compiled apart, as they are in Rust firmware.
+                Ok(match channels {
+                    3 if size_of::<$type>() == 2 => stream.push(&sample[..3]),
+                    6 if size_of::<$type>() == 2 => stream.push(&sample[..6]),
+                    _ => stream.push(sample),
+                }?)
+            };
+            readiness(pushed())
         }
     };
 }
@@ -237,18 +241,46 @@ for_input!(f32, microsvm_predict_f32, microsvm_stream_push_f32);
 for_input!(i32, microsvm_predict_i32, microsvm_stream_push_i32);
 for_input!(i16, microsvm_predict_i16, microsvm_stream_push_i16);
 
-/// `CHANNELS` is the count, or 0 if that is known only now.
-#[inline(never)]
-fn push<I: Input, const CHANNELS: usize>(
+#[inline(always)]
+fn readiness(pushed: Result<bool, Failure>) -> i32 {
+    pushed.map_or_else(|Failure(code)| code, i32::from)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn microsvm_stream_drain_i16(
     stream: Option<&mut Handle<Stream>>,
-    sample: *const I,
+    samples: *const i16,
     channels: usize,
+    count: usize,
+    taken: Option<&mut usize>,
 ) -> i32 {
-    let pushed = || {
-        Ok(Handle::get_mut(stream)?
-            .push(array(sample, if CHANNELS == 0 { channels } else { CHANNELS })?)?)
+    let drained = || {
+        let (stream, taken) = (Handle::get_mut(stream)?, taken.ok_or(BAD_ARGUMENT)?);
+        let samples = array(samples, channels.checked_mul(count).ok_or(BAD_ARGUMENT)?)?;
+        Ok(match channels {
+            3 => drain(stream, samples, 3, taken),
+            6 => drain(stream, samples, 6, taken),
+            _ => drain(stream, samples, channels, taken),
+        }?)
     };
-    pushed().map_or_else(|Failure(code)| code, i32::from)
+    readiness(drained())
+}
+
+#[inline(always)]
+fn drain(
+    stream: &mut Stream,
+    mut samples: &[i16],
+    channels: usize,
+    taken: &mut usize,
+) -> Result<bool, Error> {
+    *taken = 0;
+    while let Some(sample) = samples.split_off(..channels) {
+        *taken += 1;
+        if stream.push(sample)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 #[unsafe(no_mangle)]
