@@ -47,7 +47,7 @@ pub enum Error {
     #[error(transparent)]
     Runtime(#[from] svm_infer::Error),
     /// A model file is not usable.
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {cause}{}", path.display(), import_hint(cause))]
     Model {
         /// The file.
         path: PathBuf,
@@ -68,6 +68,13 @@ pub enum Error {
     /// The progress callback asked to stop.
     #[error("cancelled")]
     Cancelled,
+}
+
+fn import_hint(cause: &svm_infer::Error) -> &'static str {
+    match cause {
+        svm_infer::Error::NotAModel => "; `microsvm import` converts LIBSVM and ONNX models",
+        _ => "",
+    }
 }
 
 /// Names the file in an I/O error.

@@ -1,13 +1,14 @@
 //! Fits a machine with given settings: one problem, or one for each pair of classes.
 
 use crate::examples::Targets;
-use crate::gram::Gram;
+use crate::gram::{Gram, Products};
 use crate::machine::{Machine, Output, pairs};
 use crate::progress::{Monitor, Stage};
 use crate::scale::Scaler;
 use crate::solve::{Formulation, Problem, Sample, Solution, Solver, StopReason};
 use crate::{Error, Examples, Kernel, Options, Result, Rows, statistics};
 use rayon::prelude::*;
+use std::sync::Arc;
 use svm_infer::format::{Decision, KernelKind};
 
 /// The exact solution for one choice of settings.
@@ -41,6 +42,7 @@ pub(crate) struct Fitter<'a> {
     examples: &'a Examples,
     scaler: Scaler,
     scaled: Rows,
+    products: Option<Arc<Products>>,
     tolerance: f64,
     cache_bytes: usize,
     /// A trial fit is silent and is allowed to stop early; the final one is neither.
@@ -56,6 +58,7 @@ impl<'a> Fitter<'a> {
             examples,
             scaler,
             scaled,
+            products: None,
             tolerance: options.tolerance,
             cache_bytes: options.cache_bytes,
             is_trial: false,
@@ -73,6 +76,11 @@ impl<'a> Fitter<'a> {
         }
     }
 
+    /// For examples that are stand-ins.
+    pub fn with(self, products: Option<Arc<Products>>) -> Self {
+        Self { products, ..self }
+    }
+
     pub fn fit(&self, kernel: Kernel, formulation: Formulation) -> Result<Fit> {
         Ok(self.fit_path(kernel, &[formulation])?.remove(0))
     }
@@ -85,7 +93,7 @@ impl<'a> Fitter<'a> {
         } else {
             vec![None]
         };
-        let gram = Gram::new(kernel, &self.scaled);
+        let gram = Gram::with(kernel, &self.scaled, self.products.as_ref());
         let solver = Solver {
             gram: &gram,
             rows: &self.scaled,

@@ -10,6 +10,8 @@ const MOST_A_COLUMN: usize = 3;
 const INFLATION: f64 = 50.0;
 /// Up to one value in this many is wild if a gap parts them from all others; more are the data's nature.
 const RARITY: usize = 30;
+/// The same for far values that are all alike, as the code for a missing reading is.
+const CODE_RARITY: usize = 4;
 /// How many times further out than any other value they must lie.
 const GAP: f64 = 20.0;
 const LEAST_ROWS: usize = 20;
@@ -38,7 +40,8 @@ pub(crate) fn find(examples: &Examples, rows: &[usize], scaling: Scaling) -> Vec
     let suspect = |&feature: &usize| {
         let (values, range) =
             (sample.iter().map(|row| row[feature].into()), ranges[feature].1 - ranges[feature].0);
-        let usual = quantile(values.clone().collect(), 0.75) - quantile(values.collect(), 0.25);
+        let middle = quantile(values.clone().collect(), 0.5);
+        let usual = 2.0 * quantile(values.map(|value: f64| (value - middle).abs()).collect(), 0.5);
         scaling != Scaling::None
             && (range > reach * spreads[feature] || (usual > 0.0 && range > GAP * usual))
     };
@@ -55,9 +58,12 @@ pub(crate) fn find(examples: &Examples, rows: &[usize], scaling: Scaling) -> Vec
         let mut found = if feature.is_some() { beyond_a_gap(&values) } else { Vec::new() };
         let mut by_class = vec![0; members.len()];
         found.iter().for_each(|&index| by_class[examples.class(rows[index])] += 1);
-        // Far values that are common in one class are its mark.
-        if found.is_empty() || by_class.iter().zip(&members).any(|(far, own)| 10 * far > own.len())
-        {
+        // Far values that are common in one class alone are its mark.
+        let is_mark = |(&far, own): (&usize, &Vec<usize>)| {
+            let others = examples.len() - own.len();
+            10 * far > own.len() && far * others > 4 * (found.len() - far) * own.len()
+        };
+        if found.is_empty() || by_class.iter().zip(&members).any(is_mark) {
             found = wild(&values);
         }
         glitches.extend(found.into_iter().map(|index| Glitch {
@@ -78,12 +84,15 @@ fn beyond_a_gap(values: &[f64]) -> Vec<usize> {
     if quantile(distances.clone(), 0.5) == 0.0 {
         return Vec::new();
     }
-    let rare = values.len() / RARITY + 1;
-    distances.select_nth_unstable_by(rare, |a, b| b.total_cmp(a));
-    distances[..rare].sort_by(|a, b| b.total_cmp(a));
-    let Some(edge) =
-        distances[..=rare].windows(2).rfind(|pair| pair[0] > GAP * pair[1]).map(|pair| pair[1])
-    else {
+    let most = values.len() / CODE_RARITY;
+    distances.select_nth_unstable_by(most, |a, b| b.total_cmp(a));
+    distances[..most].sort_by(|a, b| b.total_cmp(a));
+    let parts = |&count: &usize| {
+        distances[count - 1] > GAP * distances[count]
+            && (count <= values.len() / RARITY + 1
+                || distances[..count].chunk_by(|a, b| a == b).count() <= 2)
+    };
+    let Some(edge) = (1..=most).rfind(parts).map(|count| distances[count]) else {
         return Vec::new();
     };
     let (far, near): (Vec<usize>, Vec<usize>) =

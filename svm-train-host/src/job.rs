@@ -11,7 +11,7 @@ use crate::options::Precision;
 use crate::progress::Monitor;
 use crate::quantize::{self, Agreement, Quantised};
 use crate::saved::Notes;
-use crate::select::{self, Candidate, Folds, HeldOut, Search, Trial};
+use crate::select::{self, Candidate, Folds, HeldOut, Trial};
 use crate::shrink;
 use crate::train::{Conversion, Trained, Validation};
 use crate::{Error, Examples, Glitch, Options, Result, SavedModel};
@@ -123,14 +123,10 @@ impl Job<'_> {
 
     /// Searches if there is a choice or `validates`, then fits all rows.
     pub fn solve(&self, validates: bool) -> Result<Solved> {
-        let Self { examples, folds, options, monitor, .. } = self;
+        let Self { examples, options, monitor, .. } = self;
         let paths = select::paths(options, examples);
         let searches = validates || paths.len() > 1 || paths[0].formulations.len() > 1;
-        let mut trials = if searches {
-            Search { examples, folds, options, monitor }.run(&paths)?
-        } else {
-            Vec::new()
-        };
+        let mut trials = if searches { select::search(self, &paths)? } else { Vec::new() };
         let middle = &paths[paths.len() / 2];
         let fallback = Candidate {
             kernel: middle.kernel,

@@ -1,8 +1,9 @@
 //! The trained decision function, in floating point.
 
-use crate::gram::{Gram, Source};
+use crate::gram::{Gram, Products, Source};
 use crate::scale::Scaler;
 use crate::{Error, Kernel, Result, Rows};
+use std::sync::Arc;
 use svm_infer::format::{self, Decision, KernelKind, Shape};
 
 /// One decision value: Σ coefficient · K(vector, scaled input) + bias.
@@ -34,6 +35,11 @@ pub struct Machine {
 impl Machine {
     /// Every output for each raw row, row after row.
     pub fn scores(&self, raw: &Rows) -> Vec<f64> {
+        self.scores_with(raw, None)
+    }
+
+    /// With `products`, the rows and the machine's vectors are stand-ins.
+    pub(crate) fn scores_with(&self, raw: &Rows, products: Option<&Arc<Products>>) -> Vec<f64> {
         let scaled = self.scaler.apply(raw);
         let mut scores = if self.is_linear() {
             let dot = |row: &[f32], output: &Output| {
@@ -48,7 +54,7 @@ impl Machine {
                 .flat_map(|row| self.outputs.iter().map(move |output| dot(row, output)))
                 .collect()
         } else {
-            let gram = Gram::new(self.kernel, &self.vectors);
+            let gram = Gram::with(self.kernel, &self.vectors, products);
             let terms = by_vector(
                 self.outputs.iter().map(|output| output.terms.as_slice()),
                 self.vectors.len(),

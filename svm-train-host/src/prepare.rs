@@ -62,8 +62,13 @@ pub(crate) fn prepare<'a>(
     }
     if options.task != Task::Anomaly && examples.rows.iter().all(|row| row == examples.rows.row(0))
     {
-        let hint =
-            if examples.layout.is_some() { ": check --counts-per-unit and the sensor" } else { "" };
+        let hint = if examples.layout.is_some() {
+            ": check --counts-per-unit and the sensor"
+        } else if examples.rows.row(0).iter().any(|value| value.abs() > 1e5) {
+            "; inputs keep only seven digits, so take a large offset off first"
+        } else {
+            ""
+        };
         return Err(Error::Data(format!(
             "every feature is constant, so there is nothing to learn from{hint}"
         )));

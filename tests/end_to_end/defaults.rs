@@ -115,6 +115,15 @@ fn a_column_that_numbers_the_rows_is_no_input_under_any_name() {
         assert!(folder.both("train d.csv -o m.svm").1.contains("row numbers"), "{name}");
         accuracies.push(accuracy(&folder, "d.csv --test t.csv"));
     }
+    let counted_second = |seed| {
+        let swap = |line: &str| {
+            let cells: Vec<_> = line.splitn(3, ',').collect();
+            format!("{},{},{}\n", cells[1], cells[0], cells[2])
+        };
+        numbered("n", seed, 100, 1).lines().map(swap).collect::<String>()
+    };
+    let folder = Folder::with(&[("d.csv", &counted_second(1)), ("t.csv", &counted_second(2))]);
+    accuracies.push(accuracy(&folder, "d.csv --test t.csv"));
     assert!(accuracies.iter().all(|&own| own == accuracies[0] && own > 0.7), "{accuracies:?}");
 }
 
@@ -159,6 +168,14 @@ fn a_sensors_error_value_is_left_out_unless_it_marks_a_class() {
     );
     assert!(folder.both("train wild.csv -o m.svm").1.contains("and 14 more"));
 
+    let mut patchy = table.clone();
+    (0..120).for_each(|row| patchy.values[2 * 5 * row] = -9999.0);
+    folder.write("patchy.csv", patchy.csv(&patchy.labels));
+    assert!(
+        accuracy(&folder, "patchy.csv --test t.csv")
+            > accuracy(&folder, "clean.csv --test t.csv") - 0.02
+    );
+
     (0..15).for_each(|row| table.labels[7 * row] = "unplugged".into());
     folder.write("marked.csv", table.csv(&table.labels));
     folder.run("train marked.csv -o m.svm");
@@ -185,4 +202,29 @@ fn tiny_and_huge_features_and_untidy_labels_change_nothing() {
             .abs()
             < 0.005
     );
+}
+
+#[test]
+fn what_may_be_misread_is_named() {
+    let rows = |row: fn(usize) -> String| (0..60).map(row).collect::<String>();
+    let folder = Folder::with(&[
+        (
+            "first.csv",
+            &("class,a,b\n".to_owned()
+                + &rows(|n| format!("{},{},0.{}\n", n % 2, n % 7, 1 + n % 3))),
+        ),
+        (
+            "level.csv",
+            &("a,b,label\n".to_owned()
+                + &rows(|n| format!("100000000{},{},{}\n", n % 2, n % 7, n % 2))),
+        ),
+        ("ask.csv", "b,a\n1,2\n,\n3,4\n"),
+    ]);
+    folder.fails("train first.csv -o m.svm", 1, &["--label class"]);
+    assert!(folder.both("train level.csv -o m.svm").1.contains("small changes in a:"));
+    assert!(folder.both("predict m.svm ask.csv").1.contains("an empty row"));
+    folder.run("export m.svm --to bin -o m.bin");
+    assert!(folder.both("predict m.bin ask.csv").1.contains("in this order: b, a"));
+    folder.fails("train m.svm -o n.svm", 1, &["this is a model"]);
+    folder.fails("predict ask.csv m.svm", 1, &["not a microsvm model", "import"]);
 }

@@ -76,7 +76,9 @@ fn check_symbols(library: &[u8], what: &str) {
     let members: Vec<_> =
         ArchiveFile::parse(library).unwrap().members().map(Result::unwrap).collect();
     let [member] = &members[..] else { panic!("{what}: {} members", members.len()) };
-    let object = object::File::parse(member.data(library).unwrap()).unwrap();
+    // An archive aligns its members to two bytes only.
+    let aligned = member.data(library).unwrap().to_vec();
+    let object = object::File::parse(&aligned[..]).unwrap();
     for symbol in object.symbols() {
         let name = symbol.name().unwrap();
         assert!(
@@ -139,6 +141,20 @@ fn a_library_refuses_a_compiler_set_for_another_core() {
     folder.fails("export m.svm --to c --core m0 --float-abi hard -o c", 2, &["m0 has no FPU"]);
     folder.fails("export m.svm --to c --core m0 --name ../x -o c", 2, &["--name"]);
     folder.fails("export m.svm --to c -o c", 2, &["--core"]);
+}
+
+#[test]
+fn a_second_model_in_a_folder_leaves_the_first_one_working() {
+    let folder = folder_with("rbf-wide");
+    for name in ["linear", "linear-f32"] {
+        std::fs::copy(golden::path(name), folder.path(name)).unwrap();
+    }
+    let export = |words: &str| folder.both(&format!("export {words} --to c --core m0")).1;
+    export("m.svm -o shared");
+    assert!(export("linear --name second -o shared").contains("microsvm_model.h"));
+    export("m.svm --any-kernel -o any");
+    assert!(folder.read("shared/libmicrosvm.a") == folder.read("any/libmicrosvm.a"));
+    folder.fails("export linear-f32 --to c --core m0 --name third -o shared", 1, &["f32"]);
 }
 
 #[test]

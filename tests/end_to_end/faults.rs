@@ -75,7 +75,7 @@ fn a_full_disk_or_a_kill_while_writing_leaves_the_old_file() {
     folder.run("export m.svm --to rust -o m.rs");
     for (words, name) in [
         ("train d.csv --gamma 0.2 --cost 2 -o m.svm", "m.svm"),
-        ("export m.svm --to hex --address 0 -o m.rs", "m.rs"),
+        ("export m.svm --to rust --core m3 -o m.rs", "m.rs"),
     ] {
         let before = folder.read(name);
         // Past the size limit a write fails, as on a full disk, or else the signal kills the writer.
@@ -108,6 +108,32 @@ fn no_output_overwrites_an_input() {
         folder.fails(words, 1, &["would overwrite"]);
     }
     assert!(folder.read("d.csv") == data && folder.read("more/t.csv") == data);
+}
+
+#[test]
+fn no_output_replaces_a_file_of_another_kind() {
+    let folder = with_table(60);
+    folder.write("other.csv", "a,b\n1,2\n");
+    folder.write("main.rs", "fn main() {}\n");
+    folder.write("old.svm", "damaged");
+    for words in ["train d.csv -o old.svm", "train d.csv -o m.svm"] {
+        folder.run(words);
+    }
+    for (words, name) in [
+        ("train d.csv -o", "other.csv"),
+        ("train d.csv -o m.svm --report", "other.csv"),
+        ("export m.svm --to rust -o", "main.rs"),
+        ("export m.svm --to bin -o", "old.svm"),
+        ("export m.svm --to libsvm -o", "other.csv"),
+        ("export m.svm --to hex --address 0 -o", "old.svm"),
+        ("export m.svm --to uf2 --address 0 -o", "old.svm"),
+    ] {
+        let before = folder.read(name);
+        folder.fails(&format!("{words} {name}"), 1, &[name, "another kind of file"]);
+        assert!(folder.read(name) == before);
+        (0..2).for_each(|_| drop(folder.run(&format!("{words} new"))));
+        std::fs::remove_file(folder.path("new")).unwrap();
+    }
 }
 
 #[test]

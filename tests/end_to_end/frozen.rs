@@ -5,6 +5,21 @@ use microsvm_tests::golden;
 use svm_train_host::SavedModel;
 
 #[test]
+fn a_bare_section_and_an_unknown_optional_part_change_no_output() {
+    let (folder, path) = (Folder::with(&[]), golden::path("rbf-wide"));
+    let bare = SavedModel::open(&path).unwrap().device.bytes().to_vec();
+    let mut longer = [&bare[..bare.len() - 4], &[200, 2, 7, 7]].concat();
+    longer[8..12].copy_from_slice(&(bare.len() as u32 + 4).to_le_bytes());
+    longer.extend(svm_infer::format::checksum(&longer).to_le_bytes());
+    for bytes in [bare, longer] {
+        folder.write("m.bin", bytes);
+        let mut predict = folder.command("predict --scores m.bin");
+        let found = succeeded(predict.arg(path.with_extension("inputs.csv")).output().unwrap()).0;
+        assert_eq!(found, std::fs::read_to_string(path.with_extension("expected.csv")).unwrap());
+    }
+}
+
+#[test]
 fn every_golden_model_gives_its_saved_outputs() {
     let files = std::fs::read_dir(golden::path("any").parent().unwrap()).unwrap();
     let models: Vec<_> = files

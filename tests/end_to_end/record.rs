@@ -117,6 +117,22 @@ fn noise_is_counted_and_no_window_spans_it() {
 }
 
 #[test]
+fn numbers_printed_at_start_up_are_not_taken_for_the_samples() {
+    let folder = Folder::with(&[]);
+    let boot: String = (0..12).map(|step| format!("{step},512\n")).collect();
+    let summary = record(&folder, "--label a --samples 100", boot.clone() + &headed(100));
+    assert_eq!(
+        (&summary["channels"], &summary["dropped_lines"]),
+        (&json!(["ax", "ay"]), &json!(12))
+    );
+    assert_eq!(folder.json("check data")["rows"], 100);
+
+    let flags = ["--label", "b", "--timeout", "0.5"];
+    let late_change = Session::start(&folder, flags).send(boot.repeat(5) + &headed(150));
+    failed(late_change.end(), 1, &["most lines"]);
+}
+
+#[test]
 fn lines_are_read_in_the_dialects_of_files() {
     for (line, row) in [
         ("0.5\t-1.5\r", "a,1,0.5,-1.5"),

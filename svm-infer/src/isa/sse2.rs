@@ -3,36 +3,60 @@
 use super::Operand;
 pub(crate) use super::portable::{pack_halves as pack, *};
 use crate::format::GROUP;
-use crate::workspace::cast;
+use crate::workspace::{cast, split};
 use bytemuck::cast as lanes_of;
 use core::arch::x86_64::*;
 
 pub(crate) fn byte_products(words: &[u32], operand: &Operand<'_>, sums: &mut [[i32; GROUP]]) {
-    // SAFETY: SSE2 is part of x86-64.
-    products::<u8>(cast(words), operand, sums, |step| unsafe {
-        let halves = _mm_unpacklo_epi8(_mm_cvtsi64_si128(lanes_of(step)), _mm_setzero_si128());
-        _mm_shufflehi_epi16::<0b11_01_10_00>(_mm_shufflelo_epi16::<0b11_01_10_00>(halves))
-    });
+    let pairs = split(operand.lanes, operand.lanes.len() / 2).0.as_chunks::<2>();
+    for (sums, (leads, steps)) in sums.iter_mut().zip(groups::<u8>(words, operand)) {
+        // Two pairs of lanes at a step: the even bytes are those of vectors a and c, the odd of b and d.
+        // SAFETY: SSE2 is part of x86-64.
+        let add = |[even, odd]: [__m128i; 2], step: __m128i, [first, second]: [i32; 2]| unsafe {
+            let lanes = _mm_setr_epi32(first, first, second, second);
+            [
+                _mm_add_epi32(
+                    even,
+                    _mm_madd_epi16(_mm_and_si128(step, _mm_set1_epi16(0xFF)), lanes),
+                ),
+                _mm_add_epi32(odd, _mm_madd_epi16(_mm_srli_epi16::<8>(step), lanes)),
+            ]
+        };
+        let (whole, last) = steps.as_chunks::<2>();
+        let mut own = whole
+            .iter()
+            .zip(pairs.0)
+            .fold(lanes_of([0; 8]), |own, (&step, &pairs)| add(own, lanes_of(step), pairs));
+        if let (&[step], &[pair]) = (last, pairs.1) {
+            own = add(own, lanes_of([step, [0; 8]]), [pair, 0]);
+        }
+        let (own, places): ([i32; 8], _) = (lanes_of(own), [0, 4, 1, 5]);
+        *sums = starts(leads, operand);
+        for (sum, place) in sums.iter_mut().zip(places) {
+            *sum = sum.wrapping_add(own[place]).wrapping_add(own[place + 2]);
+        }
+    }
 }
 
 pub(crate) fn half_products(words: &[u32], operand: &Operand<'_>, sums: &mut [[i32; GROUP]]) {
-    products::<u16>(cast(words), operand, sums, lanes_of);
+    for (sums, (leads, steps)) in sums.iter_mut().zip(groups::<u16>(words, operand)) {
+        // SAFETY: SSE2 is part of x86-64.
+        let add = |own, (&step, &pair): (&[u16; 8], &i32)| unsafe {
+            _mm_add_epi32(own, _mm_madd_epi16(lanes_of(step), _mm_set1_epi32(pair)))
+        };
+        *sums =
+            lanes_of(steps.iter().zip(operand.lanes).fold(lanes_of(starts(leads, operand)), add));
+    }
 }
 
+/// Each group's leads, and its numbers for each pair of lanes.
 #[inline(always)]
-fn products<T: bytemuck::Pod + Into<i32>>(
-    rows: &[[T; GROUP]],
+fn groups<'a, T: bytemuck::Pod>(
+    words: &'a [u32],
     operand: &Operand<'_>,
-    sums: &mut [[i32; GROUP]],
-    widen: impl Fn([T; 8]) -> __m128i,
-) {
-    for (sums, group) in sums.iter_mut().zip(rows.chunks_exact(operand.lanes.len() + 1)) {
-        let [leads, steps @ ..] = group else { return };
-        let steps = steps.as_flattened().as_chunks().0.iter().zip(operand.lanes);
-        // SAFETY: SSE2 is part of x86-64.
-        *sums =
-            lanes_of(steps.fold(lanes_of(starts(leads, operand)), |own, (&step, &pair)| unsafe {
-                _mm_add_epi32(own, _mm_madd_epi16(widen(step), _mm_set1_epi32(pair)))
-            }));
-    }
+) -> impl Iterator<Item = (&'a [T; GROUP], &'a [[T; 8]])> {
+    let groups = cast::<u32, [T; GROUP]>(words).chunks_exact(operand.lanes.len() + 1);
+    groups
+        .filter_map(<[_]>::split_first)
+        .map(|(leads, steps)| (leads, steps.as_flattened().as_chunks().0))
 }

@@ -150,9 +150,10 @@ impl DeviceModel {
                 ("output", outputs),
             ]
         };
+        let votes = shape.decision != Decision::Highest && (outputs > 1 || probabilities != 0);
         work.extend([
-            ("vote", when(outputs > 1 || probabilities != 0, outputs)),
-            ("voting", when(outputs > 1 || probabilities != 0, 1)),
+            ("vote", when(votes, outputs)),
+            ("voting", when(votes, 1)),
             ("coupled pair", self.coupling_work()),
             ("coupled class", when(self.coupling_work() != 0, probabilities.pow(2))),
             ("class", shape.classes as usize),

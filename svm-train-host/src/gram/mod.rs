@@ -4,13 +4,16 @@
 //! registers, and its zeros cost nothing.
 
 mod cache;
+mod products;
 
 pub(crate) use cache::RowCache;
+pub(crate) use products::Products;
 
 use crate::simd::{self, dispatched};
 use crate::{Kernel, Rows, statistics};
 use pulp::Simd;
 use rayon::prelude::*;
+use std::sync::Arc;
 use svm_infer::format::KernelKind;
 
 pub(crate) const TILE: usize = 64;
@@ -27,19 +30,27 @@ pub(crate) struct Gram {
     origin: Vec<f32>,
     /// Takes distances as Σ(x − z)² rather than |x|² − 2x·z + |z|², which is faster but can cancel.
     differences: bool,
+    /// With these, every row is a stand-in.
+    products: Option<Arc<Products>>,
 }
 
 /// One row, ready to meet tiles.
 pub(crate) struct Query {
-    /// (column, value) for the columns that count.
+    /// (column, value) for the columns that count; for a stand-in, its place and the products' factor.
     terms: Vec<(u32, f32)>,
     start: f32,
 }
 
 impl Gram {
     pub fn new(kernel: Kernel, rows: &Rows) -> Self {
-        if kernel.kind != KernelKind::Rbf {
-            return Self { kernel, origin: vec![0.0; rows.width()], differences: false };
+        Self::with(kernel, rows, None)
+    }
+
+    /// With `products`, the kernel must not be the linear one, whose sums collapse.
+    pub fn with(kernel: Kernel, rows: &Rows, products: Option<&Arc<Products>>) -> Self {
+        let products = products.cloned();
+        if kernel.kind != KernelKind::Rbf || products.is_some() {
+            return Self { kernel, origin: vec![0.0; rows.width()], differences: false, products };
         }
         let sample = rows.select(&statistics::spaced(rows.len(), 256));
         let origin: Vec<f32> = (0..rows.width())
@@ -52,7 +63,17 @@ impl Gram {
             sample.iter().map(|row| squared_distance(row, &origin).into()).collect(),
             0.98,
         );
-        Self { kernel, origin, differences: rows.width() <= 10 || kernel.gamma * reach > 32.0 }
+        let differences = rows.width() <= 10 || kernel.gamma * reach > 32.0;
+        Self { kernel, origin, differences, products }
+    }
+
+    /// K(row, row) in f64.
+    pub fn diagonal(&self, row: &[f32]) -> f64 {
+        match &self.products {
+            _ if self.kernel.kind == KernelKind::Rbf => 1.0,
+            Some(products) => self.kernel.value(&[products.square(row[0])], &[1.0]),
+            None => self.kernel.value(row, row),
+        }
     }
 
     /// Multiplies a squared distance into a power of two.
@@ -65,12 +86,19 @@ impl Gram {
             KernelKind::Linear => (1.0, 0.0),
             KernelKind::Rbf if self.differences => (1.0, 0.0),
             KernelKind::Rbf => {
-                (-2.0 * self.octaves(), self.octaves() * squared_distance(row, &self.origin))
+                let square = self.products.as_ref().map_or_else(
+                    || squared_distance(row, &self.origin),
+                    |products| products.square(row[0]),
+                );
+                (-2.0 * self.octaves(), self.octaves() * square)
             }
             KernelKind::Polynomial | KernelKind::Sigmoid => {
                 (self.kernel.gamma as f32, self.kernel.coef0 as f32)
             }
         };
+        if self.products.is_some() {
+            return Query { terms: vec![(row[0] as u32, factor)], start };
+        }
         let mut terms = Vec::with_capacity(row.len());
         let all = (0..)
             .zip(row.iter().zip(&self.origin).map(|(value, origin)| factor * (value - origin)));
@@ -96,6 +124,9 @@ impl Gram {
             for line in &*columns {
                 norms.iter_mut().zip(&line.0).for_each(|(norm, value)| *norm += value * value);
             }
+            if let Some(products) = &self.products {
+                norms = columns[0].0.map(|stand_in| products.square(stand_in));
+            }
             starts.0 = norms.map(|norm| norm * self.octaves());
         }
     }
@@ -108,6 +139,16 @@ impl Gram {
     #[inline(always)]
     fn values<S: Simd>(&self, simd: S, query: &Query, tile: &[Line], values: &mut [f32; TILE]) {
         const REGISTERS: usize = 8;
+        let (looked_up, mut terms, mut columns);
+        (terms, columns) = (&query.terms[..], tile);
+        if let Some(products) = &self.products {
+            let (row, mut line) = (products.row(terms[0].0 as usize), tile[0]);
+            for value in &mut line.0 {
+                *value = row[*value as u16 as usize];
+            }
+            looked_up = ([(0, terms[0].1)], [line]);
+            (terms, columns) = (&looked_up.0, &looked_up.1);
+        }
         let starts = S::as_simd_f32s(&tile[tile.len() - 1].0).0.as_chunks::<REGISTERS>().0;
         for (part, (out, starts)) in
             S::as_mut_simd_f32s(values).0.as_chunks_mut().0.iter_mut().zip(starts).enumerate()
@@ -129,10 +170,10 @@ impl Gram {
                     *sum = simd.mul_f32s(*sum, simd.splat_f32s(self.octaves()));
                 }
             } else {
-                for &(column, value) in &query.terms {
+                for &(column, value) in terms {
                     for (sum, &own) in sums
                         .iter_mut()
-                        .zip(&S::as_simd_f32s(&tile[column as usize].0).0[part * REGISTERS..])
+                        .zip(&S::as_simd_f32s(&columns[column as usize].0).0[part * REGISTERS..])
                     {
                         *sum = simd.mul_add_e_f32s(simd.splat_f32s(value), own, *sum);
                     }

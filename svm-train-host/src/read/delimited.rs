@@ -140,6 +140,11 @@ impl<'a> Reader<'a> {
     fn take(&mut self, line: Line, cells: &Cells) {
         let rows = self.sheet.rows();
         if lines::is_blank(cells.text()) {
+            // Whoever pairs predictions with rows must know of one that gets none.
+            let is_table = self.job.options.layout == Layout::Table;
+            if is_table && self.job.options.expect.is_some() && cells.len() > 1 {
+                self.skip(line, "an empty row", cells);
+            }
             match self.blanks.last_mut() {
                 Some((row, count)) if *row == rows => *count += 1,
                 _ if rows > 0 => self.blanks.push((rows, 1)),

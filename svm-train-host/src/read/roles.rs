@@ -176,30 +176,34 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// A table of classes whose first column counts its rows, under whatever name, would be learned
+    /// A table of classes with a column that counts its rows, under whatever name, would be learned
     /// by heart if it is sorted by class.
     fn watch_counter(&mut self) {
         const LEAST_ROWS: usize = 30;
         let (options, shape) = (self.job.options, self.shape);
+        if options.layout != Layout::Table || options.expect.is_some() || options.channels.is_some()
+        {
+            return;
+        }
         let label = options.label.as_deref().unwrap_or("label");
         let label =
             self.names.iter().position(|name| same(name, label)).unwrap_or(self.names.len() - 1);
-        let numbers: Vec<_> =
-            shape.column(0).map_while(|cell| cell::wide_value(cell, Mark::Point)).collect();
-        let is_open = options.layout == Layout::Table
-            && options.expect.is_none()
-            && options.channels.is_none();
-        if is_open
-            && self.roles[0] == Role::Channel
-            && !self.is_watched(0)
-            && !self.is_asked_for(&self.names[0])
-            && self.having(Role::Channel).iter().filter(|&&column| column != label).count() > 1
-            && numbers.len() >= LEAST_ROWS
-            && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
-            && 4 * shape.column(label).collect::<HashSet<_>>().len() <= numbers.len()
-        {
-            self.watched.push((0, Watch::RowNumber));
-        }
+        let mut inputs = self.having(Role::Channel);
+        inputs.retain(|&column| column != label);
+        let counts = |&column: &usize| {
+            let numbers =
+                shape.column(column).map_while(|cell| cell::wide_value(cell, Mark::Point));
+            let (mut previous, mut rows) = (None, 0);
+            numbers
+                .inspect(|_| rows += 1)
+                .all(|own| previous.replace(own).is_none_or(|last| own - last == 1.0))
+                && rows >= LEAST_ROWS
+                && 4 * shape.column(label).collect::<HashSet<_>>().len() <= rows
+                && !self.is_watched(column)
+                && !self.is_asked_for(&self.names[column])
+        };
+        let counter = inputs.iter().copied().find(counts).filter(|_| inputs.len() > 1);
+        self.watched.extend(counter.map(|column| (column, Watch::RowNumber)));
     }
 
     fn find_label(&mut self) -> Result<(), String> {
@@ -352,6 +356,13 @@ impl<'a> Planner<'a> {
             self.watched.retain(|&(column, _)| self.roles[column] != Role::Channel);
         }
         let inputs = inputs::choose(offered, self.named, job)?;
+        if self.named && job.options.expect.as_ref().is_some_and(|model| model.names.is_none()) {
+            let names: Vec<_> = inputs.iter().map(|input| &input.name).collect();
+            self.notes.push(format!(
+                "the model does not name its inputs, so they are taken in this order: {}",
+                list(&names)
+            ));
+        }
         if inputs.is_empty() {
             return Err(
                 "no numeric column is left to be an input; see --label and --channels".into()

@@ -12,13 +12,16 @@ use std::time::{Duration, Instant};
 /// Rows that settle the format: more than the lines of a banner that might resemble each other.
 const CONVINCING_ROWS: usize = 8;
 const FEWEST_ROWS: usize = 2;
-/// Lines held while the format is unknown.
+/// Lines held while the format is unknown or in doubt.
 const MOST_HELD: usize = 64;
 
 pub struct Capture<'a> {
     options: &'a RecordOptions,
+    /// The lines since the last sample.
     held: VecDeque<Line>,
     output: Option<(LineFormat, Columns, TakeFile)>,
+    /// The first of the lines that showed the format, quoted.
+    first_line: Option<String>,
     first_arrival: Option<Instant>,
     /// When the line before arrived, if it was a sample.
     previous_arrival: Option<Instant>,
@@ -33,6 +36,7 @@ impl<'a> Capture<'a> {
             options,
             held: VecDeque::new(),
             output: None,
+            first_line: None,
             first_arrival: None,
             previous_arrival: None,
             steps: (Duration::ZERO, 0),
@@ -63,6 +67,7 @@ impl<'a> Capture<'a> {
             Reading::Row(row) if line.seen_from_start || format.has_pairs() => {
                 file.write_row(&columns.cells(&row))?;
                 self.count_sample(line.arrived);
+                self.held.clear();
                 return Ok(());
             }
             Reading::Blank => return file.write_blank(),
@@ -72,10 +77,36 @@ impl<'a> Capture<'a> {
             Reading::Row(_) | Reading::Noise => {
                 columns.mark_gap();
                 self.count_dropped(&line.text);
+                self.doubt(line)?;
             }
         }
         self.previous_arrival = None;
         Ok(())
+    }
+
+    /// A board may print a table as it boots. If twice as many rows of another format follow, they
+    /// are the samples, and the take starts again.
+    fn doubt(&mut self, line: Line) -> Result<()> {
+        if self.held.len() < MOST_HELD {
+            self.held.push_back(line);
+        }
+        let (mistaken, least_rows) =
+            (self.recorded.samples, CONVINCING_ROWS.max(2 * self.recorded.samples));
+        if self.held.len() < least_rows || self.format(least_rows).is_none() {
+            return Ok(());
+        }
+        self.output.take().map_or(Ok(()), |(.., file)| file.discard())?;
+        let recorded = Recorded {
+            dropped_lines: self.recorded.dropped_lines + mistaken - self.held.len(),
+            first_dropped: self.first_line.take(),
+            ..Recorded::default()
+        };
+        *self = Self { held: std::mem::take(&mut self.held), recorded, ..Self::new(self.options) };
+        self.start(least_rows)
+    }
+
+    fn format(&self, least_rows: usize) -> Option<LineFormat> {
+        LineFormat::learn(self.held.iter().map(|line| &line.text[..]), least_rows)
     }
 
     fn hold(&mut self, line: Line) -> Result<()> {
@@ -97,8 +128,8 @@ impl<'a> Capture<'a> {
     }
 
     fn start(&mut self, least_rows: usize) -> Result<()> {
-        let texts = self.held.iter().map(|line| &line.text[..]);
-        let Some(format) = LineFormat::learn(texts, least_rows) else { return Ok(()) };
+        let Some(format) = self.format(least_rows) else { return Ok(()) };
+        self.first_line = self.held.front().map(|line| live::quoted(&line.text));
         let columns = Columns::new(&format, self.options, &mut self.recorded.notes)?;
         let label = self.options.label.as_deref();
         let file = TakeFile::create(&self.options.folder, label, &columns.header())?;

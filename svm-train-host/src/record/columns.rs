@@ -51,7 +51,11 @@ impl Columns {
         };
         let texts: Vec<_> = all.clone().filter(|&column| format.is_text(column)).collect();
         let only_text = (names.is_none() && texts.len() == 1).then(|| texts[0]);
-        let label = source(&options.label, with_role(Role::Label).or(only_text))
+        let sent_label = with_role(Role::Label).or(only_text);
+        if sent_label.is_some() && options.label.is_some() {
+            notes.push("--label takes the place of the labels that the board sends".into());
+        }
+        let label = source(&options.label, sent_label)
             .ok_or_else(|| Error::Setting("the board sends no labels: give --label".into()))?;
 
         let is_value = |&column: &usize| {

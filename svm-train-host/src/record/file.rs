@@ -43,6 +43,12 @@ impl TakeFile {
         self.write_line(cells.iter().map(quote).collect::<Vec<_>>().join(","))
     }
 
+    /// For a take whose rows turned out not to be samples.
+    pub fn discard(self) -> Result<()> {
+        drop(self.file);
+        fs::remove_file(&self.path).map_err(at(&self.path))
+    }
+
     pub fn write_blank(&mut self) -> Result<()> {
         self.write_line(String::new())
     }

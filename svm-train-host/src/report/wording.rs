@@ -8,6 +8,11 @@ pub fn count(number: impl TryInto<u64>) -> impl Display {
     indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
 }
 
+/// 1 row, or 12,345 rows.
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 /// A part of 1, as in 12.3%.
 pub fn percent(part: f64) -> String {
     format!("{:.1}%", 100.0 * part)
@@ -42,9 +47,9 @@ pub fn quality(value: f64, options: &Options) -> String {
 pub fn headline(scorecard: &Scorecard) -> String {
     match scorecard {
         Scorecard::Values(results) => format!(
-            "RMSE {} on {} rows (guessing the mean gives {})",
+            "RMSE {} on {} (guessing the mean gives {})",
             number(results.rmse),
-            count(results.rows),
+            counted(results.rows, "row"),
             number(results.spread)
         ),
         Scorecard::Classes(ClassResults { anomalies: Some(results), rows, .. }) => {
@@ -54,13 +59,13 @@ pub fn headline(scorecard: &Scorecard) -> String {
                 results.false_alarm_rate.map(|rate| format!("{} false alarms", percent(rate))),
             ];
             format!(
-                "{} on {} rows",
+                "{} on {}",
                 figures.into_iter().flatten().collect::<Vec<_>>().join(", "),
-                count(*rows)
+                counted(*rows, "row")
             )
         }
         Scorecard::Classes(results) => {
-            format!("{} right on {} rows", percent(results.accuracy), count(results.rows))
+            format!("{} right on {}", percent(results.accuracy), counted(results.rows, "row"))
         }
     }
 }

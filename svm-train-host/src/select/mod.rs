@@ -9,4 +9,4 @@ pub(crate) use candidates::paths;
 pub use folds::FoldMethod;
 pub(crate) use folds::Folds;
 pub use search::Trial;
-pub(crate) use search::{HeldOut, Search, loss_weights, outliers};
+pub(crate) use search::{HeldOut, loss_weights, outliers, search};

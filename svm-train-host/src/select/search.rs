@@ -6,13 +6,18 @@ use super::candidates::{Candidate, Path};
 use super::folds::{FoldMethod, Folds};
 use crate::examples::Targets;
 use crate::fit::Fitter;
+use crate::gram::Products;
+use crate::job::Job;
 use crate::machine::{Machine, decide};
 use crate::options::Metric;
 use crate::progress::{Monitor, Stage};
+use crate::scale::{Scaler, Scaling};
 use crate::solve::Formulation;
 use crate::statistics::{gaussian, mean, spaced};
 use crate::{Error, Examples, Options, Result, Rows};
 use rayon::prelude::*;
+use std::sync::Arc;
+use svm_infer::format::KernelKind;
 
 /// Folds train on at most this many rows, and are judged on at most a third as many.
 const MOST_ROWS: usize = 16_000;
@@ -58,11 +63,36 @@ impl HeldOut {
     }
 }
 
-pub(crate) struct Search<'a> {
-    pub examples: &'a Examples,
-    pub folds: &'a Folds,
-    pub options: &'a Options,
-    pub monitor: &'a Monitor<'a>,
+struct Search<'a> {
+    examples: &'a Examples,
+    folds: &'a Folds,
+    options: &'a Options,
+    monitor: &'a Monitor<'a>,
+    /// With these, the examples' rows are stand-ins.
+    products: Option<Arc<Products>>,
+}
+
+/// All candidates that could be fitted, the best first; none if the rows are too few to split.
+pub(crate) fn search(job: &Job<'_>, paths: &[Path]) -> Result<Vec<Trial>> {
+    let Job { examples, ref folds, options, monitor, .. } = *job;
+    let search = Search { examples, folds, options, monitor, products: None };
+    // Anomaly detection is judged on made-up rows, and unscaled rows' products can cancel.
+    if matches!(examples.targets, Targets::Unknown)
+        || options.scaling == Scaling::None
+        || !Products::suit(&examples.rows)
+    {
+        return search.run(paths);
+    }
+    // All folds then share one scaler, which sees no labels.
+    let products =
+        Products::new(&Scaler::for_training(options.scaling, examples).apply(&examples.rows));
+    Search {
+        examples: &Examples { rows: products.stand_ins(), ..examples.clone() },
+        options: &Options { scaling: Scaling::None, ..options.clone() },
+        products: Some(Arc::new(products)),
+        ..search
+    }
+    .run(paths)
 }
 
 /// One fold's data.
@@ -74,8 +104,7 @@ struct Split {
 }
 
 impl Search<'_> {
-    /// All candidates that could be fitted, the best first; none if the rows are too few to split.
-    pub fn run(&self, paths: &[Path]) -> Result<Vec<Trial>> {
+    fn run(&self, paths: &[Path]) -> Result<Vec<Trial>> {
         let candidates = paths.iter().flat_map(|path| {
             path.formulations
                 .iter()
@@ -187,7 +216,9 @@ impl Search<'_> {
             folds.iter().filter_map(|&fold| self.split(fold, most_rows)).collect();
         let fitters: Vec<Fitter<'_>> = splits
             .iter()
-            .map(|split| Fitter::trial(&split.train, self.options, self.monitor))
+            .map(|split| {
+                Fitter::trial(&split.train, self.options, self.monitor).with(self.products.clone())
+            })
             .collect();
         let paths: Vec<&[Trial]> =
             racing.chunk_by(|a, b| a.candidate.kernel == b.candidate.kernel).collect();
@@ -197,10 +228,17 @@ impl Search<'_> {
          -> Result<Vec<(HeldOut, usize)>> {
             let formulations: Vec<_> =
                 path.iter().map(|trial| trial.candidate.formulation).collect();
-            let fits = fitter.fit_path(path[0].candidate.kernel, &formulations)?;
+            let mut kernel = path[0].candidate.kernel;
+            let is_linear = kernel.kind == KernelKind::Linear;
+            // Stand-ins add up to no weight vector, and a polynomial of degree 1 needs none.
+            if is_linear && self.products.is_some() {
+                kernel.kind = KernelKind::Polynomial;
+            }
+            let vectors = |machine: &Machine| if is_linear { 0 } else { machine.vectors.len() };
+            let fits = fitter.fit_path(kernel, &formulations)?;
             Ok(fits
                 .iter()
-                .map(|fit| (self.judge(&fit.machine, split, &weights), fit.machine.vectors.len()))
+                .map(|fit| (self.judge(&fit.machine, split, &weights), vectors(&fit.machine)))
                 .collect())
         };
         let results: Vec<(usize, Result<Vec<_>>)> = paths
@@ -258,7 +296,8 @@ impl Search<'_> {
     }
 
     fn judge(&self, machine: &Machine, split: &Split, weights: &[f64]) -> HeldOut {
-        let (scores, shape) = (machine.scores(&split.probes), machine.shape());
+        let (scores, shape) =
+            (machine.scores_with(&split.probes, self.products.as_ref()), machine.shape());
         let (scores, made_up) = scores.split_at(split.held.len() * shape.outputs());
         let mut own = HeldOut { rows: split.held.clone(), ..HeldOut::default() };
         for (&row, scores) in split.held.iter().zip(scores.chunks(shape.outputs())) {

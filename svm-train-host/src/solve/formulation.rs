@@ -74,12 +74,7 @@ impl Problem {
         use Formulation::*;
         let (mut variables, mut targets) = (Vec::new(), Vec::new());
         for sample in samples {
-            let row = solver.rows.row(sample.row);
-            let diagonal = if solver.gram.kernel.kind == svm_infer::format::KernelKind::Rbf {
-                1.0
-            } else {
-                solver.gram.kernel.value(row, row)
-            };
+            let diagonal = solver.gram.diagonal(solver.rows.row(sample.row));
             if diagonal.abs() > 1e25 {
                 return Err(Error::Data("the kernel's values overflow: use --scale standard, or a lower --gamma or --degree".into()));
             }

@@ -1,7 +1,7 @@
 //! What the user should know about a trained model, each with what to do.
 
 use crate::summary::weak_classes;
-use crate::terminal::{count, number, percent};
+use crate::terminal::{count, percent};
 use svm_train_host::{ClassWeights, KernelKind, Options, Precision, Scorecard, Task, Trained};
 
 /// A model past this is told about `--budget`.
@@ -21,7 +21,7 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
         } else {
             String::new()
         };
-        advice.push(format!("{unit} {} was left out{others}: {name} is {}, so far from the others that it would flatten them", first.row + 1, number(first.value)));
+        advice.push(format!("{unit} {} was left out{others}: {name} is {}, so far from the others that it would flatten them", first.row + 1, first.value as f32));
     }
     if !trained.rescued.is_empty() {
         advice.push(format!(
@@ -36,11 +36,21 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
         .map(|own| own.0.as_str())
         .collect();
     if !ignored.is_empty() {
-        advice.push(format!(
-            "{} features never vary and are ignored: {}",
-            ignored.len(),
-            ignored[..ignored.len().min(8)].join(", ")
-        ));
+        advice.push(format!("features that never vary are ignored: {}", first_few(&ignored)));
+    }
+    // An f32 has 24 bits, so these vary by a few of its steps at most.
+    let is_coarse = |(centre, factor): (&f32, &f32)| {
+        centre.abs() * if *factor == 0.0 { 1.0 } else { *factor } > (1 << 20) as f32
+    };
+    let scales = machine.scaler.centres.iter().zip(&machine.scaler.factors);
+    let coarse: Vec<&str> = features
+        .iter()
+        .zip(scales)
+        .filter(|own| is_coarse(own.1))
+        .map(|own| own.0.as_str())
+        .collect();
+    if !coarse.is_empty() && trained.model.device.layout.is_none() {
+        advice.push(format!("inputs keep only seven digits, which hides small changes in {}: take the large offset off, here and in the firmware", first_few(&coarse)));
     }
 
     let gamma_is_open = options.gamma.is_none() && options.kernel != Some(KernelKind::Linear);
@@ -95,4 +105,11 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
         advice.push(format!("the model is large ({} bytes): --budget 4KiB{fixed} learns a small one, and --sweep shows the choice", count(bytes)));
     }
     advice
+}
+
+fn first_few(names: &[&str]) -> String {
+    match names.split_at_checked(8) {
+        Some((first, [_, ..])) => format!("{} and {} more", first.join(", "), names.len() - 8),
+        _ => names.join(", "),
+    }
 }

@@ -1,5 +1,6 @@
 //! `microsvm export`
 
+use crate::output::{self, Kind};
 use crate::terminal::{Output, line, note};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -64,31 +65,36 @@ pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
     let model = SavedModel::open(&arguments.model)?;
     let (device, address) = (&model.device, arguments.address.unwrap_or_default());
     let core = arguments.core.unwrap_or(Core::M0);
-    let one = |bytes: Vec<u8>| vec![(arguments.output.clone(), bytes)];
+    let checked = |path: PathBuf, kind: Kind, bytes: Vec<u8>| {
+        output::check(&path, kind, [arguments.model.as_path()].into_iter()).map(|()| (path, bytes))
+    };
+    let one = |kind: Kind, bytes: Vec<u8>| checked(arguments.output.clone(), kind, bytes);
     let files = match arguments.to {
-        Form::Bin => one(device.bytes().to_vec()),
-        Form::Rust => one(export::rust(&model, core)?.into()),
+        Form::Bin => vec![one(Kind::DeviceSection, device.bytes().to_vec())?],
+        Form::Rust => vec![one(Kind::Source, export::rust(&model, core)?.into())?],
         Form::C => {
             let ExportArguments { float_abi, any_kernel, output: folder, .. } = arguments;
             let (name, float_abi, any_kernel) = (arguments.name.clone(), *float_abi, *any_kernel);
-            let files = CLibrary { core, float_abi, name, any_kernel }.files(&model)?;
+            let mut library = CLibrary { core, float_abi, name, any_kernel };
+            library.share(folder, &model)?.iter().for_each(note);
+            let files = library.files(&model)?;
             std::fs::create_dir_all(folder)
                 .with_context(|| format!("{}: the folder could not be made", folder.display()))?;
             files.into_iter().map(|(name, bytes)| (folder.join(name), bytes)).collect()
         }
-        Form::Hex => one(export::hex(device, address)?.into()),
-        Form::Uf2 => one(export::uf2(device, address, arguments.family)?),
+        Form::Hex => vec![one(Kind::Hex, export::hex(device, address)?.into())?],
+        Form::Uf2 => vec![one(Kind::Uf2, export::uf2(device, address, arguments.family)?)?],
         Form::Libsvm => {
             let files = export::libsvm::files(&model)?;
             files.notes.iter().for_each(note);
             let mut range = arguments.output.clone().into_os_string();
             range.push(".range");
-            [one(files.model.into()), vec![(range.into(), files.range.into())]].concat()
+            vec![
+                one(Kind::Libsvm, files.model.into())?,
+                checked(range.into(), Kind::Range, files.range.into())?,
+            ]
         }
     };
-    for (path, _) in &files {
-        crate::output::check(path, [arguments.model.as_path()].into_iter())?;
-    }
     files.iter().try_for_each(|(path, bytes)| write_atomically(path, bytes))?;
     let names: Vec<_> = files.iter().map(|file| file.0.display().to_string()).collect();
     out.print(&json!({ "files": names }), |out| {

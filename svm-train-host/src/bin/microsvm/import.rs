@@ -1,7 +1,8 @@
 //! `microsvm import`
 
 use crate::arguments::DataArguments;
-use crate::terminal::{self, Output, count, line, note};
+use crate::output::Kind;
+use crate::terminal::{self, Output, counted, line, note};
 use crate::{data, inspect, summary, train_arguments};
 use anyhow::{Result, anyhow};
 use clap::Args;
@@ -9,6 +10,7 @@ use serde_json::json;
 use std::path::PathBuf;
 use svm_train_host::emulate::Core;
 use svm_train_host::import::{Format, Imported, Probabilities};
+use svm_train_host::read::LabelSource;
 use svm_train_host::{
     Budget, Decision, Error, Examples, Options, Precision, SavedModel, Task, Trainer,
 };
@@ -62,7 +64,7 @@ pub struct ImportArguments {
 pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
     let sources =
         [&arguments.file].into_iter().chain(&arguments.range).chain(&arguments.data.paths);
-    crate::output::check(&arguments.output, sources.map(PathBuf::as_path))?;
+    crate::output::check(&arguments.output, Kind::Model, sources.map(PathBuf::as_path))?;
     let probabilities = match (arguments.probability, arguments.no_probability) {
         (true, _) => Probabilities::Keep,
         (_, true) => Probabilities::Drop,
@@ -123,12 +125,22 @@ pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
         line(text, "Rule", rule(machine.decision))?;
         if let Some((examples, labels)) = examples.as_ref().zip(labels) {
             let rows = examples.rows();
+            let source = labels
+                .as_ref()
+                .map_or("no labels, so figures compare with the imported model".into(), |source| {
+                    format!("labels from {source}")
+                });
             line(
                 text,
                 "Data",
-                format!("{} rows of {} features{labels}", count(rows.len()), rows.width()),
+                format!(
+                    "{} of {}; {source}",
+                    counted(rows.len(), "row"),
+                    counted(rows.width(), "feature")
+                ),
             )?;
-            result(&model, examples).iter().try_for_each(|result| line(text, "Result", result))?;
+            let result = labels.as_ref().and_then(|_| result(&model, examples));
+            result.iter().try_for_each(|result| line(text, "Result", result))?;
         }
         summary::conversion(text, conversion.shrinking.as_ref(), conversion.agreement, &options)?;
         inspect::needs(text, &model.device)?;
@@ -136,11 +148,11 @@ pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
     })
 }
 
-/// The examples, and the summary's words on where their labels came from.
+/// The examples, and where their labels came from.
 fn read_examples(
     arguments: &ImportArguments,
     imported: &mut Imported,
-) -> Result<Option<(Examples, String)>> {
+) -> Result<Option<(Examples, Option<LabelSource>)>> {
     let options = arguments.data.options();
     if arguments.data.paths.is_empty() {
         let names =
@@ -154,8 +166,7 @@ fn read_examples(
         return Ok(None);
     }
     let data = data::read(&arguments.data.paths, &imported.read_options(options))?;
-    let labels = data.label_source.as_ref().map(|source| format!("; labels from {source}"));
-    let labels = labels.unwrap_or("; no labels, so figures compare with the imported model".into());
+    let labels = data.label_source.clone();
     Ok(Some((imported.adopt(data)?, labels)))
 }
 
@@ -164,8 +175,10 @@ fn read_examples(
 fn result(model: &SavedModel, examples: &Examples) -> Option<String> {
     // The data of a one-class model often have labels that mean something else.
     let telling = model.device.shape.decision != Decision::Anomaly;
-    let evaluation = telling.then(|| model.evaluate(examples, &[]).ok())??;
-    Some(summary::headline(&evaluation.scorecard))
+    Some(match telling.then(|| model.evaluate(examples, &[]))? {
+        Ok(evaluation) => summary::headline(&evaluation.scorecard),
+        Err(error) => format!("none, as {error}"),
+    })
 }
 
 fn rule(decision: Decision) -> &'static str {

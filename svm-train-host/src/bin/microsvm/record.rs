@@ -15,6 +15,8 @@ use std::time::Duration;
 use svm_train_host::read::{self, Layout, ReadOptions};
 use svm_train_host::record::{End, RecordOptions, Recorded, record};
 
+const MOST_BANNER_LINES: usize = 100;
+
 #[derive(Args)]
 #[command(after_help = "\
 The board prints one sample a line, as 0.1,-0.9,0.2 or ax:0.1,ay:-0.9,az:0.2. Each run makes a
@@ -70,6 +72,12 @@ pub fn run(arguments: &RecordArguments, out: &mut Output) -> Result<()> {
     let (recorded, end) = record(&options, watcher()?)?;
     recorded.notes.iter().for_each(note);
     summarise(&recorded, end, out)?;
+    if recorded.dropped_lines > recorded.samples.max(MOST_BANNER_LINES) {
+        bail!(
+            "{}: most lines were not like the first samples and were dropped: check --baud, and that every line has the same columns",
+            options.port
+        );
+    }
     let cause = match end {
         End::Complete | End::Interrupted => return Ok(()),
         End::Unplugged => "was unplugged",

@@ -11,7 +11,7 @@ pub fn check<'a>(path: &Path, model: &Path, inputs: impl Iterator<Item = &'a Pat
     if resolved(path).is_some_and(|path| Some(path) == resolved(model)) {
         bail!("{}: this is the model, and the report would overwrite it", path.display());
     }
-    output::check(path, inputs)
+    output::check(path, output::Kind::Page, inputs)
 }
 
 /// The one spelling of a file that need not exist yet.

@@ -1,5 +1,6 @@
 //! `microsvm train`
 
+use crate::output::Kind;
 use crate::terminal::{self, Output, line, note};
 use crate::train_arguments::TrainArguments;
 use crate::{advice, evaluate, inspect, report, summary};
@@ -14,7 +15,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     let trainer = Trainer::new(options.clone())?;
     if let Some(output) = &arguments.output {
         let inputs = arguments.data.paths.iter().chain(&arguments.test).map(PathBuf::as_path);
-        crate::output::check(output, inputs.clone())?;
+        crate::output::check(output, Kind::Model, inputs.clone())?;
         arguments.report.iter().try_for_each(|path| report::check(path, output, inputs.clone()))?;
     }
     let (examples, description) = crate::train_data::examples(arguments)?;

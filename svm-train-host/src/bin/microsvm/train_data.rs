@@ -1,6 +1,6 @@
 //! The examples that `train` learns from.
 
-use crate::terminal::{count, note};
+use crate::terminal::{count, counted, note};
 use crate::train_arguments::TrainArguments;
 use crate::{data, inspect};
 use anyhow::{Result, bail};
@@ -41,15 +41,16 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
     let Some(window) = window else {
         if arguments.task == Task::Classify {
             refuse_recordings(&data)?;
+            doubt_last_column(&data)?;
         }
         let mut examples = Examples::from_table(data)?;
         if let Some(column) = &arguments.weight_column {
             examples = examples.with_weight_column(column)?;
         }
         let size = format!(
-            "{} rows of {} features{labels}",
-            count(examples.rows().len()),
-            examples.rows().width()
+            "{} of {}{labels}",
+            counted(examples.rows().len(), "row"),
+            counted(examples.rows().width(), "feature")
         );
         return Ok((examples, vec![("Data", size)]));
     };
@@ -68,10 +69,10 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
         note(format!("{clipped} windows have samples far outside all others, which were clipped"));
     }
     let size = format!(
-        "{} samples of {} channels in {} recordings{labels}",
+        "{} samples of {} in {}{labels}",
         count(data.rows()),
-        data.channels.len(),
-        count(data.runs.len())
+        counted(data.channels.len(), "channel"),
+        counted(data.runs.len(), "recording")
     );
     let cut = format!(
         "{} of {}, with {} features each",
@@ -101,4 +102,29 @@ fn refuse_recordings(data: &read::Dataset) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// The last column is only a guess at the label, and a poor one beside a column named `class`.
+fn doubt_last_column(data: &read::Dataset) -> Result<()> {
+    let (Some(LabelSource::LastColumn(last)), Some(labels)) = (&data.label_source, &data.labels)
+    else {
+        return Ok(());
+    };
+    let (file, telling) = (&data.files[0], ["class", "target"]);
+    let is_telling = |name: &str| telling.iter().any(|word| word.eq_ignore_ascii_case(name));
+    let mut names = file.columns.iter().map(|column| &column.name);
+    let Some(other) = names.find(|name| is_telling(name) && !is_telling(last)) else {
+        return Ok(());
+    };
+    let numbers: Vec<f64> = labels.names.iter().map_while(|name| name.parse().ok()).collect();
+    if numbers.len() > 10 || numbers.iter().any(|number| number.fract() != 0.0) {
+        bail!(
+            "{}: the last column, `{last}`, holds measurements; say which has the classes, as in --label {other}",
+            file.path
+        );
+    }
+    note(format!(
+        "the labels are from the last column, `{last}`; if `{other}` holds them, say --label {other}"
+    ));
+    Ok(())
 }

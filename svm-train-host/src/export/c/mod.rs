@@ -6,6 +6,7 @@ mod source;
 use crate::emulate::{Board, Build, Core};
 use crate::error::at;
 use crate::{Error, Result, SavedModel};
+use std::path::Path;
 
 const HEADER: &str = include_str!("../../../firmware/microsvm.h");
 
@@ -34,6 +35,35 @@ pub struct CLibrary {
 }
 
 impl CLibrary {
+    /// A folder has one library, so this widens it to run the models that are there under other
+    /// names. Returns a note if it did.
+    pub fn share(&mut self, folder: &Path, model: &SavedModel) -> Result<Option<String>> {
+        let (own, mut note) = (format!("{}.h", self.checked_stem()?), None);
+        for file in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = file.file_name().to_string_lossy().into_owned();
+            if name == own || !name.starts_with("microsvm_") || !name.ends_with(".h") {
+                continue;
+            }
+            let text = std::fs::read_to_string(file.path()).map_err(at(file.path()))?;
+            match source::engine(&text) {
+                Some(engine) if engine.starts_with("Float") != model.device.shape.float => {
+                    return Err(Error::Data(format!(
+                        "{}: one library cannot run both fixed-point and f32 models: give both one --precision, or delete this model's files",
+                        file.path().display()
+                    )));
+                }
+                Some(engine) if engine != model.device.engine() && !self.any_kernel => {
+                    self.any_kernel = true;
+                    note = Some(format!(
+                        "{name} is another kind of model, so the library now runs every kind, and takes more flash"
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(note)
+    }
+
     /// Each file's name and contents. The first call for a core and engine compiles the runtime.
     pub fn files(&self, model: &SavedModel) -> Result<Vec<(String, Vec<u8>)>> {
         let (abi, stem) = (self.checked_abi()?, self.checked_stem()?);

@@ -6,6 +6,7 @@ use crate::export::words::{byte_list, c_string, identifiers, list};
 use crate::{Result, SavedModel};
 
 const INDENT: &str = "    ";
+const ENGINE: &str = "/* Engine: ";
 
 pub(super) const CMAKE: &str = r#"# include(this file), then target_link_libraries(your_firmware PRIVATE microsvm).
 # Link with -Wl,--gc-sections, so that what you do not call takes no flash.
@@ -23,6 +24,11 @@ MICROSVM_SOURCES := $(wildcard $(MICROSVM_DIR)microsvm_*.c)
 MICROSVM_CFLAGS := -I$(MICROSVM_DIR)
 MICROSVM_LIBS := $(MICROSVM_DIR)libmicrosvm.a -Wl,--gc-sections
 ";
+
+/// The engine that a model's header names.
+pub(super) fn engine(header: &str) -> Option<&str> {
+    header.lines().find_map(|line| line.strip_prefix(ENGINE)?.strip_suffix(" */"))
+}
 
 /// The header and the source. Every name in them starts with `stem`.
 pub(super) fn model(model: &SavedModel, stem: &str, core: Core) -> Result<(String, String)> {
@@ -43,7 +49,7 @@ pub(super) fn model(model: &SavedModel, stem: &str, core: Core) -> Result<(Strin
         let constants: String = identifiers(names, kind).iter().map(constant).collect();
         if names.is_empty() { constants } else { format!("\nenum {{{constants}\n}};\n") }
     };
-    let input_names = model.input_names();
+    let (input_names, engine) = (model.input_names(), device.engine());
     let (input_enum, class_enum) =
         (enumeration("input", &input_names), enumeration("class", &device.classes));
     let floats = |values: &[f32]| list(values.iter().map(|value| format!("{value:?}f")), INDENT);
@@ -73,6 +79,7 @@ static const microsvm_sensor_t own_sensor = {{{upper}_RATE_HZ, counts_per_unit, 
     }
     let header = format!(
         r#"/* Written by `microsvm export`. Export again rather than edit it. */
+{ENGINE}{engine} */
 #ifndef {upper}_H
 #define {upper}_H
 
