@@ -24,6 +24,8 @@ fn run(folder: &Folder, line: &str) -> String {
     let mut command = folder.tool(program, words);
     command
         .env("CARGO_TARGET_DIR", scratch.with_file_name("install"))
+        // The dependencies that the tests were built with need not be built again.
+        .env("CARGO_BUILD_BUILD_DIR", scratch.parent().unwrap())
         .env_remove("RUSTC_WORKSPACE_WRAPPER");
     // Unoptimised, it builds several times faster.
     command
@@ -49,6 +51,8 @@ fn check_installed(folder: &Folder, place: &str) {
 fn an_installed_binary_needs_no_checkout() {
     let table = Table::blobs(40, 2, 2, 1);
     let folder = Folder::with(&[("d.csv", &table.csv(&table.labels))]);
+    // Other tests wait for the workspace's binary, which Cargo cannot build during an install.
+    drop(folder.command(""));
     let repository = format!("microsvm-test-{}", std::process::id());
     copy(&root(), &folder.path(&repository));
     run(&folder, &format!("git init --quiet {repository}"));

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const DENY: [&str; 3] = ["--", "-D", "warnings"];
+const ALL_BUT_TRAINER: [&str; 4] = ["--workspace", "--exclude", "svm-train-host", "--tests"];
 const FIRMWARE: &str = "svm-train-host/firmware/src";
 const PROGRAMS: [&str; 3] = ["least", "library", "runner"];
 
@@ -20,21 +21,29 @@ pub fn run_all() -> Result<()> {
         .args(firmware))?;
 
     // Each of these leaves cores idle for part of its time.
-    let jobs: [fn() -> Result<()>; 3] =
-        [install_and_lint_python, lint_firmware, || run(tests().arg("--no-run"))];
+    let jobs: [fn() -> Result<()>; 3] = [install_and_lint_python, lint_firmware, build_tests];
     std::thread::scope(|scope| {
         jobs.map(|job| scope.spawn(job))
             .into_iter()
             .try_for_each(|job| job.join().expect("no panic"))
     })?;
-    run(&mut tests())
+    run(&mut tests(&ALL_BUT_TRAINER))
 }
 
 /// This lints and builds in one pass.
-fn tests() -> Command {
+fn tests(choice: &[&str]) -> Command {
     let mut command = shell::linting_cargo();
-    command.args(["test", "--workspace"]);
+    command.arg("test").args(choice);
     command
+}
+
+/// Builds the tests that need the tools, and runs the others.
+fn build_tests() -> Result<()> {
+    run(tests(&ALL_BUT_TRAINER).arg("--no-run"))?;
+    run(&mut tests(&["--workspace", "--doc"]))?;
+    // Optimising the trainer a second time would take far longer than its unit tests do.
+    let unoptimised = "profile.dev.package.svm-train-host.opt-level=0";
+    run(&mut tests(&["--package", "svm-train-host", "--lib", "--config", unoptimised]))
 }
 
 fn install_and_lint_python() -> Result<()> {

@@ -73,9 +73,9 @@ fn short_numbers_are_read_as_the_standard_library_reads_them() {
 
 #[test]
 fn rows_cross_buffer_ends_whole() {
-    let rows: String = (0..400_000).map(|row| format!("0.5,{row},a\r\n")).collect();
+    let rows: String = (0..400_000).map(|row| format!("0.5,{row}0,a\r\n")).collect();
     let data = accepted(rows, &table());
-    assert!((0..400_000).all(|row| data.values[2 * row + 1] == row as f32));
+    assert!((0..400_000).all(|row| data.values[2 * row + 1] == 10.0 * row as f32));
     assert!(data.place(399_999).ends_with("wave.csv, line 400000"));
 }
 
