@@ -3,8 +3,7 @@
 use crate::device::DeviceModel;
 use crate::emulate::{Board, Core};
 use crate::error::at;
-use crate::saved::write_atomically;
-use crate::{Error, Result};
+use crate::{Error, Result, write_atomically};
 use object::{Object, ObjectSegment};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};

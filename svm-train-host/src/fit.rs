@@ -4,10 +4,11 @@ use crate::examples::Targets;
 use crate::gram::{Gram, Products};
 use crate::machine::{Machine, Output, pairs};
 use crate::progress::{Monitor, Stage};
-use crate::scale::Scaler;
+use crate::scale::{Scaler, Scaling};
 use crate::solve::{Formulation, Problem, Sample, Solution, Solver, StopReason};
 use crate::{Error, Examples, Kernel, Options, Result, Rows, statistics};
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::sync::Arc;
 use svm_infer::format::{Decision, KernelKind};
 
@@ -42,6 +43,7 @@ pub(crate) struct Fitter<'a> {
     examples: &'a Examples,
     scaler: Scaler,
     scaled: Rows,
+    is_centred: bool,
     products: Option<Arc<Products>>,
     tolerance: f64,
     cache_bytes: usize,
@@ -58,6 +60,7 @@ impl<'a> Fitter<'a> {
             examples,
             scaler,
             scaled,
+            is_centred: options.scaling == Scaling::Standard,
             products: None,
             tolerance: options.tolerance,
             cache_bytes: options.cache_bytes,
@@ -93,10 +96,17 @@ impl<'a> Fitter<'a> {
         } else {
             vec![None]
         };
-        let gram = Gram::with(kernel, &self.scaled, self.products.as_ref());
+        let (mut gram, mut rows) =
+            (Gram::with(kernel, &self.scaled, self.products.as_ref()), Cow::Borrowed(&self.scaled));
+        // Only centred rows' products are sure not to cancel.
+        if self.is_centred && gram.multiplies_rows() && Products::suit(&self.scaled) {
+            let products = Arc::new(Products::new(&self.scaled));
+            rows = Cow::Owned(products.stand_ins());
+            gram = Gram::with(kernel, &rows, Some(&products));
+        }
         let solver = Solver {
             gram: &gram,
-            rows: &self.scaled,
+            rows: &rows,
             tolerance: self.tolerance * self.target_scale(),
             cache_bytes: self.cache_bytes,
             most_steps: if self.is_trial {

@@ -2,7 +2,7 @@
 
 use crate::examples::Targets;
 use crate::statistics::{deviation, quantile, spaced};
-use crate::{Examples, Scaling};
+use crate::{Error, Examples, Result, Scaling};
 
 /// So few far values are wild if they inflate their column enough.
 const MOST_A_COLUMN: usize = 3;
@@ -27,8 +27,40 @@ pub struct Glitch {
     pub value: f64,
 }
 
+/// Takes the rows with wild values out of `rows`, unless most of a class would go.
+pub(crate) fn remove(
+    examples: &Examples,
+    rows: &mut Vec<usize>,
+    scaling: Scaling,
+) -> Result<Vec<Glitch>> {
+    let glitches = find(examples, rows, scaling);
+    let wild: std::collections::HashSet<usize> = glitches.iter().map(|glitch| glitch.row).collect();
+    let mut surplus = vec![0isize; examples.class_count()];
+    rows.iter()
+        .for_each(|row| surplus[examples.class(*row)] += if wild.contains(row) { -1 } else { 1 });
+    if surplus.iter().any(|&surplus| surplus < 0) {
+        let names = examples.feature_names();
+        let firsts = glitches.chunk_by(|a, b| a.feature == b.feature).map(|own| &own[0]).take(5);
+        let shown: Vec<_> = firsts
+            .map(|own| {
+                format!(
+                    "{} in `{}`",
+                    own.value as f32,
+                    own.feature.map_or("the target", |feature| &names[feature])
+                )
+            })
+            .collect();
+        return Err(Error::Data(format!(
+            "too many rows to leave out have what looks like a sensor's error code ({}): fill those cells in, or choose other inputs with --channels",
+            shown.join(", ")
+        )));
+    }
+    rows.retain(|row| !wild.contains(row));
+    Ok(glitches)
+}
+
 /// Looks at `rows` of the examples. A row is kept if its class could hardly spare it.
-pub(crate) fn find(examples: &Examples, rows: &[usize], scaling: Scaling) -> Vec<Glitch> {
+fn find(examples: &Examples, rows: &[usize], scaling: Scaling) -> Vec<Glitch> {
     if rows.len() < LEAST_ROWS {
         return Vec::new();
     }
@@ -53,6 +85,7 @@ pub(crate) fn find(examples: &Examples, rows: &[usize], scaling: Scaling) -> Vec
     } else {
         None
     };
+    let is_all_normal = matches!(examples.targets, Targets::Unknown);
     let (members, mut glitches) = (examples.rows_by_class(), Vec::new());
     for (feature, values) in (0..means.len()).filter(suspect).map(of_feature).chain(targets) {
         let mut found = if feature.is_some() { beyond_a_gap(&values) } else { Vec::new() };
@@ -61,7 +94,8 @@ pub(crate) fn find(examples: &Examples, rows: &[usize], scaling: Scaling) -> Vec
         // Far values that are common in one class alone are its mark.
         let is_mark = |(&far, own): (&usize, &Vec<usize>)| {
             let others = examples.len() - own.len();
-            10 * far > own.len() && far * others > 4 * (found.len() - far) * own.len()
+            10 * far > own.len()
+                && (is_all_normal || far * others > 4 * (found.len() - far) * own.len())
         };
         if found.is_empty() || by_class.iter().zip(&members).any(is_mark) {
             found = wild(&values);
@@ -90,7 +124,9 @@ fn beyond_a_gap(values: &[f64]) -> Vec<usize> {
     let parts = |&count: &usize| {
         distances[count - 1] > GAP * distances[count]
             && (count <= values.len() / RARITY + 1
-                || distances[..count].chunk_by(|a, b| a == b).count() <= 2)
+                || distances[..count].chunk_by(|a, b| a == b).count() <= 2
+                    // Zero is more often a state, such as a motor at rest.
+                    && !distances[..count].contains(&middle.abs()))
     };
     let Some(edge) = (1..=most).rfind(parts).map(|count| distances[count]) else {
         return Vec::new();

@@ -44,7 +44,7 @@ impl Kernel {
     }
 
     /// Whether Mercer's condition is certain to hold, so that the dual is convex.
-    pub fn is_mercer(&self) -> bool {
+    pub(crate) fn is_mercer(&self) -> bool {
         match self.kind {
             KernelKind::Linear | KernelKind::Rbf => true,
             KernelKind::Polynomial => self.coef0 >= 0.0,

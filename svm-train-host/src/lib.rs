@@ -46,6 +46,7 @@
 //! Files are read by [`read::read`]; [`Layout`] turns recordings into [`Examples`];
 //! [`SavedModel::evaluate`] scores a model; [`emulate`] runs it in QEMU.
 
+mod atomic;
 mod calibrate;
 mod cholesky;
 mod cost;
@@ -84,6 +85,7 @@ mod statistics;
 mod train;
 mod window;
 
+pub use atomic::write_atomically;
 pub use device::{DeviceModel, Predictions};
 pub use error::{Error, Result};
 pub use evaluate::{AnomalyResults, ClassResults, Evaluation, Scorecard, Share, ValueResults};
@@ -96,7 +98,7 @@ pub use options::{ClassWeights, Metric, Options, Precision, Task};
 pub use progress::{Callback, Stage};
 pub use quantize::Agreement;
 pub use rows::Rows;
-pub use saved::{Notes, SavedModel, write_atomically};
+pub use saved::{Notes, SavedModel};
 pub use scale::{Scaler, Scaling};
 pub use select::{Candidate, FoldMethod, Trial};
 pub use shrink::{Budget, Contender, Shrinking};

@@ -29,9 +29,7 @@ pub(crate) fn prepare<'a>(
         Task::Regress => examples.to_mut().targets = Targets::Values(examples.numbers()?),
         Task::Classify => {}
     }
-    let glitches = crate::glitch::find(&examples, &kept, options.scaling);
-    let wild: std::collections::HashSet<usize> = glitches.iter().map(|glitch| glitch.row).collect();
-    kept.retain(|row| !wild.contains(row));
+    let glitches = crate::glitch::remove(&examples, &mut kept, options.scaling)?;
     if kept.len() < 2 {
         return Err(Error::Data(format!(
             "training needs at least two rows, and there {}",

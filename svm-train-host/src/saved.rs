@@ -4,9 +4,9 @@ use crate::device::DeviceModel;
 use crate::error::at;
 use crate::read::{Expected, Layout, ReadOptions};
 use crate::solve::Formulation;
-use crate::{Error, Kernel, Machine, Result};
+use crate::{Error, Kernel, Machine, Result, write_atomically};
 use serde::{Deserialize, Serialize};
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 use svm_infer::format::{HEADER_BYTES, Header, MAX_SECTION_BYTES, checksum};
 
@@ -133,24 +133,4 @@ impl SavedModel {
             ..options
         }
     }
-}
-
-/// Replaces the file at `path` in one step, so that a failure leaves the old one as it was.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        // Write through a link, and never swap a device such as /dev/null for a file.
-        let path = path.canonicalize().unwrap_or_else(|_| path.into());
-        if path.exists() && !path.is_file() {
-            return std::fs::write(path, bytes);
-        }
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut file = tempfile::Builder::new()
-            .prefix(".microsvm")
-            .make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(at(path))
 }

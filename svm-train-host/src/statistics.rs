@@ -33,10 +33,13 @@ pub(crate) fn length(values: &[impl Copy + Into<f64>]) -> f64 {
     values.iter().map(|&value| value.into().powi(2)).sum::<f64>().sqrt()
 }
 
-/// At most `most` of the indices below `count`, evenly spaced.
+/// At most `most` of the indices below `count`: one from each of so many equal stretches. Which one
+/// varies, or rows that take turns, as several sensors' do, could be missed altogether.
 pub(crate) fn spaced(count: usize, most: usize) -> Vec<usize> {
-    let taken = count.min(most);
-    (0..taken).map(|index| index * count / taken).collect()
+    let (taken, mut random) = (count.min(most), fastrand::Rng::with_seed(0));
+    (0..taken)
+        .map(|index| random.usize(index * count / taken..(index + 1) * count / taken))
+        .collect()
 }
 
 /// A draw from the standard normal distribution.

@@ -228,3 +228,24 @@ fn what_may_be_misread_is_named() {
     folder.fails("train m.svm -o n.svm", 1, &["this is a model"]);
     folder.fails("predict ask.csv m.svm", 1, &["not a microsvm model", "import"]);
 }
+
+#[test]
+fn rows_that_take_turns_are_all_learned_from_when_only_some_are_used() {
+    // Each class's rows alternate between its two clusters, and a budget learns from half of them.
+    let (table, test) = (Table::blobs(100_000, 2, 2, 1), Table::blobs(2000, 2, 2, 2));
+    let folder =
+        Folder::with(&[("d.csv", &table.csv(&table.labels)), ("t.csv", &test.csv(&test.labels))]);
+    let trained =
+        folder.json("train d.csv --test t.csv --gamma 0.5 --cost 0.01 --budget 400 -o m.svm");
+    assert!(
+        number(&trained["test"]["accuracy"]) > number(&trained["budget"]["exact_quality"]) - 0.02
+    );
+}
+
+#[test]
+fn error_codes_in_most_rows_are_refused() {
+    let mut table = Table::blobs(600, 5, 2, 1);
+    (0..600).filter(|row| row % 7 < 5).for_each(|row| table.values[5 * row + row % 7] = -9999.0);
+    let folder = Folder::with(&[("d.csv", &table.csv(&table.labels))]);
+    folder.fails("train d.csv -o m.svm", 1, &["d.csv", "-9999 in `f1`"]);
+}

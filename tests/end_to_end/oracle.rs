@@ -130,3 +130,36 @@ fn both_regressions_agree() {
         }
     }
 }
+
+#[test]
+fn wide_rows_give_through_a_table_of_products_what_they_do_without() {
+    // Values of ±1 in equal numbers are their own standard scores, and only scaled rows get a table.
+    let (mut table, mut random) = (Table::blobs(300, 200, 3, 1), fastrand::Rng::with_seed(1));
+    for column in 0..200 {
+        let mut rows: Vec<usize> = (0..300).collect();
+        random.shuffle(&mut rows);
+        rows.sort_by(|&a, &b| {
+            table.values[200 * a + column].total_cmp(&table.values[200 * b + column])
+        });
+        for (rank, row) in rows.into_iter().enumerate() {
+            table.values[200 * row + column] = if rank < 150 { -1.0 } else { 1.0 };
+        }
+    }
+    let folder = Folder::with(&[("d.csv", &table.csv(&table.labels))]);
+    let both = |flags: &str| {
+        ["standard", "none"]
+            .map(|scale| folder.json(&format!("train d.csv -o m.svm --scale {scale} {flags}")))
+    };
+    for flags in
+        ["--cost 2", "--kernel poly --coef0 1 --cost 2", "--task regress --nu 0.5 --cost 2"]
+    {
+        let [with, without] = both(&format!("--gamma 0.005 {flags}"))
+            .map(|run| number(&run["problems"][0]["objective"]));
+        assert!((with / without - 1.0).abs() < 1e-4, "{flags}: {with} for {without}");
+    }
+    for kernel in ["linear", "rbf"] {
+        let [with, without] = both(&format!("--kernel {kernel}"))
+            .map(|run| number(&run["validation"]["trials"][0]["loss"]));
+        assert!((with - without).abs() < 0.02, "{kernel}: {with} for {without}");
+    }
+}

@@ -127,6 +127,13 @@ fn numbers_printed_at_start_up_are_not_taken_for_the_samples() {
     );
     assert_eq!(folder.json("check data")["rows"], 100);
 
+    let named = record(
+        &folder,
+        "--label a --columns t,ax,ay --samples 100",
+        boot.clone() + &rows(0..100, 1.0),
+    );
+    assert_eq!(named["samples"], 100);
+
     let flags = ["--label", "b", "--timeout", "0.5"];
     let late_change = Session::start(&folder, flags).send(boot.repeat(5) + &headed(150));
     failed(late_change.end(), 1, &["most lines"]);

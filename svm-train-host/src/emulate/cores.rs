@@ -40,7 +40,7 @@ pub struct Board {
 
 impl Board {
     /// The largest model that every board has room for.
-    pub const MODEL_BYTES: usize = 16 << 20;
+    pub(crate) const MODEL_BYTES: usize = 16 << 20;
 
     /// The linker's description of the memory.
     pub fn memory_map(&self) -> String {

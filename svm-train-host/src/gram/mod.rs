@@ -67,6 +67,11 @@ impl Gram {
         Self { kernel, origin, differences, products }
     }
 
+    /// Whether each value comes from the product of two rows.
+    pub fn multiplies_rows(&self) -> bool {
+        self.kernel.kind != KernelKind::Linear && !self.differences
+    }
+
     /// K(row, row) in f64.
     pub fn diagonal(&self, row: &[f32]) -> f64 {
         match &self.products {

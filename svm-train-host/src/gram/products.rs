@@ -1,4 +1,4 @@
-//! The dot product of every two rows, for many fits to the same wide rows.
+//! The dot product of every two rows, for fitting wide rows.
 //!
 //! A kernel value then costs a look-up, whatever the width. Rows are passed round as stand-ins: one
 //! value each, their place in the table.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Expected, Job, Layout, report::list, roles};
 
 /// More columns than this cannot be the channels of one sample.
-const MOST_CHANNELS: usize = 32;
+const MOST_CHANNELS: usize = svm_infer::format::Windowing::MAX_CHANNELS as usize;
 
 /// A channel that a file offers.
 #[derive(Clone)]

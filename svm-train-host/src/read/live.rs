@@ -4,7 +4,9 @@ use super::cell::{self, Mark};
 use super::dialect::{Cells, Dialect, Separator};
 use super::header::{Kind, Shape, heading_names};
 use super::lines::{self, Line};
-use super::{ReadOptions, Role, clock, labels, roles};
+use super::{ReadOptions, clock, labels, roles};
+pub use cell::quoted;
+pub use roles::by_name as role;
 
 /// The last lines, which are past any banner, choose the separator.
 const VOTERS: usize = 12;
@@ -111,11 +113,6 @@ impl LineFormat {
     }
 }
 
-/// The role that a column's name gives it.
-pub fn role(name: &str) -> Option<Role> {
-    roles::by_name(name)
-}
-
 /// A name that two of these columns have.
 pub fn repeated(names: &[String]) -> Option<&String> {
     let is_repeat = |&at: &usize| names[..at].iter().any(|name| roles::same(name, &names[at]));
@@ -126,9 +123,4 @@ pub fn repeated(names: &[String]) -> Option<&String> {
 pub fn name_fault(name: &str) -> Option<String> {
     let unprintable = || format!("{name:?} has a character that cannot be printed");
     labels::fault(name.as_bytes()).or_else(|| name.contains(char::is_control).then(unprintable))
-}
-
-/// A line as messages quote it.
-pub fn quoted(line: &[u8]) -> String {
-    cell::quoted(line)
 }

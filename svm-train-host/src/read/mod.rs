@@ -36,7 +36,7 @@ use std::path::{Path, PathBuf};
 
 pub use dataset::{Categories, Dataset, LabelSource};
 pub use error::ReadError;
-pub use labels::label_key;
+pub(crate) use labels::label_key;
 pub use report::{ColumnReport, FileReport, Format, Role, Skip};
 
 use batches::Drain;
@@ -45,15 +45,15 @@ use lines::Lines;
 use sheet::Sheet;
 
 /// The most rows in all files together.
-pub const MAX_ROWS: usize = 50_000_000;
+const MAX_ROWS: usize = 50_000_000;
 /// The most columns in a file, and the largest LIBSVM index.
-pub const MAX_COLUMNS: usize = 10_000;
+const MAX_COLUMNS: usize = svm_infer::format::MAX_FEATURES;
 /// The longest line of delimited or LIBSVM text.
-pub const MAX_LINE_BYTES: usize = 1 << 20;
+const MAX_LINE_BYTES: usize = 1 << 20;
 /// The most values (rows times channels) in all files together.
-pub const MAX_VALUES: usize = 1 << 30;
+const MAX_VALUES: usize = 1 << 30;
 /// The largest JSON file.
-pub const MAX_JSON_BYTES: usize = 256 << 20;
+const MAX_JSON_BYTES: usize = 256 << 20;
 
 /// What the user, or an existing model, says about the files.
 #[derive(Clone, Debug, Default)]

@@ -185,9 +185,9 @@ impl<'a> Planner<'a> {
         {
             return;
         }
-        let label = options.label.as_deref().unwrap_or("label");
-        let label =
-            self.names.iter().position(|name| same(name, label)).unwrap_or(self.names.len() - 1);
+        let label = self
+            .called(options.label.as_deref().unwrap_or("label"))
+            .unwrap_or(self.names.len() - 1);
         let mut inputs = self.having(Role::Channel);
         inputs.retain(|&column| column != label);
         let counts = |&column: &usize| {
@@ -206,19 +206,25 @@ impl<'a> Planner<'a> {
         self.watched.extend(counter.map(|column| (column, Watch::RowNumber)));
     }
 
+    fn named(&self, name: &str) -> Option<usize> {
+        let exact = self.names.iter().position(|own| own == name.trim());
+        exact.or_else(|| self.names.iter().position(|own| same(own, name)))
+    }
+
+    /// The column of this name, or of this number from 1.
+    fn called(&self, given: &str) -> Option<usize> {
+        let number = given.trim().trim_start_matches("column ").parse::<usize>().ok();
+        self.named(given).or(number.filter(|n| (1..=self.names.len()).contains(n)).map(|n| n - 1))
+    }
+
     fn find_label(&mut self) -> Result<(), String> {
         let options = self.job.options;
-        let find = |name: &str| {
-            let exact = self.names.iter().position(|n| n == name.trim());
-            exact.or_else(|| self.names.iter().position(|n| same(n, name)))
-        };
+        let find = |name: &str| self.named(name);
         let called_label = find("label").filter(|_| !self.is_asked_for("label"));
         let label = match options.label.as_deref() {
             Some(LabelSource::FILE | LabelSource::FOLDER) => None,
             Some(given) => {
-                let number = given.trim().trim_start_matches("column ").parse::<usize>().ok();
-                let found = find(given)
-                    .or(number.filter(|n| (1..=self.names.len()).contains(n)).map(|n| n - 1));
+                let found = self.called(given);
                 if found.is_none() && (options.need_labels || options.expect.is_none()) {
                     let columns = if self.named {
                         format!("the columns are {}", list(&self.names))

@@ -13,7 +13,15 @@ use std::time::{Duration, Instant};
 const CONVINCING_ROWS: usize = 8;
 const FEWEST_ROWS: usize = 2;
 /// Lines held while the format is unknown or in doubt.
-const MOST_HELD: usize = 64;
+const MOST_HELD: usize = 3 * MOST_BOOT_ROWS;
+const MOST_BOOT_ROWS: usize = 32;
+
+/// What a take starts from.
+struct Start {
+    format: LineFormat,
+    columns: Columns,
+    notes: Vec<String>,
+}
 
 pub struct Capture<'a> {
     options: &'a RecordOptions,
@@ -87,14 +95,16 @@ impl<'a> Capture<'a> {
     /// A board may print a table as it boots. If twice as many rows of another format follow, they
     /// are the samples, and the take starts again.
     fn doubt(&mut self, line: Line) -> Result<()> {
-        if self.held.len() < MOST_HELD {
-            self.held.push_back(line);
-        }
-        let (mistaken, least_rows) =
-            (self.recorded.samples, CONVINCING_ROWS.max(2 * self.recorded.samples));
-        if self.held.len() < least_rows || self.format(least_rows).is_none() {
+        let mistaken = self.recorded.samples;
+        if mistaken > MOST_BOOT_ROWS {
             return Ok(());
         }
+        self.keep(line);
+        let least_rows = CONVINCING_ROWS.max(2 * mistaken);
+        if !matches!(self.learn(least_rows), Ok(Some(_))) {
+            return Ok(());
+        }
+        // The columns are learned again, as they may take their names from the newest take.
         self.output.take().map_or(Ok(()), |(.., file)| file.discard())?;
         let recorded = Recorded {
             dropped_lines: self.recorded.dropped_lines + mistaken - self.held.len(),
@@ -102,38 +112,47 @@ impl<'a> Capture<'a> {
             ..Recorded::default()
         };
         *self = Self { held: std::mem::take(&mut self.held), recorded, ..Self::new(self.options) };
-        self.start(least_rows)
+        self.learn(least_rows)?.map_or(Ok(()), |start| self.start(start))
     }
 
-    fn format(&self, least_rows: usize) -> Option<LineFormat> {
-        LineFormat::learn(self.held.iter().map(|line| &line.text[..]), least_rows)
+    /// Returns the line that had to make room.
+    fn keep(&mut self, line: Line) -> Option<Line> {
+        self.held.push_back(line);
+        (self.held.len() > MOST_HELD).then(|| self.held.pop_front())?
     }
 
     fn hold(&mut self, line: Line) -> Result<()> {
-        if self.held.len() == MOST_HELD
-            && let Some(oldest) = self.held.pop_front().filter(|line| !line.text.is_empty())
-        {
+        if let Some(oldest) = self.keep(line).filter(|line| !line.text.is_empty()) {
             self.count_dropped(&oldest.text);
         }
-        self.held.push_back(line);
-        self.start(CONVINCING_ROWS)
+        match self.learn(CONVINCING_ROWS) {
+            // Rows that do not suit the options may be a boot table's.
+            Err(_) if self.held.len() < MOST_HELD => Ok(()),
+            learned => learned?.map_or(Ok(()), |start| self.start(start)),
+        }
     }
 
     /// For when no more rows can be waited for. Tells whether there are samples.
     pub fn start_with_few_rows(&mut self) -> Result<bool> {
         if self.output.is_none() {
-            self.start(FEWEST_ROWS)?;
+            self.learn(FEWEST_ROWS)?.map_or(Ok(()), |start| self.start(start))?;
         }
         Ok(self.output.is_some())
     }
 
-    fn start(&mut self, least_rows: usize) -> Result<()> {
-        let Some(format) = self.format(least_rows) else { return Ok(()) };
-        self.first_line = self.held.front().map(|line| live::quoted(&line.text));
-        let columns = Columns::new(&format, self.options, &mut self.recorded.notes)?;
+    fn learn(&self, least_rows: usize) -> Result<Option<Start>> {
+        let texts = self.held.iter().map(|line| &line.text[..]);
+        let Some(format) = LineFormat::learn(texts, least_rows) else { return Ok(None) };
+        let mut notes = Vec::new();
+        let columns = Columns::new(&format, self.options, &mut notes)?;
+        Ok(Some(Start { format, columns, notes }))
+    }
+
+    fn start(&mut self, Start { format, columns, notes }: Start) -> Result<()> {
         let label = self.options.label.as_deref();
         let file = TakeFile::create(&self.options.folder, label, &columns.header())?;
-        self.recorded.file = Some(file.path.clone());
+        self.first_line = self.held.front().map(|line| live::quoted(&line.text));
+        (self.recorded.file, self.recorded.notes) = (Some(file.path.clone()), notes);
         self.output = Some((format, columns, file));
         std::mem::take(&mut self.held).into_iter().try_for_each(|line| self.take(line))
     }

@@ -4,16 +4,16 @@
 
 use super::candidates::{Candidate, Path};
 use super::folds::{FoldMethod, Folds};
+use super::loss::{loss_weights, outliers};
 use crate::examples::Targets;
 use crate::fit::Fitter;
 use crate::gram::Products;
 use crate::job::Job;
 use crate::machine::{Machine, decide};
-use crate::options::Metric;
 use crate::progress::{Monitor, Stage};
 use crate::scale::{Scaler, Scaling};
 use crate::solve::Formulation;
-use crate::statistics::{gaussian, mean, spaced};
+use crate::statistics::{mean, spaced};
 use crate::{Error, Examples, Options, Result, Rows};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -86,8 +86,9 @@ pub(crate) fn search(job: &Job<'_>, paths: &[Path]) -> Result<Vec<Trial>> {
     // All folds then share one scaler, which sees no labels.
     let products =
         Products::new(&Scaler::for_training(options.scaling, examples).apply(&examples.rows));
+    let examples = Examples { rows: products.stand_ins(), ..examples.clone() };
     Search {
-        examples: &Examples { rows: products.stand_ins(), ..examples.clone() },
+        examples: &examples,
         options: &Options { scaling: Scaling::None, ..options.clone() },
         products: Some(Arc::new(products)),
         ..search
@@ -154,7 +155,10 @@ impl Search<'_> {
         if let Some(candidate) = racing.first().and_then(|best| self.beyond(best.candidate, paths))
         {
             let mut further = vec![Trial::new(candidate)];
-            self.round(&mut further, &(0..self.folds.count()).collect::<Vec<_>>(), most_rows)?;
+            // If it cannot be fitted, the winner stands.
+            let _ =
+                self.round(&mut further, &(0..self.folds.count()).collect::<Vec<_>>(), most_rows);
+            self.monitor.check()?;
             racing.extend(further);
             racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
         }
@@ -338,40 +342,4 @@ impl Trial {
         self.held_out.append(held_out);
         self.loss = mean(self.held_out.losses.iter().copied());
     }
-}
-
-/// How much each row's loss counts; the mean is 1.
-pub(crate) fn loss_weights(examples: &Examples, metric: Metric) -> Vec<f64> {
-    let mut totals = vec![0.0; examples.class_count()];
-    (0..examples.len()).for_each(|row| totals[examples.class(row)] += examples.weight(row));
-    let weight = |row: usize| {
-        examples.weight(row)
-            / if metric == Metric::BalancedAccuracy { totals[examples.class(row)] } else { 1.0 }
-    };
-    let typical = mean((0..examples.len()).map(weight));
-    (0..examples.len()).map(|row| weight(row) / typical).collect()
-}
-
-/// Stand-ins for the anomalies that training never sees: rows with half their features taken from
-/// another row, which falls between clusters, and rows with noise, which falls outside them.
-pub(crate) fn outliers(rows: &Rows, count: usize, random: &mut fastrand::Rng) -> Rows {
-    let spreads = rows.deviations(&rows.means());
-    let mut values = Vec::new();
-    for index in 0..count {
-        let (own, other, noise) = (
-            rows.row(random.usize(..rows.len())),
-            rows.row(random.usize(..rows.len())),
-            2.0 * random.f64(),
-        );
-        for ((&own, &other), spread) in own.iter().zip(other).zip(&spreads) {
-            values.push(if index % 2 == 0 {
-                own + (noise * spread * gaussian(random)) as f32
-            } else if random.bool() {
-                own
-            } else {
-                other
-            });
-        }
-    }
-    Rows::new(values, rows.width())
 }

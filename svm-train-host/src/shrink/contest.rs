@@ -24,8 +24,6 @@ use svm_infer::format::Decision;
 
 /// More folds are used until this many rows have been held out.
 const ENOUGH_HELD_OUT: usize = 2400;
-/// Larger data gain nothing from the soft manner.
-const SMALL_DATA: usize = 10_000;
 /// Steps between chances to cancel.
 const STRETCH: usize = 250;
 
@@ -94,8 +92,7 @@ impl<'a> Contest<'a> {
                 None => (teacher, (0..train.len()).collect()),
             };
             let lesson = |manner| Lesson::new(&train, machine, &support, &scaler, manner, seed);
-            let soft_lesson = (examples.len() < SMALL_DATA && examples.classes().is_some())
-                .then(|| lesson(Manner::Soft));
+            let soft_lesson = Manner::soft_suits(examples).then(|| lesson(Manner::Soft));
             Ok(Fold {
                 lesson: lesson(Manner::Sharp),
                 soft_lesson,

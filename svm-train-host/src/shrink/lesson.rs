@@ -17,6 +17,9 @@ pub(super) enum Manner {
 }
 
 const COPIES: usize = 8;
+/// Larger data gain nothing from the soft manner; and the copies of wide data would take gigabytes.
+const MOST_SOFT_ROWS: usize = 10_000;
+const MOST_SOFT_VALUES: usize = 1_500_000;
 /// In standard deviations of each feature.
 const NOISE: f64 = 0.25;
 
@@ -62,6 +65,14 @@ pub(super) struct Lesson {
     pub loss: Loss,
     /// The teacher's support vectors, standardised, by class.
     pub support: Vec<Rows>,
+}
+
+impl Manner {
+    pub fn soft_suits(examples: &Examples) -> bool {
+        examples.classes().is_some()
+            && examples.len() < MOST_SOFT_ROWS
+            && examples.rows.values().len() <= MOST_SOFT_VALUES
+    }
 }
 
 impl Lesson {

@@ -156,7 +156,7 @@ impl<'a> Planner<'a> {
         // A large budget can overfit, so a quarter of the vectors competes too.
         let roomy = |plan: &&Plan| {
             plan.shape.vectors as usize * 16 > self.examples.len().min(self.most_vectors * 4)
-                && plan.shape.vectors >= 16 * self.classes()
+                && plan.shape.vectors >= 8 * self.classes()
         };
         let smaller: Vec<Plan> = plans
             .iter()

@@ -9,6 +9,8 @@ use crate::simd::{self, dispatched, fma};
 use pulp::Simd;
 
 const BATCH: usize = 128;
+/// Batches that stay in the first-level cache together.
+const RUN: usize = 32;
 const WEIGHT_DECAY: f32 = 3e-7;
 
 /// One value for each row of a batch.
@@ -165,21 +167,25 @@ impl Student {
         rows: &[usize],
         pass: &mut Scratch,
     ) -> Vec<f32> {
-        for (place, &row) in (0..BATCH).zip(rows) {
-            pass.inputs
-                .iter_mut()
-                .zip(inputs.row(row))
-                .for_each(|(batch, &value)| batch.0[place] = value);
+        let projects = !self.projection.values.is_empty();
+        pass.lanes.fill(ZERO);
+        for (first, batches) in (0..).step_by(RUN).zip(pass.inputs.chunks_mut(RUN)) {
+            for (place, &row) in (0..BATCH).zip(rows) {
+                let values = &inputs.row(row)[first..];
+                batches.iter_mut().zip(values).for_each(|(batch, &value)| batch.0[place] = value);
+            }
+            for (lane, row) in
+                pass.lanes.iter_mut().zip(self.projection.values.chunks(inputs.width()))
+            {
+                combine(simd, lane, 0.0, &{ *lane }, row[first..].iter().copied().zip(&*batches));
+            }
+        }
+        if !projects {
+            pass.lanes.copy_from_slice(&pass.inputs);
         }
         let scales: Vec<f32> = self.log_scales.values.iter().map(|log| log.exp()).collect();
         pass.squares = ZERO;
-        for (lane, (batch, scale)) in pass.lanes.iter_mut().zip(&scales).enumerate() {
-            match self.projection.values.get(lane * inputs.width()..(lane + 1) * inputs.width()) {
-                Some(row) => {
-                    combine(simd, batch, 0.0, &ZERO, row.iter().copied().zip(&pass.inputs))
-                }
-                None => *batch = pass.inputs[lane],
-            }
+        for (batch, scale) in pass.lanes.iter_mut().zip(&scales) {
             for (value, square) in batch.0.iter_mut().zip(&mut pass.squares.0) {
                 *value *= scale;
                 *square -= *value * *value;
@@ -266,9 +272,8 @@ impl Student {
         if self.log_scales.rate == 0.0 {
             return;
         }
-        // In runs of vectors that stay in the first-level cache.
         pass.lane_slopes.fill(ZERO);
-        for (kernels, centres) in pass.kernels.chunks(32).zip(pass.centres.chunks(32 * lanes)) {
+        for (kernels, centres) in pass.kernels.chunks(RUN).zip(pass.centres.chunks(RUN * lanes)) {
             for (lane, slopes) in pass.lane_slopes.iter_mut().enumerate() {
                 combine(
                     simd,
@@ -284,10 +289,12 @@ impl Student {
                 *slope -= value * total;
             }
             self.log_scales.gradient[lane] += dot(simd, slopes, batch);
-            for (gradient, input) in
-                self.projection.gradient.iter_mut().skip(lane * pass.inputs.len()).zip(&pass.inputs)
-            {
-                *gradient = scales[lane] * dot(simd, slopes, input);
+        }
+        for (feature, input) in pass.inputs.iter().enumerate() {
+            let gradients =
+                self.projection.gradient.iter_mut().skip(feature).step_by(pass.inputs.len());
+            for ((gradient, slopes), scale) in gradients.zip(&pass.lane_slopes).zip(scales) {
+                *gradient = scale * dot(simd, slopes, input);
             }
         }
     }

@@ -224,22 +224,32 @@ macro_rules! for_input {
             sample: *const $type,
             channels: usize,
         ) -> i32 {
-            let pushed = || {
-                let (stream, sample) = (Handle::get_mut(stream)?, array(sample, channels)?);
-                // The usual counts are compiled apart, as they are in Rust firmware.
-                Ok(match channels {
-                    3 if size_of::<$type>() == 2 => stream.push(&sample[..3]),
-                    6 if size_of::<$type>() == 2 => stream.push(&sample[..6]),
-                    _ => stream.push(sample),
-                }?)
-            };
-            readiness(pushed())
+            // The usual counts are compiled apart, as they are in Rust firmware.
+            match channels {
+                6 if size_of::<$type>() == 2 => push::<_, 6>(stream, sample, 6),
+                3 if size_of::<$type>() == 2 => push::<_, 3>(stream, sample, 3),
+                _ => push::<_, 0>(stream, sample, channels),
+            }
         }
     };
 }
 for_input!(f32, microsvm_predict_f32, microsvm_stream_push_f32);
 for_input!(i32, microsvm_predict_i32, microsvm_stream_push_i32);
 for_input!(i16, microsvm_predict_i16, microsvm_stream_push_i16);
+
+/// `KNOWN` is the number of channels, or 0 for any. A function of its own saves few registers.
+#[inline(never)]
+fn push<I: svm_infer::Input, const KNOWN: usize>(
+    stream: Option<&mut Handle<Stream>>,
+    sample: *const I,
+    channels: usize,
+) -> i32 {
+    let pushed = || {
+        Ok(Handle::get_mut(stream)?
+            .push(array(sample, if KNOWN == 0 { channels } else { KNOWN })?)?)
+    };
+    readiness(pushed())
+}
 
 #[inline(always)]
 fn readiness(pushed: Result<bool, Failure>) -> i32 {

@@ -80,7 +80,12 @@ pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
             let files = library.files(&model)?;
             std::fs::create_dir_all(folder)
                 .with_context(|| format!("{}: the folder could not be made", folder.display()))?;
-            files.into_iter().map(|(name, bytes)| (folder.join(name), bytes)).collect()
+            let place = |(name, bytes): (String, Vec<u8>)| match folder.join(&name) {
+                // The user chooses a part of these names, so they may be those of other files.
+                path if name.starts_with("microsvm_") => checked(path, Kind::Source, bytes),
+                path => Ok((path, bytes)),
+            };
+            files.into_iter().map(place).collect::<Result<_>>()?
         }
         Form::Hex => vec![one(Kind::Hex, export::hex(device, address)?.into())?],
         Form::Uf2 => vec![one(Kind::Uf2, export::uf2(device, address, arguments.family)?)?],

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use std::io::Read;
 use std::path::Path;
-use svm_infer::format::Header;
+use svm_infer::format::{Header, MAGIC};
 
 /// What is written. A file that exists is replaced only by another of its kind.
 #[derive(Clone, Copy)]
@@ -24,9 +24,11 @@ impl Kind {
         let named = |ending: &str| path.extension().is_some_and(|own| own == ending);
         let header = start.first_chunk().and_then(|start| Header::parse(start).ok());
         let first_line = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        // LIBSVM's data and models are often named so too.
+        let is_libsvm = start.starts_with(b"svm_type") || first_line.contains(&b':');
         match self {
-            Self::Model => header.is_some() || named("svm"),
-            Self::DeviceSection => header.map_or(named("bin"), |header| !header.has_host_section),
+            Self::Model => start.starts_with(&MAGIC) || (named("svm") && !is_libsvm),
+            Self::DeviceSection => header.is_some_and(|header| !header.has_host_section),
             Self::Page => start.starts_with(b"<!DOCTYPE html>") || named("html"),
             Self::Source => String::from_utf8_lossy(first_line).contains("`microsvm export`"),
             Self::Hex => start.starts_with(b":") || named("hex"),

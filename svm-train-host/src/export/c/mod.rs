@@ -44,8 +44,8 @@ impl CLibrary {
             if name == own || !name.starts_with("microsvm_") || !name.ends_with(".h") {
                 continue;
             }
-            let text = std::fs::read_to_string(file.path()).map_err(at(file.path()))?;
-            match source::engine(&text) {
+            let text = std::fs::read(file.path()).map_err(at(file.path()))?;
+            match source::engine(&String::from_utf8_lossy(&text)) {
                 Some(engine) if engine.starts_with("Float") != model.device.shape.float => {
                     return Err(Error::Data(format!(
                         "{}: one library cannot run both fixed-point and f32 models: give both one --precision, or delete this model's files",
