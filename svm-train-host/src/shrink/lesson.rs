@@ -21,7 +21,7 @@ const COPIES: usize = 8;
 const MOST_SOFT_ROWS: usize = 10_000;
 const MOST_SOFT_VALUES: usize = 1_500_000;
 /// In standard deviations of each feature.
-const NOISE: f64 = 0.25;
+const NOISE: f64 = 0.12;
 
 /// How outputs are compared with targets.
 #[derive(Clone, Copy, Debug, PartialEq)]
