@@ -47,12 +47,24 @@ fn check_installed(folder: &Folder, place: &str) {
     assert!(folder.read(&format!("{place}/c/libmicrosvm.a")).starts_with(b"!<arch>"));
 }
 
+/// Cargo takes a git checkout never to change, and would reuse what an earlier run built from another.
+fn forget_earlier_runs() {
+    let scripts = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug").join("build");
+    for script in std::fs::read_dir(scripts).into_iter().flatten().flatten() {
+        let output = script.path().join("output");
+        if std::fs::read_to_string(&output).is_ok_and(|text| text.contains("microsvm-test-")) {
+            std::fs::remove_file(output).unwrap();
+        }
+    }
+}
+
 #[test]
 fn an_installed_binary_needs_no_checkout() {
     let table = Table::blobs(40, 2, 2, 1);
     let folder = Folder::with(&[("d.csv", &table.csv(&table.labels))]);
     // Other tests wait for the workspace's binary, which Cargo cannot build during an install.
     drop(folder.command(""));
+    forget_earlier_runs();
     let repository = format!("microsvm-test-{}", std::process::id());
     copy(&root(), &folder.path(&repository));
     run(&folder, &format!("git init --quiet {repository}"));

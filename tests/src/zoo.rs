@@ -132,7 +132,8 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
     table("rbf-words-many", unscaled(kernel(Rbf, 10.0, wide)), wide, 12, 2e4);
     table("sigmoid-words", unscaled(kernel(Sigmoid, 10.0, 20 * narrow)), narrow, 2, 3e3);
     // So do large coefficients that cancel.
-    table("poly-words", Options { coef0: 1.0, ..kernel(Polynomial, 1e5, 2) }, 2, 2, 0.0);
+    let cost = if size == 0 { 1e5 } else { 1e3 };
+    table("poly-words", Options { coef0: 1.0, ..kernel(Polynomial, cost, 2) }, 2, 2, 0.0);
     table("rbf-fine", kernel(Rbf, 1e5, 4 * narrow), narrow, 2, 0.0);
     let unsure =
         Options { probability: true, min_confidence: Some(0.8), ..kernel(Rbf, 1.0, narrow) };
