@@ -97,6 +97,7 @@ impl DeviceModel {
             // Helium takes longer vectors eight lanes at a step.
             let pair = |short, long, lanes: usize| if lanes < 7 { short } else { long };
             let steps = |lanes: usize| when(lanes >= 7, lanes.div_ceil(8));
+            let distance = shape.kernel == KernelKind::Rbf;
             let stored = |width: Width| when(shape.vector_width == width, vectors);
             vec![
                 ("prediction", 1),
@@ -117,6 +118,7 @@ impl DeviceModel {
                         lanes,
                     ),
                 ),
+                ("polynomial prediction", when(shape.kernel == KernelKind::Polynomial, 1)),
                 ("polynomial lane", when(shape.kernel == KernelKind::Polynomial, lanes)),
                 ("projection input", when(projected != 0, features)),
                 ("saturated input", when(shape.saturates, features)),
@@ -135,8 +137,11 @@ impl DeviceModel {
                     pair("short half pair", "half pair", lanes),
                     stored(Width::Half) * lanes.div_ceil(2),
                 ),
-                ("word vector", stored(Width::Word)),
-                ("word lane", stored(Width::Word) * lanes.next_multiple_of(2)),
+                (if distance { "word distance" } else { "word product" }, stored(Width::Word)),
+                (
+                    if distance { "word distance lane" } else { "word product lane" },
+                    stored(Width::Word) * lanes.next_multiple_of(2),
+                ),
                 ("gaussian", when(!fine, of(KernelKind::Rbf))),
                 ("fine gaussian", when(fine, of(KernelKind::Rbf))),
                 ("cube", when(shape.degree == 3, vectors)),

@@ -10,7 +10,15 @@ pub fn blocks(sheet: &mut Sheet, blanks: &[(usize, usize)]) {
     let double_spaced = inner().count() * 10 >= sheet.rows().saturating_sub(1) * 9;
     let spacing = inner().map(|&(_, count)| count).min().filter(|_| double_spaced);
     let starts = inner().filter(|&&(_, count)| Some(count) > spacing);
-    sheet.blocks.extend(starts.map(|&(row, _)| row));
+    let starts: Vec<usize> = starts.map(|&(row, _)| row).collect();
+    let named = sheet.recordings.as_ref().map_or(&[][..], |recordings| &recordings.codes);
+    if let Some(&row) =
+        starts.iter().find(|&&row| named.get(row).is_some_and(|own| *own == named[row - 1]))
+    {
+        let line = sheet.lines[row];
+        sheet.report.notes.push(format!("the empty row before line {line} is taken for a gap in its recording, which no window will span"));
+    }
+    sheet.blocks.extend(starts);
     sheet.blocks.sort_unstable();
 }
 
