@@ -45,6 +45,7 @@ pub fn run_fuzzer(target: &str, seconds: &str) -> Result<()> {
         ])
         .args([
             if target == "data" { "-max_len=1024" } else { "-max_len=8192" },
+            "-len_control=0",
             "-timeout=20",
             "-print_final_stats=1",
         ])

@@ -65,6 +65,33 @@ pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
     paths
 }
 
+/// What a classifier's grid leaves untried round its winner: ten times the C, if it had the highest
+/// on offer, and a γ halfway to each neighbour that is four times off.
+pub(crate) fn neighbours(winner: Candidate, paths: &[Path]) -> impl Iterator<Item = Candidate> {
+    let Candidate { kernel, formulation } = winner;
+    let is_on_grid = |factor: f64| {
+        paths.iter().any(|path| path.kernel == Kernel { gamma: factor * kernel.gamma, ..kernel })
+    };
+    let mut found = Vec::new();
+    if let Formulation::CSvc { cost } = formulation {
+        let is_highest = |path: &Path| {
+            path.formulations.len() > 1 && path.formulations.last() == Some(&formulation)
+        };
+        if paths.iter().any(|path| path.kernel == kernel && is_highest(path)) {
+            found.push(Candidate { kernel, formulation: Formulation::CSvc { cost: 10.0 * cost } });
+        }
+        for factor in
+            [0.5, 2.0].into_iter().filter(|&own| is_on_grid(own * own) && !is_on_grid(own))
+        {
+            found.push(Candidate {
+                kernel: Kernel { gamma: factor * kernel.gamma, ..kernel },
+                formulation,
+            });
+        }
+    }
+    found.into_iter()
+}
+
 /// γ is tried relative to the scaled rows' total variance: the feature count, when standardised.
 fn over_variance(multiples: &[f64], options: &Options, examples: &Examples) -> Vec<f64> {
     let scaled = Scaler::fit(options.scaling, &examples.rows).apply(&examples.rows);

@@ -2,7 +2,7 @@
 //!
 //! Every choice here depends on row counts and losses, never on time, so a search is repeatable.
 
-use super::candidates::{Candidate, Path};
+use super::candidates::{Candidate, Path, neighbours};
 use super::folds::{FoldMethod, Folds};
 use super::loss::{loss_weights, outliers};
 use crate::examples::Targets;
@@ -12,7 +12,6 @@ use crate::job::Job;
 use crate::machine::{Machine, decide};
 use crate::progress::{Monitor, Stage};
 use crate::scale::{Scaler, Scaling};
-use crate::solve::Formulation;
 use crate::statistics::{mean, spaced};
 use crate::{Error, Examples, Options, Result, Rows};
 use rayon::prelude::*;
@@ -152,10 +151,10 @@ impl Search<'_> {
         }
         racing.retain(|trial| trial.rows != 0);
         racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
-        if let Some(candidate) = racing.first().and_then(|best| self.beyond(best.candidate, paths))
-        {
-            let mut further = vec![Trial::new(candidate)];
-            // If it cannot be fitted, the winner stands.
+        if let Some(best) = racing.first().filter(|_| self.examples.len() <= 2 * SCREENING_ROWS) {
+            let mut further: Vec<Trial> =
+                neighbours(best.candidate, paths).map(Trial::new).collect();
+            // If they cannot be fitted, the winner stands.
             let _ =
                 self.round(&mut further, &(0..self.folds.count()).collect::<Vec<_>>(), most_rows);
             self.monitor.check()?;
@@ -182,19 +181,6 @@ impl Search<'_> {
         };
         tied.sort_by(|a, b| size(a).partial_cmp(&size(b)).unwrap_or(std::cmp::Ordering::Equal));
         Ok(tied.into_iter().chain(racing).chain(dropped.into_iter().rev()).collect())
-    }
-
-    /// Ten times the C of a winner that had the highest on offer, where that is quick to try.
-    fn beyond(&self, winner: Candidate, paths: &[Path]) -> Option<Candidate> {
-        let path = paths.iter().find(|path| path.kernel == winner.kernel)?;
-        let at_edge =
-            path.formulations.len() > 1 && path.formulations.last() == Some(&winner.formulation);
-        match winner.formulation {
-            Formulation::CSvc { cost } if at_edge && self.examples.len() <= 2 * SCREENING_ROWS => {
-                Some(Candidate { formulation: Formulation::CSvc { cost: 10.0 * cost }, ..winner })
-            }
-            _ => None,
-        }
     }
 
     /// The evidence in a row, as a part of what it would be with equal weights (Kish's formula).
