@@ -224,11 +224,17 @@ macro_rules! for_input {
             sample: *const $type,
             channels: usize,
         ) -> i32 {
+            let (Ok(stream), Ok(sample)) = (Handle::get_mut(stream), array(sample, channels))
+            else {
+                return BAD_ARGUMENT.0;
+            };
             // The usual counts are compiled apart, as they are in Rust firmware.
-            match channels {
-                6 if size_of::<$type>() == 2 => push::<_, 6>(stream, sample, 6),
-                3 if size_of::<$type>() == 2 => push::<_, 3>(stream, sample, 3),
-                _ => push::<_, 0>(stream, sample, channels),
+            if size_of::<$type>() == 2 && channels == 6 {
+                readiness(stream.push(&sample[..6]).map_err(Failure::from))
+            } else if size_of::<$type>() == 2 && channels == 3 {
+                readiness(stream.push(&sample[..3]).map_err(Failure::from))
+            } else {
+                push_any(stream, sample)
             }
         }
     };
@@ -237,18 +243,10 @@ for_input!(f32, microsvm_predict_f32, microsvm_stream_push_f32);
 for_input!(i32, microsvm_predict_i32, microsvm_stream_push_i32);
 for_input!(i16, microsvm_predict_i16, microsvm_stream_push_i16);
 
-/// `KNOWN` is the number of channels, or 0 for any. A function of its own saves few registers.
+/// Kept apart, since a loop over any count needs registers that every call would have to save.
 #[inline(never)]
-fn push<I: svm_infer::Input, const KNOWN: usize>(
-    stream: Option<&mut Handle<Stream>>,
-    sample: *const I,
-    channels: usize,
-) -> i32 {
-    let pushed = || {
-        Ok(Handle::get_mut(stream)?
-            .push(array(sample, if KNOWN == 0 { channels } else { KNOWN })?)?)
-    };
-    readiness(pushed())
+fn push_any<I: svm_infer::Input>(stream: &mut Stream, sample: &[I]) -> i32 {
+    readiness(stream.push(sample).map_err(Failure::from))
 }
 
 #[inline(always)]
