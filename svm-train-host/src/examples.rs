@@ -219,7 +219,7 @@ impl Examples {
         }
     }
 
-    /// About `most` of these rows, evenly spaced within each class. Rare classes are thinned less;
+    /// About `most` of these rows, spread over each class. Rare classes are thinned less;
     /// if the rows have weights, those make up for that.
     pub(crate) fn thinned(&self, rows: &[usize], most: usize) -> Self {
         let mut members = vec![Vec::new(); self.class_count()];

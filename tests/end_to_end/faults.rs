@@ -97,7 +97,9 @@ fn no_output_overwrites_an_input() {
     folder.write("more/t.csv", &data);
     std::os::unix::fs::symlink("d.csv", folder.path("link")).unwrap();
     folder.run("train d.csv -o m.svm");
+    folder.write("c/libmicrosvm.a", folder.read("m.svm"));
     for words in [
+        "export c/libmicrosvm.a --to c --core m0 -o c",
         "train d.csv -o link",
         "train more -o more/../more/t.csv",
         "train d.csv --test more -o more/t.csv",

@@ -126,11 +126,12 @@ impl Gram {
         }
         if self.kernel.kind == KernelKind::Rbf && !self.differences {
             let mut norms = [0.0; TILE];
-            for line in &*columns {
-                norms.iter_mut().zip(&line.0).for_each(|(norm, value)| *norm += value * value);
-            }
             if let Some(products) = &self.products {
                 norms = columns[0].0.map(|stand_in| products.square(stand_in));
+            } else {
+                for line in &*columns {
+                    norms.iter_mut().zip(&line.0).for_each(|(norm, value)| *norm += value * value);
+                }
             }
             starts.0 = norms.map(|norm| norm * self.octaves());
         }

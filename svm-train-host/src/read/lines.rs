@@ -83,7 +83,7 @@ impl Lines {
         let controls = start.windows(2).filter(|pair| pair[1] < 9 && pair[0] != pair[1]).count();
         let problem = if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\x1f\x8b") {
             "this is a spreadsheet or an archive; save or unpack it as CSV"
-        } else if start.starts_with(b"mSVM") && controls > 0 {
+        } else if start.starts_with(&svm_infer::format::MAGIC) && controls > 0 {
             "this is a model, where data are wanted; see --help for the order"
         } else if controls * 4 > start.len() {
             "this is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 CSV"

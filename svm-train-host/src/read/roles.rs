@@ -219,8 +219,7 @@ impl<'a> Planner<'a> {
 
     fn find_label(&mut self) -> Result<(), String> {
         let options = self.job.options;
-        let find = |name: &str| self.named(name);
-        let called_label = find("label").filter(|_| !self.is_asked_for("label"));
+        let called_label = self.named("label").filter(|_| !self.is_asked_for("label"));
         let label = match options.label.as_deref() {
             Some(LabelSource::FILE | LabelSource::FOLDER) => None,
             Some(given) => {
@@ -248,7 +247,7 @@ impl<'a> Planner<'a> {
                 let numbered = number
                     .filter(|n| !self.named && has_spare && (1..self.names.len()).contains(n));
                 trained
-                    .and_then(find)
+                    .and_then(|name| self.named(name))
                     .or(numbered.map(|n| n - 1))
                     .or(called_label)
                     .or_else(|| self.guess_label())

@@ -67,7 +67,7 @@ pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
 
 /// What a classifier's grid leaves untried round its winner: ten times the C, if it had the highest
 /// on offer, and a γ halfway to each neighbour that is four times off.
-pub(crate) fn neighbours(winner: Candidate, paths: &[Path]) -> impl Iterator<Item = Candidate> {
+pub(crate) fn neighbours(winner: Candidate, paths: &[Path]) -> Vec<Candidate> {
     let Candidate { kernel, formulation } = winner;
     let is_on_grid = |factor: f64| {
         paths.iter().any(|path| path.kernel == Kernel { gamma: factor * kernel.gamma, ..kernel })
@@ -89,7 +89,7 @@ pub(crate) fn neighbours(winner: Candidate, paths: &[Path]) -> impl Iterator<Ite
             });
         }
     }
-    found.into_iter()
+    found
 }
 
 /// γ is tried relative to the scaled rows' total variance: the feature count, when standardised.

@@ -151,9 +151,9 @@ impl Search<'_> {
         }
         racing.retain(|trial| trial.rows != 0);
         racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
-        if let Some(best) = racing.first().filter(|_| self.examples.len() <= 2 * SCREENING_ROWS) {
-            let mut further: Vec<Trial> =
-                neighbours(best.candidate, paths).map(Trial::new).collect();
+        let untried = racing.first().map_or(Vec::new(), |best| neighbours(best.candidate, paths));
+        if !untried.is_empty() && self.examples.len() <= 2 * SCREENING_ROWS {
+            let mut further: Vec<Trial> = untried.into_iter().map(Trial::new).collect();
             // If they cannot be fitted, the winner stands.
             let _ =
                 self.round(&mut further, &(0..self.folds.count()).collect::<Vec<_>>(), most_rows);

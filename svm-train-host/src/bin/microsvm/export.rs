@@ -65,13 +65,10 @@ pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
     let model = SavedModel::open(&arguments.model)?;
     let (device, address) = (&model.device, arguments.address.unwrap_or_default());
     let core = arguments.core.unwrap_or(Core::M0);
-    let checked = |path: PathBuf, kind: Kind, bytes: Vec<u8>| {
-        output::check(&path, kind, [arguments.model.as_path()].into_iter()).map(|()| (path, bytes))
-    };
-    let one = |kind: Kind, bytes: Vec<u8>| checked(arguments.output.clone(), kind, bytes);
+    let one = |kind: Kind, bytes: Vec<u8>| vec![(arguments.output.clone(), kind, bytes)];
     let files = match arguments.to {
-        Form::Bin => vec![one(Kind::DeviceSection, device.bytes().to_vec())?],
-        Form::Rust => vec![one(Kind::Source, export::rust(&model, core)?.into())?],
+        Form::Bin => one(Kind::DeviceSection, device.bytes().to_vec()),
+        Form::Rust => one(Kind::Source, export::rust(&model, core)?.into()),
         Form::C => {
             let ExportArguments { float_abi, any_kernel, output: folder, .. } = arguments;
             let (name, float_abi, any_kernel) = (arguments.name.clone(), *float_abi, *any_kernel);
@@ -80,27 +77,30 @@ pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
             let files = library.files(&model)?;
             std::fs::create_dir_all(folder)
                 .with_context(|| format!("{}: the folder could not be made", folder.display()))?;
-            let place = |(name, bytes): (String, Vec<u8>)| match folder.join(&name) {
+            let place = |(name, bytes): (String, Vec<u8>)| {
                 // The user chooses a part of these names, so they may be those of other files.
-                path if name.starts_with("microsvm_") => checked(path, Kind::Source, bytes),
-                path => Ok((path, bytes)),
+                let kind = if name.starts_with("microsvm_") { Kind::Source } else { Kind::Runtime };
+                (folder.join(name), kind, bytes)
             };
-            files.into_iter().map(place).collect::<Result<_>>()?
+            files.into_iter().map(place).collect()
         }
-        Form::Hex => vec![one(Kind::Hex, export::hex(device, address)?.into())?],
-        Form::Uf2 => vec![one(Kind::Uf2, export::uf2(device, address, arguments.family)?)?],
+        Form::Hex => one(Kind::Hex, export::hex(device, address)?.into()),
+        Form::Uf2 => one(Kind::Uf2, export::uf2(device, address, arguments.family)?),
         Form::Libsvm => {
             let files = export::libsvm::files(&model)?;
             files.notes.iter().for_each(note);
             let mut range = arguments.output.clone().into_os_string();
             range.push(".range");
             vec![
-                one(Kind::Libsvm, files.model.into())?,
-                checked(range.into(), Kind::Range, files.range.into())?,
+                (arguments.output.clone(), Kind::Libsvm, files.model.into()),
+                (range.into(), Kind::Range, files.range.into()),
             ]
         }
     };
-    files.iter().try_for_each(|(path, bytes)| write_atomically(path, bytes))?;
+    for (path, kind, _) in &files {
+        output::check(path, *kind, [arguments.model.as_path()].into_iter())?;
+    }
+    files.iter().try_for_each(|(path, _, bytes)| write_atomically(path, bytes))?;
     let names: Vec<_> = files.iter().map(|file| file.0.display().to_string()).collect();
     out.print(&json!({ "files": names }), |out| {
         names.iter().try_for_each(|name| line(out, "Saved", name))

@@ -12,6 +12,8 @@ pub enum Kind {
     DeviceSection,
     Page,
     Source,
+    /// A file of the C library, whose name is always ours.
+    Runtime,
     Hex,
     Uf2,
     Libsvm,
@@ -31,6 +33,7 @@ impl Kind {
             Self::DeviceSection => header.is_some_and(|header| !header.has_host_section),
             Self::Page => start.starts_with(b"<!DOCTYPE html>") || named("html"),
             Self::Source => String::from_utf8_lossy(first_line).contains("`microsvm export`"),
+            Self::Runtime => true,
             Self::Hex => start.starts_with(b":") || named("hex"),
             Self::Uf2 => start.starts_with(b"UF2\n") || named("uf2"),
             Self::Libsvm => start.starts_with(b"svm_type"),
