@@ -208,9 +208,5 @@ impl fmt::Display for FileReport {
 
 /// Joins the first few items with commas and counts the rest.
 pub(super) fn list<T: fmt::Display>(items: &[T]) -> String {
-    let shown: Vec<_> = items.iter().take(SHOWN).map(T::to_string).collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    crate::report::wording::first_few(items.iter(), SHOWN)
 }

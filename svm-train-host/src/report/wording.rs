@@ -13,6 +13,13 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
+/// Joins the first `most` items with commas and counts the rest.
+pub fn first_few(items: impl ExactSizeIterator<Item = impl Display>, most: usize) -> String {
+    let more = items.len().saturating_sub(most);
+    let shown = items.take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}
+
 /// A part of 1, as in 12.3%.
 pub fn percent(part: f64) -> String {
     format!("{:.1}%", 100.0 * part)

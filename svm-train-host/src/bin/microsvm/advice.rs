@@ -1,7 +1,7 @@
 //! What the user should know about a trained model, each with what to do.
 
 use crate::summary::weak_classes;
-use crate::terminal::{count, percent};
+use crate::terminal::{count, first_few, percent};
 use svm_train_host::{ClassWeights, KernelKind, Options, Precision, Scorecard, Task, Trained};
 
 /// A model past this is told about `--budget`.
@@ -36,7 +36,10 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
         .map(|own| own.0.as_str())
         .collect();
     if !ignored.is_empty() {
-        advice.push(format!("features that never vary are ignored: {}", first_few(&ignored)));
+        advice.push(format!(
+            "features that never vary are ignored: {}",
+            first_few(ignored.iter(), 8)
+        ));
     }
     // An f32 has 24 bits, so these vary by a few of its steps at most.
     let is_coarse = |(centre, factor): (&f32, &f32)| {
@@ -50,7 +53,7 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
         .map(|own| own.0.as_str())
         .collect();
     if !coarse.is_empty() && trained.model.device.layout.is_none() {
-        advice.push(format!("inputs keep only seven digits, which hides small changes in {}: take the large offset off, here and in the firmware", first_few(&coarse)));
+        advice.push(format!("inputs keep only seven digits, which hides small changes in {}: take the large offset off, here and in the firmware", first_few(coarse.iter(), 8)));
     }
 
     let gamma_is_open = options.gamma.is_none() && options.kernel != Some(KernelKind::Linear);
@@ -105,11 +108,4 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
         advice.push(format!("the model is large ({} bytes): --budget 4KiB{fixed} learns a small one, and --sweep shows the choice", count(bytes)));
     }
     advice
-}
-
-fn first_few(names: &[&str]) -> String {
-    match names.split_at_checked(8) {
-        Some((first, [_, ..])) => format!("{} and {} more", first.join(", "), names.len() - 8),
-        _ => names.join(", "),
-    }
 }

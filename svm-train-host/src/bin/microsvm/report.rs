@@ -24,11 +24,7 @@ fn resolved(path: &Path) -> Option<PathBuf> {
 
 /// What to call the data at these paths.
 pub fn name(paths: &[PathBuf]) -> String {
-    let first: Vec<String> = paths.iter().take(3).map(|path| path.display().to_string()).collect();
-    match paths.len() - first.len() {
-        0 => first.join(", "),
-        more => format!("{} and {more} more", first.join(", ")),
-    }
+    crate::terminal::first_few(paths.iter().map(|path| path.display()), 3)
 }
 
 /// Writes the page. `description` has the summary's lines about the training data.

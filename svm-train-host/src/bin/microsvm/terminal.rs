@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::ops::ControlFlow;
 use svm_train_host::Stage;
-pub use svm_train_host::report::wording::{count, counted, number, percent};
+pub use svm_train_host::report::wording::{count, counted, first_few, number, percent};
 
 pub type Text<'a> = &'a mut dyn Write;
 
