@@ -200,5 +200,5 @@ fn images_hold_the_device_section_at_their_address() {
     folder.fails("export m.svm --to hex --address 0x1001 -o m.hex", 2, &["multiple of 4"]);
     folder.fails("export m.svm --to uf2 --address 0x10100100 -o m.uf2", 2, &["multiple of 4096"]);
     folder.fails("export m.svm --to hex --address 0xFFFFFFF0 -o m.hex", 2, &["32 bits"]);
-    folder.fails("export m.svm --to bin -o m.svm", 1, &["would overwrite"]);
+    folder.fails("export m.svm --to bin -o m.svm --force", 1, &["would overwrite"]);
 }

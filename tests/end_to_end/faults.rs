@@ -117,7 +117,6 @@ fn no_output_replaces_a_file_of_another_kind() {
     let folder = with_table(60);
     folder.write("other.csv", "a,b\n1,2\n");
     folder.write("main.rs", "fn main() {}\n");
-    folder.write("old.svm", "damaged");
     for words in ["train d.csv -o old.svm", "train d.csv -o m.svm"] {
         folder.run(words);
     }
@@ -128,7 +127,7 @@ fn no_output_replaces_a_file_of_another_kind() {
         ("export m.svm --to bin -o", "old.svm"),
         ("export m.svm --to libsvm -o", "other.csv"),
         ("export m.svm --to hex --address 0 -o", "old.svm"),
-        ("export m.svm --to uf2 --address 0 -o", "old.svm"),
+        ("export m.svm --to uf2 --address 0x10100000 -o", "old.svm"),
     ] {
         let before = folder.read(name);
         folder.fails(&format!("{words} {name}"), 1, &[name, "another kind of file"]);

@@ -13,6 +13,7 @@ mod install;
 mod loader;
 mod manual;
 mod oracle;
+mod overwriting;
 mod pitfalls;
 mod record;
 mod recordings;

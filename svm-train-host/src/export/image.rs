@@ -2,6 +2,7 @@
 
 use crate::{DeviceModel, Error, Result};
 use ihex::Record;
+use svm_infer::format::Header;
 
 /// The UF2 family of a chip. A bootloader ignores blocks that are for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,4 +74,28 @@ pub fn uf2(model: &DeviceModel, address: u32, chip: Chip) -> Result<Vec<u8>> {
         file.extend(0x0AB1_6F30_u32.to_le_bytes());
     }
     Ok(file)
+}
+
+/// Whether this is Intel HEX of a model and nothing else, as [`hex`] writes it.
+pub fn is_model_hex(file: &[u8]) -> bool {
+    let mut bytes = Vec::new();
+    // `ihex::Reader` would stop at the first end record, and miss a second image after it.
+    for line in String::from_utf8_lossy(file).lines() {
+        match Record::from_record_string(line) {
+            Ok(Record::Data { value, .. }) => bytes.extend(value),
+            Ok(Record::ExtendedLinearAddress(_) | Record::EndOfFile) => {}
+            _ => return false,
+        }
+    }
+    section_length(&bytes) == Some(bytes.len())
+}
+
+/// Whether this is UF2 of a model and nothing else, as [`uf2`] writes it.
+pub fn is_model_uf2(file: &[u8]) -> bool {
+    let length = file.get(32..).and_then(section_length);
+    length.is_some_and(|length| file.len() == 512 * length.div_ceil(PAGE))
+}
+
+fn section_length(start: &[u8]) -> Option<usize> {
+    Some(Header::parse(start.first_chunk()?).ok()?.length as usize)
 }

@@ -63,6 +63,13 @@ pub fn files(model: &SavedModel) -> Result<Files> {
     Ok(Files { model: text, range: range(&machine.scaler, first_index, &mut notes), notes })
 }
 
+/// Whether [`files`] wrote this model. The format has no room for a comment, but LIBSVM ends
+/// each vector's line with a space, and `files` never does.
+pub fn is_exported(model: &[u8]) -> bool {
+    let parts = str::from_utf8(model).ok().and_then(|text| text.split_once("\nSV\n"));
+    parts.is_some_and(|(_, vectors)| vectors.ends_with('\n') && !vectors.contains(" \n"))
+}
+
 fn line(first: impl Display, rest: impl IntoIterator<Item = impl Display>) -> String {
     let rest: String = rest.into_iter().map(|word| format!(" {word}")).collect();
     format!("{first}{rest}\n")

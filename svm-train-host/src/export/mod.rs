@@ -7,8 +7,8 @@ pub mod libsvm;
 mod rust;
 mod words;
 
-pub use c::{CLibrary, FloatAbi};
-pub use image::{Chip, hex, uf2};
+pub use c::{CLibrary, FloatAbi, is_runtime_file};
+pub use image::{Chip, hex, is_model_hex, is_model_uf2, uf2};
 pub use rust::rust;
 
 use crate::DeviceModel;

@@ -19,13 +19,15 @@ pub struct EvaluateArguments {
     /// Also write the results, with charts and firmware to paste, as one web page
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub overwrite: crate::output::Overwrite,
 }
 
 pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
     let ModelAndData { model: model_path, data: files } = &arguments.input;
     let model = SavedModel::open(model_path)?;
     let inputs = || files.paths.iter().map(PathBuf::as_path);
-    arguments.report.iter().try_for_each(|path| report::check(path, model_path, inputs()))?;
+    report::check(arguments.report.as_deref(), model_path, inputs(), arguments.overwrite)?;
     let test = score(&model, &files.paths, files, &arguments.normal)?;
     let (evaluation, advice) = (&test.evaluation, advice(&model, &test.evaluation));
     if let Some(path) = &arguments.report {

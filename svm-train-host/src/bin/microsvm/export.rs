@@ -1,6 +1,6 @@
 //! `microsvm export`
 
-use crate::output::{self, Kind};
+use crate::output::{Kind, Overwrite};
 use crate::terminal::{Output, line, note};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -41,7 +41,9 @@ pub struct ExportArguments {
     /// The file to write; for C, the folder
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
-    /// The core that the C library is for, or that a Rust module's queue is sized for [default: m0]
+    #[command(flatten)]
+    overwrite: Overwrite,
+    /// The core that the C library is for (required), or that a Rust module's queue is sized for (m0 unless given)
     #[arg(long, ignore_case = true, required_if_eq("to", "c"))]
     core: Option<Core>,
     /// As gcc's -mfloat-abi [default: hard if the core has an FPU]
@@ -98,7 +100,7 @@ pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
         }
     };
     for (path, kind, _) in &files {
-        output::check(path, *kind, [arguments.model.as_path()].into_iter())?;
+        arguments.overwrite.check(path, *kind, [arguments.model.as_path()].into_iter())?;
     }
     files.iter().try_for_each(|(path, _, bytes)| write_atomically(path, bytes))?;
     let names: Vec<_> = files.iter().map(|file| file.0.display().to_string()).collect();

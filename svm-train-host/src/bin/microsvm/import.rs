@@ -1,7 +1,7 @@
 //! `microsvm import`
 
 use crate::arguments::DataArguments;
-use crate::output::Kind;
+use crate::output::{Kind, Overwrite};
 use crate::terminal::{self, Output, counted, line, note};
 use crate::{data, inspect, summary, train_arguments};
 use anyhow::{Result, anyhow};
@@ -33,6 +33,8 @@ pub struct ImportArguments {
     /// Where to save the model
     #[arg(short, long, value_name = "MODEL.svm")]
     output: PathBuf,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// The file that svm-scale -s saved, so that the model takes raw values
     #[arg(long, value_name = "FILE")]
     range: Option<PathBuf>,
@@ -64,7 +66,7 @@ pub struct ImportArguments {
 pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
     let sources =
         [&arguments.file].into_iter().chain(&arguments.range).chain(&arguments.data.paths);
-    crate::output::check(&arguments.output, Kind::Model, sources.map(PathBuf::as_path))?;
+    arguments.overwrite.check(&arguments.output, Kind::Model, sources.map(PathBuf::as_path))?;
     let probabilities = match (arguments.probability, arguments.no_probability) {
         (true, _) => Probabilities::Keep,
         (_, true) => Probabilities::Drop,

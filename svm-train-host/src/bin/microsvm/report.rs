@@ -7,11 +7,17 @@ use svm_train_host::report::{Occasion, Page};
 use svm_train_host::{SavedModel, write_atomically};
 
 /// Fails if the report cannot be written at `path`, or would replace the model or an input.
-pub fn check<'a>(path: &Path, model: &Path, inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+pub fn check<'a>(
+    path: Option<&Path>,
+    model: &Path,
+    inputs: impl Iterator<Item = &'a Path>,
+    overwrite: output::Overwrite,
+) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
     if resolved(path).is_some_and(|path| Some(path) == resolved(model)) {
         bail!("{}: this is the model, and the report would overwrite it", path.display());
     }
-    output::check(path, output::Kind::Page, inputs)
+    overwrite.check(path, output::Kind::Page, inputs)
 }
 
 /// The one spelling of a file that need not exist yet.

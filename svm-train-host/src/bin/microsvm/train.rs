@@ -15,8 +15,8 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     let trainer = Trainer::new(options.clone())?;
     if let Some(output) = &arguments.output {
         let inputs = arguments.data.paths.iter().chain(&arguments.test).map(PathBuf::as_path);
-        crate::output::check(output, Kind::Model, inputs.clone())?;
-        arguments.report.iter().try_for_each(|path| report::check(path, output, inputs.clone()))?;
+        arguments.overwrite.check(output, Kind::Model, inputs.clone())?;
+        report::check(arguments.report.as_deref(), output, inputs, arguments.overwrite)?;
     }
     let (examples, description) = crate::train_data::examples(arguments)?;
     // A fault in the data, such as one class only, should name where they came from.

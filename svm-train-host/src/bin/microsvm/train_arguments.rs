@@ -26,6 +26,8 @@ pub struct TrainArguments {
     /// Also write the results, with charts and firmware to paste, as one web page
     #[arg(long, value_name = "FILE.html", requires = "output")]
     pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub overwrite: crate::output::Overwrite,
     /// Seeds the folds and every other random choice
     #[arg(long, default_value_t = 0)]
     seed: u64,

@@ -4,6 +4,9 @@ use crate::{Error, Result};
 use object::build::elf::{Builder, SectionData};
 use object::elf::{SHT_ARM_ATTRIBUTES, STB_LOCAL};
 
+/// The name of the archive's one object.
+pub(super) const MEMBER: &str = "microsvm.o/";
+
 /// Only the header's functions stay global. Rust's own `memcpy`, `sqrtf` and `__aeabi_*` would
 /// otherwise replace the firmware's.
 ///
@@ -53,5 +56,5 @@ fn archive(object: &[u8]) -> Vec<u8> {
                 .collect::<Vec<_>>(),
         )
     };
-    [MAGIC, &index(MAGIC.len() + index(0).len()), &member("microsvm.o/", object)].concat()
+    [MAGIC, &index(MAGIC.len() + index(0).len()), &member(MEMBER, object)].concat()
 }

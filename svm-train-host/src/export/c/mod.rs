@@ -155,6 +155,14 @@ typedef {score} microsvm_score_t;"
     }
 }
 
+/// Whether a file that starts so is `microsvm.h`, a build snippet or the static library.
+pub fn is_runtime_file(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    let first_lines = [HEADER, source::CMAKE, source::MAKE].map(|file| file.lines().next());
+    first_lines.contains(&text.lines().next())
+        || (text.starts_with("!<arch>\n") && text.contains(archive::MEMBER))
+}
+
 /// The names of the functions that the header declares.
 fn functions() -> impl Iterator<Item = &'static str> {
     let declared =
