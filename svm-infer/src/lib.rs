@@ -46,6 +46,9 @@ mod workspace;
 pub use embed::Aligned;
 pub use error::Error;
 pub use input::Input;
+#[cfg(compare_routines)]
+#[doc(hidden)]
+pub use isa::compare::compare_routines;
 #[doc(hidden)]
 pub use math::EXP2_TERMS;
 pub use model::Model;

@@ -1,7 +1,7 @@
 //! The inner loops, for each instruction set. `build.rs` chooses one.
 //!
 //! [`portable`] defines what every routine computes. A back end replaces those that it does
-//! better, with results that are equal bit for bit; the tests compare them on the host and in QEMU.
+//! better, with results that are equal bit for bit; `compare` checks that on the host and in QEMU.
 #![allow(unsafe_code)]
 
 #[cfg(any(isa = "dsp", isa = "helium"))]
@@ -113,5 +113,7 @@ impl Coefficient for i8 {}
 impl Coefficient for i16 {}
 impl Coefficient for i32 {}
 
+#[cfg(any(test, compare_routines))]
+pub(crate) mod compare;
 #[cfg(test)]
 mod tests;

@@ -1,25 +1,141 @@
 //! Cortex-M3, and what later cores keep of it.
 
-use super::Coefficient;
+use super::arm::{Arguments, can_scale, is_whole};
 pub(crate) use super::portable::{pack_for_words as pack, *};
-use crate::format::GROUP;
+use super::{Coefficient, Operand};
+use crate::format::{GROUP, Width};
 use core::arch::asm;
 
-/// `$entry` takes the exponent in r5 from the entry's ceiling and puts the multiplier into the top of
-/// r7. `$add` sets r6 to r4 plus the offset and the carry.
-macro_rules! scale_loop {
-    ($name:ident, $words:literal, $unread:literal, [$($entry:literal),+], [$($add:literal),+]) => {
-        super::arm::scaling!($name, $words, $unread, "mov lr, #0x40000000",
-            "2:", "ldr r4, [r0], #4", "ubfx r5, r4, #23, #8", $($entry,)+ "ble 4f",
-            "bfi lr, r4, #7, #23", "umull r3, r7, lr, r7", "eor r4, r7, r4, asr #31", "asrs r4, r5", $($add,)+
-            "add r5, r6, r8", "cmp r5, r8, lsl #1", "bhi 5f", "3:", "str r6, [r2], #4", "cmp r2, r12", "bne 2b");
-    };
+#[inline(always)]
+pub(crate) fn scale(
+    floats: Option<&[u32]>,
+    scaler: &[u32],
+    limit: i32,
+    lanes: &mut [i32],
+) -> Option<bool> {
+    scale_by::<false>(floats, scaler, limit, lanes)
 }
 
-scale_loop! { scale, 2, 0, ["ldrd r6, r7, [r1], #8", "rsbs r5, r5, r7, lsr #16", "lsl r7, r7, #16"], ["adcs r6, r4"] }
-scale_loop! { scale_short, 1, 4,
-    ["ldrh r7, [r1, #2]", "rsbs r5, r5, r7, lsr #8", "lsl r7, r7, #24"],
-    ["ldrsh r6, [r1], #4", "adc r6, r4, r6, lsl #4"]
+#[inline(always)]
+pub(crate) fn scale_short(
+    floats: Option<&[u32]>,
+    scaler: &[u32],
+    limit: i32,
+    lanes: &mut [i32],
+) -> Option<bool> {
+    scale_by::<true>(floats, scaler, limit, lanes)
+}
+
+/// Rounding is free: shifting the product, complemented if the input is negative, leaves the half in
+/// the carry, and adding the offset takes it in.
+///
+/// | Register | Holds |
+/// |---|---|
+/// | r0, r1 | The next input, and its entry of the scaler |
+/// | r2, r12 | The next lane, and the end of the lanes |
+/// | r3 | The product's low word, which is dropped |
+/// | r4 | The input, then the signed product |
+/// | r5 | The input's exponent, then the shift |
+/// | r6 | The offset, then the lane |
+/// | r7 | The multiplier, then the product |
+/// | r8 | The limit |
+/// | lr | The input's mantissa, under its leading 1 |
+/// | Top of the stack | The outcome: 1 once an input was clipped, 2 for NaN |
+#[inline(always)]
+pub(super) fn scale_by<const SHORT: bool>(
+    floats: Option<&[u32]>,
+    scaler: &[u32],
+    limit: i32,
+    lanes: &mut [i32],
+) -> Option<bool> {
+    if !can_scale(SHORT, floats, scaler, lanes.len()) {
+        return None;
+    }
+    let range = lanes.as_mut_ptr_range();
+    let inputs = floats.map_or(range.start.cast_const().cast(), <[u32]>::as_ptr);
+    let outcome: usize;
+    // SAFETY: reads an input and an entry for each lane that it writes, and there is at least one.
+    unsafe {
+        asm!(
+            "mov r12, r4",
+            "mov r4, r8",
+            "mov r8, r3",
+            "movs r3, #0",
+            "push {{r3-r7}}",
+            "mov lr, #0x40000000",
+            // The shift is the entry's ceiling less the input's exponent.
+            "2:",
+            "ldr r4, [r0], #4",
+            "ubfx r5, r4, #23, #8",
+            ".if {short}",
+            "ldrh r7, [r1, #2]",
+            "rsbs r5, r5, r7, lsr #8",
+            "lsl r7, r7, #24",
+            ".else",
+            "ldrd r6, r7, [r1], #8",
+            "rsbs r5, r5, r7, lsr #16",
+            "lsl r7, r7, #16",
+            ".endif",
+            "ble 4f",
+            // Multiply, shift, and add the offset with the carry.
+            "bfi lr, r4, #7, #23",
+            "umull r3, r7, lr, r7",
+            "eor r4, r7, r4, asr #31",
+            "asrs r4, r5",
+            ".if {short}",
+            "ldrsh r6, [r1], #4",
+            "adc r6, r4, r6, lsl #4",
+            ".else",
+            "adcs r6, r4",
+            ".endif",
+            // One unsigned comparison tests both limits.
+            "add r5, r6, r8",
+            "cmp r5, r8, lsl #1",
+            "bhi 5f",
+            "3:",
+            "str r6, [r2], #4",
+            "cmp r2, r12",
+            "bne 2b",
+            "b 7f",
+            // The product is out of range. Pass over the rest of the entry, and look for NaN.
+            "4:",
+            "adds r1, #{unread}",
+            "movs r3, #2",
+            "lsls r5, r4, #1",
+            "movs r6, #255",
+            "lsls r6, #24",
+            "cmp r5, r6",
+            "bhi 6f",
+            // An input that is ignored gives zero.
+            "movs r6, r7",
+            "beq 3b",
+            "movs r6, r4",
+            // Clip to the limit, with the sign of r6.
+            "5:",
+            "asrs r5, r6, #31",
+            "mov r6, r8",
+            "eors r6, r5",
+            "subs r6, r5",
+            "movs r5, #1",
+            "str r5, [sp]",
+            "b 3b",
+            "6:",
+            "str r3, [sp]",
+            "7:",
+            "pop {{r3-r7}}",
+            "mov r8, r4",
+            short = const SHORT as u8,
+            unread = const if SHORT { 4 } else { 0 },
+            inout("r0") inputs => _,
+            inout("r1") scaler.as_ptr() => _,
+            inout("r2") range.start => _,
+            inout("r3") limit => outcome,
+            inout("r4") range.end => _,
+            out("r12") _,
+            out("lr") _,
+        );
+    }
+    (outcome != 2).then_some(outcome != 0)
 }
 
 #[inline(always)]
@@ -28,87 +144,349 @@ pub(crate) fn energy(groups: &[[i32; GROUP]]) -> u64 {
         as u64
 }
 
-/// The loop over groups and pairs of lanes, two steps a turn; an odd count enters at the second.
-///
-/// r0 is the vectors, r1 the lanes, `$lane_bytes` apart, and r4 to r7 the sums. `$start` sets those
-/// from the lead in r8 and the offset in r9; `$step` adds one pair, and may use r3 and r8 to r12.
-macro_rules! group_loop {
-    ($name:ident, $width:ident, $lane_bytes:literal, [$($start:literal),+], [$($step:literal),+]) => {
-        super::arm::products!($name, $width,
-            "push {{r4-r11}}", "ldm r1, {{r1, r4, r8, r9}}", concat!("mov r5, #", $lane_bytes), "mla lr, r4, r5, r1",
-            "and r10, r4, #1", "push {{r1, r3, r8, r9, r10}}",
-            "ldm sp, {{r1, r3, r8, r9, r10}}",
-            "2:", $($start,)+ "cmp r10, #0", "bne 4f",
-            "3:", $($step,)+ "4:", $($step,)+ "cmp r1, lr", "bne 3b",
-            "stm r2!, {{r4-r7}}", "ldm sp, {{r1, r3, r8, r9, r10}}", "cmp r2, r3", "bne 2b",
-            "add sp, #20", "pop {{r4-r11}}"
-        );
-    };
-}
-pub(super) use group_loop;
-
-group_loop! { half_products, Half, 8,
-    ["ldrh r4, [r0], #2", "ldrh r5, [r0], #2", "ldrh r6, [r0], #2", "ldrh r7, [r0], #2",
-     "mla r4, r4, r8, r9", "mla r5, r5, r8, r9", "mla r6, r6, r8, r9", "mla r7, r7, r8, r9"],
-    ["ldrd r3, r12, [r1], #8", "ldm r0!, {{r8-r11}}",
-     "mla r4, r8, r3, r4", "lsr r8, #16", "mla r4, r8, r12, r4", "mla r5, r9, r3, r5", "lsr r9, #16", "mla r5, r9, r12, r5",
-     "mla r6, r10, r3, r6", "lsr r10, #16", "mla r6, r10, r12, r6", "mla r7, r11, r3, r7", "lsr r11, #16", "mla r7, r11, r12, r7"]
-}
-
-group_loop! { byte_products, Byte, 8,
-    ["ldrb r4, [r0], #1", "ldrb r5, [r0], #1", "ldrb r6, [r0], #1", "ldrb r7, [r0], #1",
-     "mla r4, r4, r8, r9", "mla r5, r5, r8, r9", "mla r6, r6, r8, r9", "mla r7, r7, r8, r9"],
-    ["ldrd r3, r12, [r1], #8", "ldrb r9, [r0, #1]", "ldrb r10, [r0, #2]", "ldrb r11, [r0, #3]", "ldrb r8, [r0], #4",
-     "mla r4, r8, r3, r4", "mla r5, r9, r3, r5", "mla r4, r10, r12, r4", "mla r5, r11, r12, r5",
-     "ldrb r9, [r0, #1]", "ldrb r10, [r0, #2]", "ldrb r11, [r0, #3]", "ldrb r8, [r0], #4",
-     "mla r6, r8, r3, r6", "mla r7, r9, r3, r7", "mla r6, r10, r12, r6", "mla r7, r11, r12, r7"]
-}
-
+/// | Register | Holds |
+/// |---|---|
+/// | r0 | The next coordinates |
+/// | r1, lr | The next pair of lanes, and the end of the lanes |
+/// | r2 | The next group of sums |
+/// | r3, r12 | A pair of lanes |
+/// | r4 to r7 | The group's four sums |
+/// | r8 to r11 | Coordinates |
+/// | The stack | Between groups, r1, r3, r8, r9 and r10: the first lane, the end of the sums, the lead, the offset, and whether the count of pairs is odd |
 #[inline(never)]
-pub(crate) fn gaussians(groups: &mut [[i32; GROUP]], bits: u32) {
-    let range = groups.as_mut_ptr_range();
-    if !range.is_empty() {
-        // SAFETY: touches only the range, and indexes the 256-entry table with eight bits.
-        unsafe {
-            asm! { "2:", "ldm {at}, {{r0-r3}}",
-                ".irp x, r0, r1, r2, r3",
-                r"lsl {f}, \x, {up}", r"lsr \x, \x, {bits}", "lsr {e}, {f}, #24", "ldr {e}, [{table}, {e}, lsl #2]",
-                "ubfx {f}, {f}, #12, #12", "ubfx {s}, {e}, #0, #11", "mls {e}, {s}, {f}, {e}",
-                r"usat \x, #5, \x", "lsr {e}, {e}, #8", r"lsr \x, {e}, \x",
-                ".endr",
-                "stm {at}!, {{r0-r3}}", "cmp {at}, {end}", "bne 2b",
-                at = inout(reg) range.start => _, end = in(reg) range.end, table = in(reg) crate::math::EXP2_SEGMENTS.as_ptr(),
-                bits = in(reg) bits, up = in(reg) 32 - bits, f = out(reg) _, e = out(reg) _, s = out(reg) _,
-                out("r0") _, out("r1") _, out("r2") _, out("r3") _, options(nostack)
-            }
-        }
+pub(crate) fn half_products(words: &[u32], operand: &Operand<'_>, sums: &mut [[i32; GROUP]]) {
+    if !is_whole(Width::Half, words, operand, sums) {
+        return;
+    }
+    let (arguments, range) = (Arguments::new(operand), sums.as_mut_ptr_range());
+    // SAFETY: reads the lanes, and one group of words for each group of sums that it writes.
+    unsafe {
+        asm!(
+            "push {{r4-r11}}",
+            "ldm r1, {{r1, r4, r8, r9}}",
+            "mov r5, #8",
+            "mla lr, r4, r5, r1",
+            "and r10, r4, #1",
+            "push {{r1, r3, r8, r9, r10}}",
+            "ldm sp, {{r1, r3, r8, r9, r10}}",
+            // Each group's sums start at offset + lead · the vector's lead.
+            "2:",
+            "ldrh r4, [r0], #2",
+            "ldrh r5, [r0], #2",
+            "ldrh r6, [r0], #2",
+            "ldrh r7, [r0], #2",
+            "mla r4, r4, r8, r9",
+            "mla r5, r5, r8, r9",
+            "mla r6, r6, r8, r9",
+            "mla r7, r7, r8, r9",
+            "cmp r10, #0",
+            "bne 4f",
+            // Two pairs of lanes a turn.
+            "3:",
+            "ldrd r3, r12, [r1], #8",
+            "ldm r0!, {{r8-r11}}",
+            "mla r4, r8, r3, r4",
+            "lsr r8, #16",
+            "mla r4, r8, r12, r4",
+            "mla r5, r9, r3, r5",
+            "lsr r9, #16",
+            "mla r5, r9, r12, r5",
+            "mla r6, r10, r3, r6",
+            "lsr r10, #16",
+            "mla r6, r10, r12, r6",
+            "mla r7, r11, r3, r7",
+            "lsr r11, #16",
+            "mla r7, r11, r12, r7",
+            // An odd count of pairs enters here.
+            "4:",
+            "ldrd r3, r12, [r1], #8",
+            "ldm r0!, {{r8-r11}}",
+            "mla r4, r8, r3, r4",
+            "lsr r8, #16",
+            "mla r4, r8, r12, r4",
+            "mla r5, r9, r3, r5",
+            "lsr r9, #16",
+            "mla r5, r9, r12, r5",
+            "mla r6, r10, r3, r6",
+            "lsr r10, #16",
+            "mla r6, r10, r12, r6",
+            "mla r7, r11, r3, r7",
+            "lsr r11, #16",
+            "mla r7, r11, r12, r7",
+            "cmp r1, lr",
+            "bne 3b",
+            // Store the group, and go back to the first lane.
+            "stm r2!, {{r4-r7}}",
+            "ldm sp, {{r1, r3, r8, r9, r10}}",
+            "cmp r2, r3",
+            "bne 2b",
+            "add sp, #20",
+            "pop {{r4-r11}}",
+            inout("r0") words.as_ptr() => _,
+            inout("r1") &raw const arguments => _,
+            inout("r2") range.start => _,
+            inout("r3") range.end => _,
+            out("r12") _,
+            out("lr") _,
+        );
     }
 }
 
+/// The registers are as in [`half_products`].
+#[inline(never)]
+pub(crate) fn byte_products(words: &[u32], operand: &Operand<'_>, sums: &mut [[i32; GROUP]]) {
+    if !is_whole(Width::Byte, words, operand, sums) {
+        return;
+    }
+    let (arguments, range) = (Arguments::new(operand), sums.as_mut_ptr_range());
+    // SAFETY: reads the lanes, and one group of words for each group of sums that it writes.
+    unsafe {
+        asm!(
+            "push {{r4-r11}}",
+            "ldm r1, {{r1, r4, r8, r9}}",
+            "mov r5, #8",
+            "mla lr, r4, r5, r1",
+            "and r10, r4, #1",
+            "push {{r1, r3, r8, r9, r10}}",
+            "ldm sp, {{r1, r3, r8, r9, r10}}",
+            // Each group's sums start at offset + lead · the vector's lead.
+            "2:",
+            "ldrb r4, [r0], #1",
+            "ldrb r5, [r0], #1",
+            "ldrb r6, [r0], #1",
+            "ldrb r7, [r0], #1",
+            "mla r4, r4, r8, r9",
+            "mla r5, r5, r8, r9",
+            "mla r6, r6, r8, r9",
+            "mla r7, r7, r8, r9",
+            "cmp r10, #0",
+            "bne 4f",
+            // Two pairs of lanes a turn.
+            "3:",
+            "ldrd r3, r12, [r1], #8",
+            "ldrb r9, [r0, #1]",
+            "ldrb r10, [r0, #2]",
+            "ldrb r11, [r0, #3]",
+            "ldrb r8, [r0], #4",
+            "mla r4, r8, r3, r4",
+            "mla r5, r9, r3, r5",
+            "mla r4, r10, r12, r4",
+            "mla r5, r11, r12, r5",
+            "ldrb r9, [r0, #1]",
+            "ldrb r10, [r0, #2]",
+            "ldrb r11, [r0, #3]",
+            "ldrb r8, [r0], #4",
+            "mla r6, r8, r3, r6",
+            "mla r7, r9, r3, r7",
+            "mla r6, r10, r12, r6",
+            "mla r7, r11, r12, r7",
+            // An odd count of pairs enters here.
+            "4:",
+            "ldrd r3, r12, [r1], #8",
+            "ldrb r9, [r0, #1]",
+            "ldrb r10, [r0, #2]",
+            "ldrb r11, [r0, #3]",
+            "ldrb r8, [r0], #4",
+            "mla r4, r8, r3, r4",
+            "mla r5, r9, r3, r5",
+            "mla r4, r10, r12, r4",
+            "mla r5, r11, r12, r5",
+            "ldrb r9, [r0, #1]",
+            "ldrb r10, [r0, #2]",
+            "ldrb r11, [r0, #3]",
+            "ldrb r8, [r0], #4",
+            "mla r6, r8, r3, r6",
+            "mla r7, r9, r3, r7",
+            "mla r6, r10, r12, r6",
+            "mla r7, r11, r12, r7",
+            "cmp r1, lr",
+            "bne 3b",
+            // Store the group, and go back to the first lane.
+            "stm r2!, {{r4-r7}}",
+            "ldm sp, {{r1, r3, r8, r9, r10}}",
+            "cmp r2, r3",
+            "bne 2b",
+            "add sp, #20",
+            "pop {{r4-r11}}",
+            inout("r0") words.as_ptr() => _,
+            inout("r1") &raw const arguments => _,
+            inout("r2") range.start => _,
+            inout("r3") range.end => _,
+            out("r12") _,
+            out("lr") _,
+        );
+    }
+}
+
+/// `math::exp2_negative` of a group at a time, which r0 to r3 hold. The other registers are named.
+#[inline(never)]
+pub(crate) fn gaussians(groups: &mut [[i32; GROUP]], bits: u32) {
+    let range = groups.as_mut_ptr_range();
+    if range.is_empty() {
+        return;
+    }
+    // SAFETY: touches only the range, and indexes the 256-entry table with eight bits.
+    unsafe {
+        asm!(
+            "2:",
+            "ldm {at}, {{r0-r3}}",
+            // The fraction picks a line segment and a point on it; the whole part shifts that.
+            "lsl {fraction}, r0, {up}",
+            "lsr r0, r0, {bits}",
+            "lsr {segment}, {fraction}, #24",
+            "ldr {segment}, [{table}, {segment}, lsl #2]",
+            "ubfx {fraction}, {fraction}, #12, #12",
+            "ubfx {slope}, {segment}, #0, #11",
+            "mls {segment}, {slope}, {fraction}, {segment}",
+            "usat r0, #5, r0",
+            "lsr {segment}, {segment}, #8",
+            "lsr r0, {segment}, r0",
+            // The same for r1.
+            "lsl {fraction}, r1, {up}",
+            "lsr r1, r1, {bits}",
+            "lsr {segment}, {fraction}, #24",
+            "ldr {segment}, [{table}, {segment}, lsl #2]",
+            "ubfx {fraction}, {fraction}, #12, #12",
+            "ubfx {slope}, {segment}, #0, #11",
+            "mls {segment}, {slope}, {fraction}, {segment}",
+            "usat r1, #5, r1",
+            "lsr {segment}, {segment}, #8",
+            "lsr r1, {segment}, r1",
+            // For r2.
+            "lsl {fraction}, r2, {up}",
+            "lsr r2, r2, {bits}",
+            "lsr {segment}, {fraction}, #24",
+            "ldr {segment}, [{table}, {segment}, lsl #2]",
+            "ubfx {fraction}, {fraction}, #12, #12",
+            "ubfx {slope}, {segment}, #0, #11",
+            "mls {segment}, {slope}, {fraction}, {segment}",
+            "usat r2, #5, r2",
+            "lsr {segment}, {segment}, #8",
+            "lsr r2, {segment}, r2",
+            // For r3.
+            "lsl {fraction}, r3, {up}",
+            "lsr r3, r3, {bits}",
+            "lsr {segment}, {fraction}, #24",
+            "ldr {segment}, [{table}, {segment}, lsl #2]",
+            "ubfx {fraction}, {fraction}, #12, #12",
+            "ubfx {slope}, {segment}, #0, #11",
+            "mls {segment}, {slope}, {fraction}, {segment}",
+            "usat r3, #5, r3",
+            "lsr {segment}, {segment}, #8",
+            "lsr r3, {segment}, r3",
+            "stm {at}!, {{r0-r3}}",
+            "cmp {at}, {end}",
+            "bne 2b",
+            at = inout(reg) range.start => _,
+            end = in(reg) range.end,
+            table = in(reg) crate::math::EXP2_SEGMENTS.as_ptr(),
+            bits = in(reg) bits,
+            up = in(reg) 32 - bits,
+            fraction = out(reg) _,
+            segment = out(reg) _,
+            slope = out(reg) _,
+            out("r0") _,
+            out("r1") _,
+            out("r2") _,
+            out("r3") _,
+            options(nostack),
+        );
+    }
+}
+
+/// r0 to r3 hold a group of values. The loops differ only in how they load a coefficient.
 #[inline(always)]
 pub(crate) fn weighted_sum<C: Coefficient>(
     values: &[[i32; GROUP]],
     coefficients: &[[C; GROUP]],
 ) -> i64 {
     let (groups, mut low, mut high) = (values.len().min(coefficients.len()), 0u32, 0i32);
-    macro_rules! sum {
-        ($load:literal) => {
-            // SAFETY: reads `groups` groups of both, and there is at least one.
-            unsafe {
-                asm! { "2:", "ldm {values}!, {{r0-r3}}",
-                    ".irp x, r0, r1, r2, r3", $load, r"smlal {low}, {high}, \x, {c}", ".endr", "subs {groups}, #1", "bne 2b",
-                    values = inout(reg) values.as_ptr() => _, at = inout(reg) coefficients.as_ptr() => _, groups = inout(reg) groups => _,
-                    low = inout(reg) low, high = inout(reg) high, c = out(reg) _,
-                    out("r0") _, out("r1") _, out("r2") _, out("r3") _, options(nostack, readonly)
-                }
-            }
-        };
-    }
     match size_of::<C>() {
         _ if groups == 0 => {}
-        1 => sum!("ldrsb {c}, [{at}], #1"),
-        2 => sum!("ldrsh {c}, [{at}], #2"),
-        _ => sum!("ldr {c}, [{at}], #4"),
+        // SAFETY: reads `groups` groups of both, and there is at least one.
+        1 => unsafe {
+            asm!(
+                "2:",
+                "ldm {values}!, {{r0-r3}}",
+                "ldrsb {coefficient}, [{at}], #1",
+                "smlal {low}, {high}, r0, {coefficient}",
+                "ldrsb {coefficient}, [{at}], #1",
+                "smlal {low}, {high}, r1, {coefficient}",
+                "ldrsb {coefficient}, [{at}], #1",
+                "smlal {low}, {high}, r2, {coefficient}",
+                "ldrsb {coefficient}, [{at}], #1",
+                "smlal {low}, {high}, r3, {coefficient}",
+                "subs {groups}, #1",
+                "bne 2b",
+                values = inout(reg) values.as_ptr() => _,
+                at = inout(reg) coefficients.as_ptr() => _,
+                groups = inout(reg) groups => _,
+                low = inout(reg) low,
+                high = inout(reg) high,
+                coefficient = out(reg) _,
+                out("r0") _,
+                out("r1") _,
+                out("r2") _,
+                out("r3") _,
+                options(nostack, readonly),
+            );
+        },
+        // SAFETY: reads `groups` groups of both, and there is at least one.
+        2 => unsafe {
+            asm!(
+                "2:",
+                "ldm {values}!, {{r0-r3}}",
+                "ldrsh {coefficient}, [{at}], #2",
+                "smlal {low}, {high}, r0, {coefficient}",
+                "ldrsh {coefficient}, [{at}], #2",
+                "smlal {low}, {high}, r1, {coefficient}",
+                "ldrsh {coefficient}, [{at}], #2",
+                "smlal {low}, {high}, r2, {coefficient}",
+                "ldrsh {coefficient}, [{at}], #2",
+                "smlal {low}, {high}, r3, {coefficient}",
+                "subs {groups}, #1",
+                "bne 2b",
+                values = inout(reg) values.as_ptr() => _,
+                at = inout(reg) coefficients.as_ptr() => _,
+                groups = inout(reg) groups => _,
+                low = inout(reg) low,
+                high = inout(reg) high,
+                coefficient = out(reg) _,
+                out("r0") _,
+                out("r1") _,
+                out("r2") _,
+                out("r3") _,
+                options(nostack, readonly),
+            );
+        },
+        // SAFETY: reads `groups` groups of both, and there is at least one.
+        _ => unsafe {
+            asm!(
+                "2:",
+                "ldm {values}!, {{r0-r3}}",
+                "ldr {coefficient}, [{at}], #4",
+                "smlal {low}, {high}, r0, {coefficient}",
+                "ldr {coefficient}, [{at}], #4",
+                "smlal {low}, {high}, r1, {coefficient}",
+                "ldr {coefficient}, [{at}], #4",
+                "smlal {low}, {high}, r2, {coefficient}",
+                "ldr {coefficient}, [{at}], #4",
+                "smlal {low}, {high}, r3, {coefficient}",
+                "subs {groups}, #1",
+                "bne 2b",
+                values = inout(reg) values.as_ptr() => _,
+                at = inout(reg) coefficients.as_ptr() => _,
+                groups = inout(reg) groups => _,
+                low = inout(reg) low,
+                high = inout(reg) high,
+                coefficient = out(reg) _,
+                out("r0") _,
+                out("r1") _,
+                out("r2") _,
+                out("r3") _,
+                options(nostack, readonly),
+            );
+        },
     }
     i64::from(high) << 32 | i64::from(low)
 }

@@ -1,7 +1,7 @@
 //! The inner loops of the f32 path. Unlike the integer ones, back ends may round differently.
 
 #[allow(dead_code, reason = "each back end replaces some routines")]
-mod plain;
+pub(super) mod plain;
 #[cfg(float = "plain")]
 use plain as chosen;
 
