@@ -2,6 +2,7 @@
 
 use crate::couple::couple;
 use crate::decide::Score;
+use crate::engine::sealed::Flags;
 use crate::engine::{Engine, Fixed};
 use crate::format::{Decision, Shape, tag};
 use crate::load::Parts;
@@ -51,12 +52,33 @@ impl<'a, E: Engine> Model<'a, E> {
         features: &[I],
         workspace: &'w mut [u8],
     ) -> Result<Prediction<'w, E>, Error> {
-        let shape = self.shape();
         if features.len() != self.features() {
-            return Err(Error::InputCount { expected: shape.features });
+            return Err(Error::InputCount { expected: self.shape().features });
         }
         let mut workspace = Workspace::new(&self.parts, workspace)?;
         let flags = E::evaluate(&self.parts, features, &mut workspace)?;
+        Ok(self.conclude(workspace, flags))
+    }
+
+    /// The class and probabilities that follow from these scores. The host checks a device with it.
+    #[doc(hidden)]
+    pub fn decide<'w>(
+        &'w self,
+        scores: &[E::Score],
+        workspace: &'w mut [u8],
+    ) -> Result<Prediction<'w, E>, Error> {
+        if scores.len() != self.parts.outputs {
+            return Err(Error::InputCount { expected: self.parts.outputs as u32 });
+        }
+        let workspace = Workspace::new(&self.parts, workspace)?;
+        cast_mut(workspace.sums).iter_mut().zip(scores).for_each(|(slot, &score)| *slot = score);
+        Ok(self.conclude(workspace, Flags { clipped: false, unfamiliar: false }))
+    }
+
+    /// Chooses the class, once the workspace holds the scores.
+    #[inline(always)]
+    fn conclude<'w>(&'w self, workspace: Workspace<'w>, flags: Flags) -> Prediction<'w, E> {
+        let shape = self.shape();
         let (scores, unused) =
             split_mut(cast_mut::<_, E::Score>(workspace.sums), self.parts.outputs);
         let (class, evidence) = match *scores {
@@ -74,7 +96,7 @@ impl<'a, E: Engine> Model<'a, E> {
                 }
             }
         };
-        Ok(Prediction { model: self, scores, evidence, class, flags })
+        Prediction { model: self, scores, evidence, class, flags }
     }
 
     /// How many features [`predict`](Self::predict) takes.

@@ -4,6 +4,8 @@ use super::protocol::{self, Record};
 use crate::Rows;
 use crate::device::{DeviceModel, Predictions};
 use crate::statistics::peak;
+use svm_infer::Model;
+use svm_infer::engine::Float;
 
 /// f32 scores may differ from the host's by this part of themselves, of the usual largest score
 /// (the 99th percentile) or of 1, whichever is most.
@@ -61,6 +63,8 @@ pub(super) fn compare(
     } else {
         0.0
     };
+    let float_model =
+        model.shape.float.then(|| Model::load(model.bytes()).expect("it has loaded before"));
     let mut comparison = Comparison { mismatches: Vec::new(), max_error: 0.0, tolerance };
     for (row, words) in words.chunks(layout.total()).enumerate() {
         let (scores, rest) = words[RECORD..].split_at(layout.scores);
@@ -79,14 +83,18 @@ pub(super) fn compare(
 
         let found = record(words);
         let flags = protocol::flags(expected.clipped[row], expected.unfamiliar[row]);
-        let same_verdict = found.class as usize == expected.classes[row]
-            && probabilities
-                .iter()
-                .zip(&expected.probabilities[row * layout.probabilities..])
-                .all(|(&own, &host)| f64::from(own) / 32_768.0 == host);
-        // f32 scores that differ within the tolerance may fall on either side of a boundary.
-        let verdict_agrees =
-            same_verdict || (model.shape.float && errors().any(|error| error > 0.0));
+        // f32 scores that differ within the tolerance may fall on either side of a boundary, so
+        // the class and probabilities are held to those that the device's own scores give.
+        let (class, chances) = match &float_model {
+            Some(float_model) => verdict(float_model, scores),
+            None => (
+                expected.classes[row],
+                expected.probabilities[row * layout.probabilities..][..layout.probabilities]
+                    .to_vec(),
+            ),
+        };
+        let verdict_agrees = found.class as usize == class
+            && probabilities.iter().map(|&own| f64::from(own) / 32_768.0).eq(chances);
         let features_agree = found_features
             .iter()
             .zip(features.row(row))
@@ -98,10 +106,19 @@ pub(super) fn compare(
     comparison
 }
 
+/// The class and probabilities for the f32 scores with these bits.
+fn verdict(model: &Model<'_, Float>, scores: &[u32]) -> (usize, Vec<f64>) {
+    let mut memory = vec![0; model.workspace_bytes()];
+    let prediction =
+        model.decide(bytemuck::cast_slice(scores), &mut memory).expect("the sizes are the model's");
+    let chances = prediction.probabilities().into_iter().flatten();
+    (prediction.class(), chances.map(|own| f64::from(own.0) / 32_768.0).collect())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Examples, Options, Trainer};
+    use crate::{Examples, Options, Precision, Trainer};
 
     #[test]
     fn one_wrong_bit_is_a_mismatch() {
@@ -132,5 +149,33 @@ mod tests {
             wrong[word] ^= 1;
             assert_eq!(mismatches(&wrong), [1]);
         }
+    }
+
+    #[test]
+    fn an_f32_verdict_must_follow_from_the_devices_scores() {
+        let values: Vec<f32> = (0..20).map(|row| (row * row) as f32 / 7.0).collect();
+        let labels = [["a"; 10], ["b"; 10]].concat();
+        let examples = Examples::new(&values, 1).unwrap().with_labels(&labels).unwrap();
+        let options =
+            Options { precision: Precision::Float, probability: true, ..Options::default() };
+        let model = Trainer::new(options).unwrap().train(&examples).unwrap().model.device;
+        let row = examples.rows().select(&[0]);
+        let mut expected = model.predict(&row).unwrap();
+        let flags = protocol::flags(expected.clipped[0], expected.unfamiliar[0]);
+        let agrees = |expected: &Predictions, class: u32, score: f32, [first, second]: [u32; 2]| {
+            let words = [0, 0, class, flags, score.to_bits(), first, second];
+            compare(&model, &Words::of(&model, false), &words, expected, &row).mismatches.is_empty()
+        };
+        let score = expected.scores[0] as f32;
+        expected.scores[0] += 1e-6;
+        let [first, second] = [0, 1].map(|class| (expected.probabilities[class] * 32_768.0) as u32);
+        assert!(agrees(&expected, 0, score, [first, second]));
+        assert!(!agrees(&expected, 1, score, [first, second]));
+        assert!(!agrees(&expected, 0, score, [second, first]));
+
+        // On the boundary, the device may fall on the other side.
+        expected.scores[0] = 1e-9;
+        assert!(agrees(&expected, 1, -1e-9, [16_384; 2]));
+        assert!(!agrees(&expected, 0, -1e-9, [16_384; 2]));
     }
 }
