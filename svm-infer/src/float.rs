@@ -150,8 +150,10 @@ fn accumulate<'a>(
     if !shape.sparse {
         let mut rows = coefficients;
         for sum in sums {
+            debug_assert!(rows.len() >= values.len());
             *sum += real::weighted_sum(values.as_chunks().0, rows.as_chunks().0);
-            rows = split(rows, shape.terms()).1;
+            // After the first block, the last output's row is not followed by a whole one.
+            rows = rows.get(shape.terms()..).unwrap_or_default();
         }
         return split(coefficients, values.len()).1;
     }

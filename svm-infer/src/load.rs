@@ -43,7 +43,7 @@ impl<'a> Parts<'a> {
         for (slot, tag) in bulk.iter_mut().zip(FIRST_BULK..) {
             *slot = cast(find(body, tag)?);
         }
-        let guard = cast(find(body, tag::GUARD)?);
+        let guard = checked_cast(find(body, tag::GUARD)?)?;
         Ok(Self { shape, outputs: shape.outputs(), guard, body, bulk })
     }
 
@@ -81,7 +81,7 @@ impl<'a> Parts<'a> {
             )
         };
         let (features, outputs) = (shape.features as usize, self.outputs);
-        let names = self.bytes(tag::NAMES).iter().filter(|&&byte| byte == 0).count();
+        let names = self.bytes(tag::NAMES);
         let dense_bytes = product(shape.terms(), outputs * shape.coefficient_width.bytes());
         length(tag::SCALER) == features * if shape.short_scaler { 4 } else { 8 }
             && length(tag::PROJECTION) == matrix(shape.projected.into(), features, Width::Byte)
@@ -89,7 +89,9 @@ impl<'a> Parts<'a> {
             && (shape.sparse || length(tag::COEFFICIENTS) == dense_bytes)
             && length(tag::OUTPUTS)
                 == 4 * (outputs + if shape.float { 0 } else { outputs.div_ceil(4) })
-            && names == shape.classes as usize
+            && names.iter().filter(|&&byte| byte == 0).count() == shape.classes as usize
+            // C reads a name up to its zero byte.
+            && matches!(names, [] | [.., 0])
     }
 }
 
@@ -119,6 +121,12 @@ fn find(mut body: &[u8], wanted: u8) -> Result<&[u8], Error> {
 fn product(rows: usize, row_bytes: usize) -> usize {
     usize::try_from(crate::isa::mul_wide(rows.next_multiple_of(GROUP) as i32, row_bytes as i32))
         .unwrap_or(usize::MAX)
+}
+
+/// A part whose length and alignment nothing has checked yet, as an array.
+#[inline(always)]
+pub(crate) fn checked_cast<T: Pod>(part: &[u8]) -> Result<&[T], Error> {
+    bytemuck::try_cast_slice(part).map_err(|_| Error::Malformed)
 }
 
 fn is_aligned(bytes: &[u8]) -> bool {

@@ -71,29 +71,36 @@ impl<'w> Arena<'w> {
 
     #[inline(never)]
     fn take_bytes(&mut self, count: usize) -> &'w mut [u8] {
+        debug_assert!(count <= self.0.len());
         self.0.split_off_mut(..count).unwrap_or_default()
     }
 }
 
 // The sizes given to these were checked on loading. They return empty slices where the standard
-// functions would panic, which keeps panic machinery out of the firmware.
+// functions would panic, which keeps panic machinery out of the firmware. That would
+// hide a gap in the checks, so tests and the fuzzer assert the sizes. An empty slice may have any
+// alignment.
 
 #[inline(always)]
 pub(crate) fn split<T>(slice: &[T], at: usize) -> (&[T], &[T]) {
+    debug_assert!(at <= slice.len());
     slice.split_at_checked(at).unwrap_or_default()
 }
 
 #[inline(always)]
 pub(crate) fn split_mut<T>(slice: &mut [T], at: usize) -> (&mut [T], &mut [T]) {
+    debug_assert!(at <= slice.len());
     slice.split_at_mut_checked(at).unwrap_or_default()
 }
 
 #[inline(always)]
 pub(crate) fn cast<A: Pod, B: Pod>(slice: &[A]) -> &[B] {
+    debug_assert!(slice.is_empty() || bytemuck::try_cast_slice::<A, B>(slice).is_ok());
     bytemuck::try_cast_slice(slice).unwrap_or_default()
 }
 
 #[inline(always)]
 pub(crate) fn cast_mut<A: Pod, B: Pod>(slice: &mut [A]) -> &mut [B] {
+    debug_assert!(slice.is_empty() || bytemuck::try_cast_slice::<A, B>(slice).is_ok());
     bytemuck::try_cast_slice_mut(slice).unwrap_or_default()
 }

@@ -33,7 +33,7 @@ enum {
     MICROSVM_BAD_SETTING = -13,
     MICROSVM_WINDOW_NOT_FULL = -14,
     MICROSVM_SELF_TEST_FAILED = -15,
-    MICROSVM_BAD_ARGUMENT = -16       /* NULL, or a model or stream that did not open */
+    MICROSVM_BAD_ARGUMENT = -16       /* NULL, an impossible length, or a model or stream that did not open */
 };
 
 /* A probability of 1. */
@@ -65,7 +65,8 @@ typedef struct {
     uint8_t channels;
 } microsvm_trigger_t;
 
-/* Checks a model once. It is read in place, so the bytes must stay; any after its end are ignored. */
+/* Checks a model once. It is read in place, so the bytes must stay; any after its end are ignored.
+   With a length of SIZE_MAX, the length in the model's header is trusted, up to 64 MiB. */
 microsvm_status_t microsvm_load(microsvm_model_t *model, const void *bytes, size_t length);
 /* "" if there is no such class. */
 const char *microsvm_class_name(const microsvm_model_t *model, size_t class_index);

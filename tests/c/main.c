@@ -65,6 +65,10 @@ static void misuse(void) {
     const microsvm_sensor_t sensor = {1e4f, nans, 0};
     microsvm_model_t other;
     EXPECT(microsvm_load(&other, erased, sizeof erased) == MICROSVM_NOT_A_MODEL);
+    EXPECT(microsvm_load(&other, erased, SIZE_MAX) == MICROSVM_NOT_A_MODEL);
+    EXPECT(microsvm_load(&other, microsvm_model_bytes, SIZE_MAX) == MICROSVM_OK);
+    EXPECT(microsvm_predict_f32(&model, nans, SIZE_MAX, buffer, sizeof buffer, &result) == MICROSVM_BAD_ARGUMENT);
+    EXPECT(microsvm_predict_f32(&model, nans, MICROSVM_MODEL_INPUTS, buffer, SIZE_MAX, &result) == MICROSVM_BAD_ARGUMENT);
     EXPECT(microsvm_load(&other, microsvm_model_bytes, 20) == MICROSVM_TRUNCATED);
     EXPECT(microsvm_predict_f32(&other, nans, 1, buffer, sizeof buffer, &result) == MICROSVM_BAD_ARGUMENT);
     EXPECT(microsvm_confidence(&result) == 0 && *microsvm_class_name(&model, 999) == 0);

@@ -56,6 +56,16 @@ fn an_unknown_part_is_refused_only_if_required() {
 }
 
 #[test]
+fn a_name_without_its_zero_byte_is_refused() {
+    let mut bytes = section("linear");
+    assert_eq!(bytes[70..74], *b"1\x002\x00");
+    // The count of zero bytes still equals that of the classes.
+    bytes.swap(72, 73);
+    reseal(&mut bytes);
+    assert_eq!(DeviceModel::new(&bytes).err(), Some(Error::Malformed));
+}
+
+#[test]
 fn the_header_and_first_parts_are_as_specified() {
     let bytes = section("linear");
     assert_eq!(

@@ -45,8 +45,10 @@ fn accumulate<'a, C: Coefficient>(
     if row != 0 {
         let mut rows = coefficients;
         for sum in sums {
+            debug_assert!(rows.len() >= values.len());
             *sum += isa::weighted_sum(values.as_chunks().0, rows.as_chunks().0);
-            rows = split(rows, row).1;
+            // After the first block, the last output's row is not followed by a whole one.
+            rows = rows.get(row..).unwrap_or_default();
         }
         return cast(split(coefficients, values.len()).1);
     }

@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::format::{Channel, Windowing, feature};
-use crate::workspace::cast;
+use crate::load::checked_cast;
 
 /// Rate, window, channels and choice of features, checked.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,10 @@ impl<'a> Recording<'a> {
     pub(crate) fn parse(part: &'a [u8]) -> Result<Self, Error> {
         let (windowing, channels) =
             part.split_at_checked(size_of::<Windowing>()).ok_or(Error::NotAStreamModel)?;
-        Self::new(cast(windowing).first().ok_or(Error::Malformed)?, cast(channels))
+        Self::new(
+            checked_cast(windowing)?.first().ok_or(Error::Malformed)?,
+            checked_cast(channels)?,
+        )
     }
 
     /// Rate, window and hop.

@@ -1,5 +1,5 @@
-//! The C library. `microsvm.h` declares and documents it, and is the contract that makes each
-//! function here sound: a pointer is null or valid for its length, and a handle is zero or was
+//! The C library. `microsvm.h` declares and documents it, and is the safety contract of each
+//! function here: a pointer is null or valid for its length, and a handle is zero or was
 //! written by this library.
 //!
 //! No float is passed by value, so one build serves the hard and softfp calling conventions.
@@ -10,6 +10,7 @@ use core::ffi::c_char;
 use core::mem::MaybeUninit;
 use core::slice;
 use microsvm_firmware::engine::Engine;
+use svm_infer::format::{HEADER_BYTES, Header, MAX_SECTION_BYTES};
 use svm_infer::stream::Trigger;
 use svm_infer::{Error, self_test};
 
@@ -113,24 +114,34 @@ impl<T> Handle<T> {
     }
 }
 
+/// Whether an array could be at `start` and this long. No object takes over half the address space.
 #[inline(always)]
-fn array<'a, T>(start: *const T, length: usize) -> Result<&'a [T], Failure> {
-    // SAFETY: the header's contract.
-    if start.is_null() {
-        Err(BAD_ARGUMENT)
-    } else {
-        Ok(unsafe { slice::from_raw_parts(start, length) })
-    }
+fn is_possible<T>(start: *const T, length: usize) -> bool {
+    !start.is_null() && length <= isize::MAX as usize / size_of::<T>()
 }
 
+/// # Safety
+///
+/// `start` is null, or `length` values can be read there for as long as the slice is used.
 #[inline(always)]
-fn array_mut<'a, T>(start: *mut T, length: usize) -> Result<&'a mut [T], Failure> {
-    // SAFETY: the header's contract.
-    if start.is_null() {
-        Err(BAD_ARGUMENT)
-    } else {
-        Ok(unsafe { slice::from_raw_parts_mut(start, length) })
+unsafe fn array<'a, T>(start: *const T, length: usize) -> Result<&'a [T], Failure> {
+    if !is_possible(start, length) {
+        return Err(BAD_ARGUMENT);
     }
+    // SAFETY: the caller's promise.
+    Ok(unsafe { slice::from_raw_parts(start, length) })
+}
+
+/// # Safety
+///
+/// As for [`array`], and nothing else uses the values meanwhile.
+#[inline(always)]
+unsafe fn array_mut<'a, T>(start: *mut T, length: usize) -> Result<&'a mut [T], Failure> {
+    if !is_possible(start, length) {
+        return Err(BAD_ARGUMENT);
+    }
+    // SAFETY: the caller's promise.
+    Ok(unsafe { slice::from_raw_parts_mut(start, length) })
 }
 
 impl Answer {
@@ -170,33 +181,48 @@ impl Answer {
 }
 
 impl Sensor {
-    fn get(sensor: Option<&Self>) -> Result<svm_infer::Sensor<'_>, Failure> {
+    /// # Safety
+    ///
+    /// `counts_per_unit` is null, or has `channels` values.
+    unsafe fn get(sensor: Option<&Self>) -> Result<svm_infer::Sensor<'_>, Failure> {
         let &Self { rate_hz, counts_per_unit, channels } = sensor.ok_or(BAD_ARGUMENT)?;
-        Ok(svm_infer::Sensor { rate_hz, counts_per_unit: array(counts_per_unit, channels)? })
+        // SAFETY: the caller's promise.
+        let counts_per_unit = unsafe { array(counts_per_unit, channels) }?;
+        Ok(svm_infer::Sensor { rate_hz, counts_per_unit })
     }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_load(
+unsafe extern "C" fn microsvm_load(
     model: Option<&mut Handle<Model>>,
     bytes: *const u8,
     length: usize,
 ) -> i32 {
-    // A caller who does not know where the model ends may pass SIZE_MAX.
     Handle::open(model, || {
-        Ok(Model::load(array(bytes, length.min(svm_infer::format::MAX_SECTION_BYTES))?)?)
+        // A caller who does not know where the model ends may pass SIZE_MAX, so the slice is made
+        // only as long as the model's header says. Loading reports a header that is at fault.
+        // SAFETY: the header's contract.
+        let start = unsafe { array(bytes, length.min(HEADER_BYTES)) }?;
+        let stated = start.first_chunk().and_then(|start| Header::parse(start).ok());
+        let stated = stated.map(|header| header.length as usize);
+        let needed = stated.filter(|stated| (HEADER_BYTES..=MAX_SECTION_BYTES).contains(stated));
+        // SAFETY: the bytes reach as far as `length` or the model's end, whichever is first.
+        Ok(Model::load(unsafe { array(bytes, length.min(needed.unwrap_or(HEADER_BYTES))) }?)?)
     })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_class_name(model: Option<&Handle<Model>>, class: usize) -> *const c_char {
+unsafe extern "C" fn microsvm_class_name(
+    model: Option<&Handle<Model>>,
+    class: usize,
+) -> *const c_char {
     // Names are stored with a zero byte after each.
     let name = Handle::get(model).map_or("", |model| model.class_name(class));
     if name.is_empty() { c"".as_ptr() } else { name.as_ptr().cast() }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_buffer_bytes(model: Option<&Handle<Model>>) -> usize {
+unsafe extern "C" fn microsvm_buffer_bytes(model: Option<&Handle<Model>>) -> usize {
     Handle::get(model)
         .map_or(0, |model| Stream::memory_bytes(model).unwrap_or(model.workspace_bytes()))
 }
@@ -204,7 +230,7 @@ extern "C" fn microsvm_buffer_bytes(model: Option<&Handle<Model>>) -> usize {
 macro_rules! for_input {
     ($type:ty, $predict:ident, $push:ident) => {
         #[unsafe(no_mangle)]
-        extern "C" fn $predict(
+        unsafe extern "C" fn $predict(
             model: Option<&'static Handle<Model>>,
             features: *const $type,
             count: usize,
@@ -213,28 +239,29 @@ macro_rules! for_input {
             answer: Option<&mut MaybeUninit<Answer>>,
         ) -> i32 {
             Answer::fill(answer, || {
-                Ok(Handle::get(model)?
-                    .predict(array(features, count)?, array_mut(buffer, buffer_bytes)?)?)
+                // SAFETY: the header's contract.
+                let (features, buffer) =
+                    unsafe { (array(features, count)?, array_mut(buffer, buffer_bytes)?) };
+                Ok(Handle::get(model)?.predict(features, buffer)?)
             })
         }
 
         #[unsafe(no_mangle)]
-        extern "C" fn $push(
+        unsafe extern "C" fn $push(
             stream: Option<&mut Handle<Stream>>,
             sample: *const $type,
             channels: usize,
         ) -> i32 {
-            let (Ok(stream), Ok(sample)) = (Handle::get_mut(stream), array(sample, channels))
-            else {
-                return BAD_ARGUMENT.0;
-            };
+            let Ok(stream) = Handle::get_mut(stream) else { return BAD_ARGUMENT.0 };
+            // SAFETY: the header's contract; `count` is always `channels`.
+            let sample = |count| unsafe { array(sample, count) };
             // The usual counts are compiled apart, as they are in Rust firmware.
             if size_of::<$type>() == 2 && channels == 6 {
-                readiness(stream.push(&sample[..6]).map_err(Failure::from))
+                push(stream, sample(6))
             } else if size_of::<$type>() == 2 && channels == 3 {
-                readiness(stream.push(&sample[..3]).map_err(Failure::from))
+                push(stream, sample(3))
             } else {
-                push_any(stream, sample)
+                sample(channels).map_or(BAD_ARGUMENT.0, |sample| push_any(stream, sample))
             }
         }
     };
@@ -246,6 +273,12 @@ for_input!(i16, microsvm_predict_i16, microsvm_stream_push_i16);
 /// Kept apart, since a loop over any count needs registers that every call would have to save.
 #[inline(never)]
 fn push_any<I: svm_infer::Input>(stream: &mut Stream, sample: &[I]) -> i32 {
+    push(stream, Ok(sample))
+}
+
+#[inline(always)]
+fn push<I: svm_infer::Input>(stream: &mut Stream, sample: Result<&[I], Failure>) -> i32 {
+    let Ok(sample) = sample else { return BAD_ARGUMENT.0 };
     readiness(stream.push(sample).map_err(Failure::from))
 }
 
@@ -255,7 +288,7 @@ fn readiness(pushed: Result<bool, Failure>) -> i32 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_stream_drain_i16(
+unsafe extern "C" fn microsvm_stream_drain_i16(
     stream: Option<&mut Handle<Stream>>,
     samples: *const i16,
     channels: usize,
@@ -264,7 +297,8 @@ extern "C" fn microsvm_stream_drain_i16(
 ) -> i32 {
     let drained = || {
         let (stream, taken) = (Handle::get_mut(stream)?, taken.ok_or(BAD_ARGUMENT)?);
-        let samples = array(samples, channels.checked_mul(count).ok_or(BAD_ARGUMENT)?)?;
+        // SAFETY: the header's contract.
+        let samples = unsafe { array(samples, channels.checked_mul(count).ok_or(BAD_ARGUMENT)?) }?;
         Ok(match channels {
             3 => drain(stream, samples, 3, taken),
             6 => drain(stream, samples, 6, taken),
@@ -292,14 +326,15 @@ fn drain(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_probabilities(
+unsafe extern "C" fn microsvm_probabilities(
     answer: Option<&Answer>,
     probabilities: *mut u16,
     room: usize,
 ) -> usize {
     let found =
         Answer::prediction(answer).and_then(Prediction::probabilities).into_iter().flatten();
-    let slots = array_mut(probabilities, room).unwrap_or_default();
+    // SAFETY: the header's contract.
+    let slots = unsafe { array_mut(probabilities, room) }.unwrap_or_default();
     slots
         .iter_mut()
         .zip(found)
@@ -308,19 +343,19 @@ extern "C" fn microsvm_probabilities(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_confidence(answer: Option<&Answer>) -> u16 {
+unsafe extern "C" fn microsvm_confidence(answer: Option<&Answer>) -> u16 {
     Answer::prediction(answer)
         .and_then(Prediction::confidence)
         .map_or(0, |probability| probability.0)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_is_unsure(answer: Option<&Answer>) -> bool {
+unsafe extern "C" fn microsvm_is_unsure(answer: Option<&Answer>) -> bool {
     Answer::prediction(answer).is_some_and(Prediction::is_unsure)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_stream_open(
+unsafe extern "C" fn microsvm_stream_open(
     stream: Option<&mut Handle<Stream>>,
     model: Option<&Handle<Model>>,
     sensor: Option<&Sensor>,
@@ -328,16 +363,14 @@ extern "C" fn microsvm_stream_open(
     buffer_bytes: usize,
 ) -> i32 {
     Handle::open(stream, || {
-        Ok(Stream::new(
-            *Handle::get(model)?,
-            Sensor::get(sensor)?,
-            array_mut(buffer, buffer_bytes)?,
-        )?)
+        // SAFETY: the header's contract.
+        let (sensor, buffer) = unsafe { (Sensor::get(sensor)?, array_mut(buffer, buffer_bytes)?) };
+        Ok(Stream::new(*Handle::get(model)?, sensor, buffer)?)
     })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_stream_classify(
+unsafe extern "C" fn microsvm_stream_classify(
     stream: Option<&'static mut Handle<Stream>>,
     answer: Option<&mut MaybeUninit<Answer>>,
 ) -> i32 {
@@ -345,12 +378,12 @@ extern "C" fn microsvm_stream_classify(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_stream_reset(stream: Option<&mut Handle<Stream>>) -> i32 {
+unsafe extern "C" fn microsvm_stream_reset(stream: Option<&mut Handle<Stream>>) -> i32 {
     status(|| Handle::get_mut(stream).map(Stream::reset))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_stream_set_smoothing(
+unsafe extern "C" fn microsvm_stream_set_smoothing(
     stream: Option<&mut Handle<Stream>>,
     windows: usize,
 ) -> i32 {
@@ -358,7 +391,7 @@ extern "C" fn microsvm_stream_set_smoothing(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_stream_set_trigger(
+unsafe extern "C" fn microsvm_stream_set_trigger(
     stream: Option<&mut Handle<Stream>>,
     trigger: Option<&Motion>,
 ) -> i32 {
@@ -369,7 +402,7 @@ extern "C" fn microsvm_stream_set_trigger(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_test_predictions(
+unsafe extern "C" fn microsvm_test_predictions(
     model: Option<&Handle<Model>>,
     inputs: *const f32,
     input_count: usize,
@@ -379,18 +412,20 @@ extern "C" fn microsvm_test_predictions(
     buffer_bytes: usize,
 ) -> i32 {
     status(|| {
-        let (inputs, scores) = (array(inputs, input_count)?, array(scores, score_count)?);
-        Ok(self_test::predictions(
-            Handle::get(model)?,
-            inputs,
-            scores,
-            array_mut(buffer, buffer_bytes)?,
-        )?)
+        // SAFETY: the header's contract.
+        let (inputs, scores, buffer) = unsafe {
+            (
+                array(inputs, input_count)?,
+                array(scores, score_count)?,
+                array_mut(buffer, buffer_bytes)?,
+            )
+        };
+        Ok(self_test::predictions(Handle::get(model)?, inputs, scores, buffer)?)
     })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn microsvm_test_features(
+unsafe extern "C" fn microsvm_test_features(
     model: Option<&Handle<Model>>,
     sensor: Option<&Sensor>,
     checksum: u32,
@@ -398,12 +433,9 @@ extern "C" fn microsvm_test_features(
     buffer_bytes: usize,
 ) -> i32 {
     status(|| {
-        Ok(self_test::features(
-            Handle::get(model)?,
-            Sensor::get(sensor)?,
-            checksum,
-            array_mut(buffer, buffer_bytes)?,
-        )?)
+        // SAFETY: the header's contract.
+        let (sensor, buffer) = unsafe { (Sensor::get(sensor)?, array_mut(buffer, buffer_bytes)?) };
+        Ok(self_test::features(Handle::get(model)?, sensor, checksum, buffer)?)
     })
 }
 
