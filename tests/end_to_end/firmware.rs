@@ -74,6 +74,12 @@ fn an_interrupt_feeds_a_model_larger_than_ram_and_loses_no_sample() {
 }
 
 #[test]
+fn a_held_bus_is_freed_and_a_read_that_never_ends_is_noticed() {
+    let said = run(&Folder::with(&[]), &build("stuck_sensor", None), "");
+    assert_eq!(said, "the bus was freed at every bit\n600 samples\nthe watchdog fired\n");
+}
+
+#[test]
 fn a_model_in_flash_replaces_the_built_in_one_only_if_it_is_whole_and_suits_the_sensor() {
     let program = build("flash_model", None);
     // Lower-case labels tell the new model's answers from the built-in one's.

@@ -6,7 +6,7 @@ pub mod leds;
 
 use buttons::Buttons;
 use embassy_nrf::config::{Config, HfclkSource};
-use embassy_nrf::gpio::{Input, Level, Output, OutputDrive, Pull};
+use embassy_nrf::gpio::{Flex, Input, Level, Output, OutputDrive, Pin, Pull};
 use embassy_nrf::twim::{self, Twim};
 use embassy_nrf::uarte::{self, UarteTx};
 use embassy_nrf::{Peri, bind_interrupts, gpio::AnyPin, peripherals};
@@ -29,17 +29,19 @@ pub struct Board<A> {
 }
 
 pub fn start() -> Board<impl Accelerometer> {
+    let mut core = cortex_m::Peripherals::take().unwrap();
+    shared::watchdog::start(&mut core.SYST, shared::board::restart);
     let mut config = Config::default();
     config.hfclk_source = HfclkSource::ExternalXtal;
     let chip = embassy_nrf::init(config);
-    let mut core = cortex_m::Peripherals::take().unwrap();
     core.DCB.enable_trace();
     core.DWT.enable_cycle_counter();
     let mut timer = Timer::new(core.SYST, 64_000_000);
 
     // The bus sends by DMA, which cannot read flash, so constant bytes are copied here first.
     let buffer = cortex_m::singleton!(: [u8; 8] = [0; 8]).unwrap();
-    let (sda, scl) = (chip.P0_16, chip.P0_08);
+    let (mut sda, mut scl) = (chip.P0_16, chip.P0_08);
+    shared::bus::free(&mut open_drain(scl.reborrow()), &mut open_drain(sda.reborrow()), &mut timer);
     let bus = Twim::new(chip.TWISPI0, Interrupts, sda, scl, twim::Config::default(), buffer);
 
     let output = |pin: Peri<'static, AnyPin>| Output::new(pin, Level::Low, OutputDrive::Standard);
@@ -68,6 +70,14 @@ pub fn start() -> Board<impl Accelerometer> {
             Input::new(chip.P0_23, Pull::None),
         ),
     }
+}
+
+/// A released line of the I2C bus, which has its pull-ups on the board.
+fn open_drain(pin: Peri<'_, impl Pin>) -> Flex<'_> {
+    let mut line = Flex::new(pin);
+    line.set_high();
+    line.set_as_input_output(Pull::None, OutputDrive::Standard0Disconnect1);
+    line
 }
 
 /// The serial port on the USB cable, at 115,200 baud.

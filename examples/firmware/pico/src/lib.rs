@@ -3,7 +3,7 @@
 
 use core::fmt::Write;
 use rp2040_hal::fugit::RateExtU32;
-use rp2040_hal::gpio::{FunctionI2C, FunctionUart, Pins, PullUp};
+use rp2040_hal::gpio::{FunctionI2C, FunctionUart, InOutPin, Pins, PullUp};
 use rp2040_hal::uart::{DataBits, StopBits, UartConfig, UartPeripheral};
 use rp2040_hal::{Clock, I2C, Sio, Watchdog, clocks::init_clocks_and_plls, pac};
 use shared::accelerometer::{Accelerometer, lis3dh};
@@ -19,6 +19,8 @@ static BOOT2: [u8; 256] = rp2040_boot2::BOOT_LOADER_W25Q080;
 
 /// The serial port sends on GP0, at 115,200 baud.
 pub fn start() -> (Timer, impl Accelerometer, impl Write) {
+    let mut core = cortex_m::Peripherals::take().unwrap();
+    shared::watchdog::start(&mut core.SYST, shared::board::restart);
     let mut chip = pac::Peripherals::take().unwrap();
     let resets = &mut chip.RESETS;
     let watchdog = &mut Watchdog::new(chip.WATCHDOG);
@@ -33,11 +35,14 @@ pub fn start() -> (Timer, impl Accelerometer, impl Write) {
     )
     .unwrap();
     let core_clock = clocks.system_clock.freq();
-    let mut timer = Timer::new(cortex_m::Peripherals::take().unwrap().SYST, core_clock.to_Hz());
+    let mut timer = Timer::new(core.SYST, core_clock.to_Hz());
     let pins = Pins::new(chip.IO_BANK0, chip.PADS_BANK0, Sio::new(chip.SIO).gpio_bank0, resets);
 
-    let sda = pins.gpio4.reconfigure::<FunctionI2C, PullUp>();
-    let scl = pins.gpio5.reconfigure::<FunctionI2C, PullUp>();
+    let mut sda = InOutPin::new(pins.gpio4.into_pull_up_input());
+    let mut scl = InOutPin::new(pins.gpio5.into_pull_up_input());
+    shared::bus::free(&mut scl, &mut sda, &mut timer);
+    let sda = sda.release().reconfigure::<FunctionI2C, PullUp>();
+    let scl = scl.release().reconfigure::<FunctionI2C, PullUp>();
     let bus = I2C::i2c0(chip.I2C0, sda, scl, 100.kHz(), resets, core_clock);
     let accelerometer = lis3dh::start(bus, &mut timer);
 

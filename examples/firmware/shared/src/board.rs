@@ -9,6 +9,14 @@ use core::fmt::Write;
 use defmt::{Display2Format, info, warn};
 use svm_infer::{Error, Prediction};
 
+/// For [`watchdog::start`](crate::watchdog::start): says why, and starts the firmware again.
+pub fn restart() -> ! {
+    defmt::error!("stuck on the I2C bus, the serial port or a clock: check the wires; restarting");
+    // Gives a probe time to read the message.
+    cortex_m::asm::delay(1 << 24);
+    cortex_m::peripheral::SCB::sys_reset()
+}
+
 /// Gives each prediction to `show`. A Cortex-M0 has no counter for `cycles`.
 pub fn classify(
     timer: Timer,

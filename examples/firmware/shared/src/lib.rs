@@ -10,7 +10,9 @@
 
 pub mod accelerometer;
 pub mod board;
+pub mod bus;
 pub mod classify;
 pub mod log;
 pub mod models;
 pub mod sampling;
+pub mod watchdog;

@@ -1,8 +1,12 @@
-//! Reads a sensor in the SysTick interrupt, so that slow work in the main loop loses no sample.
+//! Reads a sensor in an interrupt, so that slow work in the main loop loses no sample.
+//!
+//! SysTick keeps the time and leaves the reading to PendSV, which it can interrupt. So the
+//! [`watchdog`] still runs if a read never ends.
 
+use crate::watchdog;
 use core::cell::Cell;
 use cortex_m::interrupt::{self, Mutex};
-use cortex_m::peripheral::{SYST, syst::SystClkSource};
+use cortex_m::peripheral::{SCB, SYST, scb::SystemHandler, syst::SystClkSource};
 use cortex_m_rt::exception;
 use embedded_hal::delay::DelayNs;
 use heapless::spsc::Queue;
@@ -46,6 +50,12 @@ fn swap_job(job: Option<Job<'static>>) -> Option<Job<'static>> {
 
 #[exception]
 fn SysTick() {
+    watchdog::tick();
+    SCB::set_pendsv();
+}
+
+#[exception]
+fn PendSV() {
     if let Some(job) = swap_job(None) {
         job();
         swap_job(Some(job));
@@ -66,6 +76,8 @@ pub fn with_samples<const CHANNELS: usize, R>(
         let _ = producer.enqueue((produced, read()));
         produced = produced.wrapping_add(1);
     };
+    // SAFETY: nothing else sets priorities, and the critical sections mask every interrupt.
+    unsafe { cortex_m::Peripherals::steal().SCB.set_priority(SystemHandler::PendSV, u8::MAX) };
     // SAFETY: the job is taken back below, before anything that it borrows ends, and a panic
     // does not unwind.
     swap_job(Some(unsafe { core::mem::transmute::<Job<'_>, Job<'static>>(&mut job) }));
@@ -79,6 +91,7 @@ pub fn with_samples<const CHANNELS: usize, R>(
         while !consumer.ready() {
             idle();
         }
+        watchdog::feed();
         let is_next = consumer.peek().is_some_and(|&(number, _)| number == consumed);
         consumed = consumed.wrapping_add(1);
         if is_next { consumer.dequeue()?.1 } else { None }

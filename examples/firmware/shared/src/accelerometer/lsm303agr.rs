@@ -2,11 +2,15 @@
 
 use super::Accelerometer;
 use crate::sampling::Timer;
-use embedded_hal::i2c::I2c;
+use embedded_hal::{delay::DelayNs, i2c::I2c};
 use lsm303agr::{AccelMode, AccelOutputDataRate, AccelScale, Lsm303agr};
+
+/// The sensor takes 6.4 ms to boot, and the processor starts sooner than that from a battery.
+const BOOT_MS: u32 = 10;
 
 /// Sets up the sensor, or stops with a message.
 pub fn start<B: I2c + Send>(bus: B, timer: &mut Timer) -> impl Accelerometer + use<B> {
+    timer.delay_ms(BOOT_MS);
     let mut sensor = Lsm303agr::new_with_i2c(bus);
     let (mode, rate) = (AccelMode::HighResolution, AccelOutputDataRate::Hz200);
     let started = sensor
