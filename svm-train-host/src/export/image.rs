@@ -21,9 +21,66 @@ impl Chip {
         ("stm32f4", Self(0x5775_5A57)),
     ];
 
-    /// The least that its bootloader erases. The RP2040's also counts on an image starting there.
-    fn alignment(self) -> u32 {
-        if Self::NAMED[..2].iter().any(|named| named.1 == self) { 4096 } else { PAGE as u32 }
+    /// Whether [`uf2`] can check an address against this family's flash.
+    pub fn is_known(self) -> bool {
+        self.flash().is_some()
+    }
+
+    fn flash(self) -> Option<Flash> {
+        let (name, _) = Self::NAMED.into_iter().find(|named| named.1 == self)?;
+        let (start, kibibytes, erase_unit) = match name {
+            "rp2040" => (0x1000_0000, 16 << 10, EraseUnit::Even(4096)),
+            "rp2350" => (0x1000_0000, 32 << 10, EraseUnit::Even(4096)),
+            "nrf52833" => (0, 512, EraseUnit::Even(4096)),
+            "nrf52840" => (0, 1024, EraseUnit::Even(4096)),
+            "samd21" => (0, 256, EraseUnit::Even(256)),
+            "samd51" => (0, 1024, EraseUnit::Even(8192)),
+            "stm32f4" => (0x0800_0000, 2048, EraseUnit::Stm32f4Sector),
+            _ => return None,
+        };
+        Some(Flash { name, start, end: start + (kibibytes << 10), erase_unit })
+    }
+}
+
+/// The flash of a family's largest chip.
+struct Flash {
+    name: &'static str,
+    start: u32,
+    end: u32,
+    erase_unit: EraseUnit,
+}
+
+/// The least that a bootloader erases before it writes.
+enum EraseUnit {
+    Even(u32),
+    /// Four of 16 KiB, one of 64, then 128 each. Some chips have small ones again in a second
+    /// bank and others do not, so only the starts that all share count.
+    Stm32f4Sector,
+}
+
+impl Flash {
+    /// An image that starts within an erase unit would wipe what lies before it there.
+    fn check(&self, address: u32, length: usize) -> Result<()> {
+        let Self { name, start, end, .. } = *self;
+        if address < start || u64::from(address) + length as u64 > end.into() {
+            return Err(Error::Setting(format!(
+                "{length} bytes at --address {address:#x} are not within the flash of --family {name}, which is {start:#x} to {end:#x} at most"
+            )));
+        }
+        let unit = match (&self.erase_unit, address - start) {
+            (&EraseUnit::Even(bytes), _) => bytes,
+            (EraseUnit::Stm32f4Sector, ..0x1_0000) => 16 << 10,
+            (EraseUnit::Stm32f4Sector, 0x1_0000..0x2_0000) => 64 << 10,
+            (EraseUnit::Stm32f4Sector, _) => 128 << 10,
+        };
+        let below = address - address % unit;
+        if below == address {
+            return Ok(());
+        }
+        Err(Error::Setting(format!(
+            "--address {address:#x} must be a multiple of {unit} on {name}, whose bootloader would erase from {below:#x}, firmware included; the next such address is {:#x}",
+            below + unit
+        )))
     }
 }
 
@@ -58,10 +115,12 @@ pub fn hex(model: &DeviceModel, address: u32) -> Result<String> {
     Ok(ihex::create_object_file_representation(&records).expect("lines are short, with one end"))
 }
 
-/// UF2, for a bootloader that shows itself as a USB drive.
+/// UF2, for a bootloader that shows itself as a USB drive. For a named family, the address must
+/// start an erase unit of its flash.
 pub fn uf2(model: &DeviceModel, address: u32, chip: Chip) -> Result<Vec<u8>> {
     const HAS_FAMILY: u32 = 0x2000;
-    check_place(address, chip.alignment(), model.bytes().len())?;
+    chip.flash().map_or(Ok(()), |flash| flash.check(address, model.bytes().len()))?;
+    check_place(address, PAGE as u32, model.bytes().len())?;
     let pages = model.bytes().chunks(PAGE);
     let (count, mut file) = (pages.len() as u32, Vec::new());
     for (number, page) in (0..).zip(pages) {

@@ -87,7 +87,14 @@ pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
             files.into_iter().map(place).collect()
         }
         Form::Hex => one(Kind::Hex, export::hex(device, address)?.into()),
-        Form::Uf2 => one(Kind::Uf2, export::uf2(device, address, arguments.family)?),
+        Form::Uf2 => {
+            if !arguments.family.is_known() {
+                note(
+                    "this family's flash is not known: check that --address starts one of its erase units, or the bootloader may erase firmware too",
+                );
+            }
+            one(Kind::Uf2, export::uf2(device, address, arguments.family)?)
+        }
         Form::Libsvm => {
             let files = export::libsvm::files(&model)?;
             files.notes.iter().for_each(note);
