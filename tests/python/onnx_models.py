@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from skl2onnx import to_onnx
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
@@ -91,6 +92,24 @@ def accepted() -> dict[str, object]:
     return found | {"mirrored": answers(model)}
 
 
+def calibrated_apart() -> dict[str, object]:
+    """Two classes keep their calibration. More vote, as the SVC inside does."""
+    cases: dict[str, tuple[object, dict[str, object]]] = {
+        "platt": (5 - 6 * TWO, {}),
+        "platt_words": (np.array(["walk", "idle"])[TWO], {"zipmap": False}),
+        "platt_three": (WORDS, {}),
+        "platt_four": (FOUR, {"zipmap": False}),
+    }
+    found: dict[str, object] = {}
+    for name, (targets, options) in cases.items():
+        steps = [StandardScaler(), CalibratedClassifierCV(SVC(), ensemble=False)]
+        model: Any = convert(name, steps, targets, "float32", **options)
+        inner = model[-1].calibrated_classifiers_[0].estimator
+        votes = inner.predict(model[0].transform(TEST[:, :-1])).tolist()
+        found[name] = answers(model) | {"votes": votes}
+    return found
+
+
 def refused() -> dict[str, str]:
     cases: dict[str, tuple[list[Any], str]] = {
         "pca": ([PCA(2), SVC()], "`MatMul`"),
@@ -100,6 +119,8 @@ def refused() -> dict[str, str]:
         "logistic": ([StandardScaler(), LogisticRegression()], "post_transform"),
         "several": ([StandardScaler(), OneVsRestClassifier(LinearSVC())], "node `"),
         "degree": ([MaxAbsScaler(), SVC(kernel="poly", degree=11, max_iter=99)], "degree 11"),
+        "ensemble": ([CalibratedClassifierCV(SVC(), ensemble=True)], "ensemble=False"),
+        "isotonic": ([CalibratedClassifierCV(SVC(), method="isotonic", ensemble=False)], "node `"),
         "flat": ([SVC(gamma=0.0)], "gamma 0"),
     }
     for name, (steps, _) in cases.items():
@@ -109,4 +130,5 @@ def refused() -> dict[str, str]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    Path("expected.json").write_text(json.dumps({"accepted": accepted(), "refused": refused()}))
+    expected = {"accepted": accepted(), "calibrated": calibrated_apart(), "refused": refused()}
+    Path("expected.json").write_text(json.dumps(expected))

@@ -50,6 +50,8 @@ pub struct Draft {
     pub classes: Vec<String>,
     /// Platt's A and B for each output: P(first class) = 1 / (1 + exp(A · score + B)).
     pub sigmoids: Vec<(f64, f64)>,
+    /// Whether a step after the SVM gives the probabilities, and names the most probable class.
+    pub calibrated_apart: bool,
     /// The features that the model takes.
     pub indices: Range<usize>,
     /// From raw to scaled, by index, if there is a scaler. A feature without an entry becomes zero.
@@ -73,6 +75,7 @@ impl Draft {
             outputs,
             classes,
             sigmoids,
+            calibrated_apart: false,
             indices: 1..1,
             scales: None,
         };

@@ -39,7 +39,7 @@ pub enum Format {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Probabilities {
     /// Whichever gives the source's labels: `svm-predict -b 1` names the most probable class, and
-    /// scikit-learn counts votes.
+    /// so does a `CalibratedClassifierCV`, but an `SVC` counts votes.
     AsSource,
     /// The model gives probabilities, and the most probable class wins.
     Keep,
@@ -111,7 +111,18 @@ impl Imported {
         }
         let mut folded = draft.clone();
         folded.fold_probabilities();
+        // Past two classes its sigmoids act on counts of votes, which a model cannot hold.
+        let loses_calibration = draft.calibrated_apart && draft.sigmoids.is_empty();
         match (probabilities, format) {
+            (Probabilities::Keep, _) if loses_calibration => {
+                return Err(Error::Data(format!(
+                    "{name}: the probabilities of a CalibratedClassifierCV can be kept only for two classes; import without --probability, or use `microsvm train --probability`"
+                )));
+            }
+            (Probabilities::AsSource, _) if loses_calibration => notes.push(
+                "the calibration of three or more classes is left out: the classes vote, as in the SVC inside, and the label can differ from CalibratedClassifierCV's".into(),
+            ),
+            (Probabilities::AsSource, _) if draft.calibrated_apart => draft = folded,
             (Probabilities::Keep, _) | (Probabilities::AsSource, Format::Libsvm) => draft = folded,
             (Probabilities::AsSource, _) if folded.decision == Decision::Coupled => notes.push(
                 "the classes vote, as in scikit-learn's `predict`; --probability keeps the probabilities, and names the most probable class".into(),

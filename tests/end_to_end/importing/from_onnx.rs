@@ -22,6 +22,9 @@ fn results_are_scikit_learns_and_other_graphs_are_refused() {
         println!("{name}");
         compare(&folder, name, answers);
     }
+    for (name, answers) in expected["calibrated"].as_object().unwrap() {
+        compare_calibrated(&folder, name, answers);
+    }
     for (name, words) in expected["refused"].as_object().unwrap() {
         let file = format!("{name}.onnx");
         folder.fails(&format!("import {file} -o m.svm"), 1, &[&file, words.as_str().unwrap()]);
@@ -38,7 +41,7 @@ fn results_are_scikit_learns_and_other_graphs_are_refused() {
         0,
         "back",
     );
-    for name in ["ovr", "chances", "chain", "one_class", "linear_two"] {
+    for name in ["ovr", "chances", "chain", "one_class", "linear_two", "platt"] {
         microsvm_tests::hostile::mutate(&folder.read(&format!("{name}.onnx")), |bytes| {
             microsvm_tests::hostile::import(bytes, None)
         });
@@ -69,5 +72,26 @@ fn compare(folder: &Folder, name: &str, expected: &Value) {
     if !numbers("probabilities").is_empty() {
         // scikit-learn couples even two classes, by an iteration that stops up to 0.005 short.
         assert_close(&imported("--probability").probabilities, &numbers("probabilities"), 0.006);
+    }
+}
+
+fn compare_calibrated(folder: &Folder, name: &str, expected: &Value) {
+    let list = |key: &str| expected[key].as_array().unwrap();
+    let text = |label: &Value| label.as_str().map_or_else(|| label.to_string(), String::from);
+    let labels = |key: &str| list(key).iter().map(text).collect::<Vec<_>>();
+    let import = format!("import {name}.onnx -o m.svm");
+    folder.run(&format!("{import} --no-probability"));
+    assert_eq!(folder.labels("m.svm test.csv"), labels("votes"), "{name}");
+
+    let notes = folder.both(&import).1;
+    let ours = Answers::ours(folder, "m.svm test.csv");
+    let probabilities: Vec<f64> = list("probabilities").iter().map(number).collect();
+    if probabilities.len() == 2 * ours.predictions.len() {
+        assert_eq!(ours.predictions, labels("predictions"), "{name}");
+        assert_close(&ours.probabilities, &probabilities, 0.006);
+    } else {
+        assert_eq!(ours.predictions, labels("votes"), "{name}");
+        assert!(notes.contains("calibration of three or more classes is left out"), "{notes}");
+        folder.fails(&format!("{import} --probability"), 1, &["only for two classes"]);
     }
 }

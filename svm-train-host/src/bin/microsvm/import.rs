@@ -40,10 +40,10 @@ pub struct ImportArguments {
     range: Option<PathBuf>,
     #[command(flatten)]
     data: DataArguments,
-    /// Keep a classifier's probabilities, and name the most probable class [default for LIBSVM]
+    /// Keep a classifier's probabilities, and name the most probable class [default for LIBSVM, and a CalibratedClassifierCV of two classes]
     #[arg(long, conflicts_with = "no_probability")]
     probability: bool,
-    /// Leave its probabilities out, and let the classes vote [default for ONNX]
+    /// Leave its probabilities out, and let the classes vote [default for other ONNX]
     #[arg(long)]
     no_probability: bool,
     /// Seeds every random choice

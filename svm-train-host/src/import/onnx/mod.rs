@@ -2,6 +2,7 @@
 //! its results.
 
 mod attributes;
+mod calibration;
 mod census;
 mod estimator;
 mod proto;

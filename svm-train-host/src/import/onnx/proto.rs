@@ -68,6 +68,12 @@ pub struct Tensor {
     pub data_type: i64,
     #[prost(float, repeated, tag = "4")]
     pub floats: Vec<f32>,
+    #[prost(int32, repeated, tag = "5")]
+    pub short_integers: Vec<i32>,
+    #[prost(string, repeated, tag = "6")]
+    pub texts: Vec<String>,
+    #[prost(int64, repeated, tag = "7")]
+    pub integers: Vec<i64>,
     #[prost(string, tag = "8")]
     pub name: String,
     /// Little-endian, in place of the typed fields.
@@ -119,6 +125,19 @@ impl ValueInfo {
 }
 
 impl Tensor {
+    /// Its texts, or its integers as text; at most one more than a model can have classes.
+    pub fn labels(&self) -> Vec<String> {
+        let short = self.short_integers.iter().map(|&integer| i64::from(integer));
+        let integers =
+            short.chain(self.integers.iter().copied()).map(|integer| integer.to_string());
+        self.texts
+            .iter()
+            .cloned()
+            .chain(integers)
+            .take(svm_infer::format::MAX_CLASSES + 1)
+            .collect()
+    }
+
     /// The values, if they are real, in the file, and one for all features or one for each.
     pub fn row(&self) -> Option<Vec<f64>> {
         let (&length, outer) = self.dimensions.split_last().unwrap_or((&1, &[]));

@@ -1,9 +1,9 @@
 //! Follows the graph from its input, keeping what each value means. A node that gives no known
 //! meaning is refused.
 
-use super::estimator;
 use super::proto::data_type::{DOUBLE, FLOAT, INT64};
 use super::proto::{Graph, Node, Tensor};
+use super::{calibration, estimator};
 use crate::Decision;
 use crate::import::draft::{Affine, Draft};
 use crate::import::fault::quoted;
@@ -24,6 +24,9 @@ const MACHINE_LEARNING: [&str; 7] = [
 const SCORE_ARITHMETIC: [&str; 8] = ["Abs", "Add", "Concat", "Div", "Less", "Mul", "Neg", "Sum"];
 /// What it picks and arranges columns with.
 const ARRANGING: [&str; 4] = ["ArrayFeatureExtractor", "Reshape", "Slice", "ZipMap"];
+/// What it turns a `CalibratedClassifierCV`'s exponentials into probabilities with.
+const CALIBRATION_ARITHMETIC: [&str; 9] =
+    ["Add", "Cast", "Concat", "Div", "Mul", "Not", "ReduceSum", "Sub", "Sum"];
 const UNKNOWN: &str = "only an SVM can be imported, alone or behind StandardScaler, MinMaxScaler (without clip), MaxAbsScaler or RobustScaler";
 
 #[derive(Clone, Copy)]
@@ -36,12 +39,16 @@ enum Meaning<'a> {
     /// A classifier's scores, or what was made of them. The label does not depend on it.
     Scores,
     Probabilities,
+    /// What a `CalibratedClassifierCV` makes of the scores.
+    Calibrated,
+    /// The place of the most probable class.
+    Choice,
     /// A regressor's value, or a one-class SVM's score.
     Value,
     /// The sign of the value: the only thing that tells a one-class SVM from a regressor.
     Sign,
 }
-use Meaning::{Constant, Features, Label, Probabilities, Scores, Sign, Value};
+use Meaning::{Calibrated, Choice, Constant, Features, Label, Probabilities, Scores, Sign, Value};
 
 struct Walk<'a> {
     meanings: HashMap<&'a str, Meaning<'a>>,
@@ -74,7 +81,7 @@ pub fn walk(graph: &Graph, notes: &mut Vec<String>) -> Result<Draft, String> {
         })?;
         walk.meanings.extend(node.outputs.iter().map(String::as_str).zip(meanings));
     }
-    if walk.reworks_scores {
+    if walk.reworks_scores && !walk.draft.as_ref().is_some_and(|draft| draft.calibrated_apart) {
         notes.push("scores are the SVM's own, one for each pair of classes; the nodes that turn them into decision_function have no effect on the label and are left out".into());
     }
     walk.finish(graph, input.width())
@@ -102,6 +109,7 @@ impl<'a> Walk<'a> {
         }
         let target = node.integer("to");
         let is_score = |input: &Meaning<'_>| matches!(input, Scores | Constant(_));
+        let is_calibrated = |input: &Meaning<'_>| matches!(input, Calibrated);
         Ok(vec![match (operator, &inputs[..]) {
             ("Identity", &[same]) => same,
             ("Cast", &[same @ (Features(_) | Scores | Probabilities | Value | Sign)])
@@ -122,6 +130,24 @@ impl<'a> Walk<'a> {
                 self.scale(operator, &row)?
             }
             ("Sign", [Value]) => Sign,
+            ("Mul", [Constant(_), Scores]) => Scores,
+            ("Exp", [Scores]) => {
+                self.draft.iter_mut().for_each(|draft| draft.calibrated_apart = true);
+                Calibrated
+            }
+            ("ArgMax", [Calibrated]) if node.integer("axis") == 1 => Choice,
+            ("ArrayFeatureExtractor", [Constant(labels), Choice]) => {
+                if self.draft.as_ref().is_some_and(|draft| draft.classes != labels.labels()) {
+                    return Err("its labels are not the classifier's".into());
+                }
+                Label
+            }
+            _ if CALIBRATION_ARITHMETIC.contains(&operator)
+                && inputs.iter().any(is_calibrated)
+                && inputs.iter().all(|own| matches!(own, Calibrated | Constant(_))) =>
+            {
+                Calibrated
+            }
             ("Reshape", &[same @ (Label | Value), Constant(_)]) => same,
             ("ZipMap", _)
                 if self
@@ -131,7 +157,7 @@ impl<'a> Walk<'a> {
             {
                 return Err("its labels are not the classifier's".into());
             }
-            (_, &[same @ (Scores | Probabilities), ref rest @ ..])
+            (_, &[same @ (Scores | Probabilities | Calibrated), ref rest @ ..])
                 if ARRANGING.contains(&operator)
                     && rest.iter().all(|own| matches!(own, Constant(_))) =>
             {
@@ -155,7 +181,7 @@ impl<'a> Walk<'a> {
             _ => vec![Label, Probabilities],
         };
         match self.draft.replace(draft) {
-            Some(_) => Err("it is a second estimator, and a model holds one".into()),
+            Some(_) => Err("it is a second estimator, and a model holds one; give a CalibratedClassifierCV ensemble=False".into()),
             None => Ok(meanings),
         }
     }
@@ -193,6 +219,10 @@ impl<'a> Walk<'a> {
             draft.decision = Decision::Anomaly;
         } else if !gives(|meaning| matches!(meaning, Label | Value | Probabilities)) {
             return Err("no output of the graph is the estimator's prediction".into());
+        }
+        if draft.calibrated_apart && draft.classes.len() == 2 {
+            let sigmoid = calibration::sigmoid(graph).ok_or("its calibration is not that of CalibratedClassifierCV(SVC(), method=\"sigmoid\", ensemble=False)")?;
+            draft.sigmoids = vec![sigmoid];
         }
         let width = draft.indices.len();
         if stated_width.is_some_and(|stated| stated != width as i64)
