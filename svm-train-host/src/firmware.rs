@@ -182,7 +182,10 @@ fn cache_folder() -> Result<PathBuf> {
         Error::Emulation("there is no cache folder for the firmware: set MICROSVM_CACHE".into())
     })?;
     let folder = root.join(format!("{:016x}", hasher.finish()));
-    std::fs::create_dir_all(&folder).and_then(|()| folder.canonicalize()).map_err(at(&folder))
+    // Not `canonicalize`: on Windows it gives `\\?\` paths, which Cargo and QEMU mishandle.
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| std::path::absolute(&folder))
+        .map_err(at(&folder))
 }
 
 /// Writes the firmware package, with the runtime's source inside it, into `folder`.

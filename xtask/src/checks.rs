@@ -9,12 +9,15 @@ use std::process::Command;
 const DENY: [&str; 3] = ["--", "-D", "warnings"];
 const ALL_BUT_TRAINER: [&str; 4] = ["--workspace", "--exclude", "svm-train-host", "--tests"];
 const FIRMWARE: &str = "svm-train-host/firmware/src";
+const OUTSIDE: &str = "tests/outside/Cargo.toml";
 const PROGRAMS: [&str; 3] = ["least", "library", "runner"];
 
 pub fn run_all() -> Result<()> {
     setup::linters()?;
     setup::targets()?;
+    setup::rust_targets(setup::OTHER_HOSTS)?;
     run(cargo().args(["fmt", "--all", "--check"]))?;
+    run(cargo().args(["fmt", "--check", "--manifest-path", OUTSIDE]))?;
     let firmware = PROGRAMS.map(|name| format!("{FIRMWARE}/bin/{name}.rs"));
     run(Command::new("rustfmt")
         .args(["--check", "--edition", "2024", &format!("{FIRMWARE}/lib.rs")])
@@ -69,7 +72,7 @@ fn lint_firmware() -> Result<()> {
         run(cargo()
             .args(["clippy", "--package", "svm-infer", "--target", target, "--features", features])
             .args(DENY)
-            .env("RUSTFLAGS", format!("-Ctarget-cpu={cpu}"))
+            .env("RUSTFLAGS", format!("-Ctarget-cpu={cpu} --cfg compare_routines"))
             .env("CARGO_TARGET_DIR", &shared))?;
     }
     run(cargo()
@@ -77,7 +80,22 @@ fn lint_firmware() -> Result<()> {
         .arg(firmware_package()?)
         .args(DENY)
         .env("CARGO_TARGET_DIR", &shared))?;
-    crate::examples::check()
+    let (target, cpu) = setup::TARGETS[0];
+    run(cargo()
+        .args(["clippy", "--locked", "--target", target, "--manifest-path", OUTSIDE])
+        .args(DENY)
+        .env("RUSTFLAGS", format!("-Ctarget-cpu={cpu} --cfg compare_routines"))
+        .env("CARGO_TARGET_DIR", &shared))?;
+    crate::examples::check()?;
+    check_other_hosts()
+}
+
+/// Compiles the command for Windows and macOS, without linking or running it.
+fn check_other_hosts() -> Result<()> {
+    run(shell::linting_cargo()
+        .args(["check", "--package", "svm-train-host"])
+        .args(setup::OTHER_HOSTS.iter().flat_map(|target| ["--target", target]))
+        .env("CARGO_TARGET_DIR", shell::target().join("firmware")))
 }
 
 /// The device programs' manifest is a template, so this points a copy of it at the sources.

@@ -13,6 +13,8 @@ pub const TARGETS: [(&str, &str); 5] = [
     ("thumbv8m.main-none-eabihf", "cortex-m33"),
     ("thumbv8m.main-none-eabihf", "cortex-m55"),
 ];
+/// The other systems that the command must compile for.
+pub const OTHER_HOSTS: [&str; 2] = ["x86_64-pc-windows-gnu", "aarch64-apple-darwin"];
 const CMSIS_VERSION: &str = "1.10.3";
 
 /// For C firmware that does not use its core's FPU.
@@ -42,7 +44,11 @@ pub fn emulation() -> Result<()> {
 }
 
 pub fn targets() -> Result<()> {
-    for target in TARGETS.map(|own| own.0).into_iter().chain([SOFT_FLOAT_TARGET]) {
+    rust_targets(TARGETS.map(|own| own.0).into_iter().chain([SOFT_FLOAT_TARGET]))
+}
+
+pub fn rust_targets<'a>(targets: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    for target in targets {
         let folder = Command::new("rustc")
             .args(["--print", "target-libdir", "--target", target])
             .output()?

@@ -94,15 +94,23 @@ impl Port {
 }
 
 fn cannot_open(name: &str, cause: &serialport::Error) -> Error {
-    let advice = match cause.kind() {
+    let advice = advice(cause.kind(), cfg!(windows));
+    let cause = io::Error::other(format!("cannot open this port ({cause}): {advice}"));
+    Error::Io { path: name.into(), cause }
+}
+
+fn advice(kind: serialport::ErrorKind, on_windows: bool) -> String {
+    match kind {
         serialport::ErrorKind::Io(ErrorKind::PermissionDenied) => {
             "on Linux, join the group that owns it, often dialout".into()
         }
         serialport::ErrorKind::Io(ErrorKind::NotFound) => known_ports(),
+        // Windows reports a missing port and a busy one alike; elsewhere this means busy.
+        serialport::ErrorKind::NoDevice if on_windows => {
+            format!("it is missing, or a serial monitor has it open; {}", known_ports())
+        }
         _ => "check that it is a serial port, and close any serial monitor that has it open".into(),
-    };
-    let cause = io::Error::other(format!("cannot open this port ({cause}): {advice}"));
-    Error::Io { path: name.into(), cause }
+    }
 }
 
 fn known_ports() -> String {
@@ -116,4 +124,12 @@ fn known_ports() -> String {
     } else {
         format!("this computer has {}", names.join(", "))
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_port_that_windows_cannot_find_gets_the_list_of_ports() {
+    let lists_ports =
+        |on_windows| advice(serialport::ErrorKind::NoDevice, on_windows).ends_with(&known_ports());
+    assert!(lists_ports(true) && !lists_ports(false));
 }
