@@ -102,11 +102,17 @@ fn scaling(values: &mut Values, count: usize) {
     ];
     for (routine, reference, scaler) in routines {
         for apart in [Some(&floats[..count]), None] {
-            let run = |routine: Routine| {
+            let run = |routine: Routine, limit: i32| {
                 let mut lanes: [i32; 20] = if apart.is_some() { [7; 20] } else { cast(floats) };
                 routine(apart, scaler, limit, &mut lanes[..count]).map(|clipped| (clipped, lanes))
             };
-            assert_eq!(run(routine), run(reference), "scaling {floats:x?} by {scaler:x?}");
+            // A lane that is exactly at the limit is not clipped, and one just past it is.
+            let widest = run(reference, 1 << 28).unwrap_or_default().1;
+            let largest = widest[..count].iter().fold(1, |most, lane| lane.abs().max(most));
+            for limit in [limit, largest, largest - 1] {
+                let (found, expected) = (run(routine, limit), run(reference, limit));
+                assert_eq!(found, expected, "scaling {floats:x?} by {scaler:x?} within {limit}");
+            }
         }
     }
 }
