@@ -25,7 +25,8 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
             return Err(Error::WrongEngine);
         }
         let words = shape.vector_width == Width::Word && shape.coefficient_width == Width::Word;
-        if words && !shape.short_scaler && shape.projected == 0 {
+        let limit_fits = !shape.saturates || shape.energy_limit <= INPUT_LIMIT.to_bits();
+        if words && limit_fits && !shape.short_scaler && shape.projected == 0 {
             Ok(())
         } else {
             Err(Error::Malformed)
@@ -39,6 +40,8 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
     ) -> Result<Flags, Error> {
         let all_lanes = cast_mut::<i32, f32>(workspace.lanes);
         let (lanes, padding) = split_mut(all_lanes, inputs.len());
+        let shape = parts.shape;
+        let most = if shape.saturates { f32::from_bits(shape.energy_limit) } else { INPUT_LIMIT };
         let mut clipped = false;
         for ((input, [centre, factor]), lane) in
             inputs.iter().zip(parts.array::<[f32; 2]>(tag::SCALER)).zip(&mut *lanes)
@@ -46,12 +49,12 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
             let bits = input.float_bits();
             *lane = (f32::from_bits(bits) - centre) * factor;
             // Comparing bits is cheap without an FPU, and counts NaN as too large.
-            if lane.abs().to_bits() > INPUT_LIMIT.to_bits() {
+            if lane.abs().to_bits() > most.to_bits() {
                 if input::is_nan(bits) {
                     return Err(Error::NotANumber);
                 }
                 clipped = true;
-                *lane = if lane.is_nan() { 0.0 } else { INPUT_LIMIT.copysign(*lane) };
+                *lane = if lane.is_nan() { 0.0 } else { most.copysign(*lane) };
             }
         }
         padding.fill(0.0);

@@ -74,9 +74,60 @@ fn minimum(mut near: f64, mut far: f64, loss: impl Fn(f64) -> f64) -> f64 {
     best.0
 }
 
+/// A subject so unlike the others that a threshold that suited them would find few anomalies.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct OddSubject {
+    /// Who.
+    pub name: String,
+    /// The part of their held-out rows that the others' threshold calls anomalies.
+    pub false_alarm_rate: f64,
+}
+
+/// The anomaly threshold for the held-out `scores` of `rows`, and the subjects that were set aside.
+pub(crate) fn anomaly_threshold(
+    examples: &Examples,
+    rows: &[usize],
+    scores: &[f64],
+    false_alarms: f64,
+    kernel: KernelKind,
+) -> (f64, Vec<OddSubject>) {
+    /// Subjects differ anyway; an odd one has this many times the wanted rate.
+    const ODDNESS: f64 = 5.0;
+    let mut limit = threshold(scores, false_alarms, kernel);
+    let Some(subjects) = &examples.subjects else { return (limit, Vec::new()) };
+    let mut by_subject = vec![Vec::new(); subjects.names.len()];
+    for (&row, &score) in rows.iter().zip(scores) {
+        by_subject[subjects.codes[row] as usize].push(score);
+    }
+    let alarms =
+        |scores: &[f64], limit: f64| scores.iter().filter(|&&score| score <= limit).count();
+    let mut odd = Vec::new();
+    // Odd ones are a clear minority, or there is no telling who they are.
+    for _ in 0..by_subject.iter().filter(|scores| !scores.is_empty()).count().saturating_sub(1) / 3
+    {
+        let lowest = crate::statistics::quantile(by_subject.concat(), false_alarms);
+        let worst =
+            (0..by_subject.len()).max_by_key(|&own| alarms(&by_subject[own], lowest)).unwrap_or(0);
+        let own = std::mem::take(&mut by_subject[worst]);
+        let others = by_subject.concat();
+        let of_others = crate::statistics::quantile(others.clone(), false_alarms);
+        let is_odd = alarms(&own, of_others) as f64 > ODDNESS * false_alarms * own.len() as f64;
+        if !is_odd || 3 * others.len() < 2 * scores.len() {
+            break;
+        }
+        limit = threshold(&others, false_alarms, kernel);
+        odd.push((worst, own));
+    }
+    let describe = |(subject, own): (usize, Vec<f64>)| OddSubject {
+        name: subjects.names[subject].clone(),
+        false_alarm_rate: alarms(&own, limit) as f64 / own.len() as f64,
+    };
+    (limit, odd.into_iter().map(describe).collect())
+}
+
 /// The score that a new normal row falls below with at most the chance `false_alarms`, by rank.
 /// Scores are parts of their bias, so a Gaussian kernel gives −1 far from the data.
-pub(crate) fn threshold(held_out: &[f64], false_alarms: f64, kernel: KernelKind) -> f64 {
+fn threshold(held_out: &[f64], false_alarms: f64, kernel: KernelKind) -> f64 {
     let mut sorted = held_out.to_vec();
     sorted.sort_by(f64::total_cmp);
     let rank = (false_alarms * (sorted.len() + 1) as f64) as usize;

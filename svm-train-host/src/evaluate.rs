@@ -1,8 +1,9 @@
 //! Compares predictions with the truth.
 
 use crate::device::Predictions;
-use crate::examples::find_label;
+use crate::examples::{Targets, find_label, pick, pick_categories};
 use crate::read::Categories;
+use crate::select::HeldOut;
 use crate::statistics::{deviation, mean};
 use crate::{Error, Examples, Result, SavedModel};
 use serde::Serialize;
@@ -18,10 +19,34 @@ pub enum Scorecard {
     Values(ValueResults),
 }
 
+impl Scorecard {
+    /// For predictions of some of the training examples; `None` for anomaly detection.
+    pub(crate) fn held_out(examples: &Examples, held_out: &HeldOut) -> Option<Self> {
+        let HeldOut { rows, predictions, .. } = held_out;
+        match &examples.targets {
+            Targets::Unknown => None,
+            Targets::Values(values) => {
+                Some(Self::Values(ValueResults::new(&pick(values, rows), predictions)))
+            }
+            Targets::Classes(classes) => {
+                let predicted: Vec<usize> =
+                    predictions.iter().map(|&class| class as usize).collect();
+                let subjects = examples.subjects.as_ref().map(|all| pick_categories(all, rows));
+                Some(Self::Classes(ClassResults::new(
+                    &pick_categories(classes, rows),
+                    &predicted,
+                    classes.names.len(),
+                    subjects.as_ref(),
+                )))
+            }
+        }
+    }
+}
+
 /// Results of predicting classes.
 #[derive(Clone, Debug, Serialize)]
 pub struct ClassResults {
-    /// Rows or windows.
+    /// Rows or windows of the model's classes. Those of other labels are not scored.
     pub rows: usize,
     /// The part that is right.
     pub accuracy: f64,
@@ -45,7 +70,7 @@ pub struct Share {
     pub name: String,
     /// Its rows.
     pub rows: usize,
-    /// The part of them that is right; `None` without rows.
+    /// The part of them that is right; `None` without rows, or for a label that the model lacks.
     pub recall: Option<f64>,
 }
 
@@ -94,17 +119,15 @@ impl ClassResults {
         predictable: usize,
         subjects: Option<&Categories>,
     ) -> Self {
-        let right: Vec<bool> = truth
-            .codes
-            .iter()
-            .zip(predicted)
-            .map(|(&truth, &predicted)| truth as usize == predicted)
-            .collect();
+        let verdict = |(&truth, &predicted): (&u32, &usize)| {
+            ((truth as usize) < predictable).then_some(truth as usize == predicted)
+        };
+        let right: Vec<Option<bool>> = truth.codes.iter().zip(predicted).map(verdict).collect();
         let shares = |groups: &Categories| -> Vec<Share> {
             let mut counts = vec![(0, 0); groups.names.len()];
-            for (&group, &right) in groups.codes.iter().zip(&right) {
-                counts[group as usize].0 += 1;
-                counts[group as usize].1 += usize::from(right);
+            for (&group, right) in groups.codes.iter().zip(&right) {
+                counts[group as usize].0 += usize::from(right.is_some());
+                counts[group as usize].1 += usize::from(*right == Some(true));
             }
             let share = |(name, (rows, right)): (&String, (usize, usize))| Share {
                 name: name.clone(),
@@ -119,10 +142,13 @@ impl ClassResults {
             .iter()
             .zip(predicted)
             .for_each(|(&truth, &predicted)| confusion[truth as usize][predicted] += 1);
-        let classes = shares(truth);
+        let mut classes = shares(truth);
+        for (class, counts) in classes.iter_mut().zip(&confusion) {
+            class.rows = counts.iter().sum();
+        }
         Self {
-            rows: right.len(),
-            accuracy: mean(right.iter().map(|&right| f64::from(right))),
+            rows: right.iter().flatten().count(),
+            accuracy: mean(right.iter().flatten().map(|&right| f64::from(right))),
             balanced_accuracy: mean(classes.iter().filter_map(|class| class.recall)),
             classes,
             confusion,
@@ -211,7 +237,7 @@ impl SavedModel {
                 });
             }
             let surprise = |(own, &class): (&[f64], &u32)| {
-                -own.get(class as usize).map_or(0.0, |&own| own).max(1.0 / 65_536.0).ln()
+                Some(-own.get(class as usize)?.max(1.0 / 65_536.0).ln())
             };
             log_loss = (device.shape.sharpness != 0).then(|| {
                 mean(
@@ -219,7 +245,7 @@ impl SavedModel {
                         .probabilities
                         .chunks(device.classes.len())
                         .zip(&truth.codes)
-                        .map(surprise),
+                        .filter_map(surprise),
                 )
             });
             Scorecard::Classes(results)

@@ -4,7 +4,7 @@ use crate::read::{Categories, Dataset, label_key};
 use crate::window::Layout;
 use crate::{Error, Result, Rows};
 use std::collections::HashMap;
-use svm_infer::format::MAX_FEATURES;
+use svm_infer::format::{Decision, MAX_FEATURES};
 
 /// Feature rows with what is to be predicted from them.
 #[derive(Clone, Debug)]
@@ -14,6 +14,10 @@ pub struct Examples {
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) subjects: Option<Categories>,
     pub(crate) recordings: Option<Categories>,
+    /// For a table with a time column, each row's place in time.
+    pub(crate) times: Option<Vec<u32>>,
+    /// For recordings, the lowest and highest rates that the files' times gave.
+    pub(crate) timed_rates_hz: Option<(f64, f64)>,
     /// Names of the model's inputs: columns of a table, or channels of a recording.
     pub(crate) inputs: Vec<String>,
     pub(crate) label_column: Option<String>,
@@ -28,6 +32,17 @@ pub(crate) enum Targets {
     Unknown,
     Classes(Categories),
     Values(Vec<f64>),
+}
+
+impl Targets {
+    /// What a machine's outputs mean for these, and the names of its classes.
+    pub fn decision(&self) -> (Decision, Vec<String>) {
+        match self {
+            Self::Classes(classes) => (Decision::Vote, classes.names.clone()),
+            Self::Values(_) => (Decision::Regression, Vec::new()),
+            Self::Unknown => (Decision::Anomaly, vec!["normal".into(), "anomaly".into()]),
+        }
+    }
 }
 
 impl Examples {
@@ -66,6 +81,8 @@ impl Examples {
             weights: None,
             subjects: None,
             recordings: None,
+            times: None,
+            timed_rates_hz: None,
             inputs,
             label_column: None,
             layout: None,
@@ -84,6 +101,7 @@ impl Examples {
             targets,
             subjects: table.subjects,
             recordings: table.recordings,
+            times: table.times,
             label_column,
             ..examples
         })
@@ -154,6 +172,11 @@ impl Examples {
     /// How many windows have a sample at the end of the scale.
     pub fn clipped_windows(&self) -> usize {
         self.clipped.iter().flatten().filter(|&&clipped| clipped).count()
+    }
+
+    /// How many of these rows equal one of `other`'s.
+    pub fn shared_with(&self, other: &Self) -> usize {
+        crate::select::shared_rows(&self.rows, &other.rows)
     }
 
     /// The features' names.
@@ -241,6 +264,11 @@ impl Examples {
         thinned
     }
 
+    /// The same examples, described by other features.
+    pub(crate) fn with_rows(&self, rows: Rows) -> Self {
+        Self { rows, ..self.clone() }
+    }
+
     /// Some of the rows. Classes keep their numbers, even those left without a row.
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
         Self {
@@ -253,6 +281,8 @@ impl Examples {
             weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
             subjects: self.subjects.as_ref().map(|all| pick_categories(all, rows)),
             recordings: self.recordings.as_ref().map(|all| pick_categories(all, rows)),
+            times: self.times.as_ref().map(|times| pick(times, rows)),
+            timed_rates_hz: self.timed_rates_hz,
             inputs: self.inputs.clone(),
             label_column: self.label_column.clone(),
             layout: self.layout.clone(),

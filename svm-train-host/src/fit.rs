@@ -6,11 +6,11 @@ use crate::machine::{Machine, Output, pairs};
 use crate::progress::{Monitor, Stage};
 use crate::scale::{Scaler, Scaling};
 use crate::solve::{Formulation, Problem, Sample, Solution, Solver, StopReason};
-use crate::{Error, Examples, Kernel, Options, Result, Rows, statistics};
+use crate::{Error, Examples, Kernel, Options, Result, Rows};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::sync::Arc;
-use svm_infer::format::{Decision, KernelKind};
+use svm_infer::format::KernelKind;
 
 /// The exact solution for one choice of settings.
 #[derive(Clone, Debug)]
@@ -19,11 +19,19 @@ pub struct Fit {
     pub machine: Machine,
     /// The problem that was solved.
     pub formulation: Formulation,
+    /// How the features were scaled.
+    pub scaling: Scaling,
     /// α, support rows, slacks and a report for each of the machine's outputs.
     pub solutions: Vec<Solution>,
 }
 
 impl Fit {
+    /// Numbers the support rows as `rows` does: each was a place in that list.
+    pub(crate) fn renumber(&mut self, rows: &[usize]) {
+        let support = self.solutions.iter_mut().flat_map(|solution| &mut solution.support_rows);
+        support.for_each(|row| *row = rows[*row]);
+    }
+
     /// The rows that are a support vector of any problem, rising.
     pub fn support_rows(&self) -> Vec<usize> {
         support_rows(&self.solutions)
@@ -43,7 +51,7 @@ pub(crate) struct Fitter<'a> {
     examples: &'a Examples,
     scaler: Scaler,
     scaled: Rows,
-    is_centred: bool,
+    scaling: Scaling,
     products: Option<Arc<Products>>,
     tolerance: f64,
     cache_bytes: usize,
@@ -53,14 +61,19 @@ pub(crate) struct Fitter<'a> {
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(examples: &'a Examples, options: &Options, monitor: &'a Monitor<'a>) -> Self {
-        let scaler = Scaler::for_training(options.scaling, examples);
+    pub fn new(
+        examples: &'a Examples,
+        scaling: Scaling,
+        options: &Options,
+        monitor: &'a Monitor<'a>,
+    ) -> Self {
+        let scaler = Scaler::for_training(scaling, examples);
         let scaled = scaler.apply(&examples.rows);
         Self {
             examples,
             scaler,
             scaled,
-            is_centred: options.scaling == Scaling::Standard,
+            scaling,
             products: None,
             tolerance: options.tolerance,
             cache_bytes: options.cache_bytes,
@@ -70,18 +83,27 @@ impl<'a> Fitter<'a> {
     }
 
     /// For fits that only compare settings. Held-out labels settle long before the optimum does.
-    pub fn trial(examples: &'a Examples, options: &Options, monitor: &'a Monitor<'a>) -> Self {
+    pub fn trial(
+        examples: &'a Examples,
+        scaling: Scaling,
+        options: &Options,
+        monitor: &'a Monitor<'a>,
+    ) -> Self {
         let ease = if examples.classes().is_some() && options.nu.is_none() { 100.0 } else { 10.0 };
         Self {
             tolerance: options.tolerance.max(ease * Options::default().tolerance),
             is_trial: true,
-            ..Self::new(examples, options, monitor)
+            ..Self::new(examples, scaling, options, monitor)
         }
     }
 
-    /// For examples that are stand-ins.
+    /// For examples that are stand-ins, which are not scaled again.
     pub fn with(self, products: Option<Arc<Products>>) -> Self {
-        Self { products, ..self }
+        if products.is_none() {
+            return self;
+        }
+        let scaled = self.examples.rows.clone();
+        Self { products, scaler: Scaler::fit(Scaling::None, &scaled), scaled, ..self }
     }
 
     pub fn fit(&self, kernel: Kernel, formulation: Formulation) -> Result<Fit> {
@@ -99,7 +121,12 @@ impl<'a> Fitter<'a> {
         let (mut gram, mut rows) =
             (Gram::with(kernel, &self.scaled, self.products.as_ref()), Cow::Borrowed(&self.scaled));
         // Only centred rows' products are sure not to cancel.
-        if self.is_centred && gram.multiplies_rows() && Products::suit(&self.scaled) {
+        let is_centred = matches!(self.scaling, Scaling::Standard | Scaling::Saturating);
+        if is_centred
+            && self.products.is_none()
+            && gram.multiplies_rows()
+            && Products::suit(&self.scaled)
+        {
             let products = Arc::new(Products::new(&self.scaled));
             rows = Cow::Owned(products.stand_ins());
             gram = Gram::with(kernel, &rows, Some(&products));
@@ -131,7 +158,8 @@ impl<'a> Fitter<'a> {
             .collect::<Result<_>>()?;
         let fit = |&formulation: &Formulation| {
             let solutions: Vec<Solution> = solved.iter_mut().filter_map(Iterator::next).collect();
-            Fit { machine: self.machine(kernel, &solutions), formulation, solutions }
+            let machine = self.machine(kernel, &solutions);
+            Fit { machine, formulation, scaling: self.scaling, solutions }
         };
         Ok(path.iter().map(fit).collect())
     }
@@ -140,7 +168,7 @@ impl<'a> Fitter<'a> {
     /// huge ones never.
     fn target_scale(&self) -> f64 {
         let Targets::Values(values) = &self.examples.targets else { return 1.0 };
-        let spread = statistics::deviation(values);
+        let spread = self.scaling.target_spread(values);
         if spread > 0.0 {
             1f64.clamp(spread / if self.is_trial { 1.0 } else { 1000.0 }, spread)
         } else {
@@ -225,11 +253,7 @@ impl<'a> Fitter<'a> {
             };
             Output { terms, bias: solution.bias }
         };
-        let (decision, classes) = match &self.examples.targets {
-            Targets::Classes(classes) => (Decision::Vote, classes.names.clone()),
-            Targets::Values(_) => (Decision::Regression, Vec::new()),
-            Targets::Unknown => (Decision::Anomaly, vec!["normal".into(), "anomaly".into()]),
-        };
+        let (decision, classes) = self.examples.targets.decision();
         let outputs = solutions.iter().map(output).collect();
         Machine {
             scaler: self.scaler.clone(),

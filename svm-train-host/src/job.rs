@@ -2,8 +2,8 @@
 
 use crate::calibrate::{self, Calibration};
 use crate::device::DeviceModel;
-use crate::evaluate::{ClassResults, Scorecard, ValueResults};
-use crate::examples::{Targets, pick, pick_categories};
+use crate::evaluate::{ClassResults, Scorecard};
+use crate::examples::Targets;
 use crate::fit::{Fit, Fitter};
 use crate::guard::{self, Boxes};
 use crate::machine::Machine;
@@ -11,10 +11,10 @@ use crate::options::Precision;
 use crate::progress::Monitor;
 use crate::quantize::{self, Agreement, Quantised};
 use crate::saved::Notes;
-use crate::select::{self, Candidate, Folds, HeldOut, Trial};
+use crate::select::{self, Candidate, Folds, Trial};
 use crate::shrink;
 use crate::train::{Conversion, Trained, Validation};
-use crate::{Error, Examples, Glitch, Options, Result, SavedModel};
+use crate::{Error, Examples, Options, Result, SavedModel, Scaling};
 use std::time::Instant;
 use svm_infer::format::{MAX_SECTION_BYTES, MAX_VECTORS};
 
@@ -24,7 +24,6 @@ pub(crate) struct Job<'a> {
     pub folds: Folds,
     pub options: &'a Options,
     pub monitor: &'a Monitor<'a>,
-    pub glitches: Vec<Glitch>,
 }
 
 /// The exact solution for the settings that did best.
@@ -46,7 +45,7 @@ impl Job<'_> {
 
     /// The chosen settings' held-out results, for a classifier that was tuned.
     pub fn class_results(&self, solved: &Solved) -> Option<ClassResults> {
-        match self.scorecard(&solved.trials.first()?.held_out)? {
+        match Scorecard::held_out(self.examples, &solved.trials.first()?.held_out)? {
             Scorecard::Classes(results) => Some(results),
             Scorecard::Values(_) => None,
         }
@@ -58,6 +57,7 @@ impl Job<'_> {
         let Solved { fit, seconds: solve_seconds, trials } = solved;
 
         let (mut machine, mut calibration) = (fit.machine.clone(), None);
+        let mut odd_subjects = Vec::new();
         if self.calibrates() {
             let held_out = &trials
                 .first()
@@ -68,9 +68,16 @@ impl Job<'_> {
             let bias = &mut machine.outputs[0].bias;
             match self.false_alarms() {
                 Some(rate) => {
-                    *bias -=
-                        calibrate::threshold(&held_out.predictions, rate, fit.machine.kernel.kind)
-                            * bias.abs()
+                    let (threshold, kernel);
+                    kernel = fit.machine.kernel.kind;
+                    (threshold, odd_subjects) = calibrate::anomaly_threshold(
+                        examples,
+                        &held_out.rows,
+                        &held_out.predictions,
+                        rate,
+                        kernel,
+                    );
+                    *bias -= threshold * bias.abs()
                 }
                 None => {
                     *bias += calibration
@@ -84,7 +91,7 @@ impl Job<'_> {
                 }
             }
         }
-        let Conversion { device, agreement, shrinking } =
+        let Conversion { device, agreement, shrinking, sweep } =
             self.convert(Some(&fit), &machine, calibration)?;
         monitor.check()?;
 
@@ -97,13 +104,23 @@ impl Job<'_> {
             shrunk: shrinking.as_ref().is_some_and(|shrinking| !shrinking.is_exact()),
             rows: examples.len(),
             seed: options.seed,
+            timed_rates_hz: examples.timed_rates_hz,
         };
-        let scorecard = trials.first().map(|chosen| self.scorecard(&chosen.held_out));
-        let validation = scorecard.map(|scorecard| Validation {
+        let is_untried = options.scaling == Scaling::Automatic && trials.len() < 2;
+        let flattened =
+            if is_untried { crate::scale::flattened(&examples.rows) } else { Vec::new() };
+        // The estimate is the saved model's, which for a budget is not the exact SVM.
+        let of_small = shrinking.as_ref().filter(|_| notes.shrunk).map(|own| &own.held_out);
+        let held_out = of_small.or(trials.first().map(|chosen| &chosen.held_out)).cloned();
+        let validation = held_out.map(|held_out| Validation {
             method: self.folds.method,
             folds: self.folds.count(),
+            rows: held_out.rows.len(),
             trials,
-            scorecard,
+            scorecard: Scorecard::held_out(examples, &held_out),
+            beats_guessing: select::beats_guessing(examples, &self.folds, &held_out),
+            odd_subjects,
+            held_out,
         });
         Ok(Trained {
             model: SavedModel {
@@ -116,7 +133,8 @@ impl Job<'_> {
             validation,
             agreement,
             shrinking,
-            glitches: self.glitches.clone(),
+            sweep,
+            flattened: flattened.into_iter().map(|own| own.0).collect(),
             rescued: Vec::new(),
         })
     }
@@ -127,15 +145,21 @@ impl Job<'_> {
         let paths = select::paths(options, examples);
         let searches = validates || paths.len() > 1 || paths[0].formulations.len() > 1;
         let mut trials = if searches { select::search(self, &paths)? } else { Vec::new() };
-        let middle = &paths[paths.len() / 2];
-        let fallback = Candidate {
-            kernel: middle.kernel,
-            formulation: middle.formulations[middle.formulations.len() / 2],
-        };
-        let fitter = Fitter::new(examples, options, monitor);
+        if options.scaling == Scaling::Automatic
+            && trials.first().is_some_and(|best| best.candidate.scaling == Scaling::Saturating)
+        {
+            let standard =
+                trials.into_iter().filter(|own| own.candidate.scaling == Scaling::Standard);
+            trials =
+                select::search(self, &select::paths_at(options, Scaling::Saturating, examples))?;
+            trials.extend(standard);
+        }
+        let standard: Vec<_> = paths.iter().filter(|own| own.scaling == paths[0].scaling).collect();
+        let fallback = standard[standard.len() / 2].middle();
         loop {
-            let Candidate { kernel, formulation } =
+            let Candidate { kernel, formulation, scaling } =
                 trials.first().map_or(fallback, |trial| trial.candidate);
+            let fitter = Fitter::new(examples, scaling, options, monitor);
             let start = Instant::now();
             match fitter.fit(kernel, formulation) {
                 // What every fold allowed, all rows together may not.
@@ -153,28 +177,6 @@ impl Job<'_> {
         }
     }
 
-    fn scorecard(&self, held_out: &HeldOut) -> Option<Scorecard> {
-        match &self.examples.targets {
-            Targets::Unknown => None,
-            Targets::Values(values) => Some(Scorecard::Values(ValueResults::new(
-                &pick(values, &held_out.rows),
-                &held_out.predictions,
-            ))),
-            Targets::Classes(classes) => {
-                let predicted: Vec<usize> =
-                    held_out.predictions.iter().map(|&class| class as usize).collect();
-                let subjects =
-                    self.examples.subjects.as_ref().map(|all| pick_categories(all, &held_out.rows));
-                Some(Scorecard::Classes(ClassResults::new(
-                    &pick_categories(classes, &held_out.rows),
-                    &predicted,
-                    classes.names.len(),
-                    subjects.as_ref(),
-                )))
-            }
-        }
-    }
-
     /// The device's form of the machine or, for a budget, of the best model that fits.
     pub fn convert(
         &self,
@@ -186,7 +188,8 @@ impl Job<'_> {
             return shrink::within_budget(self, fit, machine, calibration);
         }
         let (device, agreement) = self.exact_model(machine, calibration)?;
-        Ok(Conversion { device, agreement, shrinking: None })
+        let sweep = fit.filter(|_| self.options.sweep).map(|fit| shrink::sweep(self, fit));
+        Ok(Conversion { device, agreement, shrinking: None, sweep: sweep.transpose()? })
     }
 
     /// The device's form of the machine itself.

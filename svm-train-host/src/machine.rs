@@ -6,6 +6,8 @@ use crate::{Error, Kernel, Result, Rows};
 use std::sync::Arc;
 use svm_infer::format::{self, Decision, KernelKind, Shape};
 
+const SCORES_AT_ONCE: usize = 1 << 21;
+
 /// One decision value: Σ coefficient · K(vector, scaled input) + bias.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Output {
@@ -35,43 +37,47 @@ pub struct Machine {
 impl Machine {
     /// Every output for each raw row, row after row.
     pub fn scores(&self, raw: &Rows) -> Vec<f64> {
-        self.scores_with(raw, None)
+        let mut all = Vec::with_capacity(raw.len() * self.outputs.len());
+        self.visit_scores(raw, None, |scores| all.extend_from_slice(scores));
+        all
     }
 
-    /// With `products`, the rows and the machine's vectors are stand-ins.
-    pub(crate) fn scores_with(&self, raw: &Rows, products: Option<&Arc<Products>>) -> Vec<f64> {
-        let scaled = self.scaler.apply(raw);
-        let mut scores = if self.is_linear() {
-            let dot = |row: &[f32], output: &Output| {
-                output
-                    .terms
-                    .iter()
-                    .map(|&(feature, weight)| weight * f64::from(row[feature]))
-                    .sum::<f64>()
-            };
-            scaled
-                .iter()
-                .flat_map(|row| self.outputs.iter().map(move |output| dot(row, output)))
-                .collect()
-        } else {
+    /// Gives `visit` each row's outputs in turn. Many classes have too many pairs to keep them for
+    /// all rows at once. With `products`, the rows and the machine's vectors are stand-ins.
+    pub(crate) fn visit_scores(
+        &self,
+        raw: &Rows,
+        products: Option<&Arc<Products>>,
+        mut visit: impl FnMut(&[f64]),
+    ) {
+        let (scaled, outputs) = (self.scaler.apply(raw), self.outputs.len());
+        let kernel_terms = (!self.is_linear()).then(|| {
             let gram = Gram::with(self.kernel, &self.vectors, products);
             let terms = by_vector(
                 self.outputs.iter().map(|output| output.terms.as_slice()),
                 self.vectors.len(),
             );
-            let sources: Vec<Source> = self
-                .vectors
-                .iter()
-                .zip(terms)
-                .map(|(row, terms)| Source { query: gram.query(row), terms })
-                .collect();
-            gram.sums(&sources, &scaled.iter().collect::<Vec<_>>(), self.outputs.len())
+            let source = |(row, terms)| Source { query: gram.query(row), terms };
+            let sources: Vec<Source> = self.vectors.iter().zip(terms).map(source).collect();
+            (gram, sources)
+        });
+        let dot = |row: &[f32], output: &Output| {
+            output.terms.iter().map(|&(feature, weight)| weight * f64::from(row[feature])).sum()
         };
-        scores
-            .iter_mut()
-            .zip(self.outputs.iter().cycle())
-            .for_each(|(score, output)| *score += output.bias);
-        scores
+        let rows: Vec<&[f32]> = scaled.iter().collect();
+        for rows in rows.chunks((SCORES_AT_ONCE / outputs).next_multiple_of(128)) {
+            let mut sums: Vec<f64> = match &kernel_terms {
+                Some((gram, sources)) => gram.sums(sources, rows, outputs),
+                None => rows
+                    .iter()
+                    .flat_map(|row| self.outputs.iter().map(|output| dot(row, output)))
+                    .collect(),
+            };
+            for scores in sums.chunks_mut(outputs) {
+                scores.iter_mut().zip(&self.outputs).for_each(|(sum, output)| *sum += output.bias);
+                visit(scores);
+            }
+        }
     }
 
     /// Refuses a machine whose parts do not fit each other, or rows of `features` values.
@@ -83,6 +89,7 @@ impl Machine {
             .iter()
             .flat_map(|output| &output.terms)
             .all(|term| term.0 < terms && term.1.is_finite());
+        let in_range = in_range && self.scaler.limit.is_none_or(|limit| limit > 0.0);
         if widths == [features; 3] && in_range && self.outputs.len() == self.shape().outputs() {
             return Ok(());
         }

@@ -78,6 +78,13 @@ pub struct Options {
     pub tolerance: f64,
     /// How features are scaled.
     pub scaling: Scaling,
+    /// Whether a table's rows are held out at random or in stretches.
+    pub folds: crate::FoldChoice,
+    /// Every target is a measurement, even one that looks like a code for a missing value.
+    pub targets_are_real: bool,
+    /// Also find the best model at each size, as [`Trainer::sweep`](crate::Trainer::sweep) does.
+    /// Those within the budget then compete for it.
+    pub sweep: bool,
     /// The device's arithmetic.
     pub precision: Precision,
     /// What errors on each class cost.
@@ -114,6 +121,9 @@ impl Default for Options {
             epsilon: None,
             tolerance: 1e-3,
             scaling: Scaling::default(),
+            folds: crate::FoldChoice::default(),
+            targets_are_real: false,
+            sweep: false,
             precision: Precision::default(),
             class_weights: ClassWeights::default(),
             metric: Metric::default(),

@@ -18,7 +18,9 @@ impl SavedModel {
         mut each: impl FnMut(Predictions) -> Result<(), E>,
     ) -> Result<Vec<String>, E> {
         let (mut cutter, mut outcome) = (Cutter::default(), Ok(()));
+        let stated_hz = options.rate_hz;
         let mut predict = |batch: Batch| -> Result<usize, E> {
+            self.check_rate(&batch.data, stated_hz)?;
             let (examples, repeat) = cutter.examples(self, batch)?;
             self.device.predict_parts(&examples).try_for_each(|part| each(part?))?;
             Ok(repeat)
@@ -55,7 +57,6 @@ impl Cutter {
             data.values.drain(..usize::from(repeated) * width);
             return Ok((Examples::from_rows(Rows::new(data.values, width), data.channels)?, 1));
         };
-        layout.check_rate(&data)?;
         let (mut spans, ended) =
             (layout.windows(&data.runs), data.runs.len() - usize::from(goes_on));
         self.left_out.count(&data, &data.runs[..ended], layout);

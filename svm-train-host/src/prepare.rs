@@ -4,15 +4,15 @@ use crate::examples::{Targets, find_label};
 use crate::machine::{Machine, decide};
 use crate::options::{ClassWeights, Task};
 use crate::read::Categories;
-use crate::{Error, Examples, Glitch, Options, Result};
+use crate::{Error, Examples, Options, Result};
 use std::borrow::Cow;
 use svm_infer::format::{Decision, MAX_CLASSES};
 
-/// Afterwards the kind of targets says what the task is. Also returns the glitches left out.
+/// Afterwards the kind of targets says what the task is. Also returns the rows that were kept.
 pub(crate) fn prepare<'a>(
     examples: &'a Examples,
     options: &Options,
-) -> Result<(Cow<'a, Examples>, Vec<Glitch>)> {
+) -> Result<(Cow<'a, Examples>, Vec<usize>)> {
     let mut wanted = vec![true; examples.class_count()];
     if !options.normal.is_empty() {
         wanted.fill(false);
@@ -20,7 +20,7 @@ pub(crate) fn prepare<'a>(
             wanted[class_named(examples, name, "--normal")?] = true;
         }
     }
-    let mut kept: Vec<usize> = (0..examples.len())
+    let kept: Vec<usize> = (0..examples.len())
         .filter(|&row| examples.weight(row) > 0.0 && wanted[examples.class(row)])
         .collect();
     let mut examples = Cow::Borrowed(examples);
@@ -29,7 +29,6 @@ pub(crate) fn prepare<'a>(
         Task::Regress => examples.to_mut().targets = Targets::Values(examples.numbers()?),
         Task::Classify => {}
     }
-    let glitches = crate::glitch::remove(&examples, &mut kept, options.scaling)?;
     if kept.len() < 2 {
         return Err(Error::Data(format!(
             "training needs at least two rows, and there {}",
@@ -38,6 +37,15 @@ pub(crate) fn prepare<'a>(
     }
     if kept.len() < examples.len() {
         examples = Cow::Owned(examples.select(&kept));
+    }
+    if let Targets::Values(values) = &examples.targets
+        && let codes @ [_, ..] = &isolated_values(values)[..]
+        && !options.targets_are_real
+    {
+        let codes = codes.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
+        return Err(Error::Data(format!(
+            "several targets are exactly {codes}, far from all others: if that marks a missing value, say --missing {codes}; if it is a measurement, say --missing none"
+        )));
     }
     if options.task == Task::Classify {
         let classes = ordered(
@@ -71,7 +79,31 @@ pub(crate) fn prepare<'a>(
             "every feature is constant, so there is nothing to learn from{hint}"
         )));
     }
-    Ok((examples, glitches))
+    Ok((examples, kept))
+}
+
+/// Repeated values at either end of the targets that look like a code: a wider gap parts them from
+/// the others than those need to reach their median.
+fn isolated_values(targets: &[f64]) -> Vec<f64> {
+    /// Fewer other values than this are levels, which have gaps by nature.
+    const LEAST_OTHERS: usize = 10;
+    const MOST_CODES: usize = 3;
+    let mut found = Vec::new();
+    for sign in [1.0, -1.0] {
+        let mut sorted: Vec<f64> = targets.iter().map(|value| sign * value).collect();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
+        let mut passed = 0;
+        for stretch in runs.windows(LEAST_OTHERS + 1).take(MOST_CODES) {
+            passed += stretch[0].len();
+            let (value, next) = (stretch[0][0], stretch[1][0]);
+            let inner = sorted[(passed + sorted.len()) / 2].max(stretch[LEAST_OTHERS][0]);
+            if stretch[0].len() > 2 && next - value > inner - next {
+                found.push(sign * value);
+            }
+        }
+    }
+    found
 }
 
 /// The examples for a machine that was made elsewhere. Only a smaller model that `learns` from it
@@ -101,10 +133,10 @@ pub(crate) fn for_machine(
             Targets::Classes(Categories { names: names.clone(), codes })
         }
         _ => {
-            let scores = machine.scores(&examples.rows);
-            let codes =
-                scores.chunks(shape.outputs()).map(|own| decide(&shape, own, false).0 as u32);
-            Targets::Classes(Categories { names: names.clone(), codes: codes.collect() })
+            let mut codes = Vec::new();
+            let answer = |scores: &[f64]| codes.push(decide(&shape, scores, false).0 as u32);
+            machine.visit_scores(&examples.rows, None, answer);
+            Targets::Classes(Categories { names: names.clone(), codes })
         }
     };
     let examples = Examples { targets, ..examples.clone() };

@@ -2,7 +2,7 @@
 
 use crate::device::DeviceModel;
 use crate::error::at;
-use crate::read::{Expected, Layout, ReadOptions};
+use crate::read::{Dataset, Expected, Layout, ReadOptions};
 use crate::solve::Formulation;
 use crate::{Error, Kernel, Machine, Result, write_atomically};
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,10 @@ pub struct Notes {
     pub rows: usize,
     /// The seed.
     pub seed: u64,
+    /// The lowest and highest rates that the training files' times gave, which a logger's slow clock
+    /// may put away from the rate that firmware states.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timed_rates_hz: Option<(f64, f64)>,
 }
 
 /// A model as it is saved.
@@ -76,8 +80,11 @@ impl SavedModel {
         if checksum(body) != u32::from_le_bytes(*rest.first_chunk().ok_or(Truncated)?) {
             return Err(Corrupted);
         }
-        let (text, exact): (&str, Option<Machine>) =
-            postcard::from_bytes(body).map_err(|_| Malformed)?;
+        let ((text, mut exact), rest): ((&str, Option<Machine>), _) =
+            postcard::take_from_bytes(body).map_err(|_| Malformed)?;
+        if let Some((exact, limit)) = exact.as_mut().zip(rest.first_chunk()) {
+            exact.scaler.limit = Some(f32::from_le_bytes(*limit));
+        }
         let notes = serde_json::from_str::<Notes>(text)
             .ok()
             .filter(|notes| notes.inputs.len() == device.inputs())
@@ -96,8 +103,10 @@ impl SavedModel {
         if let Some(notes) = &self.notes {
             crate::encode::seal(&mut bytes, true);
             let text = serde_json::to_string(notes).expect("plain data always serialises");
-            let body =
+            let mut body =
                 postcard::to_allocvec(&(text, &self.exact)).expect("plain data always serialises");
+            let limit = self.exact.as_ref().and_then(|exact| exact.scaler.limit);
+            body.extend(limit.into_iter().flat_map(f32::to_le_bytes));
             bytes.extend((body.len() as u32).to_le_bytes());
             bytes.extend(&body);
             bytes.extend(checksum(&body).to_le_bytes());
@@ -116,6 +125,13 @@ impl SavedModel {
             || (1..=self.device.inputs()).map(|number| format!("x{number}")).collect(),
             |notes| notes.inputs.clone(),
         )
+    }
+
+    /// Refuses recordings at a rate that firmware would refuse. `stated_hz` is the rate that firmware
+    /// would state; without it, each file's times tell.
+    pub fn check_rate(&self, data: &Dataset, stated_hz: Option<f64>) -> Result<()> {
+        let timed = self.notes.as_ref().and_then(|notes| notes.timed_rates_hz);
+        self.device.layout.iter().try_for_each(|layout| layout.check_rate(data, stated_hz, timed))
     }
 
     /// `options`, completed so that files are read as this model needs them.

@@ -46,3 +46,43 @@ pub(crate) fn spaced(count: usize, most: usize) -> Vec<usize> {
 pub(crate) fn gaussian(random: &mut fastrand::Rng) -> f64 {
     (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
 }
+
+/// The mean and standard deviation of a list without its far values, by sigma clipping outwards
+/// from the median.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bulk {
+    pub mean: f64,
+    pub deviation: f64,
+}
+
+impl Bulk {
+    /// A value is far past this many of the bulk's standard deviations.
+    pub const REACH: f64 = 8.0;
+    /// The search's kernel widths are a factor of two apart, so it makes up for less than this.
+    const INFLATION: f64 = 4.0;
+
+    /// The bulk of `sample`, if the far values make `whole_deviation` several times its own.
+    pub fn if_inflated(sample: &[f64], whole_deviation: f64) -> Option<Self> {
+        let middle = quantile(sample.to_vec(), 0.5);
+        // Without the ties, since a count or a flag may mostly be one value.
+        let gaps = sample.iter().map(|value| (value - middle).abs()).filter(|&gap| gap > 0.0);
+        let mut radius = quantile(gaps.collect(), 0.5);
+        while radius > 0.0 && Self::INFLATION * radius / Self::REACH < whole_deviation {
+            let near: Vec<f64> =
+                sample.iter().copied().filter(|value| (value - middle).abs() <= radius).collect();
+            let wider = Self::REACH * deviation(&near);
+            if wider <= radius {
+                return Some(Self { mean: mean(near), deviation: radius / Self::REACH });
+            }
+            radius = wider;
+        }
+        None
+    }
+
+    /// The same for a regression's targets.
+    pub fn of_targets(targets: &[f64]) -> Option<Self> {
+        let sample: Vec<f64> =
+            spaced(targets.len(), 2000).iter().map(|&row| targets[row]).collect();
+        Self::if_inflated(&sample, deviation(targets))
+    }
+}

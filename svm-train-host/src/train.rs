@@ -8,9 +8,9 @@ use crate::job::Job;
 use crate::machine::Machine;
 use crate::progress::{Callback, Monitor};
 use crate::quantize::{self, Agreement};
-use crate::select::{FoldMethod, Folds, Trial};
+use crate::select::{FoldMethod, Folds, HeldOut, Trial};
 use crate::shrink::{self, Contender, Shrinking};
-use crate::{ClassWeights, Error, Examples, Glitch, Options, Result, SavedModel};
+use crate::{ClassWeights, Error, Examples, OddSubject, Options, Result, SavedModel};
 use svm_infer::format::Decision;
 
 /// Checked options, ready to train.
@@ -35,8 +35,10 @@ pub struct Trained {
     pub agreement: Option<Agreement>,
     /// What was tried to meet the budget, if there was one.
     pub shrinking: Option<Shrinking>,
-    /// Wild values whose rows were left out.
-    pub glitches: Vec<Glitch>,
+    /// The best model at each size, if the options asked for that.
+    pub sweep: Option<Vec<Contender>>,
+    /// Features that far values flatten, if the settings left no other scaling to try.
+    pub flattened: Vec<usize>,
     /// Rare classes that were given more weight, as they were mostly missed without it.
     pub rescued: Vec<String>,
 }
@@ -50,19 +52,29 @@ pub struct Conversion {
     pub agreement: Option<Agreement>,
     /// What was tried to meet the budget, if there was one.
     pub shrinking: Option<Shrinking>,
+    /// The best model at each size, if the options asked for that.
+    pub sweep: Option<Vec<Contender>>,
 }
 
-/// The cross-validated estimate for the chosen settings.
+/// The cross-validated estimate for the saved model.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Validation {
     /// How the rows were divided.
     pub method: FoldMethod,
     /// Into how many folds.
     pub folds: usize,
-    /// Every candidate, the chosen one first.
+    /// Rows that were held out.
+    pub rows: usize,
+    /// Every candidate for the exact SVM, the chosen one first; none if its settings were given.
     pub trials: Vec<Trial>,
-    /// The chosen one's held-out results; `None` for anomaly detection.
+    /// The held-out results; `None` for anomaly detection.
     pub scorecard: Option<Scorecard>,
+    /// Whether those are clearly better than guessing.
+    pub beats_guessing: bool,
+    /// Subjects who were left out of setting an anomaly threshold.
+    pub odd_subjects: Vec<OddSubject>,
+    #[serde(skip)]
+    pub(crate) held_out: HeldOut,
 }
 
 impl<'a> Trainer<'a> {
@@ -80,12 +92,16 @@ impl<'a> Trainer<'a> {
     /// The exact solution alone: tuned where the options leave settings open, but not calibrated
     /// or rounded for a device.
     pub fn fit(&self, examples: &Examples) -> Result<Fit> {
-        self.with_job(examples, |job| Ok(job.solve(false)?.fit))
+        self.with_job(examples, |job, kept| {
+            let mut fit = job.solve(false)?.fit;
+            fit.renumber(kept);
+            Ok(fit)
+        })
     }
 
     /// Held-out results at sizes that double from 256 bytes to 16 KiB, and last the exact SVM's.
     pub fn sweep(&self, examples: &Examples) -> Result<Vec<Contender>> {
-        self.with_job(examples, |job| shrink::sweep(job, &job.solve(false)?.fit))
+        self.with_job(examples, |job, _| shrink::sweep(job, &job.solve(false)?.fit))
     }
 
     /// The device's form of a machine made or changed elsewhere, at the options' precision and
@@ -108,33 +124,32 @@ impl<'a> Trainer<'a> {
             let mut section = quantize::float_section(&machine).section;
             section.shape.sharpness = calibration.map_or(0, |own| own.stored_sharpness());
             let device = DeviceModel::new(&section.encode())?;
-            return Ok(Conversion { device, agreement: None, shrinking: None });
+            return Ok(Conversion { device, agreement: None, shrinking: None, sweep: None });
         };
         let examples =
             &crate::prepare::for_machine(examples, &machine, self.options.budget.is_set())?;
         let options = &Options { probability: calibration.is_some(), ..self.options.clone() };
-        let (folds, monitor) = (Folds::new(examples, options.seed), &Monitor::new(self.callback));
-        Job { folds, examples, options, monitor, glitches: Vec::new() }.convert(
-            None,
-            &machine,
-            calibration,
-        )
+        let (folds, monitor) =
+            (Folds::new(examples, options.folds, options.seed), &Monitor::new(self.callback));
+        Job { folds, examples, options, monitor }.convert(None, &machine, calibration)
     }
 
     fn with_job<T>(
         &self,
         examples: &Examples,
-        work: impl FnOnce(&Job<'_>) -> Result<T>,
+        work: impl FnOnce(&Job<'_>, &[usize]) -> Result<T>,
     ) -> Result<T> {
-        let (examples, glitches) = crate::prepare::prepare(examples, &self.options)?;
+        let (examples, kept) = crate::prepare::prepare(examples, &self.options)?;
         let monitor = Monitor::new(self.callback);
-        work(&Job {
-            folds: Folds::new(&examples, self.options.seed),
-            examples: &examples,
-            options: &self.options,
-            monitor: &monitor,
-            glitches,
-        })
+        work(
+            &Job {
+                folds: Folds::new(&examples, self.options.folds, self.options.seed),
+                examples: &examples,
+                options: &self.options,
+                monitor: &monitor,
+            },
+            &kept,
+        )
     }
 
     /// Tunes, fits, calibrates, shrinks and quantises, on rayon's current thread pool. The same
@@ -147,7 +162,8 @@ impl<'a> Trainer<'a> {
             }
             _ => options.normal.clone(),
         };
-        self.with_job(examples, |job| {
+        self.with_job(examples, |job, kept| {
+            shrink::check_budget(job.examples, options)?;
             let solved = job.solve(job.calibrates())?;
             let rescues = options.class_weights == ClassWeights::Automatic
                 && options.cost.or(options.nu).is_none();
@@ -155,7 +171,9 @@ impl<'a> Trainer<'a> {
                 Some(plain) => self.rescue(examples, &plain)?,
                 None => None,
             };
-            rescued.map_or_else(|| job.complete(solved, normal), Ok)
+            let mut trained = rescued.map_or_else(|| job.complete(solved, normal), Ok)?;
+            trained.fit.renumber(kept);
+            Ok(trained)
         })
     }
 
@@ -175,7 +193,7 @@ impl<'a> Trainer<'a> {
         let rescued = weights.iter().map(|named| named.0.clone()).collect();
         let options =
             Options { class_weights: ClassWeights::Named(weights), ..self.options.clone() };
-        Self { options, ..*self }.with_job(examples, |job| {
+        Self { options, ..*self }.with_job(examples, |job, _| {
             let solved = job.solve(job.calibrates())?;
             if job
                 .class_results(&solved)

@@ -4,7 +4,7 @@ use crate::support::{Folder, number};
 use microsvm_tests::data::{Table, noise, recordings_csv};
 
 #[test]
-fn one_wild_value_is_left_out_and_named() {
+fn one_stray_value_is_kept_and_survived() {
     let (mut table, test) = (Table::blobs(300, 2, 2, 1), Table::blobs(1000, 2, 2, 2));
     let folder = Folder::with(&[
         ("clean.csv", &table.csv(&table.labels)),
@@ -17,10 +17,67 @@ fn one_wild_value_is_left_out_and_named() {
     let trained = |words: &str| folder.json(&format!("train {words} -o m.svm"));
     let (clean, wild) = (trained("clean.csv --test t.csv"), trained("wild.csv --test t.csv"));
     assert!(number(&wild["test"]["accuracy"]) > number(&clean["test"]["accuracy"]) - 0.02);
-    assert!(wild["advice"][0].as_str().unwrap().contains("row 5 was left out: f2"), "{wild}");
+    assert_eq!(wild["validation"]["scorecard"]["rows"], 300);
+    assert_eq!(wild["validation"]["trials"][0]["scaling"], "saturating");
+    assert_eq!(folder.json("emulate m.svm wild.csv --rows 20")["mismatches"], 0);
+    folder.fails("export m.svm --to libsvm -o m.model", 1, &["--scale standard"]);
+    for flags in ["--precision float", "--budget 400", "--kernel poly --coef0 1", "--kernel linear"]
+    {
+        let [clean, wild] = ["clean", "wild"]
+            .map(|name| accuracy(&folder, &format!("{name}.csv --test t.csv {flags}")));
+        assert!(wild > clean - 0.03, "{flags}: {wild} for {clean}");
+    }
     assert!(
-        number(&trained("values.csv --task regress --test test_values.csv")["test"]["rmse"]) < 0.15
+        folder.both("train wild.csv --gamma 1 --cost 1 -o m.svm").1.contains("--scale saturating")
     );
+    for flags in ["", "--budget 400"] {
+        let found = trained(&format!("values.csv --task regress --test test_values.csv {flags}"));
+        assert!(number(&found["test"]["rmse"]) < 0.15, "{flags}: {}", found["test"]);
+    }
+}
+
+#[test]
+fn rare_huge_values_are_evidence() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut rows = |count: usize, period: usize, label: fn(f32, f32, bool) -> String| {
+        let row = |row: usize| {
+            let is_huge = row.is_multiple_of(period);
+            let current =
+                if is_huge { 9.0 + noise(&mut random) } else { 0.2 + 0.03 * noise(&mut random) };
+            let volts = 230.0 + 3.0 * noise(&mut random);
+            format!("{current},{volts},{}\n", label(current, volts, is_huge))
+        };
+        "current,volts,label\n".to_owned() + &(0..count).map(row).collect::<String>()
+    };
+    let fault = |_, volts, is_huge| if is_huge || volts > 233.0 { "fault" } else { "ok" }.into();
+    let power = |current: f32, volts: f32, _| (current * volts).to_string();
+    let folder = Folder::with(&[
+        ("faults.csv", &rows(1000, 37, fault)),
+        ("shorts.csv", &rows(50, 1, fault)),
+        ("power.csv", &rows(1000, 37, power)),
+        ("later.csv", &rows(1000, 37, power)),
+    ]);
+    assert_eq!(accuracy(&folder, "faults.csv --test shorts.csv"), 1.0);
+    let trained = folder.json("train power.csv --task regress --test later.csv -o m.svm");
+    assert!(number(&trained["test"]["rmse"]) < 6.0, "{}", trained["test"]);
+    folder.run("train faults.csv --task anomaly -o m.svm");
+    let alarms = folder.labels("m.svm later.csv").iter().filter(|&own| own == "anomaly").count();
+    assert!(alarms < 22, "{alarms}");
+}
+
+#[test]
+fn a_code_among_the_targets_is_asked_about() {
+    let (mut table, test) = (Table::blobs(300, 2, 2, 1), Table::blobs(300, 2, 2, 2));
+    (0..40).for_each(|row| table.targets[7 * row] = -200.0);
+    (0..20).for_each(|row| table.values[2 * 7 * row + 2] = -200.0);
+    let folder =
+        Folder::with(&[("d.csv", &table.csv(&table.targets)), ("t.csv", &test.csv(&test.targets))]);
+    let train = "train d.csv --task regress --test t.csv -o m.svm";
+    folder.fails(train, 1, &["d.csv", "--missing -200", "--missing none"]);
+    let skipping = folder.json(&format!("{train} --missing -200"));
+    assert!(number(&skipping["test"]["rmse"]) < 0.15 && skipping["validation"]["rows"] == 240);
+    assert!(folder.both("predict m.svm d.csv --missing -200").1.contains("20 for missing values"));
+    assert_eq!(folder.json(&format!("{train} --missing none"))["validation"]["rows"], 300);
 }
 
 #[test]
@@ -154,7 +211,7 @@ fn one_fault_in_a_thousand_rows_is_still_found() {
 }
 
 #[test]
-fn a_sensors_error_value_is_left_out_unless_it_marks_a_class() {
+fn a_sensors_error_value_is_survived_and_can_mark_a_class() {
     let (mut table, test) = (Table::blobs(600, 2, 2, 1), Table::blobs(1000, 2, 2, 2));
     let folder = Folder::with(&[
         ("clean.csv", &table.csv(&table.labels)),
@@ -166,7 +223,7 @@ fn a_sensors_error_value_is_left_out_unless_it_marks_a_class() {
         accuracy(&folder, "wild.csv --test t.csv")
             > accuracy(&folder, "clean.csv --test t.csv") - 0.02
     );
-    assert!(folder.both("train wild.csv -o m.svm").1.contains("and 14 more"));
+    assert!(folder.both("predict m.svm wild.csv").1.contains("15 rows clipped"));
 
     let mut patchy = table.clone();
     (0..120).for_each(|row| patchy.values[2 * 5 * row] = -9999.0);
@@ -243,9 +300,16 @@ fn rows_that_take_turns_are_all_learned_from_when_only_some_are_used() {
 }
 
 #[test]
-fn error_codes_in_most_rows_are_refused() {
+fn error_codes_in_most_rows_cost_no_row() {
     let mut table = Table::blobs(600, 5, 2, 1);
     (0..600).filter(|row| row % 7 < 5).for_each(|row| table.values[5 * row + row % 7] = -9999.0);
-    let folder = Folder::with(&[("d.csv", &table.csv(&table.labels))]);
-    folder.fails("train d.csv -o m.svm", 1, &["d.csv", "-9999 in `f1`"]);
+    let test = Table::blobs(1000, 5, 2, 2);
+    let folder =
+        Folder::with(&[("d.csv", &table.csv(&table.labels)), ("t.csv", &test.csv(&test.labels))]);
+    let trained = folder.json("train d.csv --test t.csv -o m.svm");
+    assert!(
+        trained["validation"]["rows"] == 600 && number(&trained["test"]["accuracy"]) > 0.9,
+        "{}",
+        trained["test"]
+    );
 }

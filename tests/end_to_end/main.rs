@@ -4,6 +4,7 @@ mod budget;
 mod command_line;
 mod defaults;
 mod emulation;
+mod estimates;
 mod export;
 mod faults;
 mod firmware;

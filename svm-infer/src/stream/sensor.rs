@@ -15,7 +15,8 @@ pub struct Sensor<'a> {
 }
 
 impl Sensor<'_> {
-    pub(super) fn check_rate(&self, expected_millihertz: u32) -> Result<(), Error> {
+    /// Refuses a rate more than 2% from a model's, unless that is 0 for unknown.
+    pub fn check_rate(&self, expected_millihertz: u32) -> Result<(), Error> {
         let thousandfold = Scale::new(1000 << 6, 6);
         let stated = input::scaled(self.rate_hz.to_bits(), thousandfold)
             .and_then(|rate| u32::try_from(rate).ok());

@@ -29,6 +29,11 @@ pub fn files(model: &SavedModel) -> Result<Files> {
         }));
     };
     let mut notes = Vec::new();
+    if let Some(limit) = machine.scaler.limit {
+        return Err(Error::Data(format!(
+            "this model holds its scaled inputs to ±{limit}, which svm-scale cannot do: train it with --scale standard"
+        )));
+    }
     let first_index = first_index(model, machine, &mut notes);
     let outputs = contests(machine);
     let is_classifier = !matches!(machine.decision, Decision::Anomaly | Decision::Regression);

@@ -215,8 +215,8 @@ impl Gram {
         let mut sums = vec![0.0; targets.len() * outputs];
         // Enough work in a task to be worth handing to another thread.
         let task = TILE
-            * (200_000 / (TILE * (sources.len() + 8) * (8 + self.origin.len() / 4))).max(1)
-            * 4;
+            * (800_000 / (TILE * (sources.len() + 8) * (8 + self.origin.len() / 4) + outputs))
+                .max(1);
         sums.par_chunks_mut(task * outputs).zip(targets.par_chunks(task)).for_each(
             |(sums, targets)| {
                 sum_tiles(self, sources, targets, sums);

@@ -153,7 +153,7 @@ impl Draft {
             );
         }
         Ok(Machine {
-            scaler: Scaler { centres, factors },
+            scaler: Scaler { centres, factors, limit: None },
             kernel: self.kernel,
             vectors: Rows::new(values, width),
             outputs,

@@ -206,6 +206,7 @@ impl Imported {
             },
             kernel: self.machine.kernel,
             formulation: None,
+            timed_rates_hz: None,
             shrunk,
             rows: examples.map_or(0, Examples::len),
             seed,

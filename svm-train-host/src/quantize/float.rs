@@ -22,6 +22,8 @@ pub(crate) fn float_section(machine: &Machine) -> Quantised {
             sparse: super::is_sparse(machine),
             lead: (machine.kernel.gamma as f32).to_bits(),
             offset: (machine.kernel.coef0 as f32).to_bits(),
+            saturates: scaler.limit.is_some(),
+            energy_limit: scaler.limit.map_or(0, f32::to_bits),
             ..machine.shape()
         },
         scaler: bytes(

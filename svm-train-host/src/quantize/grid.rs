@@ -11,6 +11,8 @@ pub(crate) const REACH: f64 = (1 << 27) as f64;
 pub(crate) struct Grid {
     pub centres: Vec<f64>,
     pub factors: Vec<f64>,
+    /// Lanes saturate at ± this.
+    pub limit: f64,
 }
 
 impl Grid {
@@ -30,7 +32,9 @@ impl Grid {
         };
         let (centres, factors) =
             scaler.centres.iter().zip(&scaler.factors).enumerate().map(entry).unzip();
-        Self { centres, factors }
+        // A scaler that saturates is given no origin, and the same steps for every feature.
+        let limit = scaler.limit.map_or(f64::INFINITY, |limit| f64::from(limit) * steps(0));
+        Self { centres, factors, limit }
     }
 
     pub fn lanes<'a>(&'a self, raw: &'a [f32]) -> impl Iterator<Item = f64> + 'a {
@@ -38,6 +42,7 @@ impl Grid {
             .zip(&self.centres)
             .zip(&self.factors)
             .map(|((&value, centre), factor)| (f64::from(value) - centre) * factor)
+            .map(|lane| lane.clamp(-self.limit, self.limit))
     }
 
     /// The greatest offset, in steps.

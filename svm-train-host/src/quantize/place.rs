@@ -80,12 +80,14 @@ pub(super) fn place(
     coefficient_width: Width,
 ) -> Option<Placement> {
     let shape = Shape { vector_width, coefficient_width, ..machine.shape() };
-    let placement = match machine.kernel.kind {
+    let mut placement = match machine.kernel.kind {
         KernelKind::Linear => linear(machine, extent, shape),
         KernelKind::Rbf => gaussian(machine, extent, shape)?,
         KernelKind::Polynomial => polynomial(machine, extent, shape)?,
         KernelKind::Sigmoid => sigmoid(machine, extent, shape)?,
     };
+    placement.shape.input_limit =
+        placement.shape.input_limit.min(placement.grid.limit.round() as u32);
     placement.gains.iter().all(|gain| gain.is_normal()).then_some(placement)
 }
 
@@ -108,9 +110,10 @@ fn linear(machine: &Machine, extent: &Extent, mut shape: Shape) -> Placement {
     );
     let limit = 2f64.powi(shape.coefficient_width.value_bits() as i32).min(REACH);
     let unit = Grid::new(&machine.scaler, |_| 0.0, |_| 1.0);
-    let steps = |feature: usize| {
-        (limit / (16.0 * farthest.max(1.0) * spreads[feature]))
-            .min(REACH / (unit.centres[feature] * unit.factors[feature]).abs())
+    let steps = |feature: usize| match machine.scaler.limit {
+        Some(reach) => (limit / f64::from(reach)).min(REACH / unit.reach()),
+        None => (limit / (16.0 * farthest.max(1.0) * spreads[feature]))
+            .min(REACH / (unit.centres[feature] * unit.factors[feature]).abs()),
     };
     shape.input_limit = limit as u32;
     let gains = (0..spreads.len())
@@ -127,8 +130,11 @@ fn linear(machine: &Machine, extent: &Extent, mut shape: Shape) -> Placement {
 
 fn gaussian(machine: &Machine, extent: &Extent, mut shape: Shape) -> Option<Placement> {
     let width = shape.vector_width;
-    let origin =
-        if machine.vectors.is_empty() { extent.rows.means() } else { machine.vectors.means() };
+    let origin = match machine.scaler.limit {
+        Some(_) => vec![0.0; extent.rows.width()],
+        None if machine.vectors.is_empty() => extent.rows.means(),
+        None => machine.vectors.means(),
+    };
     let centre =
         |rows: &Rows| rows.map(|feature, value| (f64::from(value) - origin[feature]) as f32);
     let (vectors, rows) = (centre(&machine.vectors), centre(&extent.rows));

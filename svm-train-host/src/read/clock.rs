@@ -5,6 +5,9 @@ use super::cell;
 const DAY: f64 = 86_400.0;
 /// A step this many times the usual long step is a gap. Less would cut at mere jitter.
 const GAP: f64 = 2.5;
+/// The steps at a file's start that say what a long one is. Any batch has more, so a file has the
+/// same gaps whether it is read whole or in batches.
+const OPENING_STEPS: usize = 16_384;
 
 /// What a time column counts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -135,7 +138,27 @@ pub struct Timing {
     pub ticks: usize,
 }
 
+/// What a clock's steps have shown so far in one file.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// The usual long step. Samples often arrive in bursts, so the median would be too short.
+    long: f64,
+    /// How many of the opening steps go forward.
+    ticks: usize,
+    /// The steps that are no gap: their sum, their number, and how many of them go forward.
+    span: f64,
+    steps: usize,
+    forward: usize,
+}
+
 impl Clock {
+    /// Whether the values are dates or Unix times, in whatever order.
+    pub fn is_calendar(&self) -> bool {
+        let is_unix =
+            |count: f64| self.times.iter().all(|time| (9e8..4e9).contains(&(time / count)));
+        self.unit == Unit::Spelt || [1.0, 1e3, 1e6, 1e9].into_iter().any(is_unix)
+    }
+
     /// Each step with the row that it leads to, except into rows where `restarts`.
     fn steps(&self, restarts: &[bool]) -> impl Iterator<Item = (usize, f64)> {
         let rows = (1..self.times.len()).filter(|&row| !restarts[row]);
@@ -154,27 +177,33 @@ impl Clock {
         })
     }
 
-    pub fn timing(&self, restarts: &[bool]) -> Timing {
+    pub fn pace(&self, restarts: &[bool]) -> Pace {
+        let opening = self.steps(restarts).take_while(|&(row, _)| row < OPENING_STEPS);
         let mut forward: Vec<_> =
-            self.steps(restarts).map(|(_, step)| step).filter(|&step| step > 0.0).collect();
+            opening.map(|(_, step)| step).filter(|&step| step > 0.0).collect();
         let ticks = forward.len();
-        // Samples often arrive in bursts, so the measure is a long step, not the median.
         let long = match ticks {
             0 => f64::INFINITY,
             _ => *forward.select_nth_unstable_by((ticks - 1) * 9 / 10, f64::total_cmp).1,
         };
-        let (mut gaps, mut span, mut count) = (Vec::new(), 0.0, 0usize);
+        Pace { long, ticks, span: 0.0, steps: 0, forward: 0 }
+    }
+
+    /// Adds these rows to `pace`. The rate is that of all rows so far.
+    pub fn timing(&self, restarts: &[bool], pace: &mut Pace) -> Timing {
+        let mut gaps = Vec::new();
         for (row, step) in self.steps(restarts) {
-            if step < 0.0 || step > GAP * long {
+            if step < 0.0 || step > GAP * pace.long {
                 gaps.push(row);
             } else {
-                span += step;
-                count += 1;
+                pace.span += step;
+                pace.steps += 1;
+                pace.forward += usize::from(step > 0.0);
             }
         }
-        let step = span / count as f64;
+        let (step, ticks) = (pace.span / pace.steps as f64, pace.ticks);
         // A clock that seldom ticks, such as a date, measures no rate.
-        let measures = step > 0.0 && (ticks == count || ticks >= 5);
+        let measures = step > 0.0 && (pace.forward == pace.steps || pace.forward >= 5);
         let rate_hz = self.per_second(step).filter(|_| measures).map(|count| round(count / step));
         Timing { rate_hz: rate_hz.filter(|hz| hz.is_finite() && *hz > 0.0), gaps, ticks }
     }

@@ -23,6 +23,8 @@ pub struct Dataset {
     pub runs: Vec<Range<usize>>,
     /// Samples a second, if the files tell and agree.
     pub rate_hz: Option<f64>,
+    /// For a table with a time column, each row's place in time, from 0. Files follow one another.
+    pub times: Option<Vec<u32>>,
     /// How each file was read.
     pub files: Vec<FileReport>,
     /// Each row's line in its file.

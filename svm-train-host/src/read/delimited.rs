@@ -41,7 +41,9 @@ pub fn read(
         if let Some(drain) =
             drain.as_mut().filter(|drain| is_row && drain.is_due(sheet, width, job))
         {
-            let kept = drain.hand_over(reader.clone().finish()?)?;
+            let batch = reader.clone().finish()?;
+            reader.sheet.paces.clone_from(&batch.paces);
+            let kept = drain.hand_over(batch)?;
             reader.keep_last(kept);
         }
     }
@@ -53,6 +55,8 @@ enum Fault {
     /// It has another number of cells, or other names in its pairs.
     Shape,
     Cell(usize, String),
+    /// It has a value that the user calls missing.
+    Missing,
 }
 
 /// A line that is harmless at the end of the file, and damage if a row follows.
@@ -169,6 +173,11 @@ impl<'a> Reader<'a> {
         }
         if !cells.push_values(&self.order, self.mark, &mut self.sheet.values) {
             self.push_values_slowly(cells)?;
+        }
+        let label = self.label.as_ref().map_or(&[][..], |label| cells.get(label.0));
+        let values = &self.sheet.values[self.sheet.values.len() - self.order.len()..];
+        if self.job.lacks_a_value(values, label, self.mark) {
+            return Err(Fault::Missing);
         }
         if let Some(&column) = self.empty.iter().find(|&&c| cell::is_number(cells.get(c))) {
             let problem = "a number in a column whose first rows are empty; fill it, or choose the inputs with --channels";
@@ -291,6 +300,10 @@ impl<'a> Reader<'a> {
         }
         let shown = cell::quoted(cells.text());
         let (cut_off, banner, problem) = match fault {
+            Fault::Missing => {
+                self.condemn_pending();
+                return self.sheet.skip_missing(line.number);
+            }
             Fault::Shape if self.pairs => (
                 cells.len() <= width && cells.has_number(),
                 !cells.has_number(),

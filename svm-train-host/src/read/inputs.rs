@@ -46,6 +46,7 @@ pub fn highest_chosen(wanted: &Expected) -> Option<usize> {
 
 /// Applies `--channels`, then the model's or the first file's inputs.
 pub fn choose(mut offered: Vec<Input>, named: bool, job: &Job) -> Result<Vec<Input>, String> {
+    offered.retain(|input| !job.ignores(&input.name));
     if let Some(names) = &job.options.channels {
         offered = pick(&offered, names, "--channels names")?;
     }

@@ -67,6 +67,16 @@ pub fn read(lines: Lines, job: &Job) -> Result<Sheet, ReadError> {
         // A single sensor's samples are bare numbers.
         let cells = sample.as_array().map_or(std::slice::from_ref(sample), Vec::as_slice);
         match push_row(&mut sheet.values, cells, width, &inputs) {
+            Ok(())
+                if job.lacks_a_value(
+                    &sheet.values[sheet.rows() * inputs.len()..],
+                    b"",
+                    cell::Mark::Point,
+                ) =>
+            {
+                sheet.values.truncate(sheet.rows() * inputs.len());
+                sheet.skip_missing(number as usize);
+            }
             Ok(()) => sheet.lines.push(number),
             Err(problem) if job.options.skip_bad_rows => {
                 sheet.values.truncate(sheet.rows() * inputs.len());

@@ -64,7 +64,8 @@ struct Sparse {
 }
 
 impl Sparse {
-    fn push_row(&mut self, text: &[u8], need_labels: bool) -> Result<(), String> {
+    /// Returns whether the line gave a row, and had no value that the user calls missing.
+    fn push_row(&mut self, text: &[u8], job: &Job) -> Result<bool, String> {
         let start = self.ends.last().copied().unwrap_or(0);
         self.entries.truncate(start);
         let mut fields = fields(text).peekable();
@@ -87,12 +88,18 @@ impl Sparse {
         if let Some(pair) = row.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             return Err(format!("index {} is given twice", pair[0].0));
         }
+        if !job.options.missing.is_empty() {
+            let values: Vec<f32> = row.iter().map(|entry| entry.1).collect();
+            if job.lacks_a_value(&values, label, Mark::Point) {
+                return Ok(false);
+            }
+        }
         let found = self.labels.find(label);
         if found.is_none() && row.is_empty() && !cell::is_number(label) {
             return Err(format!("{} is not a row", cell::quoted(text)));
         }
         if found.is_none()
-            && need_labels
+            && job.options.need_labels
             && let Some(problem) = labels::fault(label)
         {
             return Err(problem);
@@ -101,7 +108,7 @@ impl Sparse {
         self.largest = row.last().map_or(0, |&(index, _)| index.into()).max(self.largest);
         self.labels.push_found(label, found);
         self.ends.push(self.entries.len());
-        Ok(())
+        Ok(true)
     }
 
     fn keep_last(&mut self, rows: usize) {
@@ -187,10 +194,11 @@ pub fn read(
             }
             continue;
         }
-        let pushed = sparse.push_row(line.text, job.options.need_labels);
-        let is_row = pushed.is_ok();
+        let pushed = sparse.push_row(line.text, job);
+        let is_row = pushed == Ok(true);
         match pushed {
-            Ok(()) => sheet.lines.push(line.number as u32),
+            Ok(true) => sheet.lines.push(line.number as u32),
+            Ok(false) => sheet.skip_missing(line.number),
             Err(problem) => reject(&mut sheet, line, problem),
         }
         let values = sheet.rows().saturating_mul(sparse.largest);
@@ -220,8 +228,9 @@ fn densify(mut sheet: Sheet, sparse: &Sparse, job: &Job) -> Result<Sheet, ReadEr
     if sheet.rows() == 0 {
         return sheet.finish(job);
     }
-    let channels =
+    let mut channels =
         sparse.channels(job, &mut sheet.report.notes).map_err(|problem| sheet.refuse(problem))?;
+    channels.retain(|channel| !job.ignores(&channel.0));
     if channels.is_empty() {
         return Err(sheet.refuse("no row has an index:value pair"));
     }

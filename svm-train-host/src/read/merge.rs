@@ -35,10 +35,15 @@ pub fn merge(
     let mut subjects = Joiner::new(str::to_owned);
     let mut recordings = Joiner::new(str::to_owned);
     let mut breaks = Vec::new();
+    data.times = sheets.iter().all(|sheet| sheet.time_order.is_some()).then(Vec::new);
     for mut sheet in sheets {
         let (start, rows) = (data.rows(), sheet.rows());
         breaks.push(start);
         breaks.extend(sheet.blocks.iter().chain(&sheet.gaps).map(|row| start + row));
+        if let Some((times, order)) = data.times.as_mut().zip(sheet.time_order.as_ref()) {
+            times.resize(start + rows, 0);
+            (start as u32..).zip(order).for_each(|(time, row)| times[start + row] = time);
+        }
         if has_recordings {
             let found = file_recordings(&mut sheet, several);
             sheet.report.recordings = Some(found.names.len());

@@ -20,6 +20,7 @@ mod header;
 mod inputs;
 mod json;
 mod labels;
+mod leaks;
 mod libsvm;
 mod lines;
 pub(crate) mod live;
@@ -64,6 +65,16 @@ pub struct ReadOptions {
     pub columns: Option<Vec<String>>,
     /// The channels to read, in this order.
     pub channels: Option<Vec<String>>,
+    /// Columns that are not inputs.
+    pub ignore: Vec<String>,
+    /// Columns that are inputs, though they look like a time, an id or a counter.
+    pub keep: Vec<String>,
+    /// Numbers that mark a missing value. Rows with one are skipped and reported.
+    pub missing: Vec<f64>,
+    /// The sensor's rate, as firmware would state it.
+    pub rate_hz: Option<f64>,
+    /// Files that are not read, even if they are in a folder that is.
+    pub except: Vec<PathBuf>,
     /// Skip and report damaged lines instead of refusing the file.
     pub skip_bad_rows: bool,
     /// What a row is.
@@ -108,7 +119,8 @@ pub struct Expected {
 ///
 /// If a file cannot be opened, is damaged, ambiguous or past a limit, or does not fit `options`.
 pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadError> {
-    let (files, passed_over) = paths::expand(paths)?;
+    let (mut files, mut passed_over) = paths::expand(paths)?;
+    passed_over.extend(paths::set_aside(&mut files, &options.except));
     let mut job = Job { options, first: None, rows: 0, values: 0 };
     let mut sheets = Vec::with_capacity(files.len());
     for path in &files {
@@ -117,6 +129,17 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadErr
         job.values += sheet.values.len();
         job.first.get_or_insert_with(|| FirstFile::of(&sheet));
         sheets.push(sheet);
+    }
+    for name in options.ignore.iter().chain(&options.keep).filter(|_| options.expect.is_none()) {
+        let has = |sheet: &Sheet| {
+            sheet.report.columns.iter().any(|own| roles::same(&own.name, name))
+                || sheet.report.channels.iter().any(|own| roles::same(own, name))
+        };
+        if !sheets.iter().any(|sheet| has(sheet) || sheet.report.format == Format::Libsvm) {
+            let names: Vec<_> = sheets[0].report.columns.iter().map(|own| &own.name).collect();
+            let names = report::list(&names);
+            return Err(sheets[0].refuse(format!("no column `{name}`; the columns are {names}")));
+        }
     }
     merge::merge(sheets, &files, passed_over, options)
 }
@@ -173,6 +196,19 @@ impl Job<'_> {
     fn wanted(&self) -> Option<(&Expected, &str)> {
         let model = self.options.expect.as_ref().map(|e| (e, "the model"));
         model.or(self.first.as_ref().map(|f| (&f.inputs, f.path.as_str())))
+    }
+
+    fn ignores(&self, name: &str) -> bool {
+        self.options.ignore.iter().any(|ignored| roles::same(ignored, name))
+    }
+
+    /// Whether a row has a value, or a label that is needed, that the user calls missing.
+    fn lacks_a_value(&self, values: &[f32], label: &[u8], mark: cell::Mark) -> bool {
+        let missing = &self.options.missing;
+        let is_code = |value: f32| missing.iter().any(|&code| code as f32 == value);
+        !missing.is_empty()
+            && (values.iter().copied().any(is_code)
+                || (self.options.need_labels && cell::value(label, mark).is_some_and(is_code)))
     }
 
     /// Refuses a file that has grown to this size, if that passes a limit.

@@ -44,6 +44,22 @@ pub fn expand(paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<String>), ReadErro
     Ok((walk.files, notes.map(|(why, paths)| format!("{why}: {}", list(&paths))).collect()))
 }
 
+/// Takes the files under `except` out of `files`, unless none would be left, and says so.
+pub fn set_aside(files: &mut Vec<PathBuf>, except: &[PathBuf]) -> Option<String> {
+    let resolved = |path: &PathBuf| path.canonicalize().ok();
+    let except: HashSet<PathBuf> = expand(except).ok()?.0.iter().filter_map(resolved).collect();
+    let (aside, kept): (Vec<PathBuf>, Vec<PathBuf>) = files
+        .iter()
+        .cloned()
+        .partition(|path| resolved(path).is_some_and(|own| except.contains(&own)));
+    if aside.is_empty() || kept.is_empty() {
+        return None;
+    }
+    *files = kept;
+    let names: Vec<_> = aside.iter().map(|path| path.display()).collect();
+    Some(format!("left out of training, as test data: {}", list(&names)))
+}
+
 #[derive(Default)]
 struct Walk {
     files: Vec<PathBuf>,

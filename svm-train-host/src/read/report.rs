@@ -36,6 +36,8 @@ pub struct FileReport {
     pub skipped_lines: Vec<usize>,
     /// How many of those are damaged.
     pub damaged_lines: usize,
+    /// How many of those have a value that the user calls missing.
+    pub missing_lines: usize,
     /// The reasons for the first few of them.
     pub skips: Vec<Skip>,
     /// Anything else that was left out or assumed.
@@ -104,9 +106,18 @@ pub struct Skip {
 impl FileReport {
     /// Records a line that is no row and no fault, such as a banner.
     pub(super) fn skip(&mut self, line: usize, reason: impl Into<String>) {
-        if self.skipped_lines.len() - self.damaged_lines < SHOWN {
+        if self.skipped_lines.len() - self.damaged_lines - self.missing_lines < SHOWN {
             self.explain(line, reason.into(), false);
         }
+        self.skipped_lines.push(line);
+    }
+
+    /// Records a line with a missing value.
+    pub(super) fn skip_missing(&mut self, line: usize) {
+        if self.missing_lines == 0 {
+            self.explain(line, "a missing value".into(), false);
+        }
+        self.missing_lines += 1;
         self.skipped_lines.push(line);
     }
 
@@ -146,7 +157,10 @@ impl FileReport {
         let skipped = |skip: &Skip| format!("skipped line {}: {}", skip.line, skip.reason);
         let mut remarks: Vec<_> = self.skips.iter().map(skipped).collect();
         if self.skipped_lines.len() > self.skips.len() {
-            remarks.push(format!("skipped {} lines in all", self.skipped_lines.len()));
+            let missing = Some(self.missing_lines).filter(|&lines| lines > 0);
+            let missing = missing.map(|lines| format!(", {lines} for missing values"));
+            let all = self.skipped_lines.len();
+            remarks.push(format!("skipped {all} lines in all{}", missing.unwrap_or_default()));
         }
         for (role, why) in [
             (Role::Time, "read as time, not as an input"),

@@ -48,7 +48,7 @@ pub fn by_name(name: &str) -> Option<Role> {
     }
 }
 
-fn numbers_rows(name: &str, column: usize) -> bool {
+pub fn numbers_rows(name: &str, column: usize) -> bool {
     let plain: String = key(name).chars().filter(|c| c.is_alphanumeric()).collect();
     let names = "id index idx row rowid rownumber rownum unnamed0 sample sampleid sampleindex samplenumber seq uid";
     let last_word = name.rsplit([' ', '_', '-', '.']).find(|word| !word.is_empty()).unwrap_or(name);
@@ -139,7 +139,11 @@ impl<'a> Planner<'a> {
     /// Whether the user or the model asks for a column of this name as an input.
     fn is_asked_for(&self, name: &str) -> bool {
         let wanted = self.job.wanted().and_then(|(wanted, _)| wanted.names.as_ref());
-        let mut asked = wanted.into_iter().chain(&self.job.options.channels).flatten();
+        let mut asked = wanted
+            .into_iter()
+            .chain(&self.job.options.channels)
+            .flatten()
+            .chain(&self.job.options.keep);
         asked.any(|asked| same(asked, name))
     }
 
@@ -148,7 +152,9 @@ impl<'a> Planner<'a> {
         for column in 0..self.roles.len() {
             let (name, role) = (&self.names[column], self.roles[column]);
             let numeric = self.shape.kinds[column] == Kind::Number;
-            if self.named && self.is_asked_for(name) {
+            if self.named && self.job.ignores(name) {
+                self.roles[column] = Role::Unused;
+            } else if self.named && self.is_asked_for(name) {
                 self.roles[column] = Role::Channel;
             } else if let Some(role @ (Role::Subject | Role::Recording)) = by_name(name) {
                 self.roles[column] = if self.roles.contains(&role) { Role::Unused } else { role };
@@ -181,7 +187,10 @@ impl<'a> Planner<'a> {
     fn watch_counter(&mut self) {
         const LEAST_ROWS: usize = 30;
         let (options, shape) = (self.job.options, self.shape);
-        if options.layout != Layout::Table || options.expect.is_some() || options.channels.is_some()
+        if options.layout != Layout::Table
+            || options.expect.is_some()
+            || options.channels.is_some()
+            || (!self.named && !options.keep.is_empty())
         {
             return;
         }

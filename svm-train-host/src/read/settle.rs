@@ -1,6 +1,6 @@
 //! The decisions about delimited text that need all of its rows.
 
-use super::clock::{Clock, Unit};
+use super::clock::{Clock, Pace, Unit};
 use super::roles::{Plan, Watch};
 use super::{Layout, Role, sheet::Sheet};
 
@@ -42,7 +42,7 @@ pub fn watched(
                 column.role = Role::RowNumber;
             } else if column.role == Role::Channel {
                 plan.notes.push(format!(
-                    "`{}` is an input, as it does not number the rows; --channels can leave it out",
+                    "`{}` is an input, as it does not number the rows; --ignore can leave it out",
                     column.name
                 ));
             }
@@ -53,6 +53,14 @@ pub fn watched(
         // `t` may be a temperature, and `ms` anything.
         let surely_time = layout != Layout::Table && column.name.len() > 2;
         let rises = if surely_time { down * 4 <= up } else { up > 0 && down * 10 <= up };
+        if layout != Layout::Recordings && (rises || clock.is_calendar()) {
+            let mut order: Vec<usize> = (0..sheet.rows()).collect();
+            if !rises {
+                order.sort_by(|&a, &b| clock.times[a].total_cmp(&clock.times[b]));
+            }
+            sheet.time_order.get_or_insert(order);
+            column.role = Role::Time;
+        }
         if rises {
             column.role = Role::Time;
             clocks.push(clock);
@@ -72,9 +80,14 @@ pub fn watched(
     drop_inputs(sheet, plan)?;
 
     // A serial monitor stamps lines as they arrive, so the board's own clock is the better one.
-    let mut timings: Vec<_> = clocks.iter().map(|clock| clock.timing(&restarts)).collect();
-    timings.sort_by_key(|timing| std::cmp::Reverse(timing.ticks));
-    timings.extend(stamps.map(|clock| clock.timing(&restarts)));
+    let own_clocks = clocks.len();
+    clocks.extend(stamps);
+    if sheet.paces.len() != clocks.len() {
+        sheet.paces = clocks.iter().map(|clock| clock.pace(&restarts)).collect();
+    }
+    let timing = |(clock, pace): (&Clock, &mut Pace)| clock.timing(&restarts, pace);
+    let mut timings: Vec<_> = clocks.iter().zip(&mut sheet.paces).map(timing).collect();
+    timings[..own_clocks].sort_by_key(|timing| std::cmp::Reverse(timing.ticks));
     sheet.report.rate_hz = timings.iter().find_map(|timing| timing.rate_hz);
     if let Some(timing) = timings.first().filter(|_| layout != Layout::Table) {
         if sheet.report.rate_hz.is_none() {

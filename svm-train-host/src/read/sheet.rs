@@ -1,5 +1,6 @@
 //! One file's rows, before they join those of the others.
 
+use super::clock::Pace;
 use super::{Categories, FileReport, Format, Job, LabelSource, ReadError};
 
 /// Reading stops at this many damaged lines, unless they are to be skipped.
@@ -21,6 +22,10 @@ pub struct Sheet {
     pub blocks: Vec<usize>,
     /// Rows that follow a lost sample or a jump in time.
     pub gaps: Vec<usize>,
+    /// For a table with a time column, its rows in the order of time.
+    pub time_order: Option<Vec<usize>>,
+    /// What the file's clocks have shown so far, for the next batch.
+    pub paces: Vec<Pace>,
 }
 
 impl Sheet {
@@ -40,6 +45,16 @@ impl Sheet {
     /// Records a damaged line, which also breaks the run of samples.
     pub fn damage(&mut self, line: usize, reason: String) {
         self.report.skip_damaged(line, reason);
+        self.break_run();
+    }
+
+    /// Records a line with a value that the user calls missing.
+    pub fn skip_missing(&mut self, line: usize) {
+        self.report.skip_missing(line);
+        self.break_run();
+    }
+
+    fn break_run(&mut self) {
         if self.gaps.last() != Some(&self.rows()) {
             self.gaps.push(self.rows());
         }

@@ -4,7 +4,7 @@ use super::Page;
 use super::parts::{absent, flag, shade, table};
 use super::wording::{folds, number, quality, quality_name};
 use crate::statistics::quantile;
-use crate::{Kernel, KernelKind, Options, Task, Trial};
+use crate::{Kernel, KernelKind, Options, Scaling, Task, Trial};
 use maud::{Markup, html};
 
 /// What [`trial_quality`] measures.
@@ -42,9 +42,12 @@ pub fn section(page: &Page<'_>) -> Markup {
             }
         });
     };
-    let (trials, chosen) = (&validation.trials, &validation.trials[0]);
+    let (tried, chosen) = (validation.trials.len(), &validation.trials[0]);
+    let scaling = chosen.candidate.scaling;
+    let trials: Vec<&Trial> =
+        validation.trials.iter().filter(|trial| trial.candidate.scaling == scaling).collect();
     let cost = |trial: &Trial| trial.candidate.formulation.cost();
-    let mut costs: Vec<Option<f64>> = trials.iter().map(cost).collect();
+    let mut costs: Vec<Option<f64>> = trials.iter().copied().map(cost).collect();
     costs.sort_by(|a, b| a.unwrap_or(0.0).total_cmp(&b.unwrap_or(0.0)));
     costs.dedup();
     let mut kernels: Vec<Kernel> = trials.iter().map(|trial| trial.candidate.kernel).collect();
@@ -92,14 +95,18 @@ pub fn section(page: &Page<'_>) -> Markup {
     let note = html! {
         "By " (folds(validation)) ". A stronger shade is better, and ★ was chosen."
         @if trials.iter().any(|trial| trial.rows < chosen.rows) {
-            " † fell behind and was dropped early, so its figure rests on fewer " (page.unit()) "."
+            " † fell behind and was dropped early, so its figure is the chosen one's, less how far behind it was."
         }
     };
     html! {
         .columns {
             (table("cells heat", &format!("Held-out {}.", trial_measure(options)), note, head, body))
             .note {
-                p { (trials.len()) " settings were tried. Of those that did about equally well, the smallest model won." }
+                p { (tried) " settings were tried. Of those that did about equally well, the smallest model won." }
+                @if trials.len() < tried {
+                    p { "Some values lie far from the rest, so both standard and saturating scaling were tried. These are the "
+                        @if scaling == Scaling::Saturating { "saturating" } @else { "standard" } " ones." }
+                }
                 p { "A higher " strong { "C" } " punishes mistakes on the training data harder. A higher "
                     strong { "γ" } " (gamma) lets the model bend more tightly. Too much of either learns the noise." }
                 @if training.examples.weights.is_some() || options.class_weights != Default::default() {

@@ -79,7 +79,7 @@ fn cross_validated(page: &Page<'_>, training: Training<'_>) -> Result<Option<Mea
     if page.model.device.shape.decision == Decision::Regression {
         // Held-out rows are numbered as they were after preparing.
         let prepared = prepare(training.examples, training.options)?.0;
-        let held_out = &validation.trials[0].held_out;
+        let held_out = &validation.held_out;
         scores = Some(Scores {
             truth: pick(&prepared.numbers()?, &held_out.rows),
             outputs: held_out.predictions.clone(),
@@ -87,7 +87,7 @@ fn cross_validated(page: &Page<'_>, training: Training<'_>) -> Result<Option<Mea
         });
     }
     let which = if page.is_shrunk() {
-        "These figures are the exact SVM's, not those of the saved model that was shrunk from it."
+        "These are small models like the saved one. The same rows chose its form, so new data may do a little worse."
     } else {
         "The same rows chose the settings, so new data may do a little worse."
     };
@@ -105,7 +105,7 @@ fn cross_validated(page: &Page<'_>, training: Training<'_>) -> Result<Option<Mea
 
 fn on_training_rows(page: &Page<'_>, training: Training<'_>) -> Result<Measurement> {
     let is_anomaly = page.model.device.shape.decision == Decision::Anomaly;
-    // Preparing drops wild rows, but also the anomalies.
+    // Preparing drops rows of weight 0, but also the anomalies.
     let prepared = prepare(training.examples, training.options)?.0;
     let (all, unit) = (if is_anomaly { training.examples } else { &prepared }, page.unit());
     let rows = sample::to_predict(&page.model.device, all);

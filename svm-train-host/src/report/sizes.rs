@@ -5,7 +5,7 @@ use super::heat_map::{trial_measure, trial_quality};
 use super::parts::{absent, columns, flag, table};
 use super::wording::{count, number, quality, quality_name};
 use super::{Page, Training};
-use crate::{Contender, DeviceModel, KernelKind, Task, Trial};
+use crate::{Contender, DeviceModel, KernelKind, Scaling, Task, Trial};
 use maud::{Markup, html};
 use svm_infer::Model;
 use svm_infer::engine::{Engine, Fixed, Float};
@@ -53,7 +53,13 @@ fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> 
     };
     let (entries, note) = if let Some(sweep) = training.sweep {
         let saved = shrinking.and_then(|own| own.contenders.first()).filter(|_| page.is_shrunk());
-        let swept = sweep.iter().map(|own| entry(own, saved.is_none() && own.kind == "exact"));
+        let is_other = |own: &&Contender| {
+            saved.is_none_or(|saved| (saved.bytes, saved.quality) != (own.bytes, own.quality))
+        };
+        let swept = sweep
+            .iter()
+            .filter(is_other)
+            .map(|own| entry(own, saved.is_none() && own.kind == "exact"));
         let note = html! { "The best model at each size, on held-out " (page.unit()) ". To get one, pass its size to " (flag("--budget")) "." };
         (swept.chain(saved.map(|own| entry(own, true))).collect(), note)
     } else {
@@ -76,9 +82,10 @@ fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> 
     };
     let note = html! {
         (note)
-        @if options.task == Task::Anomaly { " Score error is how far a model's scores lie from the exact SVM's." }
+        @if options.task == Task::Anomaly { " The faults are normal " (page.unit()) " with one input disturbed; all models have the same rate of false alarms." }
+        @if options.task == Task::Classify { " A model that loses a class is marked down for it." }
     };
-    let higher_is_better = options.task == Task::Classify;
+    let higher_is_better = options.task != Task::Regress;
     Some(Comparison { entries, measure: quality_name(options), higher_is_better, note })
 }
 
@@ -88,13 +95,17 @@ fn of_search(training: Training<'_>) -> Option<Comparison> {
     let chosen = &trials[0];
     // The first to be dropped may have been trained on few rows, which leaves too few vectors.
     let fewest = trials.iter().map(|trial| trial.rows).min()?;
-    let telling = |own: &&Trial| own.rows > fewest || own.rows == chosen.rows || own.vectors == 0.0;
+    let telling = |own: &&Trial| {
+        own.candidate.scaling == chosen.candidate.scaling
+            && (own.rows > fewest || own.rows == chosen.rows || own.vectors == 0.0)
+    };
     let entry = |trial: &Trial| {
         let kernel = trial.candidate.kernel;
         let settings = [
             (kernel.kind == KernelKind::Linear).then(|| "linear".into()),
             (kernel.kind != KernelKind::Linear).then(|| format!("γ {}", number(kernel.gamma))),
             trial.candidate.formulation.cost().map(|cost| format!("C {}", number(cost))),
+            (trial.candidate.scaling == Scaling::Saturating).then(|| "saturating".into()),
         ];
         Entry {
             name: settings.into_iter().flatten().collect::<Vec<String>>().join(", "),
@@ -153,7 +164,7 @@ fn figures(comparison: Comparison, training: Training<'_>) -> Markup {
     }
     let point = |entry: &Entry| -> Point { [entry.bytes as f64, entry.quality] };
     let along = |axis: usize| entries.iter().map(move |entry| point(entry)[axis]);
-    let scale = if training.options.task == Task::Classify { Scale::Percent } else { Scale::Plain };
+    let scale = if higher_is_better { Scale::Percent } else { Scale::Plain };
     let better = if higher_is_better { "higher" } else { "lower" };
     let chart = Chart {
         x: Axis::around("model size", Scale::Bytes, along(0)),

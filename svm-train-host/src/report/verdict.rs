@@ -2,10 +2,10 @@
 
 use super::Page;
 use super::measurement::{Basis, Measurement};
-use super::wording::{count, number, percent, quality, quality_name};
+use super::wording::{count, number, percent};
 use crate::emulate::Core;
 use crate::statistics::mean;
-use crate::{ClassResults, Kernel, KernelKind, Scorecard, Task};
+use crate::{ClassResults, Kernel, KernelKind, Scorecard};
 use maud::{Markup, html};
 
 struct Verdict {
@@ -16,7 +16,7 @@ struct Verdict {
 
 pub fn section(page: &Page<'_>, best: &Measurement) -> Markup {
     let device = &page.model.device;
-    let verdict = of_shrunk(page, best).unwrap_or_else(|| of_measured(best));
+    let verdict = of_measured(best);
     let work = if device.layout.is_some() { "a hop" } else { "a prediction" };
     let tiles = [
         ("Flash", count(device.bytes().len()).to_string(), "bytes, plus the runtime's code".into()),
@@ -61,25 +61,6 @@ fn form(page: &Page<'_>) -> String {
     let arithmetic = if shape.float { "f32" } else { "fixed point" };
     let plural = if shape.features == 1 { "" } else { "s" };
     format!("{kind}, {arithmetic}, {} feature{plural}", count(shape.features))
-}
-
-/// Cross-validation judged the exact SVM, so without test data the budget's contest has the figure.
-fn of_shrunk(page: &Page<'_>, best: &Measurement) -> Option<Verdict> {
-    let training = page.training().filter(|_| page.is_shrunk() && best.basis != Basis::Test)?;
-    let (shrinking, options) = (training.trained.shrinking.as_ref()?, training.options);
-    let own = quality(shrinking.contenders.first()?.quality, options);
-    let sentence = match options.task {
-        Task::Classify => format!("The model has {own} {}", quality_name(options)),
-        Task::Regress => typically_off(&own),
-        Task::Anomaly => return None,
-    };
-    let context = format!(
-        "Measured on {} held-out {} while shrinking it to the budget. The exact SVM has {} on the same.",
-        count(shrinking.rows),
-        page.unit(),
-        quality(shrinking.exact_quality, options)
-    );
-    Some(Verdict { sentence, context })
 }
 
 fn of_measured(best: &Measurement) -> Verdict {

@@ -41,13 +41,13 @@ pub fn quality_name(options: &Options) -> &'static str {
         (Task::Classify, Metric::Accuracy) => "accuracy",
         (Task::Classify, Metric::BalancedAccuracy) => "balanced accuracy",
         (Task::Regress, _) => "RMSE",
-        (Task::Anomaly, _) => "score error",
+        (Task::Anomaly, _) => "made-up faults found",
     }
 }
 
 /// That quality, in its unit.
 pub fn quality(value: f64, options: &Options) -> String {
-    if options.task == Task::Classify { percent(value) } else { number(value) }
+    if options.task == Task::Regress { number(value) } else { percent(value) }
 }
 
 /// The main figures in one line.

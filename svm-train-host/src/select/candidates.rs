@@ -1,9 +1,10 @@
 //! The settings worth trying.
 
 use crate::examples::Targets;
-use crate::scale::{Scaler, Scaling};
+use crate::scale::{Scaler, Scaling, flattened};
 use crate::solve::Formulation;
-use crate::{Examples, Kernel, Options, statistics};
+use crate::statistics::Bulk;
+use crate::{Examples, Kernel, Options};
 use svm_infer::format::KernelKind;
 
 /// One full choice of settings.
@@ -13,6 +14,8 @@ pub struct Candidate {
     pub kernel: Kernel,
     /// The problem, with its C, ν or ε.
     pub formulation: Formulation,
+    /// How features are scaled; never automatic.
+    pub scaling: Scaling,
 }
 
 /// Candidates that share a kernel, by rising C, so that each can start from the one before.
@@ -20,10 +23,41 @@ pub struct Candidate {
 pub(crate) struct Path {
     pub kernel: Kernel,
     pub formulations: Vec<Formulation>,
+    pub scaling: Scaling,
 }
 
-/// Every combination of what the options leave open.
+impl Path {
+    pub fn middle(&self) -> Candidate {
+        let formulation = self.formulations[self.formulations.len() / 2];
+        Candidate { kernel: self.kernel, formulation, scaling: self.scaling }
+    }
+
+    pub fn candidates(&self) -> impl Iterator<Item = Candidate> {
+        let Self { kernel, scaling, .. } = *self;
+        self.formulations.iter().map(move |&formulation| Candidate { kernel, formulation, scaling })
+    }
+}
+
+/// Every combination of what the options leave open and, where far values flatten the data, a few
+/// scouts with saturating scaling. Only if one of those wins is that scaling searched in full.
 pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
+    if options.scaling != Scaling::Automatic {
+        return paths_at(options, options.scaling, examples);
+    }
+    let mut paths = paths_at(options, Scaling::Standard, examples);
+    // Settings that are all given mean standard features, as they do in other tools.
+    let is_open = paths.iter().flat_map(Path::candidates).count() > 1;
+    let has_far_targets = || matches!(&examples.targets, Targets::Values(values) if Bulk::of_targets(values).is_some());
+    if is_open && (has_far_targets() || !flattened(&examples.rows).is_empty()) {
+        let scout = |path: Path| Path { formulations: vec![path.middle().formulation], ..path };
+        let all = paths_at(options, Scaling::Saturating, examples);
+        let first = (all.len() - 1) / 2 % 3;
+        paths.extend(all.into_iter().skip(first).step_by(3).map(scout));
+    }
+    paths
+}
+
+pub(crate) fn paths_at(options: &Options, scaling: Scaling, examples: &Examples) -> Vec<Path> {
     let kinds = match options.kernel {
         Some(kind) => vec![kind],
         // A half-space cannot enclose normal data.
@@ -39,14 +73,14 @@ pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
             (_, Some(gamma)) => vec![gamma],
             // A narrower kernel would leave normal rows scoring as far ones do.
             (KernelKind::Rbf, None) if matches!(examples.targets, Targets::Unknown) => {
-                over_variance(&[1.0 / 64.0, 1.0 / 16.0, 0.25, 1.0], options, examples)
+                over_variance(&[1.0 / 64.0, 1.0 / 16.0, 0.25, 1.0], scaling, examples)
             }
             (KernelKind::Rbf, None) => over_variance(
                 &[1.0 / 64.0, 1.0 / 16.0, 0.25, 1.0, 2.0, 4.0, 16.0],
-                options,
+                scaling,
                 examples,
             ),
-            (_, None) => over_variance(&[1.0 / 16.0, 0.25, 1.0], options, examples),
+            (_, None) => over_variance(&[1.0 / 16.0, 0.25, 1.0], scaling, examples),
         };
         for gamma in gammas {
             let kernel = if kind == KernelKind::Linear {
@@ -59,7 +93,8 @@ pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
             } else {
                 &[1.0, 10.0, 100.0]
             };
-            paths.push(Path { kernel, formulations: formulations(options, examples, costs) });
+            let formulations = formulations(options, scaling, examples, costs);
+            paths.push(Path { kernel, formulations, scaling });
         }
     }
     paths
@@ -68,7 +103,8 @@ pub(crate) fn paths(options: &Options, examples: &Examples) -> Vec<Path> {
 /// What a classifier's grid leaves untried round its winner: ten times the C, if it had the highest
 /// on offer, and a γ halfway to each neighbour that is four times off.
 pub(crate) fn neighbours(winner: Candidate, paths: &[Path]) -> Vec<Candidate> {
-    let Candidate { kernel, formulation } = winner;
+    let Candidate { kernel, formulation, scaling } = winner;
+    let paths: Vec<&Path> = paths.iter().filter(|path| path.scaling == scaling).collect();
     let is_on_grid = |factor: f64| {
         paths.iter().any(|path| path.kernel == Kernel { gamma: factor * kernel.gamma, ..kernel })
     };
@@ -78,14 +114,15 @@ pub(crate) fn neighbours(winner: Candidate, paths: &[Path]) -> Vec<Candidate> {
             path.formulations.len() > 1 && path.formulations.last() == Some(&formulation)
         };
         if paths.iter().any(|path| path.kernel == kernel && is_highest(path)) {
-            found.push(Candidate { kernel, formulation: Formulation::CSvc { cost: 10.0 * cost } });
+            found
+                .push(Candidate { formulation: Formulation::CSvc { cost: 10.0 * cost }, ..winner });
         }
         for factor in
             [0.5, 2.0].into_iter().filter(|&own| is_on_grid(own * own) && !is_on_grid(own))
         {
             found.push(Candidate {
                 kernel: Kernel { gamma: factor * kernel.gamma, ..kernel },
-                formulation,
+                ..winner
             });
         }
     }
@@ -93,18 +130,23 @@ pub(crate) fn neighbours(winner: Candidate, paths: &[Path]) -> Vec<Candidate> {
 }
 
 /// γ is tried relative to the scaled rows' total variance: the feature count, when standardised.
-fn over_variance(multiples: &[f64], options: &Options, examples: &Examples) -> Vec<f64> {
-    let scaled = Scaler::fit(options.scaling, &examples.rows).apply(&examples.rows);
+fn over_variance(multiples: &[f64], scaling: Scaling, examples: &Examples) -> Vec<f64> {
+    let scaled = Scaler::fit(scaling, &examples.rows).apply(&examples.rows);
     let variance: f64 =
         scaled.deviations(&scaled.means()).iter().map(|deviation| deviation * deviation).sum();
-    let variance = if options.scaling == Scaling::Standard { variance.round() } else { variance };
+    let variance = if scaling == Scaling::Standard { variance.round() } else { variance };
     multiples
         .iter()
         .map(|multiple| multiple / if variance > 0.0 { variance } else { 1.0 })
         .collect()
 }
 
-fn formulations(options: &Options, examples: &Examples, costs: &[f64]) -> Vec<Formulation> {
+fn formulations(
+    options: &Options,
+    scaling: Scaling,
+    examples: &Examples,
+    costs: &[f64],
+) -> Vec<Formulation> {
     let costs = |unit: f64| {
         options
             .cost
@@ -121,8 +163,10 @@ fn formulations(options: &Options, examples: &Examples, costs: &[f64]) -> Vec<Fo
         (Targets::Values(values), nu) => {
             // C and ε are in the target's units.
             let spread =
-                Some(statistics::deviation(values)).filter(|&spread| spread > 0.0).unwrap_or(1.0);
-            let epsilon = options.epsilon.unwrap_or(0.05 * spread);
+                Some(scaling.target_spread(values)).filter(|&spread| spread > 0.0).unwrap_or(1.0);
+            // A few huge targets must not make the errors on all others look negligible.
+            let usual = Bulk::of_targets(values).map_or(spread, |bulk| bulk.deviation);
+            let epsilon = options.epsilon.unwrap_or(0.05 * usual);
             costs(0.3 * spread)
                 .map(|cost| {
                     nu.map_or(Formulation::EpsilonSvr { cost, epsilon }, |nu| Formulation::NuSvr {

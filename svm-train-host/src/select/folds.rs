@@ -1,12 +1,33 @@
 //! Divides rows so that an estimate says how the model does on new data.
 
+use super::{copies, order};
 use crate::Examples;
+use crate::examples::Targets;
 use crate::read::Categories;
 use std::fmt;
 
 const FOLDS: usize = 5;
 /// With this many groups or fewer, each is held out on its own.
 const FEW_GROUPS: usize = 8;
+
+/// Stretches of a series are this many correlation lengths long, so that few rows are near an edge.
+const STRETCH_LENGTHS: usize = 10;
+
+/// Stretches that each fold gets of a series of normal data.
+const STATE_ROUNDS: usize = 10;
+
+/// Whether a table's rows are independent. Subjects and recordings are held out whole in any case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum FoldChoice {
+    /// In stretches if there is a time column or neighbouring rows are alike; else shuffled.
+    #[default]
+    #[value(name = "auto")]
+    Automatic,
+    /// The rows are independent.
+    Shuffled,
+    /// The rows are a series: hold out stretches of it.
+    Time,
+}
 
 /// How rows were divided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -18,6 +39,8 @@ pub enum FoldMethod {
     Recordings,
     /// Each class is cut into contiguous blocks, and rows next to a held-out block are left out.
     Blocks,
+    /// The rows are a series, which is cut into stretches; rows next to a held-out one are left out.
+    Time,
     /// Rows are shuffled, and each class is spread evenly.
     Shuffled,
 }
@@ -28,6 +51,7 @@ impl fmt::Display for FoldMethod {
             Self::Subjects => "holding out whole subjects",
             Self::Recordings => "holding out whole recordings",
             Self::Blocks => "holding out contiguous blocks with a gap (optimistic: some class has only one recording)",
+            Self::Time => "holding out stretches of the rows in their order",
             Self::Shuffled => "shuffled and stratified",
         })
     }
@@ -42,59 +66,124 @@ pub(crate) struct Folds {
 }
 
 impl Folds {
-    pub fn new(examples: &Examples, seed: u64) -> Self {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut members = examples.rows_by_class();
-        let rows = examples.len();
+    /// A copy of a row is held out with that row.
+    pub fn new(examples: &Examples, choice: FoldChoice, seed: u64) -> Self {
+        let firsts = copies::originals(examples);
+        let originals: Vec<usize> = (0..firsts.len()).filter(|&row| firsts[row] == row).collect();
         let mut folds = Self {
             method: FoldMethod::Shuffled,
-            count: FOLDS.min(rows),
-            fold_of: vec![0; rows],
-            near: vec![0; rows],
+            count: FOLDS.min(originals.len()),
+            fold_of: vec![0; firsts.len()],
+            near: vec![0; firsts.len()],
         };
-        let groupings = [
-            (&examples.subjects, FoldMethod::Subjects),
-            (&examples.recordings, FoldMethod::Recordings),
-        ];
-        let splits_every_class = |groups: &Categories| {
+        folds.assign(examples, &originals, choice, &mut fastrand::Rng::with_seed(seed));
+        for (row, &first) in firsts.iter().enumerate() {
+            (folds.fold_of[row], folds.near[row]) = (folds.fold_of[first], folds.near[first]);
+        }
+        folds
+    }
+
+    fn assign(
+        &mut self,
+        examples: &Examples,
+        rows: &[usize],
+        choice: FoldChoice,
+        random: &mut fastrand::Rng,
+    ) {
+        let mut members = vec![Vec::new(); examples.class_count()];
+        rows.iter().for_each(|&row| members[examples.class(row)].push(row));
+        let splits_every_class = |groups: &&Categories| {
             members.iter().all(|rows| {
                 rows.is_empty()
                     || rows.iter().any(|&row| groups.codes[row] != groups.codes[rows[0]])
             })
         };
-        if let Some((Some(groups), method)) =
-            groupings.iter().find(|grouping| grouping.0.as_ref().is_some_and(splits_every_class))
-        {
-            folds.method = *method;
-            folds.assign_groups(examples, groups, &mut random);
-        } else if groupings.iter().any(|grouping| grouping.0.is_some()) {
-            folds.method = FoldMethod::Blocks;
+        if let Some(subjects) = examples.subjects.as_ref().filter(splits_every_class) {
+            self.method = FoldMethod::Subjects;
+            return self.assign_groups(examples, grouped(subjects, rows), random);
+        }
+        let recordings = examples.recordings.as_ref().filter(splits_every_class);
+        if recordings.is_none() && (examples.subjects.is_some() || examples.recordings.is_some()) {
+            self.method = FoldMethod::Blocks;
             let gap = examples
                 .layout
                 .as_ref()
                 .map_or(1, |layout| layout.windowing.window.div_ceil(layout.windowing.hop).into());
-            members.iter().for_each(|rows| folds.assign_blocks(rows, gap));
+            for rows in members {
+                self.assign_blocks(&rows.chunks(1).collect::<Vec<_>>(), self.count, gap);
+            }
+            return;
+        }
+
+        let mut units = match recordings {
+            Some(recordings) => grouped(recordings, rows),
+            None => rows.iter().map(|&row| vec![row]).collect(),
+        };
+        let times = examples.times.as_ref().filter(|_| recordings.is_none());
+        times.iter().for_each(|times| units.sort_by_key(|unit| times[unit[0]]));
+        let is_declared = choice == FoldChoice::Time || times.is_some();
+        // Normal data have states that no label names. A long stretch could take all of one away,
+        // and the threshold would then allow for a state that was never seen.
+        let has_states = matches!(examples.targets, Targets::Unknown);
+        let length = match choice {
+            FoldChoice::Shuffled => None,
+            _ if has_states && recordings.is_some() => None,
+            _ => Some(order::correlation_length(examples, &units))
+                .filter(|&own| is_declared || own > 0),
+        };
+        if let Some(length) = length {
+            self.method = FoldMethod::Time;
+            self.count = self.count.min(units.len());
+            // A declared series may drift too slowly for its correlations to show.
+            let rounds = if has_states {
+                STATE_ROUNDS.min(units.len() / self.count)
+            } else if is_declared {
+                1
+            } else {
+                units.len() / (self.count * STRETCH_LENGTHS * length)
+            };
+            self.assign_stretches(examples, &units, self.count * rounds.max(1), length);
+        } else if recordings.is_some() {
+            self.method = FoldMethod::Recordings;
+            self.assign_groups(examples, units, random);
         } else {
             members.iter_mut().for_each(|rows| random.shuffle(rows));
-            members
-                .concat()
-                .into_iter()
-                .enumerate()
-                .for_each(|(turn, row)| folds.fold_of[row] = (turn % folds.count) as u8);
+            for (turn, row) in members.concat().into_iter().enumerate() {
+                self.fold_of[row] = (turn % self.count) as u8;
+            }
         }
-        folds
+    }
+
+    /// Cuts the whole series at the same places for all classes, but for any that would then be
+    /// in only a few folds.
+    fn assign_stretches(
+        &mut self,
+        examples: &Examples,
+        units: &[Vec<usize>],
+        blocks: usize,
+        gap: usize,
+    ) {
+        let units: Vec<&[usize]> = units.iter().map(Vec::as_slice).collect();
+        self.assign_blocks(&units, blocks, gap.min(units.len() / blocks / 4));
+        let mut by_class = vec![Vec::new(); examples.class_count()];
+        units.iter().for_each(|&unit| by_class[examples.class(unit[0])].push(unit));
+        for units in by_class {
+            let mut sizes = vec![0; self.count];
+            units.iter().for_each(|unit| sizes[self.of(unit[0])] += 1);
+            let is_missed = sizes.iter().filter(|&&size| size == 0).count() > 1;
+            if is_missed || sizes.iter().any(|size| 2 * size > units.len()) {
+                self.assign_blocks(&units, self.count, gap.min(units.len() / self.count / 4));
+            }
+        }
     }
 
     /// Largest group first, each to the fold that has least of its classes so far.
     fn assign_groups(
         &mut self,
         examples: &Examples,
-        groups: &Categories,
+        mut members: Vec<Vec<usize>>,
         random: &mut fastrand::Rng,
     ) {
-        let mut members = vec![Vec::new(); groups.names.len()];
-        groups.codes.iter().enumerate().for_each(|(row, &group)| members[group as usize].push(row));
-        members.retain(|rows| !rows.is_empty());
         random.shuffle(&mut members);
         members.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
         self.count = if members.len() <= FEW_GROUPS { members.len() } else { FOLDS };
@@ -114,14 +203,16 @@ impl Folds {
         }
     }
 
-    fn assign_blocks(&mut self, rows: &[usize], gap: usize) {
-        let fold = |place: usize| place * self.count / rows.len();
-        for (place, &row) in rows.iter().enumerate() {
-            self.fold_of[row] = fold(place) as u8;
-            self.near[row] = (fold(place.saturating_sub(gap))
-                ..=fold((place + gap).min(rows.len() - 1)))
-                .map(|fold| 1 << fold)
-                .sum();
+    /// Cuts the units into `blocks` that go to the folds in turn. `gap` is in units.
+    fn assign_blocks(&mut self, units: &[&[usize]], blocks: usize, gap: usize) {
+        let block = |place: usize| place * blocks / units.len();
+        for (place, unit) in units.iter().enumerate() {
+            let around =
+                block(place.saturating_sub(gap))..=block((place + gap).min(units.len() - 1));
+            let near = around.fold(0, |near, block| near | 1 << (block % self.count));
+            for &row in *unit {
+                (self.fold_of[row], self.near[row]) = ((block(place) % self.count) as u8, near);
+            }
         }
     }
 
@@ -140,6 +231,14 @@ impl Folds {
         train.retain(|&row| self.near[row] >> fold & 1 == 0);
         (train, held)
     }
+}
+
+/// The rows of each group that has any.
+fn grouped(groups: &Categories, rows: &[usize]) -> Vec<Vec<usize>> {
+    let mut members = vec![Vec::new(); groups.names.len()];
+    rows.iter().for_each(|&row| members[groups.codes[row] as usize].push(row));
+    members.retain(|rows| !rows.is_empty());
+    members
 }
 
 #[cfg(test)]
@@ -161,7 +260,8 @@ mod tests {
 
     #[test]
     fn a_sorted_table_gets_stratified_folds() {
-        let folds = Folds::new(&Examples { subjects: None, ..examples(|_| 0) }, 0);
+        let folds =
+            Folds::new(&Examples { subjects: None, ..examples(|_| 0) }, FoldChoice::Automatic, 0);
         for fold in 0..5 {
             let (train, held) = folds.split(fold);
             assert_eq!(
@@ -174,7 +274,7 @@ mod tests {
 
     #[test]
     fn a_subject_is_never_on_both_sides() {
-        let folds = Folds::new(&examples(|row| row % 11), 0);
+        let folds = Folds::new(&examples(|row| row % 11), FoldChoice::Automatic, 0);
         assert_eq!(folds.method, FoldMethod::Subjects);
         for (train, held) in (0..folds.count()).map(|fold| folds.split(fold)) {
             assert!(
@@ -185,7 +285,7 @@ mod tests {
 
     #[test]
     fn a_class_with_one_subject_forces_blocks_with_a_gap() {
-        let folds = Folds::new(&examples(|row| row / 100), 0);
+        let folds = Folds::new(&examples(|row| row / 100), FoldChoice::Automatic, 0);
         let (train, held) = folds.split(1);
         assert_eq!((folds.method, held), (FoldMethod::Blocks, (20..40).chain(120..140).collect()));
         assert!(

@@ -3,8 +3,8 @@
 //! Every choice here depends on row counts and losses, never on time, so a search is repeatable.
 
 use super::candidates::{Candidate, Path, neighbours};
-use super::folds::{FoldMethod, Folds};
-use super::loss::{loss_weights, outliers};
+use super::folds::{FoldChoice, FoldMethod, Folds};
+use super::loss::{Huber, loss_weights, outliers};
 use crate::examples::Targets;
 use crate::fit::Fitter;
 use crate::gram::Products;
@@ -15,6 +15,7 @@ use crate::scale::{Scaler, Scaling};
 use crate::statistics::{mean, spaced};
 use crate::{Error, Examples, Options, Result, Rows};
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::sync::Arc;
 use svm_infer::format::KernelKind;
 
@@ -32,7 +33,8 @@ pub struct Trial {
     #[serde(flatten)]
     pub candidate: Candidate,
     /// The mean held-out loss: error rate, squared error, or for anomalies the chance that a made-up
-    /// outlier looks more normal than a real row.
+    /// outlier looks more normal than a real row. For one that was dropped early, this is the chosen
+    /// one's loss plus how far it then lagged the leader.
     pub loss: f64,
     /// Held-out rows that it was judged on; fewer if it was dropped early.
     pub rows: usize,
@@ -50,7 +52,7 @@ pub(crate) struct HeldOut {
     pub predictions: Vec<f64>,
     /// Each class's worst score, row after row; kept only to calibrate probabilities.
     pub evidence: Vec<f32>,
-    losses: Vec<f64>,
+    pub losses: Vec<f64>,
 }
 
 impl HeldOut {
@@ -65,51 +67,66 @@ impl HeldOut {
 struct Search<'a> {
     examples: &'a Examples,
     folds: &'a Folds,
+    /// Where the rows only seem to be a series, they may as well be a scan or a curve drawn point by
+    /// point. Candidates are then judged on these shuffled folds too, but the estimate is not.
+    shuffled: Option<Folds>,
     options: &'a Options,
     monitor: &'a Monitor<'a>,
+    views: Vec<View<'a>>,
+    huber: Huber,
+}
+
+/// The examples as the candidates of one scaling see them.
+struct View<'a> {
+    scaling: Scaling,
+    examples: Cow<'a, Examples>,
     /// With these, the examples' rows are stand-ins.
     products: Option<Arc<Products>>,
 }
 
+impl<'a> View<'a> {
+    fn new(examples: &'a Examples, scaling: Scaling) -> Self {
+        // Anomaly detection is judged on made-up rows, and unscaled rows' products can cancel.
+        if matches!(examples.targets, Targets::Unknown)
+            || scaling == Scaling::None
+            || !Products::suit(&examples.rows)
+        {
+            return Self { scaling, examples: Cow::Borrowed(examples), products: None };
+        }
+        // All folds then share one scaler, which sees no labels.
+        let products =
+            Products::new(&Scaler::for_training(scaling, examples).apply(&examples.rows));
+        let examples = Cow::Owned(examples.with_rows(products.stand_ins()));
+        Self { scaling, examples, products: Some(Arc::new(products)) }
+    }
+}
+
 /// All candidates that could be fitted, the best first; none if the rows are too few to split.
 pub(crate) fn search(job: &Job<'_>, paths: &[Path]) -> Result<Vec<Trial>> {
-    let Job { examples, ref folds, options, monitor, .. } = *job;
-    let search = Search { examples, folds, options, monitor, products: None };
-    // Anomaly detection is judged on made-up rows, and unscaled rows' products can cancel.
-    if matches!(examples.targets, Targets::Unknown)
-        || options.scaling == Scaling::None
-        || !Products::suit(&examples.rows)
-    {
-        return search.run(paths);
-    }
-    // All folds then share one scaler, which sees no labels.
-    let products =
-        Products::new(&Scaler::for_training(options.scaling, examples).apply(&examples.rows));
-    let examples = Examples { rows: products.stand_ins(), ..examples.clone() };
-    Search {
-        examples: &examples,
-        options: &Options { scaling: Scaling::None, ..options.clone() },
-        products: Some(Arc::new(products)),
-        ..search
-    }
-    .run(paths)
+    let Job { examples, ref folds, options, monitor } = *job;
+    let is_inferred = folds.method == FoldMethod::Time
+        && options.folds == FoldChoice::Automatic
+        && examples.times.is_none();
+    let shuffled = is_inferred.then(|| Folds::new(examples, FoldChoice::Shuffled, options.seed));
+    let scalings = paths.chunk_by(|a, b| a.scaling == b.scaling);
+    let views = scalings.map(|paths| View::new(examples, paths[0].scaling)).collect();
+    let huber = Huber::for_targets(&examples.targets);
+    Search { examples, folds, shuffled, options, monitor, views, huber }.run(paths)
 }
 
 /// One fold's data.
 struct Split {
     train: Examples,
     held: Vec<usize>,
+    /// Whether its predictions count towards the estimate.
+    estimates: bool,
     /// The held-out rows and then, for anomaly detection, made-up outliers.
     probes: Rows,
 }
 
 impl Search<'_> {
     fn run(&self, paths: &[Path]) -> Result<Vec<Trial>> {
-        let candidates = paths.iter().flat_map(|path| {
-            path.formulations
-                .iter()
-                .map(|&formulation| Candidate { kernel: path.kernel, formulation })
-        });
+        let candidates = paths.iter().flat_map(Path::candidates);
         let (mut racing, mut dropped): (Vec<Trial>, Vec<Trial>) =
             (candidates.map(Trial::new).collect(), Vec::new());
         let rounds = self.folds.count() + 1;
@@ -145,12 +162,23 @@ impl Search<'_> {
                 self.drop_laggards(
                     &mut racing,
                     &mut dropped,
-                    if self.folds.method == FoldMethod::Shuffled { 2.0 } else { 5.0 },
+                    match self.folds.method {
+                        FoldMethod::Shuffled => 2.0,
+                        FoldMethod::Time if self.shuffled.is_some() => 3.0,
+                        _ => 5.0,
+                    },
                 );
             }
         }
         racing.retain(|trial| trial.rows != 0);
         racing.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        // Saturating throws information away, so it has to be clearly better.
+        let saturates = |trial: &Trial| trial.candidate.scaling == Scaling::Saturating;
+        let standard = racing.iter().find(|trial| !saturates(trial));
+        let mut passed_over = Vec::new();
+        if standard.is_some_and(|standard| !standard.lags(&racing[0].held_out.losses, 1.0)) {
+            passed_over.extend(racing.extract_if(.., |trial| saturates(trial)));
+        }
         let untried = racing.first().map_or(Vec::new(), |best| neighbours(best.candidate, paths));
         if !untried.is_empty() && self.examples.len() <= 2 * SCREENING_ROWS {
             let mut further: Vec<Trial> = untried.into_iter().map(Trial::new).collect();
@@ -167,7 +195,8 @@ impl Search<'_> {
             .map(|best| (best.loss, best.held_out.losses.clone()))
             .unwrap_or_default();
         let ties = |trial: &mut Trial| {
-            trial.loss <= 1.02 * best.0 || (trial.vectors == 0.0 && !trial.lags(&best.1, 1.0))
+            trial.loss <= best.0 + self.huber.tie(&best.1)
+                || (trial.vectors == 0.0 && !trial.lags(&best.1, 1.0))
         };
         let mut tied: Vec<Trial> = racing.extract_if(.., ties).collect();
         // The lower C is the smoother model, but it gives up a class too small for the folds to miss it.
@@ -180,7 +209,13 @@ impl Search<'_> {
             (trial.vectors, trial.candidate.formulation.cost().map(|cost| direction * cost))
         };
         tied.sort_by(|a, b| size(a).partial_cmp(&size(b)).unwrap_or(std::cmp::Ordering::Equal));
-        Ok(tied.into_iter().chain(racing).chain(dropped.into_iter().rev()).collect())
+        let chosen = tied.first().map_or(0.0, |chosen| chosen.loss);
+        dropped.iter_mut().for_each(|trial| trial.loss += chosen);
+        Ok([tied, racing, passed_over]
+            .into_iter()
+            .flatten()
+            .chain(dropped.into_iter().rev())
+            .collect())
     }
 
     /// The evidence in a row, as a part of what it would be with equal weights (Kish's formula).
@@ -189,46 +224,55 @@ impl Search<'_> {
             .recip()
     }
 
-    /// Drops each candidate that lags the best by `lead` standard errors.
+    /// Drops each candidate that lags the best by `lead` standard errors, with that lag as its loss.
     fn drop_laggards(&self, racing: &mut Vec<Trial>, dropped: &mut Vec<Trial>, lead: f64) {
         let Some(best) = racing.iter().min_by(|a, b| a.loss.total_cmp(&b.loss)).filter(|best| {
             (best.rows as f64 * self.worth_of_a_row()).round() >= LEAST_EVIDENCE as f64
         }) else {
             return;
         };
-        let best = best.held_out.losses.clone();
-        dropped.extend(racing.extract_if(.., |trial| trial.lags(&best, lead)));
+        let (least, best) = (best.loss, best.held_out.losses.clone());
+        let laggards = racing.extract_if(.., |trial| trial.lags(&best, lead));
+        dropped.extend(laggards.map(|trial| Trial { loss: trial.loss - least, ..trial }));
     }
 
     /// Adds these folds' results to each trial, and removes those that cannot be fitted.
     fn round(&self, racing: &mut Vec<Trial>, folds: &[usize], most_rows: usize) -> Result<()> {
-        let splits: Vec<Split> =
-            folds.iter().filter_map(|&fold| self.split(fold, most_rows)).collect();
-        let fitters: Vec<Fitter<'_>> = splits
-            .iter()
-            .map(|split| {
-                Fitter::trial(&split.train, self.options, self.monitor).with(self.products.clone())
+        let of_view = |view: &View<'_>| -> Vec<Split> {
+            let is_racing = racing.iter().any(|trial| trial.candidate.scaling == view.scaling);
+            let folds = folds.iter().filter(|_| is_racing);
+            let kinds = || [self.folds].into_iter().chain(&self.shuffled);
+            let all = folds.flat_map(|&fold| kinds().map(move |folds| (folds, fold)));
+            all.filter_map(|(folds, fold)| self.split(&view.examples, folds, fold, most_rows))
+                .collect()
+        };
+        let splits: Vec<Vec<Split>> = self.views.iter().map(of_view).collect();
+        let fitters: Vec<(&View<'_>, &Split, Fitter<'_>)> = (self.views.iter().zip(&splits))
+            .flat_map(|(view, splits)| splits.iter().map(move |split| (view, split)))
+            .map(|(view, split)| {
+                let fitter = Fitter::trial(&split.train, view.scaling, self.options, self.monitor);
+                (view, split, fitter.with(view.products.clone()))
             })
             .collect();
-        let paths: Vec<&[Trial]> =
-            racing.chunk_by(|a, b| a.candidate.kernel == b.candidate.kernel).collect();
+        let path_of = |trial: &Trial| (trial.candidate.kernel, trial.candidate.scaling);
+        let paths: Vec<&[Trial]> = racing.chunk_by(|a, b| path_of(a) == path_of(b)).collect();
         let weights = loss_weights(self.examples, self.options.metric);
         let run = |path: &[Trial],
-                   (split, fitter): (&Split, &Fitter<'_>)|
+                   (view, split, fitter): &(&View<'_>, &Split, Fitter<'_>)|
          -> Result<Vec<(HeldOut, usize)>> {
             let formulations: Vec<_> =
                 path.iter().map(|trial| trial.candidate.formulation).collect();
             let mut kernel = path[0].candidate.kernel;
             let is_linear = kernel.kind == KernelKind::Linear;
             // Stand-ins add up to no weight vector, and a polynomial of degree 1 needs none.
-            if is_linear && self.products.is_some() {
+            if is_linear && view.products.is_some() {
                 kernel.kind = KernelKind::Polynomial;
             }
             let vectors = |machine: &Machine| if is_linear { 0 } else { machine.vectors.len() };
             let fits = fitter.fit_path(kernel, &formulations)?;
             Ok(fits
                 .iter()
-                .map(|fit| (self.judge(&fit.machine, split, &weights), vectors(&fit.machine)))
+                .map(|fit| (self.judge(&fit.machine, view, split, &weights), vectors(&fit.machine)))
                 .collect())
         };
         let results: Vec<(usize, Result<Vec<_>>)> = paths
@@ -237,10 +281,10 @@ impl Search<'_> {
             .map(|path| {
                 (
                     path.len(),
-                    splits
+                    fitters
                         .par_iter()
-                        .zip(&fitters)
                         .with_max_len(1)
+                        .filter(|fold| fold.0.scaling == path[0].candidate.scaling)
                         .map(|fold| run(path, fold))
                         .collect::<Vec<_>>()
                         .into_iter()
@@ -269,44 +313,55 @@ impl Search<'_> {
         failure.filter(|_| racing.is_empty()).map_or(Ok(()), Err)
     }
 
-    fn split(&self, fold: usize, most_rows: usize) -> Option<Split> {
-        let (train, held) = self.folds.split(fold);
+    fn split(
+        &self,
+        examples: &Examples,
+        folds: &Folds,
+        fold: usize,
+        most_rows: usize,
+    ) -> Option<Split> {
+        let (train, held) = folds.split(fold);
         if train.is_empty() || held.is_empty() {
             return None;
         }
         let held = crate::examples::pick(&held, &spaced(held.len(), MOST_ROWS / 3));
-        let train = self.examples.thinned(&train, most_rows);
-        let mut probes = self.examples.rows.select(&held);
+        let train = examples.thinned(&train, most_rows);
+        let mut probes = examples.rows.select(&held);
         if matches!(self.examples.targets, Targets::Unknown) {
             let outliers =
                 outliers(&train.rows, 500, &mut fastrand::Rng::with_seed(self.options.seed));
             probes = Rows::new([probes.values(), outliers.values()].concat(), probes.width());
         }
-        Some(Split { train, held, probes })
+        Some(Split { train, held, estimates: folds.method == self.folds.method, probes })
     }
 
-    fn judge(&self, machine: &Machine, split: &Split, weights: &[f64]) -> HeldOut {
-        let (scores, shape) =
-            (machine.scores_with(&split.probes, self.products.as_ref()), machine.shape());
-        let (scores, made_up) = scores.split_at(split.held.len() * shape.outputs());
+    fn judge(&self, machine: &Machine, view: &View<'_>, split: &Split, weights: &[f64]) -> HeldOut {
         let mut own = HeldOut { rows: split.held.clone(), ..HeldOut::default() };
-        for (&row, scores) in split.held.iter().zip(scores.chunks(shape.outputs())) {
-            let (prediction, loss) = match &self.examples.targets {
-                Targets::Values(values) => (scores[0], (scores[0] - values[row]).powi(2)),
-                Targets::Unknown => (
-                    scores[0] / machine.outputs[0].bias.abs().max(1e-30),
-                    mean(made_up.iter().map(|&other| f64::from(other >= scores[0]))),
-                ),
+        let shape = machine.shape();
+        machine.visit_scores(&split.probes, view.products.as_ref(), |scores| {
+            own.predictions.push(match self.examples.targets {
+                Targets::Values(_) => scores[0],
+                Targets::Unknown => scores[0] / machine.outputs[0].bias.abs().max(1e-30),
                 Targets::Classes(_) => {
                     let (class, evidence) = decide(&shape, scores, self.options.probability);
                     own.evidence.extend(evidence.into_iter().filter(|_| self.options.probability));
-                    (class as f64, f64::from(class != self.examples.class(row)))
+                    class as f64
                 }
-            };
-            own.predictions.push(prediction);
-            own.losses.push(loss * weights[row]);
-        }
-        own
+            })
+        });
+        let made_up = own.predictions.split_off(split.held.len());
+        let loss = |(&row, &found): (&usize, &f64)| {
+            weights[row]
+                * match &self.examples.targets {
+                    Targets::Values(values) => self.huber.loss(found - values[row]),
+                    Targets::Unknown => {
+                        mean(made_up.iter().map(|&other| f64::from(other >= found)))
+                    }
+                    Targets::Classes(_) => f64::from(found as usize != self.examples.class(row)),
+                }
+        };
+        own.losses = split.held.iter().zip(&own.predictions).map(loss).collect();
+        if split.estimates { own } else { HeldOut { losses: own.losses, ..HeldOut::default() } }
     }
 }
 
@@ -322,7 +377,7 @@ impl Trial {
     }
 
     fn add(&mut self, held_out: HeldOut, vectors: usize) {
-        let added = held_out.rows.len();
+        let added = held_out.losses.len();
         self.vectors += (vectors as f64 - self.vectors) * added as f64 / (self.rows + added) as f64;
         self.rows += added;
         self.held_out.append(held_out);

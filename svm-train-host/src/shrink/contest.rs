@@ -2,10 +2,11 @@
 
 use super::lesson::{Lesson, Loss, Manner, softmax};
 use super::plan::{Plan, Planner, SPARSE_FAN};
+use super::probes::{Lapse, Probes};
 use super::start::Geometry;
 use super::student::{Course, Student};
 use super::{Budget, Contender, optional, store};
-use crate::calibrate::Calibration;
+use crate::calibrate::{Calibration, anomaly_threshold};
 use crate::device::DeviceModel;
 use crate::emulate::Core;
 use crate::examples::{Targets, pick};
@@ -15,12 +16,13 @@ use crate::machine::{Machine, decide};
 use crate::progress::Stage;
 use crate::quantize::Quantised;
 use crate::scale::{Scaler, Scaling};
-use crate::select::{Candidate, loss_weights};
+use crate::select::{Candidate, HeldOut, Huber, loss_weights};
 use crate::solve::Formulation;
 use crate::statistics::{mean, quantile, spaced};
 use crate::{Error, Examples, Kernel, Result, Rows};
 use rayon::prelude::*;
-use svm_infer::format::Decision;
+use std::borrow::Cow;
+use svm_infer::format::{Decision, KernelKind, winner};
 
 /// More folds are used until this many rows have been held out.
 const ENOUGH_HELD_OUT: usize = 2400;
@@ -42,19 +44,21 @@ pub(super) struct Entry {
     pub model: DeviceModel,
     /// For each held-out row, each class's evidence, or the one score.
     answers: Vec<f32>,
-    /// Error rate, or mean squared error.
-    loss: f64,
-    /// For a learned model, the Brier score against half the label and half the exact SVM, which
-    /// ranks them with far less noise than errors do.
+    /// The one measure that entries are chosen by. For classes, the error rate plus the mean recall
+    /// lost in lapses; in regression, the mean squared error; for anomalies, the faults missed.
+    pub loss: f64,
+    /// For a learned classifier, the Brier score against half the label and half the exact SVM. It
+    /// picks one of the shapes' short trials with far less noise than errors do.
     soft_loss: f64,
 }
 
 struct Fold {
     train: Examples,
     held: Vec<usize>,
+    teacher: Machine,
+    /// The teacher's support rows in `train`.
+    support: Vec<usize>,
     lesson: Lesson,
-    /// Only for small data.
-    soft_lesson: Option<Lesson>,
     geometry: Geometry,
     /// The exact SVM's answers for the held-out rows.
     answers: Vec<f32>,
@@ -65,6 +69,9 @@ pub(super) struct Contest<'a> {
     teacher: &'a Machine,
     scaler: Scaler,
     folds: Vec<Fold>,
+    probes: Probes,
+    /// The first fold's teacher's rates on the probes.
+    exact_rates: Vec<f64>,
     pub planner: Planner<'a>,
 }
 
@@ -73,7 +80,8 @@ impl<'a> Contest<'a> {
     pub fn new(job: &'a Job<'a>, fit: Option<&Fit>, teacher: &'a Machine) -> Result<Self> {
         let (examples, seed) = (job.examples, job.options.seed);
         job.monitor.report(Stage::Shrinking, 0.0);
-        let scaler = Scaler::for_training(Scaling::Standard, examples);
+        let scaling = teacher.scaler.limit.map_or(Scaling::Standard, |_| Scaling::Saturating);
+        let scaler = Scaler::for_training(scaling, examples);
         let wanted = (ENOUGH_HELD_OUT * job.folds.count()).div_ceil(examples.len());
         let splits: Vec<_> = (0..job.folds.count())
             .map(|fold| job.folds.split(fold))
@@ -84,39 +92,42 @@ impl<'a> Contest<'a> {
             let (train, held) =
                 (examples.thinned(train, 50_000), pick(held, &spaced(held.len(), 6000)));
             let fitter = |fit: &Fit| {
-                Fitter::trial(&train, job.options, job.monitor).fit(teacher.kernel, fit.formulation)
+                Fitter::trial(&train, fit.scaling, job.options, job.monitor)
+                    .fit(teacher.kernel, fit.formulation)
             };
             let own = fit.map(fitter).transpose()?;
-            let (machine, support) = match &own {
-                Some(own) => (&own.machine, own.support_rows()),
-                None => (teacher, (0..train.len()).collect()),
-            };
-            let lesson = |manner| Lesson::new(&train, machine, &support, &scaler, manner, seed);
-            let soft_lesson = Manner::soft_suits(examples).then(|| lesson(Manner::Soft));
+            let support = own.as_ref().map_or((0..train.len()).collect(), Fit::support_rows);
+            let teacher = own.map_or_else(|| teacher.clone(), |own| own.machine);
             Ok(Fold {
-                lesson: lesson(Manner::Sharp),
-                soft_lesson,
-                geometry: Geometry::of(machine, &scaler),
-                answers: answers(machine, &examples.rows.select(&held)),
+                lesson: Lesson::new(&train, &teacher, &support, &scaler, Manner::Sharp, seed),
+                geometry: Geometry::of(&teacher, &scaler),
+                answers: answers(&teacher, &examples.rows.select(&held)),
+                teacher,
+                support,
                 train,
                 held,
             })
         };
         let folds: Vec<Fold> = splits.par_iter().map(prepare).collect::<Result<_>>()?;
-        let ranking = folds
-            .first()
-            .ok_or_else(|| {
-                Error::Data("there are too few rows to hold some out, which a budget needs".into())
-            })?
-            .geometry
-            .ranking();
+        let first = folds.first().ok_or_else(|| {
+            Error::Data("there are too few rows to hold some out, which a budget needs".into())
+        })?;
+        let probes = Probes::new(examples, &scaler, seed);
+        let ranking = match teacher.decision {
+            Decision::Anomaly => probes.ranking(&scaler),
+            _ => first.geometry.ranking(),
+        };
+        let probed = answers(&first.teacher, &probes.rows);
         let support = match fit {
             Some(fit) => fit.support_rows().len(),
             None if teacher.is_linear() => examples.len(),
             None => teacher.vectors.len(),
         };
-        let planner = Planner::new(examples, job.options, teacher, ranking, support);
-        Ok(Self { job, teacher, scaler, folds, planner })
+        let planner = Planner::new(examples, job.options, &scaler, ranking, support);
+        let mut contest =
+            Self { job, teacher, scaler, folds, probes, exact_rates: Vec::new(), planner };
+        contest.exact_rates = contest.rates(&contest.exact_answers(), &probed);
+        Ok(contest)
     }
 
     fn held(&self) -> Vec<usize> {
@@ -135,7 +146,9 @@ impl<'a> Contest<'a> {
     pub fn fixed_entries(&self, exact: Option<&DeviceModel>) -> Result<Vec<Entry>> {
         let mut entries: Vec<Entry> = exact
             .iter()
-            .map(|&model| self.entry(Form::Exact, model.clone(), self.exact_answers()))
+            .map(|&model| {
+                self.entry(Form::Exact, model.clone(), self.exact_answers(), &self.exact_rates)
+            })
             .collect();
         let formulation = match (&self.job.examples.targets, self.folds[0].lesson.loss) {
             (Targets::Classes(_), _) => Formulation::CSvc { cost: 10.0 },
@@ -144,30 +157,34 @@ impl<'a> Contest<'a> {
             }
             _ => return Ok(entries),
         };
-        if let Some(model) = self
-            .planner
-            .linear_mock(self.teacher)
-            .filter(|model| !self.teacher.is_linear() && model.shape.outputs() < 100)
-        {
-            let answer = |fold: &Fold| {
+        let scaling = match self.job.options.scaling {
+            Scaling::Automatic => {
+                self.scaler.limit.map_or(Scaling::Standard, |_| Scaling::Saturating)
+            }
+            given => given,
+        };
+        if let Some(model) = self.planner.linear_rival().filter(|_| !self.teacher.is_linear()) {
+            let fit = |fold: &Fold| {
                 let train = fold.train.thinned(&(0..fold.train.len()).collect::<Vec<_>>(), 8000);
-                let fit = Fitter::trial(&train, self.job.options, self.job.monitor)
-                    .fit(Kernel::LINEAR, formulation)?;
-                Ok(answers(&fit.machine, &self.job.examples.rows.select(&fold.held)))
+                let fitter = Fitter::trial(&train, scaling, self.job.options, self.job.monitor);
+                Ok(fitter.fit(Kernel::LINEAR, formulation)?.machine)
             };
-            let all = optional(self.folds.par_iter().map(answer).collect::<Result<Vec<_>>>())?;
-            entries.extend(all.map(|all| {
-                self.entry(
-                    Form::Linear(Candidate { kernel: Kernel::LINEAR, formulation }),
-                    model,
-                    all.concat(),
-                )
-            }));
+            if let Some(machines) =
+                optional(self.folds.par_iter().map(fit).collect::<Result<Vec<_>>>())?
+            {
+                let held = |(machine, fold): (&Machine, &Fold)| {
+                    answers(machine, &self.job.examples.rows.select(&fold.held))
+                };
+                let all: Vec<f32> = machines.iter().zip(&self.folds).flat_map(held).collect();
+                let rates = self.rates(&all, &answers(&machines[0], &self.probes.rows));
+                let form = Form::Linear(Candidate { kernel: Kernel::LINEAR, formulation, scaling });
+                entries.push(self.entry(form, model, all, &rates));
+            }
         }
         Ok(entries)
     }
 
-    /// Everything that fits the budget, the best first.
+    /// The finalists that fit the budget, the best first.
     pub fn rank(&self, mut entries: Vec<Entry>, budget: &Budget) -> Result<Vec<Entry>> {
         entries.retain(|entry| budget.allows(&entry.model));
         let plans = self.planner.plans(budget);
@@ -175,18 +192,43 @@ impl<'a> Contest<'a> {
         let (share, folds) =
             (self.steps() * 3 / 2 / (plans.len() * self.folds.len()).max(4), self.folds.len());
         let count = self.job.monitor.counter(Stage::Shrinking, (plans.len() + 1) * folds * 3 / 2);
+        let lessons = |manner: Manner| -> Vec<Cow<'_, Lesson>> {
+            let seed = self.job.options.seed;
+            let lesson = |fold: &Fold| {
+                Lesson::new(&fold.train, &fold.teacher, &fold.support, &self.scaler, manner, seed)
+            };
+            match manner {
+                Manner::Sharp => {
+                    self.folds.iter().map(|fold| Cow::Borrowed(&fold.lesson)).collect()
+                }
+                _ => self.folds.par_iter().map(|fold| Cow::Owned(lesson(fold))).collect(),
+            }
+        };
         let try_plan = |plan: Plan, manner, steps: usize| -> Result<Option<Entry>> {
+            let lessons = lessons(manner);
             let trials =
-                self.folds.par_iter().with_max_len(1).map(|fold| {
-                    self.trial(&plan, manner, fold, steps.max(300)).inspect(|_| count())
+                self.folds.par_iter().zip(&lessons).with_max_len(1).map(|(fold, lesson)| {
+                    self.trial(&plan, lesson, fold, steps.max(300)).inspect(|_| count())
                 });
-            let (mut students, answers): (Vec<Student>, Vec<Vec<f32>>) =
-                trials.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+            let mut students: Vec<Student> = trials.collect::<Result<_>>()?;
+            let held = |(student, fold): (&Student, &Fold)| {
+                self.student_answers(
+                    student,
+                    &plan,
+                    fold,
+                    &self.job.examples.rows.select(&fold.held),
+                )
+            };
+            let all: Vec<f32> = students.iter().zip(&self.folds).flat_map(held).collect();
+            let probed =
+                self.student_answers(&students[0], &plan, &self.folds[0], &self.probes.rows);
+            let rates = self.rates(&all, &probed);
             Ok(self.planner.mock(&plan).map(|model| {
                 self.entry(
                     Form::Learned(plan, manner, Box::new(students.swap_remove(0))),
                     model,
-                    answers.concat(),
+                    all,
+                    &rates,
                 )
             }))
         };
@@ -194,21 +236,27 @@ impl<'a> Contest<'a> {
             plans.into_par_iter().with_max_len(1).map(|plan| try_plan(plan, Manner::Sharp, share));
         let mut learned: Vec<Entry> =
             trials.filter_map(Result::transpose).collect::<Result<_>>()?;
-        // Saturating departs from the teacher on purpose, so it is judged by its errors alone.
-        entries.extend(learned.extract_if(.., |entry| entry.model.shape.saturates));
+        // Taming departs from the teacher on purpose, so it is judged by its errors alone.
+        let tames =
+            |entry: &mut Entry| matches!(&entry.form, Form::Learned(plan, ..) if plan.tames());
+        entries.extend(learned.extract_if(.., tames));
         prefer_small(&mut learned, |entry| entry.soft_loss);
-        let others = learned.split_off(learned.len().min(1));
-        if let Some(Entry { form: Form::Learned(plan, ..), loss, .. }) =
-            learned.first().filter(|_| self.folds[0].soft_lesson.is_some())
-        {
-            // Following the teacher is the safer way, so the sharp one has to be clearly better.
-            let soft = try_plan(plan.clone(), Manner::Soft, share.max(self.steps() / (2 * folds)))?
-                .filter(|soft| 0.9 * soft.loss <= *loss);
-            learned = soft.map_or(learned, |soft| vec![soft]);
+        learned.truncate(1);
+        if let Some(Entry { form: Form::Learned(plan, ..), loss, .. }) = learned.first().cloned() {
+            let steps = share.max(self.steps() / (2 * folds));
+            if Manner::soft_suits(self.job.examples, self.teacher) {
+                // Following the teacher is the safer way, so the sharp one has to be clearly better.
+                let soft = try_plan(plan.clone(), Manner::Soft, steps)?;
+                learned =
+                    soft.filter(|soft| 0.9 * soft.loss <= loss).map_or(learned, |soft| vec![soft]);
+            }
+            if Manner::least_rows(self.job.examples).is_some() {
+                entries.extend(try_plan(plan, Manner::Balanced, steps)?);
+            }
         }
         entries.extend(learned);
         prefer_small(&mut entries, |entry| entry.loss);
-        Ok([entries, others].concat())
+        Ok(entries)
     }
 
     fn steps(&self) -> usize {
@@ -217,7 +265,7 @@ impl<'a> Contest<'a> {
     }
 
     fn inputs(&self, plan: &Plan, raw: &Rows) -> Rows {
-        plan.view(&self.scaler.apply(raw))
+        plan.view(&Scaler { limit: None, ..self.scaler.clone() }.apply(raw))
     }
 
     fn learn(
@@ -235,15 +283,7 @@ impl<'a> Contest<'a> {
         })
     }
 
-    fn trial(
-        &self,
-        plan: &Plan,
-        manner: Manner,
-        fold: &Fold,
-        length: usize,
-    ) -> Result<(Student, Vec<f32>)> {
-        let lesson =
-            fold.soft_lesson.as_ref().filter(|_| manner == Manner::Soft).unwrap_or(&fold.lesson);
+    fn trial(&self, plan: &Plan, lesson: &Lesson, fold: &Fold, length: usize) -> Result<Student> {
         let mut random = fastrand::Rng::with_seed(self.job.options.seed);
         let inputs = self.inputs(plan, &lesson.raw);
         let course = Course { inputs: &inputs, lesson, length, peak: 1.0 };
@@ -253,15 +293,23 @@ impl<'a> Contest<'a> {
             student.prune(SPARSE_FAN);
         }
         self.learn(&mut student, &course, 0.15..1.0, &mut random)?;
-        let scores = student.scores(&self.inputs(plan, &self.job.examples.rows.select(&fold.held)));
-        let answers = match lesson.loss {
+        Ok(student)
+    }
+
+    /// As [`answers`], for a student of this fold.
+    fn student_answers(&self, student: &Student, plan: &Plan, fold: &Fold, raw: &Rows) -> Vec<f32> {
+        let scores = student.scores(&self.inputs(plan, raw));
+        match fold.lesson.loss {
             Loss::Softmax => scores,
             Loss::Logistic => scores.iter().flat_map(|&score| [score, -score]).collect(),
             Loss::Squared { centre, unit } => {
-                scores.iter().map(|&score| (centre + unit * f64::from(score)) as f32).collect()
+                let size = answer_size(&fold.teacher);
+                scores
+                    .iter()
+                    .map(|&score| ((centre + unit * f64::from(score)) / size) as f32)
+                    .collect()
             }
-        };
-        Ok((student, answers))
+        }
     }
 
     /// Trains a trial's student further on all rows, and through its rounding.
@@ -288,10 +336,12 @@ impl<'a> Contest<'a> {
         let scaler = Scaler {
             centres: pick(&self.scaler.centres, &plan.features),
             factors: pick(&self.scaler.factors, &plan.features),
+            limit: None,
         };
         let (grid, inputs) = store::fix_inputs(
             &mut student,
             &scaler,
+            plan.limit,
             &lesson.raw.select_columns(&plan.features),
             &mut section,
         )?;
@@ -320,12 +370,58 @@ impl<'a> Contest<'a> {
             .then(|| Calibration::fit(self.job.examples, &self.held(), &entry.answers, false))
     }
 
-    fn entry(&self, form: Form, model: DeviceModel, answers: Vec<f32>) -> Entry {
-        let (loss, soft_loss) = self.losses(&answers);
+    /// Each probe group's rate, from a model's answers for the held-out rows and for the probes.
+    fn rates(&self, held: &[f32], probed: &[f32]) -> Vec<f64> {
+        let classes: Vec<usize> = if self.teacher.decision == Decision::Anomaly {
+            let scores: Vec<f64> = held.iter().map(|&score| score.into()).collect();
+            let threshold = self.job.options.false_alarms.map_or(0.0, |rate| {
+                anomaly_threshold(self.job.examples, &self.held(), &scores, rate, KernelKind::Rbf).0
+            });
+            probed.iter().map(|&score| usize::from(f64::from(score) <= threshold)).collect()
+        } else {
+            probed.chunks(self.job.examples.class_count()).map(|own| winner(own).into()).collect()
+        };
+        self.probes.rates(&classes)
+    }
+
+    /// What the finished model has lost, against the exact SVM.
+    pub fn lapses(&self, form: &Form, model: &DeviceModel) -> Result<Vec<Lapse>> {
+        let mut rows = self.probes.rows.clone();
+        if let Form::Learned(plan, ..) = form {
+            rows = rows.select_columns(&plan.features);
+        }
+        let (shape, mut exact) = (self.teacher.shape(), Vec::new());
+        let answer = |scores: &[f64]| exact.push(decide(&shape, scores, false).0);
+        self.teacher.visit_scores(&self.probes.rows, None, answer);
+        let mut own = Vec::new();
+        for part in model.predict_parts(&Examples::from_rows(rows, Vec::new())?) {
+            own.extend(part?.classes);
+        }
+        Ok(self.probes.lapses(&self.probes.rates(&own), &self.probes.rates(&exact)))
+    }
+
+    /// An entry's predictions for the held-out rows.
+    pub fn held_out(&self, entry: &Entry) -> HeldOut {
+        let predictions = match self.job.examples.classes() {
+            Some(classes) => {
+                entry.answers.chunks(classes.names.len()).map(|own| winner(own).into()).collect()
+            }
+            None => entry.answers.iter().map(|&answer| answer.into()).collect(),
+        };
+        HeldOut { rows: self.held(), predictions, ..HeldOut::default() }
+    }
+
+    fn entry(&self, form: Form, model: DeviceModel, answers: Vec<f32>, rates: &[f64]) -> Entry {
+        let (loss, soft_loss) = self.losses(&answers, rates);
         Entry { form, model, answers, loss, soft_loss }
     }
 
-    fn losses(&self, answers: &[f32]) -> (f64, f64) {
+    fn losses(&self, answers: &[f32], rates: &[f64]) -> (f64, f64) {
+        if self.teacher.decision == Decision::Anomaly {
+            let missed = 1.0 - mean(rates.iter().copied());
+            return (missed, missed);
+        }
+        let huber = Huber::for_targets(&self.job.examples.targets);
         let (examples, held, exact) = (self.job.examples, self.held(), self.exact_answers());
         let weights = loss_weights(examples, self.job.options.metric);
         let width = answers.len() / held.len();
@@ -345,26 +441,29 @@ impl<'a> Contest<'a> {
                         .map(|(chance, aim)| (chance - aim).powi(2))
                         .sum();
                     return (
-                        weights[row]
-                            * f64::from(usize::from(svm_infer::format::winner(own)) != class),
+                        weights[row] * f64::from(usize::from(winner(own)) != class),
                         weights[row] * f64::from(brier),
                     );
                 }
             };
-            let loss = weights[row] * (f64::from(own[0]) - truth).powi(2);
+            // What even the exact SVM loses to a stray target would make every model look tied.
+            let stray = (huber.loss(f64::from(exact[0]) - truth) - huber.knee.powi(2)).max(0.0);
+            let loss = weights[row] * (huber.loss(f64::from(own[0]) - truth) - stray).max(0.0);
             (loss, loss)
         };
         let (hard, soft): (Vec<f64>, Vec<f64>) =
             held.iter().zip(answers.chunks(width)).zip(exact.chunks(width)).map(row_losses).unzip();
-        (mean(hard), mean(soft))
+        let lapses = self.probes.lapses(rates, &self.exact_rates);
+        let lost: f64 = lapses.iter().map(|lapse| lapse.exact - lapse.found).sum();
+        (mean(hard) + lost / examples.class_count() as f64, mean(soft))
     }
 
     fn quality(&self, loss: f64) -> f64 {
-        if self.job.examples.classes().is_some() { 1.0 - loss } else { loss.sqrt() }
+        if self.teacher.decision == Decision::Regression { loss.sqrt() } else { 1.0 - loss }
     }
 
     pub fn exact_quality(&self) -> f64 {
-        self.quality(self.losses(&self.exact_answers()).0)
+        self.quality(self.losses(&self.exact_answers(), &self.exact_rates).0)
     }
 
     pub fn describe(&self, entry: &Entry) -> Contender {
@@ -385,16 +484,26 @@ impl<'a> Contest<'a> {
     }
 }
 
+/// For each row, each class's evidence, a value, or an anomaly score as a part of its bias.
 fn answers(machine: &Machine, raw: &Rows) -> Vec<f32> {
-    let (shape, scores) = (machine.shape(), machine.scores(raw));
-    if shape.classes < 2 || shape.decision == Decision::Anomaly {
-        return scores.iter().map(|&score| score as f32).collect();
+    let (shape, size, mut all) = (machine.shape(), answer_size(machine), Vec::new());
+    machine.visit_scores(raw, None, |scores| match shape.decision {
+        Decision::Anomaly | Decision::Regression => all.push((scores[0] / size) as f32),
+        _ => all.extend(decide(&shape, scores, true).1),
+    });
+    all
+}
+
+fn answer_size(machine: &Machine) -> f64 {
+    if machine.decision == Decision::Anomaly {
+        machine.outputs[0].bias.abs().max(1e-30)
+    } else {
+        1.0
     }
-    scores.chunks(shape.outputs()).flat_map(|own| decide(&shape, own, true).1).collect()
 }
 
 /// Sorts by loss, and those within 2% of the best by size.
-fn prefer_small(entries: &mut [Entry], loss: impl Fn(&Entry) -> f64) {
+pub(super) fn prefer_small(entries: &mut [Entry], loss: impl Fn(&Entry) -> f64) {
     entries.sort_by(|a, b| loss(a).total_cmp(&loss(b)));
     let tie = entries.first().map_or(0.0, |best| 1.02 * loss(best));
     let tied = entries.partition_point(|entry| loss(entry) <= tie);

@@ -3,7 +3,7 @@
 use crate::examples::Targets;
 use crate::machine::{Machine, decide};
 use crate::scale::Scaler;
-use crate::statistics::{deviation, gaussian, mean};
+use crate::statistics::{Bulk, deviation, gaussian, mean};
 use crate::{Examples, Rows};
 use svm_infer::format::Decision;
 
@@ -14,6 +14,8 @@ pub(super) enum Manner {
     Sharp,
     /// Softer targets, also on noisy copies of the rows: on small data that keeps it from overfitting.
     Soft,
+    /// As sharp, with rare classes repeated, so that a small model does not find them cheapest to lose.
+    Balanced,
 }
 
 const COPIES: usize = 8;
@@ -22,6 +24,10 @@ const MOST_SOFT_ROWS: usize = 10_000;
 const MOST_SOFT_VALUES: usize = 1_500_000;
 /// In standard deviations of each feature.
 const NOISE: f64 = 0.12;
+/// The part of the rows that a balanced lesson brings each class up to.
+const LEAST_SHARE: f64 = 0.01;
+/// Kernel terms that the teacher may sum for the copies: a few seconds' work.
+const MOST_COPY_TERMS: usize = 1 << 34;
 
 /// How outputs are compared with targets.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,12 +42,14 @@ pub(super) enum Loss {
 
 impl Loss {
     fn of(examples: &Examples, teacher: &Machine) -> Self {
+        let bulk = |values: &[f64]| teacher.scaler.limit.and_then(|_| Bulk::of_targets(values));
         match &examples.targets {
             Targets::Classes(classes) if classes.names.len() > 2 => Self::Softmax,
             Targets::Classes(_) => Self::Logistic,
             Targets::Values(values) => Self::Squared {
-                centre: mean(values.iter().copied()),
-                unit: deviation(values).max(1e-30) / 2.0,
+                centre: bulk(values).map_or(mean(values.iter().copied()), |bulk| bulk.mean),
+                unit: bulk(values).map_or(deviation(values), |bulk| bulk.deviation).max(1e-30)
+                    / 2.0,
             },
             // Far from the data a score is its bias, and the small model keeps that.
             Targets::Unknown => {
@@ -68,8 +76,21 @@ pub(super) struct Lesson {
 }
 
 impl Manner {
-    pub fn soft_suits(examples: &Examples) -> bool {
+    /// How many rows a balanced lesson gives a class at least, if any has fewer.
+    pub fn least_rows(examples: &Examples) -> Option<usize> {
+        let share = LEAST_SHARE.min(0.2 / examples.class_count() as f64);
+        let least = (share * examples.len() as f64) as usize;
+        examples
+            .rows_by_class()
+            .iter()
+            .any(|rows| (1..least).contains(&rows.len()))
+            .then_some(least)
+    }
+
+    pub fn soft_suits(examples: &Examples, teacher: &Machine) -> bool {
+        let terms: usize = teacher.outputs.iter().map(|output| 1 + output.terms.len()).sum();
         examples.classes().is_some()
+            && COPIES * examples.len() * (terms + 64 * teacher.outputs.len()) <= MOST_COPY_TERMS
             && examples.len() < MOST_SOFT_ROWS
             && examples.rows.values().len() <= MOST_SOFT_VALUES
     }
@@ -85,7 +106,13 @@ impl Lesson {
         seed: u64,
     ) -> Self {
         let (mut random, loss) = (fastrand::Rng::with_seed(seed), Loss::of(examples, teacher));
-        let own = examples.thinned(&(0..examples.len()).collect::<Vec<_>>(), 50_000);
+        let mut own = examples.thinned(&(0..examples.len()).collect::<Vec<_>>(), 50_000);
+        if let Some(least) = Manner::least_rows(&own).filter(|_| manner == Manner::Balanced) {
+            let repeated =
+                |rows: Vec<usize>| rows.clone().into_iter().cycle().take(least.max(rows.len()));
+            own =
+                own.select(&own.rows_by_class().into_iter().flat_map(repeated).collect::<Vec<_>>());
+        }
         let width = own.rows.width();
         // Only the teacher can say what holds between the rows and, for anomalies, away from them.
         let made_up = if teacher.decision == Decision::Anomaly {
@@ -112,34 +139,26 @@ impl Lesson {
 
         let (shape, sharpness) = (teacher.shape(), if manner == Manner::Soft { 1.0 } else { 2.0 });
         let mut targets = Vec::new();
-        for (first, rows) in (0..).step_by(4096).zip(raw.values().chunks(4096 * width)) {
-            for (row, scores) in (first..)
-                .zip(teacher.scores(&Rows::new(rows.to_vec(), width)).chunks(shape.outputs()))
-            {
-                let label = (row < own.len()).then_some(row);
-                if let Loss::Squared { centre, unit } = loss {
-                    let truth = if let (Targets::Values(values), Some(row)) = (&own.targets, label)
-                    {
-                        values[row]
-                    } else {
-                        scores[0]
-                    };
-                    targets.push((((scores[0] + truth) / 2.0 - centre) / unit) as f32);
-                    continue;
-                }
-                let chances = softmax(&decide(&shape, scores, true).1, sharpness);
-                let blend = |(class, chance): (usize, f32)| {
-                    label.map_or(chance, |row| (chance + f32::from(own.class(row) == class)) / 2.0)
+        let mut labels = 0..own.len();
+        teacher.visit_scores(&raw, None, |scores| {
+            let label = labels.next();
+            if let Loss::Squared { centre, unit } = loss {
+                let error = match (&own.targets, label) {
+                    (Targets::Values(values), Some(row)) => values[row] - scores[0],
+                    _ => 0.0,
                 };
-                targets.extend(
-                    chances.into_iter().enumerate().map(blend).take(if loss == Loss::Logistic {
-                        1
-                    } else {
-                        usize::MAX
-                    }),
-                );
+                // A stray target that the teacher does not follow must not pull the student either.
+                let reach = 2.0 * Bulk::REACH * unit;
+                let aim = scores[0] + error.clamp(-reach, reach) / 2.0;
+                return targets.push(((aim - centre) / unit) as f32);
             }
-        }
+            let chances = softmax(&decide(&shape, scores, true).1, sharpness);
+            let blend = |(class, chance): (usize, f32)| {
+                label.map_or(chance, |row| (chance + f32::from(own.class(row) == class)) / 2.0)
+            };
+            let outputs = if loss == Loss::Logistic { 1 } else { usize::MAX };
+            targets.extend(chances.into_iter().enumerate().map(blend).take(outputs));
+        });
         let typical = mean((0..own.len()).map(|row| own.weight(row)));
         let weights = (0..raw.len())
             .map(|row| if row < own.len() { (own.weight(row) / typical) as f32 } else { 1.0 })

@@ -8,6 +8,7 @@
 mod contest;
 mod lesson;
 mod plan;
+mod probes;
 mod start;
 mod store;
 mod student;
@@ -19,9 +20,12 @@ use crate::fit::{Fit, Fitter};
 use crate::job::Job;
 use crate::machine::Machine;
 use crate::options::Precision;
+use crate::scale::{Scaler, Scaling};
+use crate::select::HeldOut;
 use crate::train::Conversion;
-use crate::{Error, Result};
-use contest::{Contest, Entry, Form};
+use crate::{Error, Examples, Options, Result};
+use contest::{Contest, Entry, Form, prefer_small};
+pub use probes::Lapse;
 use svm_infer::format::KernelKind;
 
 /// Limits on a model.
@@ -81,19 +85,24 @@ pub struct Contender {
     pub bytes: usize,
     /// Estimated instructions a prediction, for each of [`Core::ALL`].
     pub instructions: [u64; 6],
-    /// Held-out accuracy; in regression RMSE; for anomalies the RMS difference from the exact scores.
+    /// Held-out accuracy, less the mean recall of any class that it has lost; in regression RMSE; for
+    /// anomalies the part of made-up faults that it finds.
     pub quality: f64,
 }
 
 /// How a budget was met.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Shrinking {
-    /// What fits the budget, the chosen one first.
+    /// The finalists, the chosen one first.
     pub contenders: Vec<Contender>,
     /// The exact SVM's quality on the same rows.
     pub exact_quality: f64,
     /// Held-out rows that they were judged on.
     pub rows: usize,
+    /// The classes or faults that the saved model misses far more often than the exact SVM.
+    pub lapses: Vec<Lapse>,
+    #[serde(skip)]
+    pub(crate) held_out: HeldOut,
 }
 
 impl Shrinking {
@@ -111,35 +120,35 @@ pub(crate) fn within_budget(
     calibration: Option<Calibration>,
 ) -> Result<Conversion> {
     let budget = job.options.budget;
-    let obstacle = match job.options.kernel {
-        _ if job.options.precision == Precision::Float => {
-            Some("; only fixed-point models can be shrunk, so for less leave out --precision float")
-        }
-        Some(KernelKind::Rbf) | None => None,
-        Some(_) => Some("; shrinking learns Gaussian vectors, so for less leave out --kernel"),
-    };
-    if let Some(advice) = obstacle {
+    if let Some(advice) = obstacle(job.options) {
         let (model, agreement) = job.exact_model(machine, calibration)?;
         return if budget.allows(&model) {
-            Ok(Conversion { device: model, agreement, shrinking: None })
+            let sweep = fit.filter(|_| job.options.sweep).map(|fit| sweep(job, fit)).transpose()?;
+            Ok(Conversion { device: model, agreement, shrinking: None, sweep })
         } else {
             Err(budget.refusal([&model].into_iter(), advice))
         };
     }
     // Rounding a model that cannot fit would waste time.
-    let hopeful = budget.bytes.is_none_or(|most| machine.vectors.values().len() <= most);
+    let hopeful =
+        job.options.sweep || budget.bytes.is_none_or(|most| machine.vectors.values().len() <= most);
     let exact = if hopeful { optional(job.exact_model(machine, calibration))? } else { None };
     let contest = Contest::new(job, fit, machine)?;
     let fixed = contest.fixed_entries(exact.as_ref().map(|exact| &exact.0))?;
     let least: Vec<DeviceModel> =
         fixed.iter().map(|entry| entry.model.clone()).chain(contest.planner.least()).collect();
 
+    let swept = job.options.sweep.then(|| best_by_size(job, &contest, &fixed)).transpose()?;
     let mut entries = contest.rank(fixed, &budget)?;
+    let is_rival =
+        |entry: &&Entry| matches!(entry.form, Form::Learned(..)) && budget.allows(&entry.model);
+    entries.extend(swept.iter().flatten().filter(is_rival).cloned());
+    prefer_small(&mut entries, |entry| entry.loss);
     while let Some(entry) = entries.first() {
         let built = match &entry.form {
             Form::Exact => exact.clone(),
             Form::Linear(candidate) => optional(
-                Fitter::new(job.examples, job.options, job.monitor)
+                Fitter::new(job.examples, candidate.scaling, job.options, job.monitor)
                     .fit(candidate.kernel, candidate.formulation)
                     .and_then(|fit| job.exact_model(&fit.machine, contest.calibration(entry))),
             )?,
@@ -150,8 +159,11 @@ pub(crate) fn within_budget(
         if let Some((model, agreement)) = built.filter(|built| budget.allows(&built.0)) {
             let contenders = entries.iter().map(|entry| contest.describe(entry)).collect();
             let (exact_quality, rows) = (contest.exact_quality(), contest.rows());
-            let shrinking = Some(Shrinking { contenders, exact_quality, rows });
-            return Ok(Conversion { device: model, agreement, shrinking });
+            let (lapses, held_out) =
+                (contest.lapses(&entry.form, &model)?, contest.held_out(entry));
+            let shrinking = Some(Shrinking { contenders, exact_quality, rows, lapses, held_out });
+            let sweep = swept.map(|all| all.iter().map(|entry| contest.describe(entry)).collect());
+            return Ok(Conversion { device: model, agreement, shrinking, sweep });
         }
         entries.remove(0);
     }
@@ -162,16 +174,55 @@ pub(crate) fn within_budget(
 pub(crate) fn sweep(job: &Job<'_>, fit: &Fit) -> Result<Vec<Contender>> {
     let exact = job.exact_model(&fit.machine, None)?.0;
     let contest = Contest::new(job, Some(fit), &fit.machine)?;
-    let fixed = contest.fixed_entries(Some(&exact))?;
+    let best = best_by_size(job, &contest, &contest.fixed_entries(Some(&exact))?)?;
+    Ok(best.iter().map(|entry| contest.describe(entry)).collect())
+}
+
+fn best_by_size(job: &Job<'_>, contest: &Contest<'_>, fixed: &[Entry]) -> Result<Vec<Entry>> {
+    let exact = fixed.first().filter(|entry| matches!(entry.form, Form::Exact));
+    let is_smaller = |&bytes: &usize| exact.is_none_or(|exact| bytes < exact.model.bytes().len());
     let mut best: Vec<Entry> = Vec::new();
-    for bytes in (8..=14).map(|power| 1 << power).filter(|&bytes| bytes < exact.bytes().len()) {
+    for bytes in (8..=14).map(|power| 1 << power).filter(is_smaller) {
         let ranked =
-            contest.rank(fixed.clone(), &Budget { bytes: Some(bytes), ..job.options.budget })?;
+            contest.rank(fixed.to_vec(), &Budget { bytes: Some(bytes), ..job.options.budget })?;
         best.extend(ranked.into_iter().next().filter(|own| {
             best.last().is_none_or(|last| own.model.bytes().len() > last.model.bytes().len())
         }));
     }
-    Ok(best.iter().chain(&fixed[..1]).map(|entry| contest.describe(entry)).collect())
+    best.extend(exact.cloned());
+    Ok(best)
+}
+
+/// Why only the exact model can meet the budget, as the end of a refusal.
+fn obstacle(options: &Options) -> Option<&'static str> {
+    match options.kernel {
+        _ if options.precision == Precision::Float => {
+            Some("; only fixed-point models can be shrunk, so for less leave out --precision float")
+        }
+        Some(KernelKind::Rbf) | None => None,
+        Some(_) => Some("; shrinking learns Gaussian vectors, so for less leave out --kernel"),
+    }
+}
+
+/// Refuses, before any training, a budget that no model of these examples could meet.
+pub(crate) fn check_budget(examples: &Examples, options: &Options) -> Result<()> {
+    if !options.budget.is_set() {
+        return Ok(());
+    }
+    let scaler = Scaler::for_training(Scaling::Standard, examples);
+    let features = (0..examples.rows.width()).collect();
+    let planner = plan::Planner::new(examples, options, &scaler, features, 0);
+    let least: Vec<DeviceModel> = planner.least().chain(planner.linear_mock()).collect();
+    // A window's time depends on which of its features are kept, and only training tells that.
+    let instructions = options.budget.instructions.filter(|_| examples.layout.is_none());
+    let budget = Budget { instructions, ..options.budget };
+    match obstacle(options) {
+        _ if least.iter().any(|model| budget.allows(model)) => Ok(()),
+        None => Err(budget.refusal(least.iter(), "")),
+        Some(advice) => {
+            Err(Error::Budget(format!("no model of these data fits that budget{advice}")))
+        }
+    }
 }
 
 /// A contender that cannot be built just drops out.

@@ -4,15 +4,16 @@ use super::Budget;
 use crate::device::DeviceModel;
 use crate::encode::Section;
 use crate::guard::Boxes;
-use crate::machine::Machine;
-use crate::{Examples, Options, Rows};
+use crate::{Examples, Options, Rows, Scaler};
 use svm_infer::format::{Decision, GROUP, KernelKind, Shape, Width};
 
 /// With more classes than this, a vector keeps only its two strongest outputs.
 const MOST_DENSE_CLASSES: usize = 7;
 pub(super) const SPARSE_FAN: usize = 2;
 /// Standard deviations at which a model that saturates holds its inputs.
-pub(super) const TAIL: f32 = 1.5;
+const TAIL: f32 = 1.5;
+/// Standard deviations past which no vector reaches, and the device's own limits take over.
+const FAR: f32 = 64.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Plan {
@@ -20,13 +21,19 @@ pub(super) struct Plan {
     pub features: Vec<usize>,
     pub shape: Shape,
     pub boxes: Boxes,
+    /// Standard deviations at which the student's inputs are held.
+    pub limit: f32,
 }
 
 impl Plan {
     /// What a student with this plan sees of standardised rows.
     pub fn view(&self, rows: &Rows) -> Rows {
-        let kept = rows.select_columns(&self.features);
-        if self.shape.saturates { kept.map(|_, value| value.clamp(-TAIL, TAIL)) } else { kept }
+        rows.select_columns(&self.features).map(|_, value| value.clamp(-self.limit, self.limit))
+    }
+
+    /// Whether it holds its inputs closer than the teacher does.
+    pub fn tames(&self) -> bool {
+        self.limit == TAIL
     }
 }
 
@@ -39,17 +46,19 @@ pub(super) struct Planner<'a> {
     ranking: Vec<usize>,
     most_vectors: usize,
     heavy_tailed: bool,
+    /// Where the teacher's inputs saturate, if they do.
+    limit: Option<f32>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(
         examples: &'a Examples,
         options: &Options,
-        teacher: &Machine,
+        scaler: &Scaler,
         ranking: Vec<usize>,
         support: usize,
     ) -> Self {
-        let many = teacher.classes.len() > 2;
+        let (decision, classes) = examples.targets.decision();
         let (means, deviations) =
             (examples.rows.means(), examples.rows.deviations(&examples.rows.means()));
         let far = examples.rows.fold_columns(0.0, |count, feature, value| {
@@ -57,24 +66,23 @@ impl<'a> Planner<'a> {
         });
         let shape = Shape {
             kernel: KernelKind::Rbf,
-            decision: if many { Decision::Highest } else { teacher.decision },
-            classes: teacher.classes.len() as u16,
+            decision: if classes.len() > 2 { Decision::Highest } else { decision },
+            classes: classes.len() as u16,
             // A short entry's offset cannot reach a small signal on a large level.
-            short_scaler: means
-                .iter()
-                .zip(&deviations)
-                .all(|(mean, &deviation)| deviation == 0.0 || mean.abs() < 50.0 * deviation),
+            short_scaler: (scaler.centres.iter().zip(&scaler.factors))
+                .all(|(centre, factor)| (centre * factor).abs() < 50.0),
             vector_width: Width::Byte,
             coefficient_width: Width::Byte,
             // A one-byte entry can name 128 outputs.
-            sparse: (MOST_DENSE_CLASSES + 1..=128).contains(&teacher.classes.len()),
+            sparse: (MOST_DENSE_CLASSES + 1..=128).contains(&classes.len()),
             sharpness: if options.probability { 1 } else { 0 },
             ..Shape::default()
         };
         Self {
             examples,
             shape,
-            classes: teacher.classes.clone(),
+            classes,
+            limit: scaler.limit,
             ranking,
             most_vectors: support.clamp(GROUP, 4096),
             // A Gaussian has 0.006% of its values that far out.
@@ -101,22 +109,27 @@ impl<'a> Planner<'a> {
             // Recordings have many choices of features already, so they try fewer projections.
             let projections: &[usize] = if self.examples.layout.is_none() {
                 &[0, 4, 8, 12, 16]
-            } else if count > 20 {
+            } else if count > 20 || self.limit.is_some() {
                 &[0, 8]
             } else {
                 &[0]
             };
-            for &projected in projections
-                .iter()
-                .filter(|&&projected| projected <= count + 2 && (projected == 0 || count > 4))
-            {
+            let is_useful = |&&projected: &&usize| match self.limit {
+                // Only a model with a projection can saturate.
+                Some(_) => projected < count + GROUP,
+                None => projected <= count + 2 && (projected == 0 || count > 4),
+            };
+            for &projected in projections.iter().filter(is_useful) {
+                let saturation = self.limit.filter(|_| projected != 0);
                 let shape = Shape {
                     features: count as u32,
                     projected: projected as u8,
                     vectors: GROUP as u32,
+                    saturates: saturation.is_some(),
                     ..self.shape
                 };
-                plans.push(Plan { features: features.clone(), shape, boxes: Boxes::None });
+                let limit = saturation.or(self.limit.map(|_| FAR)).unwrap_or(f32::INFINITY);
+                plans.push(Plan { features: features.clone(), shape, boxes: Boxes::None, limit });
             }
         }
         plans
@@ -167,7 +180,11 @@ impl<'a> Planner<'a> {
         // Far values mislead a projection. With them held back, a few vectors do.
         let tamed = |plan: &Plan| {
             let groups = plan.shape.vectors.min(4 * self.classes()) as usize / GROUP;
-            let plan = Plan { shape: Shape { saturates: true, ..plan.shape }, ..plan.clone() };
+            let plan = Plan {
+                shape: Shape { saturates: true, ..plan.shape },
+                limit: TAIL,
+                ..plan.clone()
+            };
             (1..=groups).rev().map(|groups| with(&plan, groups)).find(fits)
         };
         let tamed: Vec<Plan> = plans
@@ -179,18 +196,27 @@ impl<'a> Planner<'a> {
         [plans, smaller, tamed].concat()
     }
 
-    /// The linear model's form, without its numbers.
-    pub fn linear_mock(&self, teacher: &Machine) -> Option<DeviceModel> {
+    /// The linear model's form, where it is worth trying beside a Gaussian teacher.
+    pub fn linear_rival(&self) -> Option<DeviceModel> {
+        self.linear_mock().filter(|model| model.shape.outputs() < 100)
+    }
+
+    /// The linear model's form, without its numbers; none for anomalies.
+    pub fn linear_mock(&self) -> Option<DeviceModel> {
+        if self.shape.decision == Decision::Anomaly {
+            return None;
+        }
         let shape = Shape {
             kernel: KernelKind::Linear,
             decision: if self.classes.is_empty() { Decision::Regression } else { Decision::Vote },
-            vectors: 0,
-            degree: 0,
+            features: self.ranking.len() as u32,
+            classes: self.shape.classes,
             coefficient_width: Width::Half,
             sharpness: self.shape.sharpness,
-            ..teacher.shape()
+            ..Shape::default()
         };
-        self.mock(&Plan { features: (0..self.ranking.len()).collect(), shape, boxes: Boxes::One })
+        let features = (0..self.ranking.len()).collect();
+        self.mock(&Plan { features, shape, boxes: Boxes::One, limit: f32::INFINITY })
     }
 
     /// A section with nothing in it but its parts' sizes.

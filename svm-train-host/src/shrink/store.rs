@@ -14,10 +14,12 @@ use svm_infer::format::{SATURATION, Width};
 const LANE_LIMIT: f64 = 32_767.0;
 
 /// Fixes the scaler, projection and vectors' step in `section`. From here on the student takes
-/// the returned rows, which are what the device makes of `raw`, in kernel widths.
+/// the returned rows, which are what the device makes of `raw`, in kernel widths. A model that
+/// saturates does so at `tail` standard deviations.
 pub(super) fn fix_inputs(
     student: &mut Student,
     scaler: &Scaler,
+    tail: f32,
     raw: &Rows,
     section: &mut Section,
 ) -> Result<(Grid, Rows)> {
@@ -65,7 +67,7 @@ pub(super) fn fix_inputs(
     };
     if shape.saturates {
         // All features saturate alike, so they share one scale and the largest column fills a byte.
-        let shared = f64::from(SATURATION) / f64::from(super::plan::TAIL);
+        let shared = f64::from(SATURATION) / f64::from(tail);
         shape.projection_shift =
             (shared / peak(factors.iter().copied())).log2().floor().clamp(0.0, 14.0) as u8;
         factors.fill(shared);
@@ -94,6 +96,7 @@ pub(super) fn fix_inputs(
             )
         },
     );
+    grid.limit = limit;
     let stored = if shape.short_scaler { grid.store_short() } else { Some(grid.store()) };
     section.scaler = stored.ok_or_else(|| {
         Error::Data(

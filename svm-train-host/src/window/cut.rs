@@ -109,6 +109,9 @@ impl Layout {
                 .as_ref()
                 .and_then(|source| source.as_option())
                 .map(String::from),
+            timed_rates_hz: (data.files.iter().filter_map(|file| file.rate_hz))
+                .map(|rate| (rate, rate))
+                .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))),
             layout: Some(self.clone()),
             clipped: Some(clipped.concat()),
             ..Examples::from_rows(

@@ -8,6 +8,7 @@ pub use cut::{LeftOut, Windows};
 
 use crate::read::Dataset;
 use crate::{Error, Result};
+use svm_infer::Sensor;
 use svm_infer::format::{Channel, Windowing, feature};
 use svm_infer::stream::Recording;
 
@@ -64,6 +65,39 @@ impl Layout {
         self.feature_bits().map(name).collect()
     }
 
+    /// Which feature is a channel's mean, if any is.
+    pub(crate) fn mean_feature(&self, channel: usize) -> Option<usize> {
+        self.feature_bits().position(|own| own == (channel, feature::MEAN.trailing_zeros()))
+    }
+
+    /// A window's features as they would be if one channel swung `gain` times as far about its
+    /// mean, and that rose by `shift` counts.
+    pub(crate) fn disturbed(
+        &self,
+        features: &[f32],
+        channel: usize,
+        gain: f32,
+        shift: f32,
+    ) -> Vec<f32> {
+        let own = || self.feature_bits().zip(features).filter(|own| own.0.0 == channel);
+        let find = |mask: u32| own().find(|own| own.0.1 == mask.trailing_zeros()).map(|own| *own.1);
+        let middle =
+            find(feature::MIN).zip(find(feature::MAX)).map(|(low, high)| (low + high) / 2.0);
+        let mean = find(feature::MEAN).map(|mean| mean / 256.0).or(middle).unwrap_or(0.0);
+        let change = |((index, bit), &value): ((usize, u32), &f32)| match bit {
+            _ if index != channel => value,
+            0 => value + 256.0 * shift,
+            1 => gain * value,
+            2 | 3 => mean + shift + gain * (value - mean),
+            feature::FIRST_BAND..feature::FIRST_SEGMENT => {
+                65_536.0 * (1.0 + gain * ((value / 65_536.0).exp2() - 1.0)).log2()
+            }
+            feature::FIRST_SEGMENT..32 => 256.0 * (mean + shift) + gain * (value - 256.0 * mean),
+            _ => value,
+        };
+        self.feature_bits().zip(features).map(change).collect()
+    }
+
     /// The layout that computes only these of the features.
     pub(crate) fn keeping(&self, kept: &[usize]) -> Self {
         let mut layout = self.clone();
@@ -77,16 +111,40 @@ impl Layout {
         layout
     }
 
-    /// Refuses recordings whose time column gives another rate than this layout's.
-    pub fn check_rate(&self, data: &Dataset) -> Result<()> {
-        match self.rate_hz().zip(data.rate_hz) {
-            Some((trained, found)) if !Self::rates_agree(trained, found) => {
-                Err(Error::Data(format!(
-                    "{}: the time column gives {found:.1} Hz, but the model was trained at {trained} Hz: record at that rate, or train again",
-                    data.files[0].path
-                )))
-            }
-            _ => Ok(()),
+    /// Refuses a rate that firmware would: the `stated_hz` or else a file's own. A file may also be
+    /// timed as the training files were, between `timed_hz`.
+    pub(crate) fn check_rate(
+        &self,
+        data: &Dataset,
+        stated_hz: Option<f64>,
+        timed_hz: Option<(f64, f64)>,
+    ) -> Result<()> {
+        let Some(trained) = self.rate_hz() else { return Ok(()) };
+        let is_near = |rate: f64, expected: f64| {
+            let sensor = Sensor { rate_hz: rate as f32, counts_per_unit: &[] };
+            sensor.check_rate((1000.0 * expected).round() as u32).is_ok()
+        };
+        if let Some(stated) = stated_hz.filter(|&stated| !is_near(stated, trained)) {
+            return Err(Error::Data(format!(
+                "--rate says {stated} Hz, but the model was trained at {trained} Hz, and firmware refuses a rate over 2% off"
+            )));
         }
+        for (path, found) in data.files.iter().filter_map(|file| Some((&file.path, file.rate_hz?)))
+        {
+            let as_trained =
+                timed_hz.is_some_and(|(low, high)| is_near(found, found.max(low).min(high)));
+            let is_excused = Self::rates_agree(trained, found);
+            if !(is_near(found, trained) || as_trained || (is_excused && stated_hz.is_some())) {
+                let or_clock = if is_excused {
+                    format!("; if only the logger's clock is off, say --rate {trained}")
+                } else {
+                    String::new()
+                };
+                return Err(Error::Data(format!(
+                    "{path}: the time column gives {found:.1} Hz, but the model was trained at {trained} Hz, and firmware refuses a rate over 2% off: record at that rate, or train again{or_clock}"
+                )));
+            }
+        }
+        Ok(())
     }
 }

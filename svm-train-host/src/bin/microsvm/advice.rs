@@ -2,26 +2,44 @@
 
 use crate::summary::weak_classes;
 use crate::terminal::{count, first_few, percent};
-use svm_train_host::{ClassWeights, KernelKind, Options, Precision, Scorecard, Task, Trained};
+use svm_train_host::{
+    ClassWeights, Examples, FoldMethod, KernelKind, Options, Precision, Scorecard, Task, Trained,
+};
 
 /// A model past this is told about `--budget`.
 const LARGE_BYTES: usize = 16 << 10;
 
-/// `features` names the examples' features.
-pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<String> {
+pub fn about(trained: &Trained, options: &Options, examples: &Examples) -> Vec<String> {
+    let features = examples.feature_names();
     let (machine, rows) =
         (&trained.fit.machine, trained.model.notes.as_ref().map_or(0, |notes| notes.rows));
     let unit = if trained.model.device.layout.is_some() { "window" } else { "data row" };
     let mut advice = Vec::new();
-    for wild in trained.glitches.chunk_by(|a, b| a.feature == b.feature) {
-        let (first, name) =
-            (&wild[0], wild[0].feature.map_or("the target", |feature| &features[feature]));
-        let others = if wild.len() > 1 {
-            format!(" (and {} more like it)", wild.len() - 1)
+    if let Some(validation) = trained.validation.as_ref().filter(|own| !own.beats_guessing) {
+        let or_order = if validation.method == FoldMethod::Time {
+            "; if the rows are not a series in time, say --folds shuffled"
         } else {
-            String::new()
+            ""
         };
-        advice.push(format!("{unit} {} was left out{others}: {name} is {}, so far from the others that it would flatten them", first.row + 1, first.value as f32));
+        advice.push(format!("on held-out {unit}s the model is no better than guessing: check the labels, or record more or other inputs{or_order}"));
+    }
+    for lapse in trained.shrinking.iter().flat_map(|shrinking| &shrinking.lapses).take(5) {
+        let what = if options.task == Task::Anomaly {
+            format!("made-up faults with {}", lapse.name)
+        } else {
+            format!("the training {unit}s of `{}`", lapse.name)
+        };
+        advice.push(format!(
+            "the saved model finds {} of {what}, where the exact SVM finds {}: give a larger --budget",
+            percent(lapse.found),
+            percent(lapse.exact)
+        ));
+    }
+    if !trained.flattened.is_empty() {
+        advice.push(format!(
+            "a few far values flatten the rest of {}: try --scale saturating, or leave a setting open to have that tried",
+            first_few(trained.flattened.iter().map(|&feature| &features[feature]), 8)
+        ));
     }
     if !trained.rescued.is_empty() {
         advice.push(format!(
@@ -60,7 +78,7 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
     match &trained.validation {
         None if gamma_is_open => advice.push(format!("there are too few {unit}s to hold some out, so nothing was tuned or estimated: record more")),
         Some(validation) if options.task == Task::Anomaly => {
-            if let Some(rate) = options.false_alarms.filter(|rate| rate * (validation.trials[0].rows as f64) < 1.0) {
+            if let Some(rate) = options.false_alarms.filter(|rate| rate * (validation.rows as f64) < 1.0) {
                 advice.push(format!("{} false alarms needs {:.0} {unit}s to be set, so this threshold is a guess: record more", percent(rate), 1.0 / rate));
             }
         }
@@ -90,7 +108,8 @@ pub fn about(trained: &Trained, options: &Options, features: &[String]) -> Vec<S
     }
 
     let vectors = machine.vectors.len();
-    if options.task == Task::Classify && rows >= 20 && 10 * vectors >= 9 * rows {
+    let is_exact = trained.model.exact.is_some();
+    if options.task == Task::Classify && is_exact && rows >= 20 && 10 * vectors >= 9 * rows {
         let cure = if options.gamma.is_some() || options.cost.is_some() {
             "gamma is far too small or large, or C too small: leave both out to have them tuned"
         } else {

@@ -95,9 +95,36 @@ pub struct DataArguments {
     /// Use only these columns as inputs, in this order
     #[arg(long, value_delimiter = ',', value_name = "NAMES", help_heading = "Reading")]
     channels: Option<Vec<String>>,
+    /// Columns that are not inputs
+    #[arg(long, value_delimiter = ',', value_name = "COLS", help_heading = "Reading")]
+    ignore: Vec<String>,
+    /// Columns that are inputs, though they look like a time, an id or a counter
+    #[arg(long, value_delimiter = ',', value_name = "COLS", help_heading = "Reading")]
+    keep: Vec<String>,
+    /// Numbers that mark a missing value, whose rows are skipped; `none` says that no number does
+    #[arg(long, value_name = "V", value_parser = missing, allow_hyphen_values = true, help_heading = "Reading")]
+    pub missing: Option<Missing>,
+    /// Samples a second, as firmware states it [default: from the time column]
+    #[arg(long, value_name = "HZ", help_heading = "Reading")]
+    pub rate: Option<f64>,
     /// Skip and report damaged lines in place of stopping at them
     #[arg(long, help_heading = "Reading")]
     skip_bad_rows: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Missing(Vec<f64>);
+
+pub fn missing(text: &str) -> Result<Missing, String> {
+    if text.eq_ignore_ascii_case("none") {
+        return Ok(Missing::default());
+    }
+    let numbers =
+        text.split(',').map(|item| item.trim().parse().ok().filter(|own: &f64| own.is_finite()));
+    numbers
+        .collect::<Option<_>>()
+        .map(Missing)
+        .ok_or("give numbers, as in -200 or -200,-999, or `none`".into())
 }
 
 impl DataArguments {
@@ -108,6 +135,10 @@ impl DataArguments {
             label,
             columns,
             channels,
+            ignore: self.ignore.clone(),
+            keep: self.keep.clone(),
+            missing: self.missing.clone().unwrap_or_default().0,
+            rate_hz: self.rate,
             skip_bad_rows: self.skip_bad_rows,
             ..ReadOptions::default()
         }

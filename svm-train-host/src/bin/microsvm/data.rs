@@ -20,9 +20,13 @@ pub fn read_for(
     arguments: &DataArguments,
     need_labels: bool,
 ) -> Result<Dataset> {
-    let data =
-        read(paths, &model.read_options(ReadOptions { need_labels, ..arguments.options() }))?;
-    model.device.layout.iter().try_for_each(|layout| layout.check_rate(&data))?;
+    read_as(model, paths, ReadOptions { need_labels, ..arguments.options() })
+}
+
+pub fn read_as(model: &SavedModel, paths: &[PathBuf], options: ReadOptions) -> Result<Dataset> {
+    let stated_hz = options.rate_hz;
+    let data = read(paths, &model.read_options(options))?;
+    model.check_rate(&data, stated_hz)?;
     Ok(data)
 }
 

@@ -1,10 +1,11 @@
 //! `microsvm evaluate`
 
-use crate::arguments::{DataArguments, ModelAndData};
+use crate::arguments::ModelAndData;
 use crate::terminal::{Output, Text, line, note, number, percent, table};
 use crate::{data, report, summary};
 use anyhow::Result;
 use std::path::PathBuf;
+use svm_train_host::read::ReadOptions;
 use svm_train_host::report::wording::flagged;
 use svm_train_host::report::{Occasion, Test};
 use svm_train_host::{ClassResults, Evaluation, SavedModel, Scorecard};
@@ -28,7 +29,7 @@ pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
     let model = SavedModel::open(model_path)?;
     let inputs = || files.paths.iter().map(PathBuf::as_path);
     report::check(arguments.report.as_deref(), model_path, inputs(), arguments.overwrite)?;
-    let test = score(&model, &files.paths, files, &arguments.normal)?;
+    let test = score(&model, &files.paths, files.options(), &arguments.normal)?;
     let (evaluation, advice) = (&test.evaluation, advice(&model, &test.evaluation));
     if let Some(path) = &arguments.report {
         report::write(path, &model, model_path, Occasion::Evaluation(&test), &[], &advice)?;
@@ -51,25 +52,26 @@ pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
 pub fn score(
     model: &SavedModel,
     paths: &[PathBuf],
-    files: &DataArguments,
+    options: ReadOptions,
     normal: &[String],
 ) -> Result<Test> {
-    let data = data::read_for(model, paths, files, true)?;
+    let data = data::read_as(model, paths, ReadOptions { need_labels: true, ..options })?;
     let examples = data::examples_for(model, data)?;
     let evaluation = model.evaluate(&examples, normal)?;
     Ok(Test { name: report::name(paths), examples, normal: normal.to_vec(), evaluation })
 }
 
-/// The classes that do badly, and the labels that the model lacks.
+/// The classes that do badly, the labels that the model lacks, and clipped rows.
 pub fn advice(model: &SavedModel, evaluation: &Evaluation) -> Vec<String> {
-    let Scorecard::Classes(results) = &evaluation.scorecard else { return Vec::new() };
+    let clipped = summary::clipped(evaluation.clipped).into_iter();
+    let Scorecard::Classes(results) = &evaluation.scorecard else { return clipped.collect() };
     let unknown = results.classes[model.device.classes.len()..].iter().take(5).map(|class| {
         format!(
-            "the model has no class `{}`, so its {} rows count as wrong",
+            "the model has no class `{}`, so its {} rows are not scored",
             class.name, class.rows
         )
     });
-    summary::weak_classes(results).into_iter().chain(unknown).collect()
+    summary::weak_classes(results).into_iter().chain(unknown).chain(clipped).collect()
 }
 
 fn classes(out: Text<'_>, results: &ClassResults, predicted: &[String]) -> std::io::Result<()> {

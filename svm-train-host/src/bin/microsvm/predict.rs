@@ -38,12 +38,12 @@ pub fn run(arguments: &PredictArguments, out: &mut Output) -> Result<()> {
     }
     out.stream.flush()?;
     notes.into_iter().for_each(note);
-    if 20 * clipped.max(unfamiliar) > rows {
+    crate::summary::clipped(clipped).into_iter().for_each(note);
+    if 20 * unfamiliar > rows {
         note(format!(
-            "of {} rows, {} are far from all training data and {} were clipped: check units and axes; --scores marks them",
-            count(rows),
+            "{} of {} rows are far from all training data: check units and axes; --scores marks them",
             count(unfamiliar),
-            count(clipped)
+            count(rows)
         ));
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! `--report`
 
-use crate::{evaluate, inspect, output};
+use crate::{inspect, output};
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 use svm_train_host::report::{Occasion, Page};
@@ -42,14 +42,10 @@ pub fn write(
     description: &[(&'static str, String)],
     advice: &[String],
 ) -> Result<()> {
-    let (mut facts, mut advice) = (description.to_vec(), advice.to_vec());
+    let mut facts = description.to_vec();
     match occasion {
         Occasion::Training(_, None) => {}
-        Occasion::Training(_, Some(test)) => {
-            facts.push(("Test data", test.name.clone()));
-            let on_test = evaluate::advice(model, &test.evaluation);
-            advice.extend(on_test.into_iter().map(|words| format!("on the test data, {words}")));
-        }
+        Occasion::Training(_, Some(test)) => facts.push(("Test data", test.name.clone())),
         Occasion::Evaluation(test) => {
             facts.push(("Data", test.name.clone()));
             facts
@@ -60,6 +56,6 @@ pub fn write(
         let title = if notes.shrunk { "Shrunk from" } else { "Settings" };
         (title, inspect::settings(&notes.kernel, notes.formulation))
     }));
-    let page = Page { model, model_path, facts: &facts, advice: &advice, occasion };
+    let page = Page { model, model_path, facts: &facts, advice, occasion };
     Ok(write_atomically(path, page.html()?.as_bytes())?)
 }

@@ -1,26 +1,31 @@
 //! Training and evaluation results in words.
 
 use crate::inspect;
-use crate::terminal::{Text, count, line, number, percent, table};
+use crate::terminal::{Text, count, counted, line, number, percent, table};
 use std::io;
 use svm_train_host::emulate::Core;
 pub use svm_train_host::report::wording::headline;
 use svm_train_host::report::wording::{folds, quality, quality_name};
 use svm_train_host::{
-    Agreement, ClassResults, Contender, Options, Scorecard, Share, Shrinking, StopReason, Trained,
+    Agreement, ClassResults, Contender, Options, Scaling, Scorecard, Share, Shrinking, StopReason,
+    Trained,
 };
 
 pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Result<()> {
-    let settings = inspect::settings(&trained.fit.machine.kernel, Some(trained.fit.formulation));
+    let mut settings =
+        inspect::settings(&trained.fit.machine.kernel, Some(trained.fit.formulation));
+    if trained.fit.scaling == Scaling::Saturating {
+        settings += ", saturating scale";
+    }
     if trained.model.notes.as_ref().is_some_and(|notes| notes.shrunk) {
         line(
             out,
             "Exact SVM",
-            "down to \"Budget\", this is the model that the saved one was shrunk from",
+            "down to \"Solver\", this is the model that the saved one was shrunk from",
         )?;
     }
     match trained.validation.as_ref().map_or(1, |validation| validation.trials.len()) {
-        1 => line(out, "Settings", settings)?,
+        0 | 1 => line(out, "Settings", settings)?,
         tried => line(
             out,
             "Chose",
@@ -41,9 +46,20 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
                 line(
                     out,
                     "Threshold",
-                    format!("{aim}; {} rows, {method}", count(validation.trials[0].rows)),
+                    format!("{aim}; {} rows, {method}", count(validation.rows)),
                 )?;
             }
+        }
+        for odd in &validation.odd_subjects {
+            let rate = percent(odd.false_alarm_rate);
+            line(
+                out,
+                "",
+                format!(
+                    "without subject {}, who is unlike the others: {rate} of their rows would be alarms",
+                    odd.name
+                ),
+            )?;
         }
         if let Some(Scorecard::Classes(results)) = &validation.scorecard {
             shares(out, "By class", &results.classes)?;
@@ -183,6 +199,16 @@ pub fn shares(out: Text<'_>, title: &str, shares: &[Share]) -> io::Result<()> {
     })
 }
 
+/// The note for rows that were past the model's range, if there were any.
+pub fn clipped(rows: usize) -> Option<String> {
+    (rows > 0).then(|| {
+        format!(
+            "{} clipped to the model's range; predict --scores marks which",
+            counted(rows, "row")
+        )
+    })
+}
+
 pub fn weak_classes(results: &ClassResults) -> Vec<String> {
     let describe = |(class, rival): (&Share, &str)| {
         let recall = percent(class.recall.unwrap_or(0.0));
@@ -192,5 +218,10 @@ pub fn weak_classes(results: &ClassResults) -> Vec<String> {
             count(class.rows)
         )
     };
-    results.weak_classes().into_iter().take(5).map(describe).collect()
+    results
+        .weak_classes()
+        .into_iter()
+        .take(if results.anomalies.is_some() { 0 } else { 5 })
+        .map(describe)
+        .collect()
 }

@@ -7,6 +7,7 @@ use crate::{advice, evaluate, inspect, report, summary};
 use anyhow::{Result, anyhow};
 use serde_json::json;
 use std::path::PathBuf;
+use svm_train_host::read::ReadOptions;
 use svm_train_host::report::{Occasion, Training};
 use svm_train_host::{Error, Trainer};
 
@@ -26,23 +27,38 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     };
     let progress = terminal::progress();
     let trainer = trainer.with_progress(&progress);
-    let sweep = arguments.sweep.then(|| trainer.sweep(&examples)).transpose().map_err(blame)?;
-    let trained =
-        arguments.output.as_ref().map(|_| trainer.train(&examples)).transpose().map_err(blame)?;
-    drop(progress);
-    let Some((trained, output)) = trained.zip(arguments.output.as_ref()) else {
+    let Some(output) = &arguments.output else {
+        let sweep = trainer.sweep(&examples).map_err(blame)?;
+        drop(progress);
         return out.print(&json!({ "sweep": sweep }), |text| {
-            summary::sweep(text, &sweep.clone().unwrap_or_default(), &options, arguments.core)
+            summary::sweep(text, &sweep, &options, arguments.core)
         });
     };
+    let trained = trainer.train(&examples).map_err(blame)?;
+    drop(progress);
     trained.model.save(output)?;
+    let sweep = &trained.sweep;
 
-    let advice = advice::about(&trained, &options, &examples.feature_names());
+    let mut advice = advice::about(&trained, &options, &examples);
+    // Test files may be timed as the training files are, but --rate does not speak for them.
+    let reading = ReadOptions { rate_hz: None, ..arguments.data.options() };
     let test = (!arguments.test.is_empty())
-        .then(|| evaluate::score(&trained.model, &arguments.test, &arguments.data, &[]))
+        .then(|| evaluate::score(&trained.model, &arguments.test, reading, &[]))
         .transpose();
     let test = test.map_err(|error| anyhow!("the model was saved, but --test failed: {error}"))?;
     let evaluation = test.as_ref().map(|test| &test.evaluation);
+    let shared_rows = test.as_ref().map(|test| test.examples.shared_with(&examples));
+    if let Some(test) = &test {
+        advice.extend(shared_rows.filter(|&rows| rows > 0).map(|rows| {
+            format!(
+                "{} of the {} test rows are also in the training data, which can flatter the test result",
+                terminal::count(rows),
+                terminal::count(test.examples.rows().len())
+            )
+        }));
+        let on_test = evaluate::advice(&trained.model, &test.evaluation);
+        advice.extend(on_test.into_iter().map(|words| format!("on the test data, {words}")));
+    }
     if let Some(path) = &arguments.report {
         let sweep = sweep.as_deref();
         let training =
@@ -62,6 +78,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
             ("budget", json!(trained.shrinking)),
             ("sweep", json!(sweep)),
             ("test", json!(evaluation)),
+            ("shared_rows", json!(shared_rows)),
             ("advice", json!(advice)),
         ]
         .map(|(key, value)| (key.to_owned(), value)),

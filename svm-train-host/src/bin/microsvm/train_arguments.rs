@@ -5,8 +5,8 @@ use clap::Args;
 use std::path::PathBuf;
 use svm_train_host::emulate::Core;
 use svm_train_host::{
-    Budget, ClassWeights, Error, Family, Kernel, KernelKind, Metric, Options, Precision, Scaling,
-    Task, WindowOptions,
+    Budget, ClassWeights, Error, Family, FoldChoice, Kernel, KernelKind, Metric, Options,
+    Precision, Scaling, Task, WindowOptions,
 };
 
 #[derive(Args)]
@@ -38,9 +38,6 @@ pub struct TrainArguments {
     /// Samples from one window to the next [default: half a window]
     #[arg(long, value_name = "N", requires = "window", help_heading = "Recordings")]
     hop: Option<usize>,
-    /// Samples a second [default: from the time column]
-    #[arg(long, value_name = "HZ", requires = "window", help_heading = "Recordings")]
-    rate: Option<f64>,
     /// The sensor's counts in one unit of the data, for all channels or each [default: chosen with headroom]
     #[arg(
         long,
@@ -100,6 +97,9 @@ pub struct TrainArguments {
     /// What tuning aims for
     #[arg(long, default_value = "accuracy", help_heading = "Decisions")]
     metric: Metric,
+    /// How a table's rows are held out for tuning and the estimate
+    #[arg(long, default_value = "auto", help_heading = "Decisions")]
+    folds: FoldChoice,
     /// For --task anomaly, the labels to train on [default: all rows]
     #[arg(
         long,
@@ -141,7 +141,7 @@ pub struct TrainArguments {
     #[arg(long, default_value_t = Options::default().tolerance, help_heading = "SVM")]
     tolerance: f64,
     /// How features are scaled; stored in the model
-    #[arg(long, default_value = "standard", help_heading = "SVM")]
+    #[arg(long, default_value = "auto", help_heading = "SVM")]
     scale: Scaling,
     /// Most bytes of kernel rows that each thread keeps
     #[arg(long, value_name = "SIZE", value_parser = size, default_value = "48MiB", help_heading = "SVM")]
@@ -159,6 +159,7 @@ impl TrainArguments {
                 self.kernel.is_none() && (self.degree.is_some() || self.coef0.is_some()),
                 "--degree and --coef0 need --kernel poly or sigmoid",
             ),
+            (self.data.rate.is_some() && self.window.is_none(), "--rate needs --window"),
             (
                 self.false_alarms.is_some() && self.task != Task::Anomaly,
                 "--false-alarms needs --task anomaly",
@@ -191,6 +192,9 @@ impl TrainArguments {
             epsilon: self.epsilon,
             tolerance: self.tolerance,
             scaling: self.scale,
+            folds: self.folds,
+            targets_are_real: self.data.missing.is_some(),
+            sweep: self.sweep,
             precision: self.precision,
             class_weights: self.class_weight.clone().unwrap_or_default(),
             metric: self.metric,
@@ -214,7 +218,7 @@ impl TrainArguments {
         Some(WindowOptions {
             window,
             hop: self.hop,
-            rate_hz: self.rate,
+            rate_hz: self.data.rate,
             counts_per_unit,
             families,
             segments: self.segments,

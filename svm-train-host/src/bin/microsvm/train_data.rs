@@ -14,13 +14,15 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
     // Where no label is needed, a numeric last column is a feature like the others.
     let table = if needs_labels { read::Layout::Table } else { read::Layout::Unknown };
     let layout = if window.is_some() { read::Layout::Recordings } else { table };
-    let options = ReadOptions {
+    let mut options = ReadOptions {
         layout,
         window: window.as_ref().map(|options| options.window),
         need_labels: needs_labels,
+        except: arguments.test.clone(),
         ..arguments.data.options()
     };
     let mut data = data::read(&arguments.data.paths, &options)?;
+    options.keep.extend(arguments.weight_column.clone());
     if layout == read::Layout::Unknown {
         // A table's files and blank lines are not recordings, and its file names are not labels.
         data.recordings = data.recordings.filter(|_| {
@@ -43,6 +45,7 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
             refuse_recordings(&data)?;
             doubt_last_column(&data)?;
         }
+        data.check_inputs(&options, arguments.task == Task::Classify)?;
         let mut examples = Examples::from_table(data)?;
         if let Some(column) = &arguments.weight_column {
             examples = examples.with_weight_column(column)?;
@@ -54,6 +57,7 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
         );
         return Ok((examples, vec![("Data", size)]));
     };
+    data.check_inputs(&options, arguments.task == Task::Classify)?;
     let layout = Layout::choose(&data, &window)?;
     if layout.rate_hz().is_none() {
         note("the rate is unknown, so the device cannot check its sensor's: give --rate");
