@@ -121,8 +121,9 @@ fn overlapping_windows_given_one_a_row_do_not_leak() {
 fn a_column_that_tells_the_label_by_its_order_is_asked_about() {
     let mut random = fastrand::Rng::with_seed(4);
     let (rows, folder) = (walk(400, 1.0, &mut random), Folder::with(&[]));
-    let columns: [(&str, fn(usize) -> usize); 3] = [
-        ("tick", |row| 1000 * row + row * row % 300),
+    let tick: fn(usize) -> usize = |row| 1000 * row + row * row % 300;
+    let columns = [
+        ("tick", tick),
         ("who", |row| row / 20 * 7919 % 101),
         ("user", |row| row / 200 * 10 + row % 10),
     ];
