@@ -184,17 +184,17 @@ fn places(html: &str, class: &str) -> Vec<(f64, f64)> {
 #[test]
 fn support_vectors_of_a_hard_margin_lie_on_the_drawn_margins() {
     let table = Table::blobs(200, 2, 2, 3);
-    // The wild first row is left out of training, which renumbers the others.
-    let mut csv = String::from("x,y,label\n65535,0,out\n");
+    // The first row has no weight, so it must not renumber the others.
+    let mut csv = String::from("x,y,w,label\n0,0,0,out\n");
     for row in table.values.chunks(2) {
         let side = row[1] - 0.3 * row[0] * row[0];
         if side.abs() > 0.4 {
-            csv += &format!("{},{},{}\n", row[0], row[1], if side > 0.0 { "in" } else { "out" });
+            csv += &format!("{},{},1,{}\n", row[0], row[1], if side > 0.0 { "in" } else { "out" });
         }
     }
     let folder = Folder::with(&[("d.csv", &csv)]);
-    let printed = folder.json("train d.csv --cost inf --gamma 0.2 -o m.svm --report train.html");
-    assert_says(&printed["advice"][0], "left out");
+    let printed = folder
+        .json("train d.csv --cost inf --gamma 0.2 --weight-column w -o m.svm --report train.html");
     folder.run("evaluate m.svm d.csv --report evaluate.html");
     for name in ["train.html", "evaluate.html"] {
         let html = String::from_utf8(folder.read(name)).unwrap();

@@ -4,7 +4,6 @@ use super::chart::{self, Axis, Chart, DISTINCT_GROUPS, Point, RING, Scale};
 use super::overlay::{self, Bands, Layer};
 use super::wording::{count, percent};
 use super::{Occasion, Page, measurement, projection, sample};
-use crate::prepare::prepare;
 use crate::{Decision, Examples, Result};
 use maud::{Markup, html};
 use std::collections::HashSet;
@@ -170,12 +169,11 @@ fn support_vectors(
             );
         }
         (Some(training), _) => {
-            // Preparing drops rows and drawing thins them, so they are matched by value.
-            let prepared = prepare(training.examples, training.options)?.0;
+            // Drawing thins the rows, so they are matched by value.
             let bits = |row: &[f32]| row.iter().map(|value| value.to_bits()).collect::<Vec<_>>();
             let support = training.trained.fit.support_rows();
             let known: HashSet<_> =
-                support.iter().map(|&row| bits(prepared.rows.row(row))).collect();
+                support.iter().map(|&row| bits(training.examples.rows.row(row))).collect();
             let drawn = rows.rows.iter().zip(points).filter(|own| known.contains(&bits(own.0)));
             (drawn.map(|own| *own.1).collect(), support.len())
         }

@@ -57,8 +57,8 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
         );
         return Ok((examples, vec![("Data", size)]));
     };
-    data.check_inputs(&options, arguments.task == Task::Classify)?;
     let layout = Layout::choose(&data, &window)?;
+    data.check_inputs(&options, arguments.task == Task::Classify)?;
     if layout.rate_hz().is_none() {
         note("the rate is unknown, so the device cannot check its sensor's: give --rate");
     }
