@@ -3,14 +3,15 @@
 use microsvm_tests::zoo::{self, Specimen};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
+use svm_train_host::Work;
 use svm_train_host::emulate::{Core, Emulator};
 
 pub fn run() -> std::io::Result<()> {
     // Size 0 is left for the tests to check the rates on.
     let specimens: Vec<Specimen> = (1..=8).flat_map(zoo::specimens).collect();
-    let kinds: BTreeSet<&str> =
+    let kinds: BTreeSet<Work> =
         specimens.iter().flat_map(|specimen| specimen.model.work()).map(|work| work.0).collect();
-    let count = |specimen: &Specimen, kind: &str| {
+    let count = |specimen: &Specimen, kind: Work| {
         specimen
             .model
             .work()
@@ -35,7 +36,7 @@ pub fn run() -> std::io::Result<()> {
                 specimens
                     .iter()
                     .zip(&measured)
-                    .map(|(specimen, total)| count(specimen, kind) / total)
+                    .map(|(specimen, total)| count(specimen, *kind) / total)
                     .collect()
             })
             .collect();
@@ -45,19 +46,19 @@ pub fn run() -> std::io::Result<()> {
         }
         rates
     });
-    let path = microsvm_tests::root().join("svm-train-host/src/cost/rates.rs");
+    let path = microsvm_tests::root().join("svm-train-host/src/target/rates.rs");
     let mut text: String = std::fs::read_to_string(&path)?
         .lines()
-        .take_while(|line| !line.starts_with("    (") && *line != "];")
+        .take_while(|line| !line.contains("=>"))
         .flat_map(|line| [line, "\n"])
         .collect();
     for (index, kind) in kinds.iter().enumerate() {
         text += &format!(
-            "    ({kind:?}, [{}]),\n",
+            "        Work::{kind:?} => [{}],\n",
             rates.each_ref().map(|rates| format!("{:.2}", rates[index])).join(", ")
         );
     }
-    std::fs::write(path, text + "];\n")
+    std::fs::write(path, text + "    }\n}\n")
 }
 
 /// Rates of zero or more that bring Σ rate · column nearest to all ones, by coordinate descent.

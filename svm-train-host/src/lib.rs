@@ -43,65 +43,65 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! Files are read by [`read::read`]; [`Layout`] turns recordings into [`Examples`];
-//! [`SavedModel::evaluate`] scores a model; [`emulate`] runs it in QEMU.
+//! Files are read by [`read::read`], and recordings can be built in memory as [`Samples`]. [`Layout`]
+//! turns recordings into [`Examples`]; [`SavedModel::evaluate`] scores a model; [`emulate`] runs it in
+//! QEMU.
+//!
+//! # Cargo features
+//!
+//! With none, the crate trains and evaluates in memory.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `io` | [`read`], [`import`], [`export`], and opening and saving models |
+//! | `firmware` | [`emulate`], and the export of a C library |
+//! | `record` | [`record`], from a serial port |
+//! | `report` | [`report`], a web page of results |
+//! | `cli` (default) | All of those, and the `microsvm` command |
 
-mod atomic;
-mod calibrate;
-mod cholesky;
-mod cost;
-mod device;
-pub mod emulate;
-mod encode;
-mod error;
-mod evaluate;
-mod examples;
-pub mod export;
-mod firmware;
-mod fit;
-mod gram;
-mod guard;
-pub mod import;
-mod job;
-mod kernel;
-mod machine;
-mod options;
-mod predict;
-mod prepare;
-mod progress;
-mod quantize;
-pub mod read;
-pub mod record;
-pub mod report;
-mod rows;
-mod saved;
-mod scale;
-mod select;
-mod shrink;
-mod simd;
-mod solve;
-mod statistics;
-mod train;
-mod window;
+mod compress;
+mod data;
+mod diagnostics;
+mod features;
+#[cfg(feature = "io")]
+mod io;
+mod model;
+mod pipeline;
+mod svm;
+mod target;
+mod tools;
+mod tune;
 
-pub use atomic::write_atomically;
-pub use calibrate::OddSubject;
-pub use device::{DeviceModel, Predictions};
-pub use error::{Error, Result};
-pub use evaluate::{AnomalyResults, ClassResults, Evaluation, Scorecard, Share, ValueResults};
-pub use examples::Examples;
-pub use fit::Fit;
-pub use kernel::Kernel;
-pub use machine::{Machine, Output};
-pub use options::{ClassWeights, Metric, Options, Precision, Task};
-pub use progress::{Callback, Stage};
-pub use quantize::Agreement;
-pub use rows::Rows;
-pub use saved::{Notes, SavedModel};
-pub use scale::{Scaler, Scaling};
-pub use select::{Candidate, FoldChoice, FoldMethod, Trial};
-pub use shrink::{Budget, Contender, Lapse, Shrinking};
-pub use solve::{Formulation, Report, Solution, StopReason};
+pub use compress::{Agreement, Finalist, LostRecall};
+pub use data::{Categories, Examples, Layout, Rows, Samples};
+pub use diagnostics::{Callback, Error, Result, Stage};
+pub use features::{Family, LeftOut, WindowOptions, Windows};
+#[cfg(feature = "io")]
+pub use io::{import, read, write_atomically};
+pub use model::{
+    AnomalyResults, ClassResults, DeviceModel, Evaluation, Notes, Predictions, SavedModel,
+    Scorecard, Share, ValueResults,
+};
+pub use pipeline::{
+    ClassWeights, Conversion, Distillation, Options, Precision, Task, Trained, Trainer, Validation,
+};
+pub use svm::{
+    Fit, Formulation, Kernel, Machine, Output, Report, Scaler, Scaling, Solution, StopReason,
+};
 pub use svm_infer::format::{Decision, KernelKind};
-pub use train::{Conversion, Trained, Trainer, Validation};
-pub use window::{Family, Layout, LeftOut, WindowOptions, Windows};
+pub use target::{Board, Budget, Core, Work};
+#[cfg(feature = "firmware")]
+pub use tools::emulate;
+#[cfg(feature = "record")]
+pub use tools::record;
+#[cfg(feature = "report")]
+pub use tools::report;
+pub use tune::{Candidate, FoldChoice, FoldMethod, Metric, OddSubject, Trial};
+
+/// A model in the forms that firmware, flashing tools and LIBSVM take.
+#[cfg(feature = "io")]
+pub mod export {
+    pub use crate::io::export::{Chip, hex, is_model_hex, is_model_uf2, libsvm, rust, uf2};
+    #[cfg(feature = "firmware")]
+    pub use crate::tools::c_library::{CLibrary, FloatAbi, is_runtime_file};
+}

@@ -30,7 +30,7 @@ fn every_golden_model_gives_its_saved_outputs() {
     let folder = Folder::with(&[]);
     for path in models {
         let model = SavedModel::open(&path).unwrap();
-        assert!(model.notes.as_ref().is_some_and(|notes| notes.shrunk != model.exact.is_some()));
+        assert!(model.notes.as_ref().is_some_and(|notes| notes.distilled != model.exact.is_some()));
         assert!(model.to_bytes() == std::fs::read(&path).unwrap(), "{path:?} lost something");
 
         let mut predict = folder.command("predict --scores");

@@ -155,7 +155,7 @@ fn far_inputs_never_wrap_round() {
         {
             let input = svm_train_host::Examples::new(&[size; 5], 5).unwrap();
             let (exact, found) = (
-                trained.fit.machine.scores(input.rows())[0],
+                trained.fit.machine.scores(input.rows()).unwrap()[0],
                 trained.model.device.predict(input.rows()).unwrap().scores[0],
             );
             assert!(

@@ -119,7 +119,7 @@ pub fn recordings(channels: usize, samples: usize, level: f32, seed: u64) -> Dat
     read::read(
         &[file.path().into()],
         &ReadOptions {
-            layout: read::Layout::Recordings,
+            row_kind: read::RowKind::Recordings,
             need_labels: true,
             ..ReadOptions::default()
         },

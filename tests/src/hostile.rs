@@ -6,7 +6,7 @@ use svm_infer::format::checksum;
 use svm_infer::{Model, Sensor, Stream};
 use svm_train_host::emulate::Core;
 use svm_train_host::import::{Imported, Probabilities};
-use svm_train_host::read::{self, Expected, Layout, ReadOptions};
+use svm_train_host::read::{self, Expected, ReadOptions, RowKind};
 use svm_train_host::{Examples, Options, SavedModel, Trainer, export};
 
 /// Makes a device section's length and checksum right.
@@ -98,7 +98,7 @@ pub fn data(path: &Path, choice: u8) {
     let bit = |place: u8| choice >> place & 1 != 0;
     let names = || vec!["x1".to_owned(), "x2".into()];
     let options = ReadOptions {
-        layout: [Layout::Table, Layout::Recordings, Layout::Unknown, Layout::Recordings]
+        row_kind: [RowKind::Table, RowKind::Recordings, RowKind::Unknown, RowKind::Recordings]
             [usize::from(choice % 4)],
         window: (choice % 4 == 3).then_some(8),
         need_labels: bit(2),

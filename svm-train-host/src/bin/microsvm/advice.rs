@@ -23,7 +23,7 @@ pub fn about(trained: &Trained, options: &Options, examples: &Examples) -> Vec<S
         };
         advice.push(format!("on held-out {unit}s the model is no better than guessing: check the labels, or record more or other inputs{or_order}"));
     }
-    for lapse in trained.shrinking.iter().flat_map(|shrinking| &shrinking.lapses).take(5) {
+    for lapse in trained.distillation.iter().flat_map(|shrinking| &shrinking.lost_recalls).take(5) {
         let what = if options.task == Task::Anomaly {
             format!("made-up faults with {}", lapse.name)
         } else {

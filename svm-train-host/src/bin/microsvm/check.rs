@@ -4,16 +4,16 @@ use crate::arguments::CheckArguments;
 use crate::terminal::{Output, count, line};
 use anyhow::Result;
 use serde_json::json;
-use svm_train_host::read::{self, Layout, ReadOptions};
+use svm_train_host::read::{self, ReadOptions, RowKind};
 
 pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
     let window = arguments.window.filter(|&window| window != 1);
-    let layout = arguments.window.map_or(Layout::Unknown, |window| {
-        if window == 1 { Layout::Table } else { Layout::Recordings }
+    let row_kind = arguments.window.map_or(RowKind::Unknown, |window| {
+        if window == 1 { RowKind::Table } else { RowKind::Recordings }
     });
     let outcome = read::read(
         &arguments.data.paths,
-        &ReadOptions { layout, window, ..arguments.data.options() },
+        &ReadOptions { row_kind, window, ..arguments.data.options() },
     );
     // A file refused for its damage can still show how the rest of it was read.
     let (files, data) = match &outcome {

@@ -32,7 +32,7 @@ pub fn read_as(model: &SavedModel, paths: &[PathBuf], options: ReadOptions) -> R
 
 pub fn windows(layout: &Layout, data: &Dataset) -> Result<Windows> {
     let windows = layout.apply(data)?;
-    windows.left_out.note().into_iter().for_each(note);
+    windows.left_out.note(|row| data.place(row)).into_iter().for_each(note);
     Ok(windows)
 }
 

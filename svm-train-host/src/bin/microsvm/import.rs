@@ -112,7 +112,7 @@ pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
             ("format", json!(imported.format)),
             ("rule", json!(rule(imported.machine().decision))),
             ("agreement", json!(conversion.agreement)),
-            ("budget", json!(conversion.shrinking)),
+            ("budget", json!(conversion.distillation)),
             ("notes", json!(imported.notes)),
         ]
         .map(|(key, value)| (key.to_owned(), value)),
@@ -144,7 +144,12 @@ pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
             let result = labels.as_ref().and_then(|_| result(&model, examples));
             result.iter().try_for_each(|result| line(text, "Result", result))?;
         }
-        summary::conversion(text, conversion.shrinking.as_ref(), conversion.agreement, &options)?;
+        summary::conversion(
+            text,
+            conversion.distillation.as_ref(),
+            conversion.agreement,
+            &options,
+        )?;
         inspect::needs(text, &model.device)?;
         line(text, "Saved", arguments.output.display())
     })

@@ -34,7 +34,7 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
             line(out, "Features", layout.feature_names(&inputs).join(", "))?;
         }
         if let Some(notes) = &model.notes {
-            let origin = if notes.shrunk { "shrunk from " } else { "" };
+            let origin = if notes.distilled { "shrunk from " } else { "" };
             let rows = notes.formulation.map(|_| format!(", on {} rows", count(notes.rows)));
             line(
                 out,
@@ -116,7 +116,7 @@ pub fn facts(model: &SavedModel) -> Map<String, Value> {
         // JSON has no infinity.
         "cost": if cost == Some(f64::INFINITY) { json!("inf") } else { json!(cost) },
         "gamma": notes.filter(|notes| notes.kernel.kind != KernelKind::Linear).map(|notes| notes.kernel.gamma),
-        "shrunk": notes.map(|notes| notes.shrunk),
+        "shrunk": notes.map(|notes| notes.distilled),
         "probability": shape.sharpness != 0,
         "recording": recording,
     });

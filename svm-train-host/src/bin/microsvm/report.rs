@@ -53,7 +53,7 @@ pub fn write(
         }
     }
     facts.extend(model.notes.iter().map(|notes| {
-        let title = if notes.shrunk { "Shrunk from" } else { "Settings" };
+        let title = if notes.distilled { "Shrunk from" } else { "Settings" };
         (title, inspect::settings(&notes.kernel, notes.formulation))
     }));
     let page = Page { model, model_path, facts: &facts, advice, occasion };

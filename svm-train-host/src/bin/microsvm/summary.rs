@@ -7,8 +7,8 @@ use svm_train_host::emulate::Core;
 pub use svm_train_host::report::wording::headline;
 use svm_train_host::report::wording::{folds, quality, quality_name};
 use svm_train_host::{
-    Agreement, ClassResults, Contender, Options, Scaling, Scorecard, Share, Shrinking, StopReason,
-    Trained,
+    Agreement, ClassResults, Distillation, Finalist, Options, Scaling, Scorecard, Share,
+    StopReason, Trained,
 };
 
 pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Result<()> {
@@ -17,7 +17,7 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
     if trained.fit.scaling == Scaling::Saturating {
         settings += ", saturating scale";
     }
-    if trained.model.notes.as_ref().is_some_and(|notes| notes.shrunk) {
+    if trained.model.notes.as_ref().is_some_and(|notes| notes.distilled) {
         line(
             out,
             "Exact SVM",
@@ -66,21 +66,21 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
             shares(out, "By subject", &results.subjects)?;
         }
     }
-    conversion(out, trained.shrinking.as_ref(), trained.agreement, options)?;
+    conversion(out, trained.distillation.as_ref(), trained.agreement, options)?;
     inspect::needs(out, &trained.model.device)
 }
 
 /// What the budget and fixed point cost.
 pub fn conversion(
     out: Text<'_>,
-    shrinking: Option<&Shrinking>,
+    distillation: Option<&Distillation>,
     agreement: Option<Agreement>,
     options: &Options,
 ) -> io::Result<()> {
-    if let Some((shrinking, chosen)) =
-        shrinking.and_then(|shrinking| Some((shrinking, shrinking.contenders.first()?)))
+    if let Some((distillation, chosen)) =
+        distillation.and_then(|distillation| Some((distillation, distillation.finalists.first()?)))
     {
-        let what = if shrinking.is_exact() {
+        let what = if distillation.is_exact() {
             "the exact SVM fits and did best".into()
         } else {
             format!("a {} model, which is not the exact SVM", chosen.kind)
@@ -88,7 +88,7 @@ pub fn conversion(
         let both = format!(
             "{} against the exact SVM's {}",
             quality(chosen.quality, options),
-            quality(shrinking.exact_quality, options)
+            quality(distillation.exact_quality, options)
         );
         line(
             out,
@@ -96,7 +96,7 @@ pub fn conversion(
             format!(
                 "{what}: {} {both}, on {} held-out rows",
                 quality_name(options),
-                count(shrinking.rows)
+                count(distillation.rows)
             ),
         )?;
     }
@@ -154,7 +154,7 @@ fn solver(out: Text<'_>, trained: &Trained) -> io::Result<()> {
 
 pub fn sweep(
     out: Text<'_>,
-    contenders: &[Contender],
+    finalists: &[Finalist],
     options: &Options,
     core: Option<Core>,
 ) -> io::Result<()> {
@@ -168,7 +168,7 @@ pub fn sweep(
             .chain(cores)
             .collect(),
     ];
-    for own in contenders {
+    for own in finalists {
         let sizes = [own.bytes, own.vectors, own.features].map(|size| count(size).to_string());
         let instructions = Core::ALL
             .into_iter()

@@ -47,7 +47,11 @@ pub fn progress() -> impl Fn(Stage, f64) -> ControlFlow<()> + Sync {
     bar.enable_steady_tick(std::time::Duration::from_millis(500));
     move |stage, done| {
         if !bar.is_hidden() {
-            bar.set_message(format!("{stage:?}"));
+            bar.set_message(if stage == Stage::Distilling {
+                "Shrinking".into()
+            } else {
+                format!("{stage:?}")
+            });
             bar.set_position((done * 1000.0) as u64);
         }
         ControlFlow::Continue(())

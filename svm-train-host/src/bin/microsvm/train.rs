@@ -75,7 +75,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
             ("problems", json!(reports)),
             ("validation", json!(trained.validation)),
             ("agreement", json!(trained.agreement)),
-            ("budget", json!(trained.shrinking)),
+            ("budget", json!(trained.distillation)),
             ("sweep", json!(sweep)),
             ("test", json!(evaluation)),
             ("shared_rows", json!(shared_rows)),

@@ -12,8 +12,8 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
     let window = arguments.window_options();
     let needs_labels = arguments.task != Task::Anomaly || !arguments.normal.is_empty();
     // Where no label is needed, a numeric last column is a feature like the others.
-    let table = if needs_labels { read::Layout::Table } else { read::Layout::Unknown };
-    let layout = if window.is_some() { read::Layout::Recordings } else { table };
+    let table = if needs_labels { read::RowKind::Table } else { read::RowKind::Unknown };
+    let layout = if window.is_some() { read::RowKind::Recordings } else { table };
     let mut options = ReadOptions {
         layout,
         window: window.as_ref().map(|options| options.window),
@@ -23,7 +23,7 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
     };
     let mut data = data::read(&arguments.data.paths, &options)?;
     options.keep.extend(arguments.weight_column.clone());
-    if layout == read::Layout::Unknown {
+    if layout == read::RowKind::Unknown {
         // A table's files and blank lines are not recordings, and its file names are not labels.
         data.recordings = data.recordings.filter(|_| {
             data.files

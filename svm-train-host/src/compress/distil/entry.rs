@@ -1,0 +1,74 @@
+//! The models that compete for a budget.
+
+use super::architecture::Architecture;
+use super::student::Student;
+use super::transfer_set::Recipe;
+use crate::model::DeviceModel;
+use crate::target::Core;
+use crate::tune::Candidate;
+
+#[derive(Clone)]
+pub(crate) enum ModelKind {
+    Exact,
+    Linear(Candidate),
+    Learned(Box<Learned>),
+}
+
+/// A student after its short trial on the first fold.
+#[derive(Clone)]
+pub(crate) struct Learned {
+    pub(super) architecture: Architecture,
+    pub(super) recipe: Recipe,
+    pub(super) student: Student,
+}
+
+/// A model that competes for a budget, with its held-out results.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub kind: ModelKind,
+    /// The model, or one of its size.
+    pub model: DeviceModel,
+    /// For each held-out row, each class's evidence, or the one score.
+    pub answers: Vec<f32>,
+    /// The one measure that entries are chosen by. For classes, the error rate plus the mean recall
+    /// lost on whole classes; in regression, the mean squared error; for anomalies, the faults missed.
+    pub loss: f64,
+    /// For a learned classifier, the Brier score against half the label and half the exact SVM. It
+    /// picks one of the architectures' short trials with far less noise than errors do.
+    pub(super) soft_loss: f64,
+}
+
+/// One model that was considered for a budget.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Finalist {
+    /// `exact`, `linear` or `learned`.
+    pub kind: &'static str,
+    /// Features that it takes.
+    pub features: usize,
+    /// Dimensions that they are projected to; 0 for none.
+    pub projected: usize,
+    /// Vectors.
+    pub vectors: usize,
+    /// Size of the device section.
+    pub bytes: usize,
+    /// Estimated instructions a prediction, for each of [`Core::ALL`].
+    pub instructions: [u64; Core::COUNT],
+    /// Held-out accuracy, less the mean recall of any class that it has lost; in regression RMSE; for
+    /// anomalies the part of made-up faults that it finds.
+    pub quality: f64,
+}
+
+/// Sorts by loss, and those within 2% of the best by size.
+pub(crate) fn prefer_small(entries: &mut [Entry], loss: impl Fn(&Entry) -> f64) {
+    entries.sort_by(|a, b| loss(a).total_cmp(&loss(b)));
+    let tie = entries.first().map_or(0.0, |best| 1.02 * loss(best));
+    let tied = entries.partition_point(|entry| loss(entry) <= tie);
+    // Sizes within a tenth are the same budget, filled differently.
+    if let Some(smallest) =
+        (0..tied).min_by_key(|&index| entries[index].model.bytes().len()).filter(|&index| {
+            10 * entries[index].model.bytes().len() < 9 * entries[0].model.bytes().len()
+        })
+    {
+        entries[..=smallest].rotate_right(1);
+    }
+}

@@ -1,0 +1,24 @@
+//! Knowledge distillation (Hinton, Vinyals and Dean, 2015) into a reduced set of vectors (Burges, 1996).
+//!
+//! The exact SVM is the teacher. The student has the same form, Σ Aᵢ K(zᵢ,u) + b, but its few vectors
+//! are free to move and are shared by all classes. [`architecture`] lists the students that fit a
+//! budget. [`ranking`] trains each on part of the data, [`scoring`] judges it on the rest, beside the
+//! exact and a linear model, and [`training`] finishes the winner on all rows.
+
+mod architecture;
+mod distiller;
+mod entry;
+mod initialise;
+mod probes;
+mod ranking;
+mod rounding;
+mod scoring;
+mod student;
+mod training;
+mod transfer_set;
+
+pub(crate) use architecture::smallest_models;
+pub(crate) use distiller::{DistilSettings, Distiller};
+pub use entry::Finalist;
+pub(crate) use entry::{Entry, ModelKind, prefer_small};
+pub use probes::LostRecall;

@@ -1,0 +1,418 @@
+//! The student, and its training by mini-batch gradient descent with Adam.
+//!
+//! score = Σ weight · 2^(−|scales ∘ (projection · x − vector)|²) + bias. A batch lies across the
+//! vector registers, so every loop here runs over rows and needs no shuffling.
+
+use super::transfer_set::{Loss, TransferSet};
+use crate::data::Rows;
+use crate::svm::simd::{self, dispatched, fma};
+use pulp::Simd;
+
+const BATCH: usize = 128;
+/// Batches that stay in the first-level cache together.
+const RUN: usize = 32;
+const WEIGHT_DECAY: f32 = 3e-7;
+
+/// One value for each row of a batch.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Batch([f32; BATCH]);
+
+const ZERO: Batch = Batch([0.0; BATCH]);
+
+/// Numbers learned with Adam (0.9, 0.99).
+#[derive(Clone, Debug, Default)]
+pub(super) struct Parameter {
+    pub values: Vec<f32>,
+    /// Zero holds them still.
+    pub rate: f32,
+    gradient: Vec<f32>,
+    momentum: Vec<f32>,
+    power: Vec<f32>,
+    /// 0.9 and 0.99 to the number of updates.
+    decays: (f32, f32),
+}
+
+impl Parameter {
+    pub fn new(values: Vec<f32>, rate: f32) -> Self {
+        let zeros = vec![0.0; values.len()];
+        Self {
+            values,
+            rate,
+            gradient: zeros.clone(),
+            momentum: zeros.clone(),
+            power: zeros,
+            decays: (1.0, 1.0),
+        }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, pace: f32) {
+        self.decays = ((self.decays.0 * 0.9).max(1e-9), (self.decays.1 * 0.99).max(1e-9));
+        let rate = pace * self.rate * (1.0 - self.decays.1).sqrt() / (1.0 - self.decays.0);
+        for (((value, gradient), momentum), power) in
+            self.values.iter_mut().zip(&self.gradient).zip(&mut self.momentum).zip(&mut self.power)
+        {
+            // The tiny terms keep an idle parameter's state from going subnormal, which is slow.
+            let gradient = gradient + 1e-15;
+            *momentum = 0.9 * *momentum + 0.1 * gradient;
+            *power = 0.99 * *power + 0.01 * gradient * gradient + 1e-30;
+            *value -= rate * *momentum / (power.sqrt() + 1e-8);
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Student {
+    /// One row a lane; empty for none.
+    pub projection: Parameter,
+    pub log_scales: Parameter,
+    pub vectors: Parameter,
+    /// The same number for each vector.
+    pub weights: Parameter,
+    /// Each weight's output.
+    pub links: Vec<usize>,
+    pub biases: Parameter,
+    /// Once set, vectors act as if rounded to this step and one byte.
+    pub step: Option<f32>,
+}
+
+/// Rows to learn from, in the student's input space.
+pub(super) struct Schedule<'a> {
+    pub inputs: &'a Rows,
+    pub transfer: &'a TransferSet,
+    /// The steps of the whole schedule.
+    pub length: usize,
+    /// The rates' peak, as a part of each parameter's own.
+    pub peak: f32,
+}
+
+/// The values of one pass.
+struct Scratch {
+    inputs: Vec<Batch>,
+    lanes: Vec<Batch>,
+    squares: Batch,
+    /// The vectors, scaled.
+    centres: Vec<f32>,
+    kernels: Vec<Batch>,
+    /// Scores, then the loss's slope in each.
+    scores: Vec<Batch>,
+    lane_slopes: Vec<Batch>,
+}
+
+impl Student {
+    pub fn lanes(&self) -> usize {
+        self.log_scales.values.len()
+    }
+
+    pub fn vector_count(&self) -> usize {
+        self.vectors.values.len() / self.lanes()
+    }
+
+    /// Weights a vector.
+    pub fn fan(&self) -> usize {
+        self.links.len() / self.vector_count()
+    }
+
+    /// Keeps each vector's `fan` strongest weights.
+    pub fn prune(&mut self, fan: usize) {
+        let strongest = |first: usize| {
+            let mut own: Vec<usize> = (first..first + self.fan()).collect();
+            // Its own class's weight is the positive one; that counts for more.
+            let strength =
+                |index: usize| self.weights.values[index].max(-0.7 * self.weights.values[index]);
+            own.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
+            own.into_iter().take(fan)
+        };
+        let kept: Vec<usize> =
+            (0..self.links.len()).step_by(self.fan()).flat_map(strongest).collect();
+        self.links = crate::data::pick(&self.links, &kept);
+        self.weights =
+            Parameter::new(crate::data::pick(&self.weights.values, &kept), self.weights.rate);
+    }
+
+    /// Takes these steps of the schedule.
+    pub fn learn(
+        &mut self,
+        schedule: &Schedule<'_>,
+        steps: std::ops::Range<usize>,
+        random: &mut fastrand::Rng,
+    ) {
+        learn(self, schedule, steps, random);
+    }
+
+    /// Every output for each row, row after row.
+    pub fn scores(&self, inputs: &Rows) -> Vec<f32> {
+        scores(self, inputs)
+    }
+
+    fn scratch(&self, inputs: &Rows) -> Scratch {
+        let batches = |count: usize| vec![ZERO; count];
+        Scratch {
+            inputs: batches(inputs.width()),
+            lanes: batches(self.lanes()),
+            squares: ZERO,
+            centres: self.vectors.values.clone(),
+            kernels: batches(self.vector_count()),
+            scores: batches(self.biases.values.len()),
+            lane_slopes: batches(self.lanes()),
+        }
+    }
+
+    #[inline(always)]
+    fn forward<S: Simd>(
+        &self,
+        simd: S,
+        inputs: &Rows,
+        rows: &[usize],
+        pass: &mut Scratch,
+    ) -> Vec<f32> {
+        let projects = !self.projection.values.is_empty();
+        pass.lanes.fill(ZERO);
+        for (first, batches) in (0..).step_by(RUN).zip(pass.inputs.chunks_mut(RUN)) {
+            for (place, &row) in (0..BATCH).zip(rows) {
+                let values = &inputs.row(row)[first..];
+                batches.iter_mut().zip(values).for_each(|(batch, &value)| batch.0[place] = value);
+            }
+            for (lane, row) in
+                pass.lanes.iter_mut().zip(self.projection.values.chunks(inputs.width()))
+            {
+                combine(simd, lane, 0.0, &{ *lane }, row[first..].iter().copied().zip(&*batches));
+            }
+        }
+        if !projects {
+            pass.lanes.copy_from_slice(&pass.inputs);
+        }
+        let scales: Vec<f32> = self.log_scales.values.iter().map(|log| log.exp()).collect();
+        pass.squares = ZERO;
+        for (batch, scale) in pass.lanes.iter_mut().zip(&scales) {
+            for (value, square) in batch.0.iter_mut().zip(&mut pass.squares.0) {
+                *value *= scale;
+                *square -= *value * *value;
+            }
+        }
+        for (score, &bias) in pass.scores.iter_mut().zip(&self.biases.values) {
+            *score = Batch([bias; BATCH]);
+        }
+        let (lanes, fan) = (self.lanes(), self.fan());
+        let vectors = self.vectors.values.chunks(lanes).zip(pass.centres.chunks_mut(lanes));
+        let fans = self.weights.values.chunks(fan).zip(self.links.chunks(fan));
+        for (((vector, centre), kernel), (weights, links)) in
+            vectors.zip(&mut pass.kernels).zip(fans)
+        {
+            let mut norm = 0.0;
+            for ((centre, &value), scale) in centre.iter_mut().zip(vector).zip(&scales) {
+                *centre = self.step.map_or(value * scale, |step| {
+                    (value / step).round_ties_even().clamp(-127.0, 127.0) * step
+                });
+                norm += *centre * *centre;
+            }
+            combine(
+                simd,
+                kernel,
+                -norm,
+                &pass.squares,
+                centre.iter().map(|value| 2.0 * value).zip(&pass.lanes),
+            );
+            for value in &mut kernel.0 {
+                *value = simd::exp2(simd, *value);
+            }
+            for (&weight, &link) in weights.iter().zip(links) {
+                for (score, &value) in pass.scores[link].0.iter_mut().zip(&kernel.0) {
+                    *score = fma(simd, weight, value, *score);
+                }
+            }
+        }
+        scales
+    }
+
+    #[inline(always)]
+    fn backward<S: Simd>(&mut self, simd: S, scales: &[f32], pass: &mut Scratch) {
+        let (lanes, fan) = (self.lanes(), self.fan());
+        let ones = Batch([1.0; BATCH]);
+        for (gradient, slopes) in self.biases.gradient.iter_mut().zip(&pass.scores) {
+            *gradient = dot(simd, slopes, &ones);
+        }
+        let (mut pulls, mut total_pulls) = (ZERO, ZERO);
+        self.log_scales.gradient.fill(0.0);
+        for (vector, kernel) in pass.kernels.iter_mut().enumerate() {
+            let (weights, links) =
+                (&self.weights.values[vector * fan..][..fan], &self.links[vector * fan..][..fan]);
+            for ((gradient, weight), &link) in
+                self.weights.gradient[vector * fan..].iter_mut().zip(weights).zip(links)
+            {
+                *gradient = dot(simd, kernel, &pass.scores[link]) + 2.0 * WEIGHT_DECAY * weight;
+            }
+            if self.vectors.rate == 0.0 {
+                continue;
+            }
+            // The kernel values become the loss's slope in each row's (lanes − centre).
+            let terms = weights
+                .iter()
+                .zip(links)
+                .map(|(weight, &link)| (2.0 * std::f32::consts::LN_2 * weight, &pass.scores[link]));
+            combine(simd, &mut pulls, 0.0, &ZERO, terms);
+            for ((value, pull), total) in kernel.0.iter_mut().zip(&pulls.0).zip(&mut total_pulls.0)
+            {
+                *value *= pull;
+                *total += *value;
+            }
+            let pull = dot(simd, kernel, &ones);
+            let own = pass.centres[vector * lanes..]
+                .iter()
+                .zip(&mut self.vectors.gradient[vector * lanes..]);
+            for (((centre, gradient), batch), (scale, scale_gradient)) in
+                own.zip(&pass.lanes).zip(scales.iter().zip(&mut self.log_scales.gradient))
+            {
+                let slope = dot(simd, kernel, batch) - centre * pull;
+                *gradient = slope * scale;
+                *scale_gradient += slope * centre;
+            }
+        }
+        if self.log_scales.rate == 0.0 {
+            return;
+        }
+        pass.lane_slopes.fill(ZERO);
+        for (kernels, centres) in pass.kernels.chunks(RUN).zip(pass.centres.chunks(RUN * lanes)) {
+            for (lane, slopes) in pass.lane_slopes.iter_mut().enumerate() {
+                combine(
+                    simd,
+                    slopes,
+                    0.0,
+                    &{ *slopes },
+                    centres[lane..].iter().step_by(lanes).copied().zip(kernels),
+                );
+            }
+        }
+        for (lane, (slopes, batch)) in pass.lane_slopes.iter_mut().zip(&pass.lanes).enumerate() {
+            for ((slope, value), total) in slopes.0.iter_mut().zip(&batch.0).zip(&total_pulls.0) {
+                *slope -= value * total;
+            }
+            self.log_scales.gradient[lane] += dot(simd, slopes, batch);
+        }
+        for (feature, input) in pass.inputs.iter().enumerate() {
+            let gradients =
+                self.projection.gradient.iter_mut().skip(feature).step_by(pass.inputs.len());
+            for ((gradient, slopes), scale) in gradients.zip(&pass.lane_slopes).zip(scales) {
+                *gradient = scale * dot(simd, slopes, input);
+            }
+        }
+    }
+}
+
+dispatched! {
+    fn learn<'a>(simd, student: &'a mut Student, schedule: &'a Schedule<'a>, steps: std::ops::Range<usize>, random: &'a mut fastrand::Rng) -> () {
+        let mut pass = student.scratch(schedule.inputs);
+        for step in steps {
+            let rows: [usize; BATCH] = std::array::from_fn(|_| random.usize(..schedule.inputs.len()));
+            let scales = student.forward(simd, schedule.inputs, &rows, &mut pass);
+            loss_slopes(simd, schedule.transfer, &rows, &mut pass.scores);
+            student.backward(simd, &scales, &mut pass);
+            // A short warm-up, then cosine decay.
+            let pace = schedule.peak * ((step + 1) as f32 / 50.0).min(1.0) * (1.0 + (std::f32::consts::PI * step as f32 / schedule.length as f32).cos()) / 2.0;
+            for parameter in [&mut student.projection, &mut student.log_scales, &mut student.vectors, &mut student.weights, &mut student.biases] {
+                parameter.update(pace);
+            }
+        }
+    }
+}
+
+dispatched! {
+    fn scores<'a>(simd, student: &'a Student, inputs: &'a Rows) -> Vec<f32> {
+        let (mut pass, mut all) = (student.scratch(inputs), Vec::new());
+        for rows in (0..inputs.len()).collect::<Vec<_>>().chunks(BATCH) {
+            student.forward(simd, inputs, rows, &mut pass);
+            (0..rows.len()).for_each(|place| all.extend(pass.scores.iter().map(|batch| batch.0[place])));
+        }
+        all
+    }
+}
+
+/// Replaces the scores by the mean loss's slope in each.
+#[inline(always)]
+fn loss_slopes<S: Simd>(
+    simd: S,
+    transfer: &TransferSet,
+    rows: &[usize; BATCH],
+    scores: &mut [Batch],
+) {
+    if !matches!(transfer.loss, Loss::Squared { .. }) {
+        // The logistic loss is a softmax with a second score of zero.
+        let mut tops = Batch([if transfer.loss == Loss::Logistic { 0.0 } else { f32::MIN }; BATCH]);
+        for batch in &*scores {
+            for (top, &score) in tops.0.iter_mut().zip(&batch.0) {
+                *top = if score > *top { score } else { *top };
+            }
+        }
+        let mut totals = ZERO;
+        for (total, top) in
+            totals.0.iter_mut().zip(&tops.0).filter(|_| transfer.loss == Loss::Logistic)
+        {
+            *total = simd::exp2(simd, -std::f32::consts::LOG2_E * top);
+        }
+        for batch in &mut *scores {
+            for ((score, top), total) in batch.0.iter_mut().zip(&tops.0).zip(&mut totals.0) {
+                *score = simd::exp2(simd, std::f32::consts::LOG2_E * (*score - top));
+                *total += *score;
+            }
+        }
+        for batch in &mut *scores {
+            batch.0.iter_mut().zip(&totals.0).for_each(|(score, total)| *score /= total);
+        }
+    }
+    for (place, &row) in rows.iter().enumerate() {
+        for (batch, target) in scores.iter_mut().zip(transfer.targets.row(row)) {
+            // Adding and taking away 1e-3 flushes slopes so small that their products would be subnormal.
+            batch.0[place] =
+                ((batch.0[place] - target + 1e-3) - 1e-3) * transfer.weights[row] / BATCH as f32;
+        }
+    }
+}
+
+/// result = constant + start + Σ factor · batch
+#[inline(always)]
+fn combine<'a, S: Simd>(
+    simd: S,
+    result: &mut Batch,
+    constant: f32,
+    start: &Batch,
+    terms: impl Iterator<Item = (f32, &'a Batch)> + Clone,
+) {
+    const REGISTERS: usize = 8;
+    let starts = S::as_simd_f32s(&start.0).0.as_chunks::<REGISTERS>().0;
+    for (part, (result, start)) in
+        S::as_mut_simd_f32s(&mut result.0).0.as_chunks_mut().0.iter_mut().zip(starts).enumerate()
+    {
+        let mut sums = *start;
+        for sum in &mut sums {
+            *sum = simd.add_f32s(*sum, simd.splat_f32s(constant));
+        }
+        for (factor, batch) in terms.clone() {
+            for (sum, &value) in
+                sums.iter_mut().zip(&S::as_simd_f32s(&batch.0).0.as_chunks::<REGISTERS>().0[part])
+            {
+                *sum = simd.mul_add_e_f32s(simd.splat_f32s(factor), value, *sum);
+            }
+        }
+        *result = sums;
+    }
+}
+
+#[inline(always)]
+fn dot<S: Simd>(simd: S, a: &Batch, b: &Batch) -> f32 {
+    let mut sums = [simd.splat_f32s(0.0); 4];
+    for (a, b) in S::as_simd_f32s(&a.0)
+        .0
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .zip(S::as_simd_f32s(&b.0).0.as_chunks::<4>().0)
+    {
+        for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
+            *sum = simd.mul_add_e_f32s(a, b, *sum);
+        }
+    }
+    simd.reduce_sum_f32s(
+        simd.add_f32s(simd.add_f32s(sums[0], sums[1]), simd.add_f32s(sums[2], sums[3])),
+    )
+}

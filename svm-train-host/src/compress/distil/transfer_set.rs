@@ -1,0 +1,186 @@
+//! The transfer set: the rows that a student learns from, with targets that are half the label and
+//! half the teacher's answer.
+
+use crate::data::statistics::{Bulk, deviation, gaussian, mean};
+use crate::data::{Examples, Rows, Targets};
+use crate::svm::{Machine, Scaler, decide};
+use svm_infer::format::Decision;
+
+/// How closely the teacher is followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Recipe {
+    /// Confident targets on the real rows: a student can then outdo its teacher.
+    Sharp,
+    /// Softer targets, also on noisy copies of the rows: on small data that keeps it from overfitting.
+    Soft,
+    /// As sharp, with rare classes repeated, so that a small model does not find them cheapest to lose.
+    Balanced,
+}
+
+const COPIES: usize = 8;
+/// Larger data gain nothing from the soft recipe; and the copies of wide data would take gigabytes.
+const MOST_SOFT_ROWS: usize = 10_000;
+const MOST_SOFT_VALUES: usize = 1_500_000;
+/// In standard deviations of each feature.
+const NOISE: f64 = 0.12;
+/// The part of the rows that a balanced transfer set brings each class up to.
+const LEAST_SHARE: f64 = 0.01;
+/// Kernel terms that the teacher may sum for the copies: a few seconds' work.
+const MOST_COPY_TERMS: usize = 1 << 34;
+
+/// How outputs are compared with targets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Loss {
+    /// Cross-entropy of a softmax over one output a class.
+    Softmax,
+    /// Cross-entropy of the first class against the second, from one output.
+    Logistic,
+    /// Squared error of (value − centre) / unit.
+    Squared { centre: f64, unit: f64 },
+}
+
+impl Loss {
+    fn of(examples: &Examples, teacher: &Machine) -> Self {
+        let bulk = |values: &[f64]| teacher.scaler.limit.and_then(|_| Bulk::of_targets(values));
+        match &examples.targets {
+            Targets::Classes(classes) if classes.names.len() > 2 => Self::Softmax,
+            Targets::Classes(_) => Self::Logistic,
+            Targets::Values(values) => Self::Squared {
+                centre: bulk(values).map_or(mean(values.iter().copied()), |bulk| bulk.mean),
+                unit: bulk(values).map_or(deviation(values), |bulk| bulk.deviation).max(1e-30)
+                    / 2.0,
+            },
+            // Far from the data a score is its bias, and the small model keeps that.
+            Targets::Unknown => {
+                let sample =
+                    examples.rows.select(&crate::data::statistics::spaced(examples.len(), 200));
+                let centre = teacher.outputs[0].bias;
+                Self::Squared {
+                    centre,
+                    unit: (mean(teacher.scores_of(&sample)) - centre).abs().max(1e-30) / 4.0,
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct TransferSet {
+    pub raw: Rows,
+    /// One value an output.
+    pub targets: Rows,
+    pub weights: Vec<f32>,
+    pub loss: Loss,
+    /// The teacher's support vectors, standardised, by class.
+    pub support: Vec<Rows>,
+}
+
+impl Recipe {
+    /// How many rows a balanced transfer set gives a class at least, if any has fewer.
+    pub fn least_rows(examples: &Examples) -> Option<usize> {
+        let share = LEAST_SHARE.min(0.2 / examples.class_count() as f64);
+        let least = (share * examples.len() as f64) as usize;
+        examples
+            .rows_by_class()
+            .iter()
+            .any(|rows| (1..least).contains(&rows.len()))
+            .then_some(least)
+    }
+
+    pub fn soft_suits(examples: &Examples, teacher: &Machine) -> bool {
+        let terms: usize = teacher.outputs.iter().map(|output| 1 + output.terms.len()).sum();
+        examples.classes().is_some()
+            && COPIES * examples.len() * (terms + 64 * teacher.outputs.len()) <= MOST_COPY_TERMS
+            && examples.len() < MOST_SOFT_ROWS
+            && examples.rows.values().len() <= MOST_SOFT_VALUES
+    }
+}
+
+impl TransferSet {
+    pub fn new(
+        examples: &Examples,
+        teacher: &Machine,
+        support_rows: &[usize],
+        scaler: &Scaler,
+        recipe: Recipe,
+        seed: u64,
+    ) -> Self {
+        let (mut random, loss) = (fastrand::Rng::with_seed(seed), Loss::of(examples, teacher));
+        let mut own = examples.thinned(&(0..examples.len()).collect::<Vec<_>>(), 50_000);
+        if let Some(least) = Recipe::least_rows(&own).filter(|_| recipe == Recipe::Balanced) {
+            let repeated =
+                |rows: Vec<usize>| rows.clone().into_iter().cycle().take(least.max(rows.len()));
+            own =
+                own.select(&own.rows_by_class().into_iter().flat_map(repeated).collect::<Vec<_>>());
+        }
+        let width = own.rows.width();
+        // Only the teacher can say what holds between the rows and, for anomalies, away from them.
+        let made_up = if teacher.decision == Decision::Anomaly {
+            crate::features::outliers(&own.rows, own.len().clamp(2000, 10_000), &mut random)
+        } else {
+            let count = if recipe == Recipe::Soft { COPIES * own.len() } else { 0 };
+            let jitter = |index: usize| -> Vec<f32> {
+                own.rows
+                    .row(index % own.len())
+                    .iter()
+                    .zip(&scaler.factors)
+                    .map(|(&value, &factor)| {
+                        if factor == 0.0 {
+                            value
+                        } else {
+                            value + (NOISE * gaussian(&mut random)) as f32 / factor
+                        }
+                    })
+                    .collect()
+            };
+            Rows::new((0..count).flat_map(jitter).collect(), width)
+        };
+        let raw = Rows::new([own.rows.values(), made_up.values()].concat(), width);
+
+        let (shape, sharpness) = (teacher.shape(), if recipe == Recipe::Soft { 1.0 } else { 2.0 });
+        let mut targets = Vec::new();
+        let mut labels = 0..own.len();
+        teacher.visit_scores(&raw, None, |scores| {
+            let label = labels.next();
+            if let Loss::Squared { centre, unit } = loss {
+                let error = match (&own.targets, label) {
+                    (Targets::Values(values), Some(row)) => values[row] - scores[0],
+                    _ => 0.0,
+                };
+                // A stray target that the teacher does not follow must not pull the student either.
+                let reach = 2.0 * Bulk::REACH * unit;
+                let aim = scores[0] + error.clamp(-reach, reach) / 2.0;
+                return targets.push(((aim - centre) / unit) as f32);
+            }
+            let chances = softmax(&decide(&shape, scores, true).1, sharpness);
+            let blend = |(class, chance): (usize, f32)| {
+                label.map_or(chance, |row| (chance + f32::from(own.class(row) == class)) / 2.0)
+            };
+            let outputs = if loss == Loss::Logistic { 1 } else { usize::MAX };
+            targets.extend(chances.into_iter().enumerate().map(blend).take(outputs));
+        });
+        let typical = mean((0..own.len()).map(|row| own.weight(row)));
+        let weights = (0..raw.len())
+            .map(|row| if row < own.len() { (own.weight(row) / typical) as f32 } else { 1.0 })
+            .collect();
+        let of_class = |class: usize| {
+            support_rows
+                .iter()
+                .copied()
+                .filter(|&row| examples.class(row) == class)
+                .collect::<Vec<_>>()
+        };
+        let support = (0..examples.class_count())
+            .map(|class| scaler.apply(&examples.rows.select(&of_class(class))))
+            .collect();
+        let outputs = targets.len() / raw.len();
+        Self { raw, targets: Rows::new(targets, outputs), weights, loss, support }
+    }
+}
+
+pub(super) fn softmax(evidence: &[f32], sharpness: f32) -> Vec<f32> {
+    let top = evidence.iter().copied().fold(f32::MIN, f32::max);
+    let odds: Vec<f32> = evidence.iter().map(|own| (sharpness * (own - top)).exp()).collect();
+    let total: f32 = odds.iter().sum();
+    odds.iter().map(|own| own / total).collect()
+}

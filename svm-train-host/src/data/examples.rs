@@ -1,0 +1,287 @@
+//! Training data in memory.
+
+use super::labels::categories;
+use super::samples::check_values;
+use crate::data::{Categories, Layout, Rows, Samples, pick_categories};
+use crate::diagnostics::{Error, Result};
+use std::collections::HashMap;
+use svm_infer::format::{Decision, MAX_FEATURES};
+
+/// Feature rows with what is to be predicted from them.
+#[derive(Clone, Debug)]
+pub struct Examples {
+    pub(crate) rows: Rows,
+    pub(crate) targets: Targets,
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) subjects: Option<Categories>,
+    pub(crate) recordings: Option<Categories>,
+    /// For a table with a time column, each row's place in time.
+    pub(crate) times: Option<Vec<u32>>,
+    /// For recordings, the lowest and highest rates that the files' times gave.
+    pub(crate) timed_rates_hz: Option<(f64, f64)>,
+    /// Names of the model's inputs: columns of a table, or channels of a recording.
+    pub(crate) inputs: Vec<String>,
+    pub(crate) label_column: Option<String>,
+    /// How the rows were made, if they are windows of recordings.
+    pub(crate) layout: Option<Layout>,
+    /// For each window, whether a sample was clipped.
+    pub(crate) clipped: Option<Vec<bool>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Targets {
+    Unknown,
+    Classes(Categories),
+    Values(Vec<f64>),
+}
+
+impl Targets {
+    /// What a machine's outputs mean for these, and the names of its classes.
+    pub fn decision(&self) -> (Decision, Vec<String>) {
+        match self {
+            Self::Classes(classes) => (Decision::Vote, classes.names.clone()),
+            Self::Values(_) => (Decision::Regression, Vec::new()),
+            Self::Unknown => (Decision::Anomaly, vec!["normal".into(), "anomaly".into()]),
+        }
+    }
+}
+
+impl Examples {
+    /// Unlabelled rows of `features` values each, as anomaly detection and prediction take.
+    pub fn new(values: &[f32], features: usize) -> Result<Self> {
+        check_values(values, features)?;
+        Self::from_rows(
+            Rows::new(values.to_vec(), features),
+            (1..=features).map(|number| format!("x{number}")).collect(),
+        )
+    }
+
+    pub(crate) fn from_rows(rows: Rows, inputs: Vec<String>) -> Result<Self> {
+        if rows.width() > MAX_FEATURES {
+            return Err(Error::Data(format!(
+                "{} features are more than the limit of {MAX_FEATURES}",
+                rows.width()
+            )));
+        }
+        Ok(Self {
+            rows,
+            targets: Targets::Unknown,
+            weights: None,
+            subjects: None,
+            recordings: None,
+            times: None,
+            timed_rates_hz: None,
+            inputs,
+            label_column: None,
+            layout: None,
+            clipped: None,
+        })
+    }
+
+    /// The rows of a table: [`Samples`], or what the reader gave.
+    pub fn from_table(table: impl Into<Samples>) -> Result<Self> {
+        let table = table.into();
+        table.check()?;
+        let examples =
+            Self::from_rows(Rows::new(table.values, table.channels.len()), table.channels)?;
+        let targets = table.labels.map_or(Targets::Unknown, Targets::Classes);
+        Ok(Self {
+            targets,
+            subjects: table.subjects,
+            recordings: table.recordings,
+            times: table.times,
+            label_column: table.label_column,
+            ..examples
+        })
+    }
+
+    /// Gives each row its class.
+    pub fn with_labels(self, labels: &[impl AsRef<str>]) -> Result<Self> {
+        self.expect_one_a_row(labels.len(), "labels")?;
+        Ok(Self { targets: Targets::Classes(categories(labels)), ..self })
+    }
+
+    /// Gives each row the value to predict.
+    pub fn with_values(self, values: &[f64]) -> Result<Self> {
+        self.expect_one_a_row(values.len(), "values")?;
+        match values.iter().position(|value| !(*value as f32).is_finite()) {
+            Some(row) => {
+                Err(Error::Data(format!("the value of row {} is {}", row + 1, values[row])))
+            }
+            None => Ok(Self { targets: Targets::Values(values.to_vec()), ..self }),
+        }
+    }
+
+    /// Makes errors on some rows cost more than on others. A weight of 0 leaves the row out.
+    pub fn with_weights(self, weights: &[f64]) -> Result<Self> {
+        self.expect_one_a_row(weights.len(), "weights")?;
+        match weights.iter().position(|weight| !weight.is_finite() || *weight < 0.0) {
+            Some(row) => Err(Error::Data(format!(
+                "the weight of row {} is {}; weights must be 0 or more",
+                row + 1,
+                weights[row]
+            ))),
+            None => Ok(Self { weights: Some(weights.to_vec()), ..self }),
+        }
+    }
+
+    /// Takes the named column of a table as the rows' weights, and not as a feature.
+    pub fn with_weight_column(mut self, name: &str) -> Result<Self> {
+        let column = self
+            .inputs
+            .iter()
+            .position(|input| input.eq_ignore_ascii_case(name))
+            .filter(|_| self.inputs.len() > 1);
+        let column = column.ok_or_else(|| {
+            Error::Data(format!(
+                "no column `{name}` holds weights; the numeric columns are {}",
+                self.inputs.join(", ")
+            ))
+        })?;
+        let weights: Vec<f64> = self.rows.iter().map(|row| row[column].into()).collect();
+        self.rows = self.rows.select_columns(
+            &(0..self.inputs.len()).filter(|&other| other != column).collect::<Vec<_>>(),
+        );
+        self.inputs.remove(column);
+        self.with_weights(&weights)
+    }
+
+    /// Says whose each row is, so that validation keeps a subject's rows together.
+    pub fn with_subjects(self, subjects: &[impl AsRef<str>]) -> Result<Self> {
+        self.expect_one_a_row(subjects.len(), "subjects")?;
+        Ok(Self { subjects: Some(categories(subjects)), ..self })
+    }
+
+    /// The raw features.
+    pub fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
+    /// How many windows have a sample at the end of the scale.
+    pub fn clipped_windows(&self) -> usize {
+        self.clipped.iter().flatten().filter(|&&clipped| clipped).count()
+    }
+
+    /// How many of these rows equal one of `other`'s.
+    pub fn shared_with(&self, other: &Self) -> usize {
+        super::duplicates::shared_rows(&self.rows, &other.rows)
+    }
+
+    /// The features' names.
+    pub fn feature_names(&self) -> Vec<String> {
+        self.layout
+            .as_ref()
+            .map_or_else(|| self.inputs.clone(), |layout| layout.feature_names(&self.inputs))
+    }
+
+    fn expect_one_a_row(&self, count: usize, what: &str) -> Result<()> {
+        if count == self.rows.len() {
+            Ok(())
+        } else {
+            Err(Error::Data(format!("{count} {what} for {} rows", self.rows.len())))
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(crate) fn classes(&self) -> Option<&Categories> {
+        if let Targets::Classes(classes) = &self.targets { Some(classes) } else { None }
+    }
+
+    pub(crate) fn class_count(&self) -> usize {
+        self.classes().map_or(1, |classes| classes.names.len())
+    }
+
+    /// A row's class; 0 if there are none.
+    pub(crate) fn class(&self, row: usize) -> usize {
+        self.classes().map_or(0, |classes| classes.codes[row] as usize)
+    }
+
+    pub(crate) fn rows_by_class(&self) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.class_count()];
+        (0..self.len()).for_each(|row| members[self.class(row)].push(row));
+        members
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The targets as numbers, reading labels as such.
+    pub(crate) fn numbers(&self) -> Result<Vec<f64>> {
+        match &self.targets {
+            Targets::Values(values) => Ok(values.clone()),
+            Targets::Unknown => Err(Error::Data("regression needs a value for each row".into())),
+            Targets::Classes(labels) => {
+                let parse = |name: &String| {
+                    let number =
+                        name.parse::<f64>().ok().filter(|&value| (value as f32).is_finite());
+                    number.ok_or_else(|| {
+                        Error::Data(format!(
+                            "the label `{name}` is not a number, which regression needs"
+                        ))
+                    })
+                };
+                let numbers = labels.names.iter().map(parse).collect::<Result<Vec<_>>>()?;
+                Ok(labels.codes.iter().map(|&code| numbers[code as usize]).collect())
+            }
+        }
+    }
+
+    /// About `most` of these rows, spread over each class. Rare classes are thinned less;
+    /// if the rows have weights, those make up for that.
+    pub(crate) fn thinned(&self, rows: &[usize], most: usize) -> Self {
+        let mut members = vec![Vec::new(); self.class_count()];
+        rows.iter().for_each(|&row| members[self.class(row)].push(row));
+        let share = |own: &Vec<usize>| {
+            pick(
+                own,
+                &crate::data::statistics::spaced(
+                    own.len(),
+                    (own.len() * most / rows.len()).max(20),
+                ),
+            )
+        };
+        let mut kept: Vec<usize> = members.iter().flat_map(share).collect();
+        kept.sort_unstable();
+        let parts: Vec<f64> =
+            members.iter().map(|own| share(own).len() as f64 / own.len().max(1) as f64).collect();
+        let (mut thinned, overall) = (self.select(&kept), kept.len() as f64 / rows.len() as f64);
+        for (weight, &row) in thinned.weights.iter_mut().flatten().zip(&kept) {
+            *weight *= overall / parts[self.class(row)];
+        }
+        thinned
+    }
+
+    /// The same examples, described by other features.
+    pub(crate) fn with_rows(&self, rows: Rows) -> Self {
+        Self { rows, ..self.clone() }
+    }
+
+    /// Some of the rows. Classes keep their numbers, even those left without a row.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            rows: self.rows.select(rows),
+            targets: match &self.targets {
+                Targets::Unknown => Targets::Unknown,
+                Targets::Classes(classes) => Targets::Classes(pick_categories(classes, rows)),
+                Targets::Values(values) => Targets::Values(pick(values, rows)),
+            },
+            weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
+            subjects: self.subjects.as_ref().map(|all| pick_categories(all, rows)),
+            recordings: self.recordings.as_ref().map(|all| pick_categories(all, rows)),
+            times: self.times.as_ref().map(|times| pick(times, rows)),
+            timed_rates_hz: self.timed_rates_hz,
+            inputs: self.inputs.clone(),
+            label_column: self.label_column.clone(),
+            layout: self.layout.clone(),
+            clipped: self.clipped.as_ref().map(|clipped| pick(clipped, rows)),
+        }
+    }
+}
+
+pub(crate) fn pick<T: Clone>(all: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&index| all[index].clone()).collect()
+}

@@ -1,0 +1,11 @@
+//! From recordings to rows of features: which to compute, and cutting the windows.
+//!
+//! The features themselves are computed by the device's own code, in `svm_infer::stream`.
+
+mod choose;
+mod synthetic;
+mod windows;
+
+pub use choose::{Family, WindowOptions};
+pub(crate) use synthetic::outliers;
+pub use windows::{LeftOut, Windows};

@@ -1,0 +1,146 @@
+//! Cuts recordings into windows, and computes their features with the device's own code.
+
+use crate::data::{Examples, Layout, Rows, Samples, Targets, pick_categories};
+use crate::diagnostics::numbers::count;
+use crate::diagnostics::{Error, Result};
+use rayon::prelude::*;
+use std::ops::Range;
+use svm_infer::Sensor;
+use svm_infer::stream::Window;
+
+/// Recordings cut into windows.
+pub struct Windows {
+    /// One row of features a window.
+    pub examples: Examples,
+    /// Each window's rows in the recordings.
+    pub spans: Vec<Range<usize>>,
+    /// The recordings that gave none.
+    pub left_out: LeftOut,
+}
+
+/// A tally of the unbroken recordings that are shorter than a window.
+#[derive(Default)]
+pub struct LeftOut {
+    all_runs: usize,
+    runs: usize,
+    samples: usize,
+    longest: usize,
+    /// The first sample of the first one.
+    pub(crate) first: Option<usize>,
+}
+
+impl LeftOut {
+    pub(crate) fn count(&mut self, runs: &[Range<usize>], layout: &Layout) {
+        self.all_runs += runs.len();
+        for run in runs.iter().filter(|run| run.len() < layout.windowing.window.into()) {
+            (self.runs, self.samples) = (self.runs + 1, self.samples + run.len());
+            self.longest = self.longest.max(run.len());
+            self.first.get_or_insert(run.start);
+        }
+    }
+
+    /// An error if that is all of them.
+    pub(crate) fn check(&self, layout: &Layout) -> Result<()> {
+        if self.runs < self.all_runs {
+            return Ok(());
+        }
+        Err(Error::Data(format!(
+            "no recording is long enough for a window of {} samples: the longest unbroken one has {}",
+            layout.windowing.window, self.longest
+        )))
+    }
+
+    /// What to tell the user, if there were any. `place` says where a sample came from.
+    pub fn note(&self, place: impl FnOnce(usize) -> String) -> Option<String> {
+        Some(format!(
+            "{} of {} recordings are too short for a window and were left out ({} samples; the first starts at {})",
+            count(self.runs),
+            count(self.all_runs),
+            count(self.samples),
+            place(self.first?)
+        ))
+    }
+}
+
+impl Layout {
+    /// Samples as a sensor with the model's scale would deliver them.
+    pub(crate) fn counts(&self, values: &[f32]) -> Vec<i32> {
+        let scales = self.channels.iter().map(|channel| f64::from(channel.counts_per_unit)).cycle();
+        values
+            .iter()
+            .zip(scales)
+            .map(|(&value, scale)| (f64::from(value) * scale).round() as i32)
+            .collect()
+    }
+
+    /// The samples of each window, in order. No window crosses from one run into the next.
+    pub(crate) fn windows(&self, runs: &[Range<usize>]) -> Vec<Range<usize>> {
+        let (window, hop) = (usize::from(self.windowing.window), usize::from(self.windowing.hop));
+        let starts = runs
+            .iter()
+            .flat_map(|run| (run.start..(run.end + 1).saturating_sub(window)).step_by(hop));
+        starts.map(|start| start..start + window).collect()
+    }
+
+    /// Cuts recordings into windows and computes their features.
+    pub fn apply(&self, data: &Samples) -> Result<Windows> {
+        data.check()?;
+        self.recording()?;
+        if data.channels.len() != self.channels.len() {
+            return Err(
+                svm_infer::Error::InputCount { expected: self.channels.len() as u32 }.into()
+            );
+        }
+        let (spans, mut left_out) = (self.windows(&data.runs), LeftOut::default());
+        left_out.count(&data.runs, self);
+        left_out.check(self)?;
+        Ok(Windows { examples: self.examples(data, &spans)?, spans, left_out })
+    }
+
+    pub(crate) fn examples(&self, data: &Samples, spans: &[Range<usize>]) -> Result<Examples> {
+        let parts = spans
+            .par_chunks(64)
+            .map(|spans| self.features(&data.values, spans))
+            .collect::<Result<Vec<_>>>()?;
+        let (features, clipped): (Vec<Vec<f32>>, Vec<Vec<bool>>) = parts.into_iter().unzip();
+        let ends: Vec<usize> = spans.iter().map(|span| span.end - 1).collect();
+        Ok(Examples {
+            targets: data.labels.as_ref().map_or(Targets::Unknown, |labels| {
+                Targets::Classes(pick_categories(labels, &ends))
+            }),
+            subjects: data.subjects.as_ref().map(|all| pick_categories(all, &ends)),
+            recordings: data.recordings.as_ref().map(|all| pick_categories(all, &ends)),
+            label_column: data.label_column.clone(),
+            timed_rates_hz: data.timed_rates_hz,
+            layout: Some(self.clone()),
+            clipped: Some(clipped.concat()),
+            ..Examples::from_rows(
+                Rows::new(features.concat(), self.recording()?.features()),
+                data.channels.clone(),
+            )?
+        })
+    }
+
+    fn features(&self, values: &[f32], spans: &[Range<usize>]) -> Result<(Vec<f32>, Vec<bool>)> {
+        let (recording, width) = (self.recording()?, self.channels.len());
+        let scales: Vec<f32> =
+            self.channels.iter().map(|channel| channel.counts_per_unit).collect();
+        let sensor =
+            Sensor { rate_hz: self.rate_hz().unwrap_or(0.0) as f32, counts_per_unit: &scales };
+        let mut memory = vec![0; Window::memory_bytes(&recording, 0)];
+        let mut window = Window::new(recording, sensor, 0, &mut memory)?;
+        let (mut features, mut clipped, mut pushed) = (Vec::new(), Vec::new(), 0);
+        for span in spans {
+            // The ring holds exactly one window, so only what is new needs pushing.
+            for sample in
+                self.counts(&values[span.start.max(pushed) * width..span.end * width]).chunks(width)
+            {
+                window.push(sample)?;
+            }
+            pushed = span.end;
+            clipped.push(window.compute_features()?);
+            features.extend(window.features().iter().map(|&value| value as f32));
+        }
+        Ok((features, clipped))
+    }
+}

@@ -1,0 +1,140 @@
+//! A Rust module that holds a model and all that firmware must know of it.
+
+use super::known::Known;
+use super::words::{byte_list, identifiers, list};
+use crate::diagnostics::Result;
+use crate::model::SavedModel;
+use crate::target::Core;
+
+const INDENT: &str = "        ";
+
+/// The module's source. Its queue is sized for `core`.
+pub fn rust(model: &SavedModel, core: Core) -> Result<String> {
+    let (device, known) = (&model.device, Known::of(&model.device)?);
+    let (engine, length, buffer) = (device.engine(), device.bytes().len(), device.memory_bytes);
+    let (count, bytes) = (device.inputs(), byte_list(device.bytes(), INDENT));
+    let names = list(model.input_names().iter().map(|name| format!("{name:?}")), INDENT);
+    let inputs = list(known.inputs.iter().map(|value| format!("{value:?}")), "            ");
+    let scores = list(known.scores.iter().map(u32::to_string), "            ");
+    let classes = class_enum(&device.classes);
+    let (mut recording, mut feature_test, mut user) = (String::new(), String::new(), "`predict`");
+    if let Some((layout, stream)) = device.layout.as_ref().zip(known.stream) {
+        let (window, hop) = (layout.windowing.window, layout.windowing.hop);
+        let (rate, counts, queue) = (
+            stream.rate_hz,
+            stream.counts_per_unit,
+            super::queue_samples(device, layout, core) + 1,
+        );
+        user = "`Stream::new`";
+        recording = format!(
+            "
+    /// Samples a second in training; 0 if that is unknown.
+    pub const RATE_HZ: f32 = {rate:?};
+    /// Samples a window.
+    pub const WINDOW: usize = {window};
+    /// Samples from one window to the next.
+    pub const HOP: usize = {hop};
+    /// The model's own counts for one unit of the training data. State your sensor's to the stream.
+    pub const COUNTS_PER_UNIT: [f32; {count}] = {counts:?};
+    /// The length of a `heapless::spsc::Queue` that loses no sample on an {core} at 16 MHz or more.
+    pub const QUEUE_LENGTH: usize = {queue};
+"
+        );
+        feature_test = format!(
+            "
+        let sensor = svm_infer::Sensor {{ rate_hz: RATE_HZ, counts_per_unit: &COUNTS_PER_UNIT }};
+        svm_infer::self_test::features(&model, sensor, {}, buffer)?;",
+            stream.checksum
+        );
+    }
+    Ok(format!(
+        "// Written by `microsvm export`. Export again rather than edit it.
+
+#[allow(unused_imports)]
+pub use self::exported::*;
+
+#[allow(dead_code, clippy::all, clippy::pedantic)]
+#[rustfmt::skip]
+mod exported {{
+    /// The smallest engine that runs this model.
+    pub type Engine = svm_infer::engine::{engine};
+
+    /// The inputs, in order.
+    pub const INPUTS: [&str; {count}] = [{names}
+    ];
+    /// The memory that {user} needs.
+    pub const BUFFER_BYTES: usize = {buffer};
+{recording}{classes}
+    /// Checks the model, which stays in flash. Call it once.
+    pub fn load() -> Result<svm_infer::Model<'static, Engine>, svm_infer::Error> {{
+        svm_infer::Model::load(BYTES)
+    }}
+
+    /// Checks that this build gives the host's results, in `BUFFER_BYTES` of memory.
+    pub fn self_test(buffer: &mut [u8]) -> Result<(), svm_infer::Error> {{
+        static INPUTS: &[f32] = &[{inputs}
+        ];
+        static SCORES: &[u32] = &[{scores}
+        ];
+        let model = load()?;{feature_test}
+        svm_infer::self_test::predictions(&model, INPUTS, SCORES, buffer)
+    }}
+
+    /// The model's device section, aligned.
+    pub static BYTES: &[u8] = &SECTION.0;
+
+    #[repr(C, align(4))]
+    struct Aligned([u8; {length}]);
+
+    static SECTION: Aligned = Aligned([{bytes}
+    ]);
+}}
+"
+    ))
+}
+
+fn class_enum(classes: &[String]) -> String {
+    if classes.is_empty() {
+        return String::new();
+    }
+    let capitalised = |word: &String| word[..1].to_uppercase() + &word[1..];
+    let variants: Vec<String> = identifiers(classes, "class")
+        .iter()
+        .map(|words| words.iter().map(capitalised).collect())
+        .collect();
+    let (count, last) = (variants.len(), &variants[variants.len() - 1]);
+    let declared = list(variants.iter().cloned(), INDENT);
+    let all = list(variants.iter().map(|variant| format!("Self::{variant}")), "            ");
+    let names: String = variants
+        .iter()
+        .zip(classes)
+        .map(|(variant, name)| format!("\n                Self::{variant} => {name:?},"))
+        .collect();
+    format!(
+        "
+    /// The classes, in the model's order.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[allow(missing_docs)]
+    #[repr(u8)]
+    pub enum Class {{{declared}
+    }}
+
+    impl Class {{
+        /// Every class.
+        pub const ALL_CLASSES: [Self; {count}] = [{all}
+        ];
+
+        /// The class that this model predicted.
+        pub fn of(prediction: &svm_infer::Prediction<'_, Engine>) -> Self {{
+            Self::ALL_CLASSES.get(prediction.class()).copied().unwrap_or(Self::{last})
+        }}
+
+        /// Its label in the training data.
+        pub const fn name(self) -> &'static str {{
+            match self {{{names}
+            }}
+        }}
+    }}
+"
+    )
+}

@@ -1,0 +1,32 @@
+//! Why a file cannot be imported.
+
+use crate::diagnostics::Error;
+
+/// A problem, before the file's name is put to it.
+#[derive(Debug)]
+pub struct Fault {
+    pub line: Option<usize>,
+    pub problem: String,
+}
+
+impl Fault {
+    pub fn in_file(name: &str) -> impl FnOnce(Self) -> Error {
+        move |Self { line, problem }| {
+            let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
+            Error::Data(format!("{name}{line}: {problem}"))
+        }
+    }
+}
+
+impl<T: Into<String>> From<T> for Fault {
+    fn from(problem: T) -> Self {
+        Self { line: None, problem: problem.into() }
+    }
+}
+
+/// A file's own words, made short and printable for a message.
+pub fn quoted(words: &str) -> String {
+    const LONGEST: usize = 40;
+    let shown: String = words.chars().take(LONGEST).flat_map(char::escape_debug).collect();
+    format!("`{shown}{}`", if words.chars().nth(LONGEST).is_some() { "…" } else { "" })
+}

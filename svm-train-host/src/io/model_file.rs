@@ -1,0 +1,100 @@
+//! Model files, and reading data as a model needs them.
+
+use super::read::{Dataset, Expected, ReadOptions, RowKind};
+use super::write_atomically;
+use crate::data::Layout;
+use crate::diagnostics::{Error, Result, at};
+use crate::model::SavedModel;
+use std::io::Read;
+use std::path::Path;
+use svm_infer::Sensor;
+use svm_infer::format::{HEADER_BYTES, Header, MAX_SECTION_BYTES};
+
+/// The exact SVM in the host section can be several times the size of the device section.
+const MAX_FILE_BYTES: u64 = 8 * MAX_SECTION_BYTES as u64;
+
+impl SavedModel {
+    /// Reads a model file or a bare device section.
+    pub fn open(path: &Path) -> Result<Self> {
+        let read = || {
+            let (mut file, mut bytes) =
+                (std::fs::File::open(path)?.take(HEADER_BYTES as u64), Vec::new());
+            file.read_to_end(&mut bytes)?;
+            // A huge file of another kind is refused without being read.
+            if bytes.first_chunk().is_some_and(|start| Header::parse(start).is_ok()) {
+                file.set_limit(MAX_FILE_BYTES);
+                file.read_to_end(&mut bytes)?;
+            }
+            Ok(bytes)
+        };
+        let bytes = read().map_err(at(path))?;
+        Self::from_bytes(&bytes).map_err(|cause| Error::Model { path: path.into(), cause })
+    }
+
+    /// Writes the file whole or not at all.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        write_atomically(path, &self.to_bytes())
+    }
+
+    /// Refuses recordings at a rate that firmware would refuse. `stated_hz` is the rate that firmware
+    /// would state; without it, each file's times tell.
+    pub fn check_rate(&self, data: &Dataset, stated_hz: Option<f64>) -> Result<()> {
+        let timed = self.notes.as_ref().and_then(|notes| notes.timed_rates_hz);
+        self.device.layout.iter().try_for_each(|layout| layout.check_rate(data, stated_hz, timed))
+    }
+
+    /// `options`, completed so that files are read as this model needs them.
+    pub fn read_options(&self, options: ReadOptions) -> ReadOptions {
+        let window = self.device.layout.as_ref().map(|layout| layout.windowing.window.into());
+        let expect = Expected {
+            names: self.notes.as_ref().map(|notes| notes.inputs.clone()),
+            count: self.device.inputs(),
+            label_column: self.notes.as_ref().and_then(|notes| notes.label_column.clone()),
+        };
+        ReadOptions {
+            row_kind: if window.is_some() { RowKind::Recordings } else { RowKind::Table },
+            window,
+            expect: Some(expect),
+            ..options
+        }
+    }
+}
+
+impl Layout {
+    /// Refuses a rate that firmware would: the `stated_hz` or else a file's own. A file may also be
+    /// timed as the training files were, between `timed_hz`.
+    fn check_rate(
+        &self,
+        data: &Dataset,
+        stated_hz: Option<f64>,
+        timed_hz: Option<(f64, f64)>,
+    ) -> Result<()> {
+        let Some(trained) = self.rate_hz() else { return Ok(()) };
+        let is_near = |rate: f64, expected: f64| {
+            let sensor = Sensor { rate_hz: rate as f32, counts_per_unit: &[] };
+            sensor.check_rate((1000.0 * expected).round() as u32).is_ok()
+        };
+        if let Some(stated) = stated_hz.filter(|&stated| !is_near(stated, trained)) {
+            return Err(Error::Data(format!(
+                "--rate says {stated} Hz, but the model was trained at {trained} Hz, and firmware refuses a rate over 2% off"
+            )));
+        }
+        for (path, found) in data.files.iter().filter_map(|file| Some((&file.path, file.rate_hz?)))
+        {
+            let as_trained =
+                timed_hz.is_some_and(|(low, high)| is_near(found, found.max(low).min(high)));
+            let is_excused = Self::rates_agree(trained, found);
+            if !(is_near(found, trained) || as_trained || (is_excused && stated_hz.is_some())) {
+                let or_clock = if is_excused {
+                    format!("; if only the logger's clock is off, say --rate {trained}")
+                } else {
+                    String::new()
+                };
+                return Err(Error::Data(format!(
+                    "{path}: the time column gives {found:.1} Hz, but the model was trained at {trained} Hz, and firmware refuses a rate over 2% off: record at that rate, or train again{or_clock}"
+                )));
+            }
+        }
+        Ok(())
+    }
+}

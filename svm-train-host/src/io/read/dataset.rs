@@ -1,0 +1,130 @@
+//! What reading gives.
+
+use crate::data::{Examples, Samples};
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use super::FileReport;
+
+/// The rows of all files, in order, and how they were read.
+#[derive(Clone, Debug, Default)]
+pub struct Dataset {
+    /// The values, labels and recordings. A `Dataset` dereferences to them.
+    pub samples: Samples,
+    /// Where the labels came from (in the first file, if the files differ).
+    pub label_source: Option<LabelSource>,
+    /// How each file was read.
+    pub files: Vec<FileReport>,
+    /// Each row's line in its file.
+    pub(super) lines: Vec<u32>,
+    /// Notes that belong to no single file.
+    pub(super) remarks: Vec<String>,
+}
+
+impl Deref for Dataset {
+    type Target = Samples;
+    fn deref(&self) -> &Samples {
+        &self.samples
+    }
+}
+
+impl DerefMut for Dataset {
+    fn deref_mut(&mut self) -> &mut Samples {
+        &mut self.samples
+    }
+}
+
+impl From<Dataset> for Samples {
+    fn from(data: Dataset) -> Self {
+        data.samples
+    }
+}
+
+impl Dataset {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// Where a row came from, as in `file.csv, line 12`.
+    pub fn place(&self, row: usize) -> String {
+        let mut end = 0;
+        for file in &self.files {
+            end += file.rows;
+            if let Some(line) = self.lines.get(row).filter(|_| row < end) {
+                let json = file.format == super::Format::EdgeImpulseJson;
+                let unit = if json { "sample" } else { "line" };
+                return format!("{}, {unit} {line}", file.path);
+            }
+        }
+        format!("row {}", row + 1)
+    }
+
+    /// One line for each thing skipped, merged or ignored. Files with the same note share a line.
+    pub fn notes(&self) -> Vec<String> {
+        let mut seen = std::collections::HashMap::new();
+        let mut notes: Vec<(String, &str, usize)> = Vec::new();
+        for file in &self.files {
+            for remark in file.remarks() {
+                let at = *seen.entry(remark.clone()).or_insert(notes.len());
+                match notes.get_mut(at) {
+                    Some((_, _, others)) => *others += 1,
+                    None => notes.push((remark, &file.path, 0)),
+                }
+            }
+        }
+        let notes = notes.into_iter().map(|(remark, path, others)| match others {
+            0 => format!("{path}: {remark}"),
+            _ => format!("{path} and {others} more: {remark}"),
+        });
+        notes.chain(self.remarks.iter().cloned()).collect()
+    }
+
+    /// The notes that belong to no single file, and so are in no [`FileReport`].
+    pub fn general_notes(&self) -> &[String] {
+        &self.remarks
+    }
+}
+
+/// Where labels came from. `Display` completes the sentence "Labels come from ...".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LabelSource {
+    /// The column of this name.
+    Column(String),
+    /// The last column, for want of one named as the label.
+    LastColumn(String),
+    /// The files' names.
+    FileName,
+    /// The files' folders.
+    Folder,
+    /// The first field of LIBSVM lines.
+    FirstField,
+}
+
+impl LabelSource {
+    pub(super) const FILE: &str = "@file";
+    pub(super) const FOLDER: &str = "@folder";
+
+    /// The value for [`Expected::label_column`](super::Expected::label_column) that makes later
+    /// files take their labels from the same place.
+    pub fn as_option(&self) -> Option<&str> {
+        match self {
+            Self::Column(name) | Self::LastColumn(name) => Some(name),
+            Self::FileName => Some(Self::FILE),
+            Self::Folder => Some(Self::FOLDER),
+            Self::FirstField => None,
+        }
+    }
+}
+
+impl fmt::Display for LabelSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Column(name) => write!(f, "the column `{name}`"),
+            Self::LastColumn(name) => write!(f, "the last column, `{name}`"),
+            Self::FileName => f.write_str("the file names"),
+            Self::Folder => f.write_str("the folder names"),
+            Self::FirstField => f.write_str("the first field of each line"),
+        }
+    }
+}

@@ -1,0 +1,443 @@
+//! Reads the rows of delimited text and serial logs.
+
+use super::batches::Drain;
+use super::cell::{self, Mark};
+use super::clock::{self, Clock, Unit};
+use super::dialect::{Cells, Dialect, Separator};
+use super::header::{self, Kind, Preview};
+use super::labels::{self, Interner};
+use super::lines::{self, Line, Lines};
+use super::roles::{Assignment, Watch};
+use super::{Context, Format, ReadError, Role, RowKind, settle, sheet::Sheet};
+
+/// Lines of text that may follow the last row.
+const MOST_FOOTER_LINES: usize = 100;
+
+pub fn read(
+    lines: &mut Lines,
+    context: &Context,
+    mut drain: Option<&mut Drain>,
+) -> Result<Sheet, ReadError> {
+    let sample = lines.sample();
+    let dialect = Dialect::detect(&sample);
+    let preview = Preview::detect(&sample, dialect, context.options);
+    let reader = preview.and_then(|preview| Reader::new(preview, dialect, lines, context));
+    let mut reader = reader
+        .map_err(|problem| ReadError::refused(&lines.path, lines.overlong().unwrap_or(problem)))?;
+    let mut cells = Cells::default();
+    while let Some(line) = lines.next_line()? {
+        dialect.split(line.text, &mut cells);
+        reader.take(line, &cells);
+        let sheet = &reader.sheet;
+        context
+            .check_size(sheet.rows(), sheet.values.len())
+            .map_err(|problem| sheet.refuse(problem))?;
+        if sheet.is_hopeless(context) {
+            break;
+        }
+        // Only right after a row is nothing pending, and a line of several windows cannot be kept in part.
+        let is_row = sheet.lines.last() == Some(&(line.number as u32))
+            && reader.samples <= context.options.window.unwrap_or(1);
+        let width = reader.assignment.inputs.len();
+        if let Some(drain) =
+            drain.as_mut().filter(|drain| is_row && drain.is_due(sheet, width, context))
+        {
+            let batch = reader.clone().finish()?;
+            reader.sheet.paces.clone_from(&batch.paces);
+            let kept = drain.hand_over(batch)?;
+            reader.keep_last(kept);
+        }
+    }
+    reader.finish()
+}
+
+/// Why a line is not a row.
+enum Fault {
+    /// It has another number of cells, or other names in its pairs.
+    Preview,
+    Cell(usize, String),
+    /// It has a value that the user calls missing.
+    Missing,
+}
+
+/// A line that is harmless at the end of the file, and damage if a row follows.
+#[derive(Clone)]
+struct Pending {
+    line: usize,
+    if_last: String,
+    otherwise: String,
+    cut_off: bool,
+}
+
+#[derive(Clone)]
+struct Reader<'a> {
+    context: &'a Context<'a>,
+    preview: Preview,
+    assignment: Assignment,
+    mark: Mark,
+    pairs: bool,
+    /// The columns to parse, in the order of `Sheet::values`.
+    order: Vec<usize>,
+    /// Rows that one line gives.
+    samples: usize,
+    /// Columns that the first rows leave empty.
+    empty: Vec<usize>,
+    label: Option<(usize, Interner)>,
+    subject: Option<(usize, Interner)>,
+    recording: Option<(usize, Interner)>,
+    /// The values of each of `Assignment::watched`.
+    watched: Vec<Vec<f64>>,
+    stamps: Option<Vec<f64>>,
+    /// Rows that follow blank lines, and how many.
+    blanks: Vec<(usize, usize)>,
+    pending: Vec<Pending>,
+    cut_first_line: bool,
+    sheet: Sheet,
+}
+
+impl<'a> Reader<'a> {
+    fn new(
+        preview: Preview,
+        dialect: Dialect,
+        lines: &Lines,
+        context: &'a Context,
+    ) -> Result<Self, String> {
+        let assignment = Assignment::new(&preview, context)?;
+        let used = |&column: &usize| {
+            preview.kinds[column] == Kind::Number
+                && matches!(
+                    assignment.columns[column].role,
+                    Role::Channel | Role::Time | Role::Label
+                )
+        };
+        let numbers =
+            (0..preview.kinds.len()).filter(used).flat_map(|column| preview.column(column));
+        let mark = dialect.mark(numbers, lines.head()).map_err(|cell| {
+            format!(
+                "the comma in {} may mark decimals or thousands; write numbers as 1234.5, or part the cells with semicolons for decimal commas",
+                cell::quoted(cell)
+            )
+        })?;
+        let pairs = dialect.separator == Separator::Pairs;
+        let mut sheet =
+            Sheet::new(&lines.path, if pairs { Format::Pairs } else { Format::Delimited });
+        sheet.report.separator = dialect.separator.name();
+        sheet.report.decimal_comma = mark == Mark::Comma;
+        sheet.report.header_line = preview.header_line;
+        let samples = assignment.inputs[0].columns.len();
+        let order = (0..samples)
+            .flat_map(|step| assignment.inputs.iter().map(move |input| input.columns[step]));
+        let interner =
+            |role| assignment.column_of(role).map(|column| (column, Interner::default()));
+        Ok(Self {
+            context,
+            mark,
+            pairs,
+            order: order.collect(),
+            samples,
+            empty: (0..preview.kinds.len())
+                .filter(|&c| assignment.columns[c].role == Role::Empty)
+                .collect(),
+            label: interner(Role::Label),
+            subject: interner(Role::Subject),
+            recording: interner(Role::Recording),
+            watched: vec![Vec::new(); assignment.watched.len()],
+            stamps: preview.rows.iter().any(|row| row.stamp.is_some()).then(Vec::new),
+            blanks: Vec::new(),
+            pending: Vec::new(),
+            cut_first_line: false,
+            preview,
+            assignment,
+            sheet,
+        })
+    }
+
+    fn take(&mut self, line: Line, cells: &Cells) {
+        let rows = self.sheet.rows();
+        if lines::is_blank(cells.text()) {
+            // Whoever pairs predictions with rows must know of one that gets none.
+            let is_table = self.context.options.row_kind == RowKind::Table;
+            if is_table && self.context.options.expect.is_some() && cells.len() > 1 {
+                self.skip(line, "an empty row", cells);
+            }
+            match self.blanks.last_mut() {
+                Some((row, count)) if *row == rows => *count += 1,
+                _ if rows > 0 => self.blanks.push((rows, 1)),
+                _ => {}
+            }
+        } else if line.number <= self.preview.preamble {
+            if Some(line.number) != self.preview.header_line {
+                self.skip(line, "a title or units", cells);
+            }
+        } else if line.last && rows > 0 && self.is_total(cells) {
+            self.skip(line, "a row of totals", cells);
+        } else if let Err(fault) = self.push_row(line, cells) {
+            self.sheet.values.truncate(rows * self.assignment.inputs.len());
+            self.watched.iter_mut().for_each(|values| values.truncate(rows / self.samples));
+            self.reject(line, cells, fault);
+        }
+    }
+
+    fn push_row(&mut self, line: Line, cells: &Cells) -> Result<(), Fault> {
+        if !cells.fits(self.preview.kinds.len()) || (self.pairs && !self.has_usual_keys(cells)) {
+            return Err(Fault::Preview);
+        }
+        if !cells.push_values(&self.order, self.mark, &mut self.sheet.values) {
+            self.push_values_slowly(cells)?;
+        }
+        let label = self.label.as_ref().map_or(&[][..], |label| cells.get(label.0));
+        let values = &self.sheet.values[self.sheet.values.len() - self.order.len()..];
+        if self.context.lacks_a_value(values, label, self.mark) {
+            return Err(Fault::Missing);
+        }
+        if let Some(&column) = self.empty.iter().find(|&&c| cell::is_number(cells.get(c))) {
+            let problem = "a number in a column whose first rows are empty; fill it, or choose the inputs with --channels";
+            if self.context.options.channels.is_none() && self.context.options.expect.is_none() {
+                return Err(Fault::Cell(column, problem.into()));
+            }
+        }
+        self.push_watched(line, cells)?;
+        if let Some((column, labels)) = &mut self.label {
+            let cell = cells.get(*column);
+            let found = labels.find(cell);
+            if found.is_none()
+                && self.context.options.need_labels
+                && let Some(problem) = labels::fault(cell)
+            {
+                return Err(Fault::Cell(*column, problem));
+            }
+            let is_stump =
+                |name: &String| name.as_bytes().starts_with(cell) && !cell::is_number(cell);
+            if !line.ended
+                && found.is_none()
+                && !cell.is_empty()
+                && labels.categories.names.iter().any(is_stump)
+            {
+                self.sheet.report.notes.push(format!(
+                    "line {}: the label {} is new and may be cut off",
+                    line.number,
+                    cell::quoted(cell)
+                ));
+            }
+            labels.push_found(cell, found);
+        }
+        for (column, names) in self.subject.iter_mut().chain(&mut self.recording) {
+            names.push(cells.get(*column));
+        }
+        if let Some(stamps) = &mut self.stamps {
+            stamps.push(cells.stamp.unwrap_or(f64::NAN));
+        }
+        if !self.pending.is_empty() {
+            self.condemn_pending();
+        }
+        self.sheet.lines.extend(std::iter::repeat_n(line.number as u32, self.samples));
+        Ok(())
+    }
+
+    /// Starts the row again, to read its flags or find its fault.
+    fn push_values_slowly(&mut self, cells: &Cells) -> Result<(), Fault> {
+        self.sheet.values.truncate(self.sheet.values.len() - self.order.len());
+        for &column in &self.order {
+            let cell = cells.get(column);
+            let flag = || cell::flag(cell).filter(|_| self.preview.kinds[column] == Kind::Flag);
+            match cell::value(cell, self.mark).or_else(flag) {
+                Some(value) => self.sheet.values.push(value),
+                None => return Err(Fault::Cell(column, cell::fault(cell, self.mark))),
+            }
+        }
+        Ok(())
+    }
+
+    fn push_watched(&mut self, line: Line, cells: &Cells) -> Result<(), Fault> {
+        for (values, &(column, watch)) in self.watched.iter_mut().zip(&self.assignment.watched) {
+            let cell = cells.get(column);
+            let value = match watch {
+                Watch::Time(Unit::Spelt) => clock::spelt(cell),
+                _ => cell::wide_value(cell, self.mark),
+            };
+            // Only the order of samples depends on their times.
+            if value.is_none()
+                && watch != Watch::RowNumber
+                && self.context.options.row_kind != RowKind::Table
+            {
+                let problem = format!("{} is not a time", cell::quoted(cell));
+                if !self.sheet.lines.is_empty() || cells.is_comment() {
+                    return Err(Fault::Cell(column, problem));
+                }
+                // A log that starts mid-line garbles its first time and nothing else.
+                self.sheet
+                    .report
+                    .notes
+                    .push(format!("line {}: {problem}; the row is kept", line.number));
+            }
+            values.push(value.unwrap_or(f64::NAN));
+        }
+        Ok(())
+    }
+
+    fn has_usual_keys(&self, cells: &Cells) -> bool {
+        let names = self.preview.names.iter().flatten();
+        cells
+            .keys()
+            .zip(names)
+            .all(|(key, name)| cell::trim(key) == name.as_bytes() || cell::text(key) == *name)
+    }
+
+    fn is_total(&self, cells: &Cells) -> bool {
+        let words = ["total", "totals", "total:", "grand total", "sum", "average", "mean"];
+        let is_word =
+            |cell: &[u8]| words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()));
+        let is_new = |column: usize, cell| match &self.label {
+            Some((label, labels)) if *label == column => column == 0 && labels.find(cell).is_none(),
+            _ => !self.preview.column(column).rev().skip(1).any(|other| other == cell),
+        };
+        cells.iter().enumerate().any(|(column, cell)| is_word(cell) && is_new(column, cell))
+    }
+
+    /// Sorts a line that is no row into banner, cut-off line or damage.
+    #[cold]
+    fn reject(&mut self, line: Line, cells: &Cells, fault: Fault) {
+        let width = self.preview.kinds.len();
+        let rows = self.sheet.rows();
+        if cells.is_comment() {
+            return self.skip(line, "a comment", cells);
+        }
+        let mut names = header::heading_names(cells);
+        names.resize(width, String::new());
+        if self.preview.names.as_ref() == Some(&names) {
+            // Files were joined here, or the board was reset.
+            self.sheet.blocks.push(rows);
+            return self.skip(line, "the header again", cells);
+        }
+        let shown = cell::quoted(cells.text());
+        let (cut_off, banner, problem) = match fault {
+            Fault::Missing => {
+                self.condemn_pending();
+                return self.sheet.skip_missing(line.number);
+            }
+            Fault::Preview if self.pairs => (
+                cells.len() <= width && cells.has_number(),
+                !cells.has_number(),
+                format!("{shown} lacks the usual {width} name:value pairs"),
+            ),
+            Fault::Preview => {
+                let numbers = cells.iter().filter(|cell| cell::is_number(cell)).count();
+                let prose = numbers == 0
+                    || (2 * numbers < cells.filled() && 2 * numbers < self.order.len());
+                let cells = cells.len();
+                (cells < width && !prose, prose, format!("{shown} has {cells} of {width} cells"))
+            }
+            Fault::Cell(column, problem) => {
+                let stump = |cell: &[u8]| {
+                    cell.is_empty()
+                        || [&b"0"[..], b"1"]
+                            .iter()
+                            .any(|digit| cell::is_number(&[cell, digit].concat()))
+                };
+                let cut_off =
+                    !line.ended && column + 1 == width && stump(cell::trim(cells.get(column)));
+                // Words that merely happen to be as many as the columns.
+                let prose = !cells.has_number()
+                    && !cells.iter().any(|c| cell::is_missing(c) || cell::resembles_number(c))
+                    && (self.label.is_none() || cells.filled() == 1 && width > 2);
+                (
+                    cut_off,
+                    prose,
+                    format!("column `{}`: {problem}", self.assignment.columns[column].name),
+                )
+            }
+        };
+        if rows == 0 && (banner || cut_off && !self.cut_first_line) {
+            self.cut_first_line |= cut_off;
+            self.skip(line, if banner { "a banner" } else { "cut off" }, cells);
+        } else if rows > 0 && (banner || cut_off) {
+            if self.pending.len() == MOST_FOOTER_LINES
+                || (cut_off && self.pending.iter().any(|p| p.cut_off))
+            {
+                self.condemn_pending();
+            }
+            let if_last =
+                format!("{}, {shown}", if cut_off { "cut off" } else { "text after the rows" });
+            self.pending.push(Pending { line: line.number, if_last, otherwise: problem, cut_off });
+        } else {
+            self.condemn_pending();
+            self.sheet.damage(line.number, problem);
+        }
+    }
+
+    fn skip(&mut self, line: Line, what: &str, cells: &Cells) {
+        self.sheet.report.skip(line.number, format!("{what}, {}", cell::quoted(cells.text())));
+    }
+
+    fn condemn_pending(&mut self) {
+        for pending in self.pending.drain(..) {
+            self.sheet.damage(pending.line, pending.otherwise);
+        }
+    }
+
+    /// Forgets all but the last rows, among which there is no break.
+    fn keep_last(&mut self, rows: usize) {
+        let (dropped, lines) = (self.sheet.rows() - rows, rows / self.samples);
+        self.sheet.values.drain(..dropped * self.assignment.inputs.len());
+        self.sheet.lines.drain(..dropped);
+        for values in self.watched.iter_mut().chain(&mut self.stamps) {
+            values.drain(..values.len() - lines);
+        }
+        for (_, names) in
+            [&mut self.label, &mut self.subject, &mut self.recording].into_iter().flatten()
+        {
+            names.keep_last(lines);
+        }
+        self.blanks.retain(|&(row, _)| row > dropped);
+        self.blanks.iter_mut().for_each(|(row, _)| *row -= dropped);
+        self.sheet.blocks.clear();
+        self.sheet.gaps.clear();
+    }
+
+    fn finish(self) -> Result<Sheet, ReadError> {
+        let Self { mut sheet, mut assignment, samples, context, .. } = self;
+        for pending in self.pending {
+            sheet.report.skip(pending.line, pending.if_last);
+        }
+        let categories = |column: Option<(usize, Interner)>| {
+            let mut categories = column?.1.categories;
+            if samples > 1 {
+                categories.codes = categories
+                    .codes
+                    .iter()
+                    .flat_map(|&code| std::iter::repeat_n(code, samples))
+                    .collect();
+            }
+            Some(categories)
+        };
+        sheet.labels = categories(self.label);
+        sheet.subjects = categories(self.subject);
+        sheet.recordings = categories(self.recording).filter(|found| found.names != [""]);
+        if let Some(labels) = sheet.labels.as_mut().filter(|_| self.mark == Mark::Comma) {
+            for name in labels.names.iter_mut().filter(|name| cell::is_number(name.as_bytes())) {
+                *name = name.replace(',', ".");
+            }
+        }
+        if samples > 1 {
+            sheet.blocks = (0..sheet.rows()).step_by(samples).collect();
+            assignment.notes.push(format!("each line is read as a window of {samples} samples"));
+        } else {
+            settle::blocks(&mut sheet, &self.blanks);
+            let stamps = self.stamps.map(|times| Clock { unit: Unit::Spelt, times });
+            settle::watched(
+                &mut sheet,
+                &mut assignment,
+                self.watched,
+                stamps,
+                context.options.row_kind,
+            )
+            .map_err(|problem| sheet.refuse(problem))?;
+        }
+        sheet.named = assignment.named;
+        sheet.label_source = assignment.label_source;
+        sheet.report.channels = assignment.inputs.into_iter().map(|input| input.name).collect();
+        sheet.report.columns = assignment.columns;
+        sheet.report.notes.extend(assignment.notes);
+        sheet.finish(context)
+    }
+}

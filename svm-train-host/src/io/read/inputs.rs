@@ -1,0 +1,153 @@
+//! Chooses the channels, and their order, from those that a file offers.
+
+use crate::diagnostics::list;
+use std::collections::HashMap;
+
+use super::{Context, Expected, RowKind, roles};
+
+/// More columns than this cannot be the channels of one sample.
+const MOST_CHANNELS: usize = svm_infer::format::Windowing::MAX_CHANNELS as usize;
+
+/// A channel that a file offers.
+#[derive(Clone)]
+pub struct Input {
+    pub name: String,
+    /// Its column; or, with one window per row, its columns in time order.
+    pub columns: Vec<usize>,
+}
+
+/// The name of the input at an index from 0, in a file that names none.
+pub fn default_name(index: usize) -> String {
+    format!("x{}", index + 1)
+}
+
+/// The number in a name such as `x12`.
+pub fn default_number(name: &str) -> Option<usize> {
+    name.trim().strip_prefix(['x', 'X'])?.parse().ok()
+}
+
+/// Whether the names only count the inputs, from `x0` or `x1`.
+fn are_defaults<'a>(names: impl Iterator<Item = &'a String> + Clone) -> bool {
+    (0..=1).any(|start| names.clone().zip(start..).all(|(name, at)| *name == format!("x{at}")))
+}
+
+/// The highest number among names such as `x3, x1`, if they record a choice among the columns of
+/// a file without a header.
+pub fn highest_chosen(wanted: &Expected) -> Option<usize> {
+    let nameless = wanted
+        .label_column
+        .as_ref()
+        .is_none_or(|name| name.starts_with("column ") || name.starts_with('@'));
+    let numbers: Vec<_> =
+        wanted.names.as_ref()?.iter().map(|name| default_number(name)).collect::<Option<_>>()?;
+    let is_choice =
+        nameless && !numbers.contains(&0) && !numbers.iter().copied().eq(1..=numbers.len());
+    numbers.into_iter().max().filter(|_| is_choice)
+}
+
+/// Applies `--channels`, then the model's or the first file's inputs.
+pub fn choose(
+    mut offered: Vec<Input>,
+    named: bool,
+    context: &Context,
+) -> Result<Vec<Input>, String> {
+    offered.retain(|input| !context.ignores(&input.name));
+    if let Some(names) = &context.options.channels {
+        offered = pick(&offered, names, "--channels names")?;
+    }
+    let Some((wanted, owner)) = context.wanted() else {
+        return Ok(offered);
+    };
+    if let Some(names) = &wanted.names {
+        let offers = |name: &String| offered.iter().any(|input| roles::same(&input.name, name));
+        // `x0, x1` and `x1, x2` are the same two inputs, counted from another start.
+        let renumbered =
+            offered.len() == names.len() && are_defaults(offered.iter().map(|input| &input.name));
+        let by_name = if named {
+            !are_defaults(names.iter()) || (names.iter().any(offers) && !renumbered)
+        } else {
+            highest_chosen(wanted).is_some() && names.iter().all(offers)
+        };
+        if by_name {
+            return pick(&offered, names, &format!("{owner} has"));
+        }
+    }
+    let may_be_wider = context.options.sparse_from.is_some();
+    if offered.len() < wanted.count || (offered.len() > wanted.count && !may_be_wider) {
+        return Err(format!(
+            "{} numeric inputs, but {owner} has {}; name the columns with --columns, or choose with --channels",
+            offered.len(),
+            wanted.count
+        ));
+    }
+    for (input, name) in offered.iter_mut().zip(wanted.names.iter().flatten()) {
+        input.name.clone_from(name);
+    }
+    Ok(offered)
+}
+
+fn pick(offered: &[Input], names: &[String], who: &str) -> Result<Vec<Input>, String> {
+    let mut by_key: HashMap<_, Vec<&Input>> = HashMap::new();
+    for input in offered {
+        by_key.entry(roles::key(&input.name)).or_default().push(input);
+    }
+    let (mut picked, mut missing) = (Vec::new(), Vec::new());
+    for name in names {
+        let mut alike = by_key.get(&roles::key(name)).cloned().unwrap_or_default();
+        if alike.len() > 1 && alike.iter().any(|input| input.name == name.trim()) {
+            alike.retain(|input| input.name == name.trim());
+        }
+        match alike[..] {
+            [] => missing.push(format!("`{name}`")),
+            [input] => {
+                picked.push(Input { name: name.trim().to_owned(), columns: input.columns.clone() })
+            }
+            _ => return Err(format!("two columns are named `{name}`; rename one")),
+        }
+    }
+    if missing.is_empty() {
+        return Ok(picked);
+    }
+    let names: Vec<_> = offered.iter().map(|input| &input.name).collect();
+    Err(format!("no column {}, which {who}; the file offers {}", list(&missing), list(&names)))
+}
+
+/// Gathers `ax_0, ay_0, ax_1, ay_1...` into `ax` and `ay`, if each row is a window.
+pub fn gather_windows(offered: &[&Input], context: &Context) -> Option<Vec<Input>> {
+    let window =
+        context.options.window.filter(|&w| w > 1 && context.options.row_kind != RowKind::Table)?;
+    let mut stems: Vec<(&str, Vec<(usize, usize)>)> = Vec::new();
+    let mut places = HashMap::new();
+    for input in offered {
+        let name = input.name.trim_end_matches([']', ')']);
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let step = name[stem.len()..].parse().ok()?;
+        let stem = stem.trim_end_matches(['_', '-', '.', ' ', '[', '(']);
+        let at = *places.entry(stem).or_insert(stems.len());
+        if at == stems.len() {
+            stems.push((if stem.is_empty() { "x1" } else { stem }, Vec::new()));
+        }
+        stems[at].1.push((step, input.columns[0]));
+    }
+    let length = stems.first()?.1.len();
+    for (_, steps) in &mut stems {
+        steps.sort_unstable();
+        if steps.len() != length || steps.windows(2).any(|pair| pair[1].0 - pair[0].0 != 1) {
+            return None;
+        }
+    }
+    // `emg1` to `emg8` are eight channels, even if the window is 8.
+    let is_window = match context.wanted() {
+        Some((wanted, _)) if wanted.count == offered.len() => false,
+        _ if offered.len() > MOST_CHANNELS => {
+            length >= window || context.options.channels.is_none()
+        }
+        Some(_) => length == window,
+        None => length == window && stems.len() > 1,
+    };
+    let input = |(name, steps): (&str, Vec<(usize, usize)>)| Input {
+        name: name.to_owned(),
+        columns: steps.into_iter().map(|(_, column)| column).collect(),
+    };
+    (is_window && length > 1).then(|| stems.into_iter().map(input).collect())
+}

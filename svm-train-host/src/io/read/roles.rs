@@ -1,0 +1,422 @@
+//! Decides what each column of delimited text is for.
+
+use crate::diagnostics::list;
+use std::collections::HashSet;
+
+use super::cell::{self, Mark};
+use super::clock::{self, Unit};
+use super::header::{Kind, Preview};
+use super::inputs::{self, Input};
+use super::{ColumnReport, Context, Expected, LabelSource, Role, RowKind};
+
+/// What each column is for.
+#[derive(Clone)]
+pub struct Assignment {
+    pub columns: Vec<ColumnReport>,
+    pub inputs: Vec<Input>,
+    /// Whether the file or `--columns` names the inputs.
+    pub named: bool,
+    pub label_source: Option<LabelSource>,
+    /// Columns that are, or are named like, a time or a row number. Those whose role is still
+    /// `Channel` are settled when all their values are known.
+    pub watched: Vec<(usize, Watch)>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Watch {
+    Time(Unit),
+    RowNumber,
+}
+
+/// The form in which column names are compared.
+pub fn key(name: &str) -> String {
+    crate::data::compose(&name.trim().to_lowercase())
+}
+
+pub fn same(a: &str, b: &str) -> bool {
+    let (a, b) = (a.trim(), b.trim());
+    if a.is_ascii() || b.is_ascii() { a.eq_ignore_ascii_case(b) } else { key(a) == key(b) }
+}
+
+/// The role that a name alone gives.
+pub fn by_name(name: &str) -> Option<Role> {
+    match key(name).as_str() {
+        "label" => Some(Role::Label),
+        "subject" | "subject_id" => Some(Role::Subject),
+        "recording" | "recording_id" => Some(Role::Recording),
+        _ => None,
+    }
+}
+
+pub fn numbers_rows(name: &str, column: usize) -> bool {
+    let plain: String = key(name).chars().filter(|c| c.is_alphanumeric()).collect();
+    let names = "id index idx row rowid rownumber rownum unnamed0 sample sampleid sampleindex samplenumber seq uid";
+    let last_word = name.rsplit([' ', '_', '-', '.']).find(|word| !word.is_empty()).unwrap_or(name);
+    names.split(' ').any(|known| known == plain)
+        || ["id", "no", "nr", "number", "idx"].iter().any(|word| same(word, last_word))
+        || name
+            .strip_suffix("ID")
+            .or(name.strip_suffix("Id"))
+            .is_some_and(|start| start.ends_with(char::is_lowercase))
+        || (column == 0 && (plain.is_empty() || plain == "no"))
+}
+
+/// Whether a model's labels may have come from a column, rather than from files or folders.
+fn labels_from_column(expect: &Expected) -> bool {
+    !matches!(expect.label_column.as_deref(), Some(LabelSource::FILE | LabelSource::FOLDER))
+}
+
+impl Assignment {
+    pub fn new(preview: &Preview, context: &Context) -> Result<Self, String> {
+        let mut finder = RoleFinder::new(preview, context)?;
+        finder.assign_by_name()?;
+        finder.watch_counter();
+        finder.find_label()?;
+        finder.finish()
+    }
+
+    pub fn column_of(&self, role: Role) -> Option<usize> {
+        self.columns.iter().position(|column| column.role == role)
+    }
+}
+
+struct RoleFinder<'a> {
+    preview: &'a Preview,
+    context: &'a Context<'a>,
+    /// Empty where a column has no name.
+    names: Vec<String>,
+    named: bool,
+    roles: Vec<Role>,
+    watched: Vec<(usize, Watch)>,
+    /// Whether the label is the last column for want of a better one.
+    label_is_last: bool,
+    notes: Vec<String>,
+}
+
+impl<'a> RoleFinder<'a> {
+    fn new(preview: &'a Preview, context: &'a Context) -> Result<Self, String> {
+        let width = preview.kinds.len();
+        let mut notes = Vec::new();
+        let names = match (&preview.names, &context.options.columns) {
+            (Some(names), given) => {
+                if given.as_ref().is_some_and(|given| given != names) {
+                    notes.push("the file names its own columns, so --columns is not used".into());
+                }
+                Some(names.clone())
+            }
+            (None, Some(given)) if given.len() != width => {
+                return Err(format!(
+                    "--columns gives {} names, but the rows have {width} cells",
+                    given.len()
+                ));
+            }
+            (None, given) => given
+                .as_ref()
+                .map(|given| given.iter().map(|name| name.trim().to_owned()).collect()),
+        };
+        let role = |kind: &Kind| match kind {
+            Kind::Number | Kind::Flag => Role::Channel,
+            Kind::Time => Role::Time,
+            Kind::Text => Role::Text,
+            Kind::Empty => Role::Empty,
+        };
+        Ok(Self {
+            preview,
+            context,
+            named: names.is_some(),
+            names: names.unwrap_or_else(|| vec![String::new(); width]),
+            roles: preview.kinds.iter().map(role).collect(),
+            watched: Vec::new(),
+            label_is_last: false,
+            notes,
+        })
+    }
+
+    fn having(&self, role: Role) -> Vec<usize> {
+        (0..self.roles.len()).filter(|&column| self.roles[column] == role).collect()
+    }
+
+    /// Whether the user or the model asks for a column of this name as an input.
+    fn is_asked_for(&self, name: &str) -> bool {
+        let wanted = self.context.wanted().and_then(|(wanted, _)| wanted.names.as_ref());
+        let mut asked = wanted
+            .into_iter()
+            .chain(&self.context.options.channels)
+            .flatten()
+            .chain(&self.context.options.keep);
+        asked.any(|asked| same(asked, name))
+    }
+
+    fn assign_by_name(&mut self) -> Result<(), String> {
+        let is_table = self.context.options.row_kind == RowKind::Table;
+        for column in 0..self.roles.len() {
+            let (name, role) = (&self.names[column], self.roles[column]);
+            let numeric = self.preview.kinds[column] == Kind::Number;
+            if self.named && self.context.ignores(name) {
+                self.roles[column] = Role::Unused;
+            } else if self.named && self.is_asked_for(name) {
+                self.roles[column] = Role::Channel;
+            } else if let Some(role @ (Role::Subject | Role::Recording)) = by_name(name) {
+                self.roles[column] = if self.roles.contains(&role) { Role::Unused } else { role };
+            } else if name == "_" {
+                self.roles[column] = Role::Unused;
+            } else if role == Role::Time {
+                self.watched.push((column, Watch::Time(Unit::Spelt)));
+            } else if let Some(unit) = clock::named(name).filter(|_| numeric) {
+                self.watched.push((column, Watch::Time(unit)));
+            } else if self.named && numeric && numbers_rows(name, column) {
+                self.watched.push((column, Watch::RowNumber));
+            } else if !self.named
+                && !is_table
+                && numeric
+                && self.preview.rises_from(column) >= Some(1e9)
+            {
+                // No sensor counts that high; clocks do.
+                self.roles[column] = Role::Time;
+                self.watched.push((column, Watch::Time(Unit::Unknown)));
+            }
+        }
+        if self.names.iter().filter(|name| by_name(name) == Some(Role::Label)).count() > 1 {
+            return Err("two columns are named `label`; rename one".into());
+        }
+        Ok(())
+    }
+
+    /// A table of classes with a column that counts its rows, under whatever name, would be learned
+    /// by heart if it is sorted by class.
+    fn watch_counter(&mut self) {
+        const LEAST_ROWS: usize = 30;
+        let (options, preview) = (self.context.options, self.preview);
+        if options.row_kind != RowKind::Table
+            || options.expect.is_some()
+            || options.channels.is_some()
+            || (!self.named && !options.keep.is_empty())
+        {
+            return;
+        }
+        let label = self
+            .called(options.label.as_deref().unwrap_or("label"))
+            .unwrap_or(self.names.len() - 1);
+        let mut inputs = self.having(Role::Channel);
+        inputs.retain(|&column| column != label);
+        let counts = |&column: &usize| {
+            let numbers =
+                preview.column(column).map_while(|cell| cell::wide_value(cell, Mark::Point));
+            let (mut previous, mut rows) = (None, 0);
+            numbers
+                .inspect(|_| rows += 1)
+                .all(|own| previous.replace(own).is_none_or(|last| own - last == 1.0))
+                && rows >= LEAST_ROWS
+                && 4 * preview.column(label).collect::<HashSet<_>>().len() <= rows
+                && !self.is_watched(column)
+                && !self.is_asked_for(&self.names[column])
+        };
+        let counter = inputs.iter().copied().find(counts).filter(|_| inputs.len() > 1);
+        self.watched.extend(counter.map(|column| (column, Watch::RowNumber)));
+    }
+
+    fn named(&self, name: &str) -> Option<usize> {
+        let exact = self.names.iter().position(|own| own == name.trim());
+        exact.or_else(|| self.names.iter().position(|own| same(own, name)))
+    }
+
+    /// The column of this name, or of this number from 1.
+    fn called(&self, given: &str) -> Option<usize> {
+        let number = given.trim().trim_start_matches("column ").parse::<usize>().ok();
+        self.named(given).or(number.filter(|n| (1..=self.names.len()).contains(n)).map(|n| n - 1))
+    }
+
+    fn find_label(&mut self) -> Result<(), String> {
+        let options = self.context.options;
+        let called_label = self.named("label").filter(|_| !self.is_asked_for("label"));
+        let label = match options.label.as_deref() {
+            Some(LabelSource::FILE | LabelSource::FOLDER) => None,
+            Some(given) => {
+                let found = self.called(given);
+                if found.is_none() && (options.need_labels || options.expect.is_none()) {
+                    let columns = if self.named {
+                        format!("the columns are {}", list(&self.names))
+                    } else {
+                        format!(
+                            "the file has no header, so give a number from 1 to {}, or --columns",
+                            self.names.len()
+                        )
+                    };
+                    return Err(format!("no column `{given}`, which --label names; {columns}"));
+                }
+                found
+            }
+            None => {
+                let trained =
+                    self.context.wanted().and_then(|(wanted, _)| wanted.label_column.as_deref());
+                // A nameless file's label column is remembered by its number.
+                let number =
+                    trained.and_then(|name| name.strip_prefix("column ")?.parse::<usize>().ok());
+                let has_spare = self.spare_inputs().is_some_and(|spare| spare > 0);
+                let numbered = number
+                    .filter(|n| !self.named && has_spare && (1..self.names.len()).contains(n));
+                trained
+                    .and_then(|name| self.named(name))
+                    .or(numbered.map(|n| n - 1))
+                    .or(called_label)
+                    .or_else(|| self.guess_label())
+            }
+        };
+        // A second label among the inputs would give the answer away.
+        if let Some(column) = called_label {
+            self.roles[column] = Role::Unused;
+        }
+        if let Some(column) = label {
+            self.roles[column] = Role::Label;
+            self.watched.retain(|&(watched, _)| watched != column);
+        }
+        Ok(())
+    }
+
+    /// Numeric columns beyond those wanted, not counting any named like a time or a row number.
+    fn spare_inputs(&self) -> Option<isize> {
+        let plain = self.having(Role::Channel).into_iter().filter(|&c| !self.is_watched(c));
+        Some(plain.count() as isize - self.context.wanted()?.0.count as isize)
+    }
+
+    fn is_watched(&self, column: usize) -> bool {
+        self.watched.iter().any(|&(watched, _)| watched == column)
+    }
+
+    /// The label column of a file that does not name one.
+    fn guess_label(&mut self) -> Option<usize> {
+        let options = self.context.options;
+        let last =
+            self.roles.iter().rposition(|role| matches!(role, Role::Channel | Role::Text))?;
+        let is_text = self.preview.kinds[last] != Kind::Number;
+        let texts = self.having(Role::Text);
+        let is_table = options.row_kind == RowKind::Table;
+        let by_name =
+            self.named && self.context.wanted().is_some_and(|(wanted, _)| wanted.names.is_some());
+
+        if let ([column], false) =
+            (&texts[..], self.named || (is_table && self.spare_inputs() != Some(0)))
+        {
+            // Activity data sets begin their rows with subject, label and time.
+            if self.roles.starts_with(&[Role::Channel, Role::Text, Role::Time]) {
+                self.roles[0] = Role::Subject;
+            }
+            self.label_is_last = *column == last;
+            return Some(*column);
+        }
+        let chosen = self.context.wanted().and_then(|(wanted, _)| inputs::highest_chosen(wanted));
+        if let Some(highest) = chosen.filter(|_| !self.named) {
+            self.label_is_last = is_table && highest < self.having(Role::Channel).len();
+            return self.label_is_last.then_some(last);
+        }
+        let spare = self.spare_inputs().filter(|_| options.channels.is_none());
+        if !self.named && !is_table && spare == Some(1) && self.preview.rises_from(0).is_some() {
+            self.roles[0] = Role::Time;
+            self.watched.push((0, Watch::Time(Unit::Unknown)));
+            return None;
+        }
+        self.label_is_last = !(self.named && self.is_asked_for(&self.names[last]))
+            && match (spare, options.row_kind) {
+                (_, RowKind::Recordings) if self.named => false,
+                (Some(_), _) if by_name && options.expect.is_none() => is_text,
+                (Some(spare), _) if by_name => {
+                    options.need_labels && spare == isize::from(!is_text)
+                }
+                (Some(spare), _) => {
+                    self.roles[last] == Role::Text
+                        || (spare > 0 && options.sparse_from.is_some())
+                        || (spare == 1
+                            && (is_table
+                                || options.expect.as_ref().is_some_and(labels_from_column)))
+                }
+                (None, RowKind::Table) => options.need_labels || options.expect.is_none(),
+                (None, _) => is_text,
+            };
+        self.label_is_last.then_some(last)
+    }
+
+    /// The numeric columns as inputs, each under its own name or a default one.
+    fn offered(&mut self) -> Vec<Input> {
+        let mut offered = Vec::new();
+        for (index, column) in self.having(Role::Channel).into_iter().enumerate() {
+            if !self.named {
+                self.names[column] = inputs::default_name(index);
+            } else if self.names[column].is_empty() {
+                self.names[column] = format!("column {}", column + 1);
+            }
+            offered.push(Input { name: self.names[column].clone(), columns: vec![column] });
+        }
+        offered
+    }
+
+    fn finish(mut self) -> Result<Assignment, String> {
+        let context = self.context;
+        let mut offered = self.offered();
+        let plain: Vec<_> =
+            offered.iter().filter(|input| !self.is_watched(input.columns[0])).collect();
+        let windows = inputs::gather_windows(&plain, context).filter(|_| self.named);
+        // Once the inputs are given, a column named like a time needs no proof.
+        let given = context.options.channels.is_some()
+            || context.wanted().is_some_and(|(wanted, _)| {
+                wanted.count != offered.len() || (wanted.names.is_some() && self.named)
+            });
+        if given || windows.is_some() {
+            offered = windows.unwrap_or_else(|| plain.into_iter().cloned().collect());
+            for &(column, watch) in &self.watched {
+                self.roles[column] =
+                    if watch == Watch::RowNumber { Role::RowNumber } else { Role::Time };
+            }
+        } else if context.wanted().is_some() {
+            self.watched.retain(|&(column, _)| self.roles[column] != Role::Channel);
+        }
+        let inputs = inputs::choose(offered, self.named, context)?;
+        if self.named && context.options.expect.as_ref().is_some_and(|model| model.names.is_none())
+        {
+            let names: Vec<_> = inputs.iter().map(|input| &input.name).collect();
+            self.notes.push(format!(
+                "the model does not name its inputs, so they are taken in this order: {}",
+                list(&names)
+            ));
+        }
+        if inputs.is_empty() {
+            return Err(
+                "no numeric column is left to be an input; see --label and --channels".into()
+            );
+        }
+        let mut seen = HashSet::new();
+        if let Some(input) = inputs.iter().find(|input| !seen.insert(&input.name)) {
+            return Err(format!("two inputs are named `{}`; rename one", input.name));
+        }
+        for column in self.having(Role::Channel) {
+            self.roles[column] = Role::Unused;
+        }
+        for &column in inputs.iter().flat_map(|input| &input.columns) {
+            self.roles[column] = Role::Channel;
+        }
+        if !self.named
+            && context.options.row_kind != RowKind::Table
+            && self.roles[0] == Role::Channel
+            && self.preview.rows.len() >= 10
+            && self.preview.rises_from(0).is_some()
+        {
+            self.notes.push("the first column rises like a time but is read as a channel; if it is one, name it with --columns".into());
+        }
+        let column = |(at, (name, role)): (usize, (String, Role))| ColumnReport {
+            name: if name.is_empty() { format!("column {}", at + 1) } else { name },
+            role,
+        };
+        let columns: Vec<_> =
+            self.names.into_iter().zip(self.roles).enumerate().map(column).collect();
+        let source = if self.label_is_last { LabelSource::LastColumn } else { LabelSource::Column };
+        let label = columns.iter().find(|column| column.role == Role::Label);
+        Ok(Assignment {
+            label_source: label.map(|column| source(column.name.clone())),
+            columns,
+            inputs,
+            named: self.named,
+            watched: self.watched,
+            notes: self.notes,
+        })
+    }
+}

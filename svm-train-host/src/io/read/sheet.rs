@@ -1,0 +1,85 @@
+//! One file's rows, before they join those of the others.
+
+use super::clock::Pace;
+use super::{Categories, Context, FileReport, Format, LabelSource, ReadError};
+
+/// Reading stops at this many damaged lines, unless they are to be skipped.
+const MOST_DAMAGE: usize = 10_000;
+
+#[derive(Clone, Default)]
+pub struct Sheet {
+    pub report: FileReport,
+    /// Whether the channels' names are more than defaults.
+    pub named: bool,
+    pub values: Vec<f32>,
+    /// Each row's line.
+    pub lines: Vec<u32>,
+    pub labels: Option<Categories>,
+    pub label_source: Option<LabelSource>,
+    pub subjects: Option<Categories>,
+    pub recordings: Option<Categories>,
+    /// Rows that start a new block, in order: after a blank row, or each window of a file of them.
+    pub blocks: Vec<usize>,
+    /// Rows that follow a lost sample or a jump in time.
+    pub gaps: Vec<usize>,
+    /// For a table with a time column, its rows in the order of time.
+    pub time_order: Option<Vec<usize>>,
+    /// What the file's clocks have shown so far, for the next batch.
+    pub paces: Vec<Pace>,
+}
+
+impl Sheet {
+    pub fn new(path: &str, format: Format) -> Self {
+        let report = FileReport { path: path.to_owned(), format, ..FileReport::default() };
+        Self { report, ..Self::default() }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn refuse(&self, problem: impl Into<String>) -> ReadError {
+        ReadError::refused(&self.report.path, problem)
+    }
+
+    /// Records a damaged line, which also breaks the run of samples.
+    pub fn damage(&mut self, line: usize, reason: String) {
+        self.report.skip_damaged(line, reason);
+        self.break_run();
+    }
+
+    /// Records a line with a value that the user calls missing.
+    pub fn skip_missing(&mut self, line: usize) {
+        self.report.skip_missing(line);
+        self.break_run();
+    }
+
+    fn break_run(&mut self) {
+        if self.gaps.last() != Some(&self.rows()) {
+            self.gaps.push(self.rows());
+        }
+    }
+
+    /// Whether reading on would be a waste.
+    pub fn is_hopeless(&self, context: &Context) -> bool {
+        let most = if context.options.skip_bad_rows { super::MAX_ROWS } else { MOST_DAMAGE };
+        self.report.damaged_lines >= most
+    }
+
+    /// Refuses a sheet that is empty, or has damage that the user has not allowed.
+    pub fn finish(mut self, context: &Context) -> Result<Self, ReadError> {
+        self.report.rows = self.rows();
+        self.report.labels = self.label_source.as_ref().map(LabelSource::to_string);
+        self.report.skipped_lines.sort_unstable();
+        self.report.skips.sort_by_key(|skip| skip.line);
+        let tolerated =
+            context.options.skip_bad_rows && self.rows() > 0 && !self.is_hopeless(context);
+        if self.report.damaged_lines > 0 && !tolerated {
+            Err(ReadError::Damaged(Box::new(self.report)))
+        } else if self.rows() == 0 {
+            Err(self.refuse("no data rows"))
+        } else {
+            Ok(self)
+        }
+    }
+}

@@ -1,0 +1,100 @@
+use super::super::LabelSource;
+use super::*;
+use crate::data::label_key;
+
+#[test]
+fn the_label_column() {
+    let text = "a,b,c\n1,2,3\n";
+    assert_eq!(accepted(text, &table()).label_source, Some(LabelSource::LastColumn("c".into())));
+    assert!(accepted(text, &unknown()).labels.is_none());
+    assert_eq!(labels(&accepted("a,b\n1,x\n", &unknown())), ["x"]);
+    let label = |name: &str| ReadOptions { label: Some(name.into()), ..table() };
+    assert_eq!(accepted(text, &label("A")).values, [2.0, 3.0]);
+    assert_eq!(labels(&accepted("T,2,8\nI,5,9\n", &label("1"))), ["T", "I"]);
+    assert_refused(text, &label("d"), "no column `d`");
+}
+
+#[test]
+fn spellings_of_one_class() {
+    for (a, b) in
+        [("1", "+1.0"), ("0", "-0"), ("Grey  Soil ", "grey soil"), ("été", "e\u{301}te\u{301}")]
+    {
+        assert_eq!(label_key(a), label_key(b));
+    }
+    for (a, b) in [("a", "A"), ("1", "-1"), ("9007199254740993", "9007199254740992")] {
+        assert_ne!(label_key(a), label_key(b));
+    }
+    let data = accepted("a,label\n1,Walk\n2, walk\n", &table());
+    assert_eq!(labels(&data), ["Walk", "Walk"]);
+    assert_noted(&data, "`walk` as `Walk`");
+    assert_eq!(labels(&accepted("a;y\n1;2,5\n", &table())), ["2.5"]);
+}
+
+#[test]
+fn columns_that_are_not_inputs() {
+    let data = accepted(
+        "id,time,note,on,a,label\n7,1,hi,True,5,x\n3,2,ho,False,6,y\n4,3,,True,7,x\n",
+        &table(),
+    );
+    assert_eq!(data.values, [1.0, 5.0, 0.0, 6.0, 1.0, 7.0]);
+    assert_noted(&data, "row numbers: id");
+    assert_noted(&data, "text (--label names the label column): note");
+    let kept = accepted("index,time,label\n7,5,x\n7,2,y\n4,3,x\n", &table());
+    assert_eq!(kept.channels, ["index", "time"]);
+}
+
+#[test]
+fn numbers_as_names() {
+    assert_eq!(accepted("400,410,label\n1,2,x\n3,4,y\n", &table()).channels, ["400", "410"]);
+    assert_eq!(accepted("0,1,2\n1.5,2.5,1\n3.5,4.5,0\n", &table()).rows(), 2);
+    assert_eq!(accepted("0,1,2\n1,2,1\n3,4,0\n", &table()).rows(), 3);
+}
+
+#[test]
+fn a_model_takes_columns_by_name() {
+    let data = accepted("note, B ,extra,a,time\nhi,2,NaN,1,3\n", &model("a,b,time"));
+    assert_eq!(data.values, [1.0, 2.0, 3.0]);
+    assert_refused("a,c\n1,2\n", &model("a,b"), "no column `b`");
+    let evaluate = ReadOptions { need_labels: true, ..model("a,b") };
+    assert_eq!(labels(&accepted("a,b,y\n1,2,3\n", &evaluate)), ["3"]);
+    assert_refused("a,b\n1,2\n", &evaluate, "no labels");
+}
+
+#[test]
+fn a_model_takes_nameless_columns_by_position() {
+    assert!(accepted("1,2\n", &model("a,b")).labels.is_none());
+    assert_eq!(labels(&accepted("1,2,3\n", &model("a,b"))), ["3"]);
+    assert_refused("1,2,3,4\n", &model("a,b"), "4 numeric inputs, but the model has 2");
+    assert_eq!(accepted("1,2,3\n", &model("x3,x1")).values, [3.0, 1.0]);
+    let mut bare = model("a,b");
+    bare.expect.as_mut().unwrap().names = None;
+    assert_eq!(accepted("time,p,q,label\n0,1,2,x\n", &bare).values, [1.0, 2.0]);
+}
+
+#[test]
+fn files_follow_the_first() {
+    let files = [
+        ("1.csv", "a,b,y\n1,2,7\n"),
+        ("2.csv", "y,b,a\n8,4,3\n"),
+        ("3.csv", "5,6,9\n"),
+        ("README.md", "Hi"),
+    ];
+    let data = folder(&files, &table()).unwrap();
+    assert_eq!(data.values, [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
+    assert_eq!(labels(&data), ["7", "8", "9"]);
+    assert!(data.place(1).ends_with("2.csv, line 2"));
+    assert_noted(&data, "README.md");
+}
+
+#[test]
+fn flags_name_and_choose_columns() {
+    let options = ReadOptions {
+        columns: names("subject,label,time,ax,ay,_"),
+        channels: names("ay,ax"),
+        ..recordings()
+    };
+    let data = accepted("16,A,0,1,2,9;\n16,A,5,3,4,9;\n", &options);
+    assert_eq!(data.values, [2.0, 1.0, 4.0, 3.0]);
+    assert_eq!(data.samples.subjects.unwrap().names, ["16"]);
+    assert_refused("1,2\n", &options, "6 names");
+}

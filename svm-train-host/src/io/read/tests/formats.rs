@@ -1,0 +1,129 @@
+use super::super::cell::{self, Mark};
+use super::*;
+
+#[test]
+fn every_spelling_of_a_table_reads_the_same() {
+    for text in [
+        "a,b,label\n1.5,-2,x y\n3,0.25,z\n",
+        "\u{feff}a,b,label\r\n1.5,-2,x y\r\n3,0.25,z",
+        "a,b,label\r1.5,-2,x y\r3,0.25,z\r",
+        "a,b,label\r\r\n1.5,-2,x y\r\r\n3,0.25,z\r\r\n",
+        "a;b;label\n1,5;-2;x y\n3;0,25;z\n;;\n",
+        "sep=;\na;b;label\n1.5;-2;x y\n3;0.25;z\n",
+        "a\tb\tlabel\n1,5\t-2\tx y\n3\t2,5e-1\tz\n",
+        "a  b label\n 1.5   -2 \"x y\"\n3 .25 z\n",
+        "a b label\n1,5 -2 \"x y\"\n3 0,25 z\n",
+        "a, b, label,\n1.5, \u{2212}2, \"x y\",\n+3, 0.25, z,\n",
+        "a,\tb,\tlabel\n1.5,\t-2,\tx y\n3,\t0.25,\tz\n",
+        "\"a\",\"b\",\"label\"\n\"1,5\",\"-2\",\"x\ny\"\n\"3\",\"0,25\",\"z\"\n",
+        "Results,,\nRate,100\n\na,b,label\n1.5,-2,x y\n\n3,0.25,z\nTotal,4.5,\n",
+        "Inputs,Inputs,Out\na,b,label\n(g),m/s2,\n1.5,-2,x y\n3,0.25,z\n",
+        "a,b,label\n(g),(g),(g)\n1.5,-2,x y\n3,0.25,z\n",
+        "# a,b,label\n1.5,-2,x y\n# a remark\n3,0.25,z\n",
+        "label,a,b\nx y,1.5,-2\nlabel,a,b\nz,3,0.25\n",
+        ",a,b,label\n0,1.5,-2,x y\n1,3,0.25,z\n",
+        "\"a\" \"b\" \"label\"\n\"1\" 1.5 -2 \"x y\"\n\"2\" 3 0.25 \"z\"\n",
+    ] {
+        let data = accepted(text, &table());
+        assert_eq!(data.channels, ["a", "b"], "{text}");
+        assert_eq!(data.values, [1.5, -2.0, 3.0, 0.25], "{text}");
+        assert_eq!(labels(&data), ["x y", "z"], "{text}");
+    }
+}
+
+#[test]
+fn utf16_needs_its_mark() {
+    let bytes: Vec<_> =
+        "\u{feff}a\tlabel\r\n1\tété\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(labels(&accepted(&bytes, &table())), ["été"]);
+    assert_refused(&bytes[2..], &table(), "byte-order mark");
+}
+
+#[test]
+fn invalid_bytes_keep_labels_apart() {
+    let data = accepted(b"a,label\n1,caf\xe9\n2,caf\xe8\n", &table());
+    assert_eq!(labels(&data), ["caf\\xE9", "caf\\xE8"]);
+    assert_noted(&data, "not UTF-8");
+}
+
+#[test]
+fn short_numbers_are_read_as_the_standard_library_reads_them() {
+    let check = |text: &str| {
+        let word = format!("{text},7.7,-7,7");
+        let word = u64::from_le_bytes(*word.as_bytes().first_chunk().unwrap());
+        let found = cell::short_decimal(word, text.len(), Mark::Point);
+        let expected = text.parse::<f32>().ok().filter(|_| text.len() <= 8);
+        assert_eq!(found.map(f32::to_bits), expected.map(f32::to_bits), "{text}");
+    };
+    for whole in (0..100_000_000).step_by(49_999) {
+        let digits = whole.to_string();
+        for start in 0..digits.len() {
+            check(&digits[start..]);
+            for point in start..=digits.len() {
+                let text = format!("-{}.{}", &digits[start..point], &digits[point..]);
+                check(&text);
+                check(&text[1..]);
+            }
+        }
+    }
+    for text in ["", "-", ".", "-.", "1.2.3", "1..2", "--1", "1-", "1:", "/1", "1é"] {
+        check(text);
+    }
+}
+
+#[test]
+fn rows_cross_buffer_ends_whole() {
+    let rows: String = (0..400_000).map(|row| format!("0.5,{row}0,a\r\n")).collect();
+    let data = accepted(rows, &table());
+    assert!((0..400_000).all(|row| data.values[2 * row + 1] == 10.0 * row as f32));
+    assert!(data.place(399_999).ends_with("wave.csv, line 400000"));
+}
+
+#[test]
+fn serial_logs() {
+    for text in [
+        "IMU ready\nax:1 ay:-2\nax:3 ay:4\nax:5 a",
+        "ax = 1, ay = -2 g\nax = 3, ay = 4 g\n",
+        "12:00:01.230 -> Rate = 104 Hz\n12:00:01.250 -> ax:1,ay:-2\n12:00:01.270 -> ax:3,ay:4\n",
+        "12:00:01.230 -> ax,ay\n12:00:01.250 -> 1,-2\n12:00:01.270 -> 3,4\n",
+        "\x1b[32max:1\tay:-2\x1b[0m\n\x1b[32max:3\tay:4\x1b[0m\n",
+    ] {
+        let data = accepted(text, &recordings());
+        assert_eq!(data.channels, ["ax", "ay"], "{text}");
+        assert_eq!(data.values, [1.0, -2.0, 3.0, 4.0], "{text}");
+        assert_eq!(data.rate_hz, text.contains("->").then_some(50.0));
+    }
+    assert_refused("ax:1 ay:2\ngx:1 gy:2\nax:1 ay:2\n", &unknown(), "line 2");
+}
+
+#[test]
+fn libsvm_rows_are_padded() {
+    let data = accepted("+1 1:0.5 3:2 # first\n-1\n1 2:4\n", &table());
+    assert_eq!(data.channels, ["x1", "x2", "x3"]);
+    assert_eq!(data.values, [0.5, 0.0, 2.0, 0.0, 0.0, 0.0, 0.0, 4.0, 0.0]);
+    assert_eq!(labels(&data), ["+1", "-1", "+1"]);
+    assert_eq!(accepted("1 2:4\n", &model("x1,x2,x3")).values, [0.0, 4.0, 0.0]);
+    let both = folder(&[("a.txt", "1 1:5\n"), ("b.txt", "2 0:6 2:7\n")], &table()).unwrap();
+    assert_eq!(both.values, [0.0, 5.0, 0.0, 6.0, 0.0, 7.0]);
+}
+
+#[test]
+fn libsvm_from_index_zero() {
+    assert_eq!(accepted("1 0:5 1:6\n", &table()).channels, ["x0", "x1"]);
+    assert_eq!(accepted("1 1:6\n", &model("x0,x1")).values, [0.0, 6.0]);
+    assert_eq!(accepted("1 0:5 1:6\n", &model("x1,x2")).values, [5.0, 6.0]);
+    assert_refused("1 0:5 2:6\n", &model("x1,x2"), "from 0 to 2");
+}
+
+#[test]
+fn edge_impulse_json() {
+    let json = |values| {
+        format!(
+            r#"{{"payload":{{"interval_ms":16,"sensors":[{{"name":"a"}},{{"name":"b"}}],"values":{values}}}}}"#
+        )
+    };
+    let data = accepted(json("[[1,2],[3,4.5]]"), &model("b,a"));
+    assert_eq!((data.samples.values, data.samples.rate_hz), (vec![2.0, 1.0, 4.5, 3.0], Some(62.5)));
+    assert_refused(json("[[1,2],[3,null]]"), &unknown(), "sample 2: `b`");
+    assert_refused(json("[[1,2],[3]]"), &unknown(), "1 values for 2 sensors");
+}

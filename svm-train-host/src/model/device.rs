@@ -1,0 +1,194 @@
+//! Runs a device section on the host, through the device's own code.
+
+use crate::data::{Examples, Layout, Rows};
+use crate::diagnostics::Result;
+use crate::model::EngineChoice;
+use rayon::prelude::*;
+use svm_infer::engine::{Engine, Fixed, Float};
+use svm_infer::format::{Decision, HEADER_BYTES, Header, Shape, tag};
+use svm_infer::{Error, Model, Stream};
+
+/// A checked device section: what goes into flash.
+#[derive(Clone, Debug)]
+pub struct DeviceModel {
+    words: Vec<u32>,
+    length: usize,
+    /// Sizes and settings.
+    pub shape: Shape,
+    /// Names of the classes.
+    pub classes: Vec<String>,
+    /// How recordings become features; `None` for a table.
+    pub layout: Option<Layout>,
+    /// The buffer that firmware lends to `predict` or, for recordings, to `Stream::new`.
+    pub memory_bytes: usize,
+    /// Numbers in the coefficients' part.
+    pub(crate) coefficients: usize,
+    /// Boxes in the guard.
+    pub(crate) boxes: usize,
+}
+
+/// What a model says about each of some rows.
+#[derive(Clone, Debug, Default)]
+pub struct Predictions {
+    /// Each row's class; 0 in regression.
+    pub classes: Vec<usize>,
+    /// The decision values, row after row. Fixed-point scores are converted exactly.
+    pub scores: Vec<f64>,
+    /// Each class's probability, row after row; empty unless the model is calibrated.
+    pub probabilities: Vec<f64>,
+    /// Whether a row was past the model's range.
+    pub clipped: Vec<bool>,
+    /// Whether a row is far from all training data.
+    pub unfamiliar: Vec<bool>,
+    /// Whether a row's confidence is below the model's threshold.
+    pub unsure: Vec<bool>,
+}
+
+impl DeviceModel {
+    /// Checks and copies the device section at the start of `bytes`.
+    pub fn new(bytes: &[u8]) -> std::result::Result<Self, Error> {
+        let length = Header::parse(bytes.first_chunk().ok_or(Error::Truncated)?)?.length as usize;
+        let bytes = &bytes[..length.clamp(HEADER_BYTES, bytes.len())];
+        let words = bytemuck::pod_collect_to_vec(bytes);
+        let aligned = &bytemuck::cast_slice(&words)[..bytes.len()];
+        let described = match Model::<Fixed>::load(aligned) {
+            Err(Error::WrongEngine) => Self::describe(Model::<Float>::load(aligned)?)?,
+            fixed => Self::describe(fixed?)?,
+        };
+        let mut model = Self { words, length, ..described };
+        super::encode::seal(&mut bytemuck::cast_slice_mut(&mut model.words)[..length], false);
+        Ok(model)
+    }
+
+    /// Everything but the bytes.
+    fn describe<E: Engine>(model: Model<'_, E>) -> std::result::Result<Self, Error> {
+        let (layout, memory_bytes) = match model.recording() {
+            Err(Error::NotAStreamModel) => (None, model.workspace_bytes()),
+            Ok(recording) if recording.features() == model.features() => (
+                Some(Layout {
+                    windowing: *recording.windowing(),
+                    channels: recording.channels().to_vec(),
+                }),
+                Stream::memory_bytes(&model)?,
+            ),
+            _ => return Err(Error::Malformed),
+        };
+        Ok(Self {
+            words: Vec::new(),
+            length: 0,
+            shape: *model.shape(),
+            classes: (0..model.classes()).map(|class| model.class_name(class).to_owned()).collect(),
+            layout,
+            memory_bytes,
+            coefficients: model.part(tag::COEFFICIENTS).len()
+                / model.shape().coefficient_width.bytes(),
+            boxes: model.part(tag::GUARD).len() / (2 * model.features()),
+        })
+    }
+
+    /// The device section alone, aligned as `Model::from_bytes` needs.
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.length]
+    }
+
+    /// Values in a row of a table, or in a sample of a recording.
+    pub fn inputs(&self) -> usize {
+        self.layout.as_ref().map_or(self.shape.features as usize, |layout| layout.channels.len())
+    }
+
+    /// The name, in `svm_infer::engine`, of the smallest engine that runs this model.
+    pub fn engine(&self) -> String {
+        EngineChoice::smallest(&self.shape).name()
+    }
+
+    /// The value of a score as the runtime stores it.
+    pub(crate) fn score_value(&self, bits: u32) -> f64 {
+        if self.shape.float {
+            f32::from_bits(bits).into()
+        } else {
+            f64::from(bits as i32)
+                * f64::from_bits(((1023 - i64::from(self.shape.score_bits)) as u64) << 52)
+        }
+    }
+
+    /// Predicts from raw features, on all cores.
+    pub fn predict(&self, rows: &Rows) -> Result<Predictions> {
+        self.predict_values(rows.values(), rows.width())
+    }
+
+    /// Predicts examples in parts, as many classes have too many scores to keep for all at once. A
+    /// window is clipped if its samples or its features were.
+    pub(crate) fn predict_parts(
+        &self,
+        examples: &Examples,
+    ) -> impl Iterator<Item = Result<Predictions>> {
+        let (width, rows) =
+            (examples.rows.width(), ((1 << 20) / self.shape.outputs()).clamp(256, 1 << 16));
+        examples.rows.values().chunks(rows * width).enumerate().map(move |(part, values)| {
+            let mut found = self.predict_values(values, width)?;
+            let samples = examples.clipped.as_ref().map_or(&[][..], |all| &all[part * rows..]);
+            found.clipped.iter_mut().zip(samples).for_each(|(own, samples)| *own |= samples);
+            Ok(found)
+        })
+    }
+
+    /// As [`predict`](Self::predict), for rows of `width` values in one slice.
+    pub fn predict_values(&self, values: &[f32], width: usize) -> Result<Predictions> {
+        if width != self.shape.features as usize || !values.len().is_multiple_of(width) {
+            return Err(Error::InputCount { expected: self.shape.features }.into());
+        }
+        if self.shape.float {
+            self.run::<Float>(values, width)
+        } else {
+            self.run::<Fixed>(values, width)
+        }
+    }
+
+    fn run<E: Engine + Sync>(&self, values: &[f32], width: usize) -> Result<Predictions> {
+        let model = Model::<E>::load(self.bytes())?;
+        let run = |values: &[f32]| -> Result<Predictions> {
+            let (mut workspace, mut own) =
+                (vec![0; model.workspace_bytes()], Predictions::default());
+            for row in values.chunks(width) {
+                let prediction = model.predict(row, &mut workspace)?;
+                own.classes.push(prediction.class());
+                own.scores.extend(
+                    bytemuck::cast_slice(prediction.scores())
+                        .iter()
+                        .map(|&bits| self.score_value(bits)),
+                );
+                own.probabilities.extend(
+                    prediction
+                        .probabilities()
+                        .into_iter()
+                        .flatten()
+                        .map(|part| f64::from(part.0) / 32_768.0),
+                );
+                own.clipped.push(prediction.is_clipped());
+                own.unfamiliar.push(prediction.is_unfamiliar());
+                own.unsure.push(prediction.is_unsure());
+            }
+            Ok(own)
+        };
+        let mut all = Predictions::default();
+        for part in values
+            .par_chunks(width * (values.len() / width / 32).clamp(16, 1024))
+            .map(run)
+            .collect::<Result<Vec<_>>>()?
+        {
+            all.append(part);
+        }
+        Ok(all)
+    }
+}
+
+impl Predictions {
+    pub(crate) fn append(&mut self, more: Self) {
+        self.classes.extend(more.classes);
+        self.scores.extend(more.scores);
+        self.probabilities.extend(more.probabilities);
+        self.clipped.extend(more.clipped);
+        self.unfamiliar.extend(more.unfamiliar);
+        self.unsure.extend(more.unsure);
+    }
+}

@@ -1,0 +1,130 @@
+//! Writes a device section. `docs/model-format.md` specifies it.
+
+use crate::data::Layout;
+use crate::svm::by_vector;
+use svm_infer::format::{GROUP, HEADER_BYTES, Header, Shape, Width, checksum, tag};
+
+/// A device section's parts, each already in its stored layout.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Section {
+    pub shape: Shape,
+    pub scaler: Vec<u8>,
+    pub projection: Vec<u8>,
+    pub vectors: Vec<u8>,
+    pub coefficients: Vec<u8>,
+    pub outputs: Vec<u8>,
+    pub classes: Vec<String>,
+    pub guard: Vec<[i8; 2]>,
+    pub layout: Option<Layout>,
+}
+
+impl Section {
+    pub fn encode(&self) -> Vec<u8> {
+        let names: Vec<u8> = self.classes.iter().flat_map(|name| name.bytes().chain([0])).collect();
+        let recording = self.layout.as_ref().map(|layout| {
+            [bytemuck::bytes_of(&layout.windowing), bytemuck::cast_slice(&layout.channels)].concat()
+        });
+        let parts: [(u8, &[u8], usize); _] = [
+            (tag::SHAPE, bytemuck::bytes_of(&self.shape), 4),
+            (tag::NAMES, &names, 1),
+            (tag::GUARD, bytemuck::cast_slice(&self.guard), 1),
+            (tag::RECORDING, recording.as_deref().unwrap_or_default(), 4),
+            (tag::SCALER, &self.scaler, 4),
+            (tag::PROJECTION, &self.projection, 4),
+            (tag::VECTORS, &self.vectors, 4),
+            (tag::COEFFICIENTS, &self.coefficients, 4),
+            (tag::OUTPUTS, &self.outputs, 4),
+        ];
+        let mut bytes = vec![0; HEADER_BYTES];
+        for (tag, payload, alignment) in parts.into_iter().filter(|part| !part.1.is_empty()) {
+            let mut payload = payload.to_vec();
+            payload.resize(payload.len().next_multiple_of(alignment), 0);
+            let part = postcard::to_allocvec(&(tag, &payload)).expect("bytes always serialise");
+            let prefix = part.len() - payload.len();
+            bytes.resize((bytes.len() + prefix).next_multiple_of(alignment) - prefix, tag::PADDING);
+            bytes.extend(part);
+        }
+        bytes.extend([0; 4]);
+        seal(&mut bytes, false);
+        bytes
+    }
+
+    /// Stores each output's (term, coefficient) list in whichever layout the shape names.
+    pub fn set_coefficients(&mut self, outputs: &[Vec<(usize, i32)>]) {
+        let (width, terms) = (self.shape.coefficient_width, self.shape.terms());
+        let mut numbers = Vec::new();
+        if self.shape.sparse {
+            for mut entries in
+                by_vector(outputs.iter().map(Vec::as_slice), self.shape.vectors as usize)
+            {
+                entries.retain(|entry| entry.1 != 0);
+                // A vector's last entry is what ends it, so each needs one.
+                entries.resize(entries.len().max(1), (0, 0));
+                numbers.extend(entries.iter().enumerate().flat_map(|(index, &(output, value))| {
+                    [2 * output as i32 + i32::from(index + 1 == entries.len()), value]
+                }));
+            }
+        } else {
+            numbers.resize(outputs.len() * terms, 0);
+            for (row, output) in numbers.chunks_mut(terms.max(1)).zip(outputs) {
+                output.iter().for_each(|&(term, value)| row[term] = value);
+            }
+        }
+        self.coefficients = narrowed(numbers, width);
+    }
+}
+
+/// Writes the header and checksum of a whole device section.
+pub(crate) fn seal(section: &mut [u8], has_host_section: bool) {
+    let length = section.len();
+    section[..HEADER_BYTES]
+        .copy_from_slice(&Header { has_host_section, length: length as u32 }.to_bytes());
+    let (covered, stored) = section.split_at_mut(length - 4);
+    stored.copy_from_slice(&checksum(covered).to_le_bytes());
+}
+
+pub(crate) fn narrowed(numbers: impl IntoIterator<Item = i32>, width: Width) -> Vec<u8> {
+    numbers
+        .into_iter()
+        .flat_map(|number| number.to_le_bytes().into_iter().take(width.bytes()))
+        .collect()
+}
+
+/// A fixed-point vector before it is laid out.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct IntegerVector {
+    /// As stored: unsigned, unless the width is a word.
+    pub lead: i32,
+    /// Signed; the width's zero is added on storing.
+    pub coordinates: Vec<i32>,
+}
+
+/// Lays vectors out in groups, padding with zero vectors and a zero lane.
+pub(crate) fn matrix(vectors: &[IntegerVector], width: Width) -> Vec<u8> {
+    let lanes = vectors.first().map_or(0, |vector| vector.coordinates.len()).next_multiple_of(2);
+    let mut numbers = Vec::with_capacity((vectors.len() + GROUP) * (lanes + 1));
+    for group in vectors.chunks(GROUP) {
+        let lead = |member: usize| group.get(member).map_or(0, |vector| vector.lead);
+        let stored = |member: usize, lane: usize| {
+            width.zero()
+                + group.get(member).and_then(|vector| vector.coordinates.get(lane)).unwrap_or(&0)
+        };
+        if width == Width::Word {
+            (0..GROUP).for_each(|member| {
+                numbers.extend(
+                    [lead(member)].into_iter().chain((0..lanes).map(|lane| stored(member, lane))),
+                )
+            });
+            continue;
+        }
+        // (vector, lane of the pair) in the order that the dual 16-bit multipliers want.
+        let order =
+            if width == Width::Byte { [0, 2, 1, 3, 4, 6, 5, 7] } else { [0, 1, 2, 3, 4, 5, 6, 7] }
+                .map(|place| (place / 2, place % 2));
+        numbers.extend((0..GROUP).map(lead));
+        (0..lanes).step_by(2).for_each(|first| {
+            numbers.extend(order.map(|(member, lane)| stored(member, first + lane)))
+        });
+    }
+    narrowed(numbers, width)
+}

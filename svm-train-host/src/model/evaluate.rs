@@ -1,0 +1,334 @@
+//! Compares predictions with the truth.
+
+use crate::data::statistics::{deviation, mean};
+use crate::data::{Categories, Examples, Targets, find_label, pick, pick_categories};
+use crate::diagnostics::{Error, Result};
+use crate::model::{Predictions, SavedModel};
+
+use serde::Serialize;
+use svm_infer::format::Decision;
+
+/// How good some predictions are.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Scorecard {
+    /// For classification and anomaly detection.
+    Classes(ClassResults),
+    /// For regression.
+    Values(ValueResults),
+}
+
+impl Scorecard {
+    /// For predictions of some of the training examples; `None` for anomaly detection.
+    pub(crate) fn held_out(
+        examples: &Examples,
+        rows: &[usize],
+        predictions: &[f64],
+    ) -> Option<Self> {
+        match &examples.targets {
+            Targets::Unknown => None,
+            Targets::Values(values) => {
+                Some(Self::Values(ValueResults::new(&pick(values, rows), predictions)))
+            }
+            Targets::Classes(classes) => {
+                let predicted: Vec<usize> =
+                    predictions.iter().map(|&class| class as usize).collect();
+                let subjects = examples.subjects.as_ref().map(|all| pick_categories(all, rows));
+                Some(Self::Classes(ClassResults::new(
+                    &pick_categories(classes, rows),
+                    &predicted,
+                    classes.names.len(),
+                    subjects.as_ref(),
+                )))
+            }
+        }
+    }
+}
+
+/// Results of predicting classes.
+#[derive(Clone, Debug, Serialize)]
+pub struct ClassResults {
+    /// Rows or windows of the model's classes. Those of other labels are not scored.
+    pub rows: usize,
+    /// The part that is right.
+    pub accuracy: f64,
+    /// The mean recall of the classes that have rows.
+    pub balanced_accuracy: f64,
+    /// The model's classes, then any other labels in the data.
+    pub classes: Vec<Share>,
+    /// Rows by true class (outer) and predicted class (inner).
+    pub confusion: Vec<Vec<usize>>,
+    /// Accuracy for each subject, where known.
+    pub subjects: Vec<Share>,
+    /// For an anomaly model.
+    #[serde(flatten)]
+    pub anomalies: Option<AnomalyResults>,
+}
+
+/// How many of a class's or subject's rows are right.
+#[derive(Clone, Debug, Serialize)]
+pub struct Share {
+    /// The class or subject.
+    pub name: String,
+    /// Its rows.
+    pub rows: usize,
+    /// The part of them that is right; `None` without rows, or for a label that the model lacks.
+    pub recall: Option<f64>,
+}
+
+/// Results of anomaly detection. Each is `None` if the data lack the rows that it needs.
+#[derive(Clone, Debug, Serialize)]
+pub struct AnomalyResults {
+    /// The chance that an anomaly scores lower than a normal row.
+    pub auc: Option<f64>,
+    /// The part of normal rows called anomalies.
+    pub false_alarm_rate: Option<f64>,
+    /// The part of anomalies found.
+    pub detection_rate: Option<f64>,
+}
+
+/// Results of regression.
+#[derive(Clone, Debug, Serialize)]
+pub struct ValueResults {
+    /// Rows or windows.
+    pub rows: usize,
+    /// Root mean squared error.
+    pub rmse: f64,
+    /// Mean absolute error.
+    pub mae: f64,
+    /// The RMSE of always guessing the mean.
+    pub spread: f64,
+}
+
+impl ValueResults {
+    pub(crate) fn new(truth: &[f64], predicted: &[f64]) -> Self {
+        let errors =
+            || truth.iter().zip(predicted).map(|(truth, predicted)| (truth - predicted).abs());
+        Self {
+            rows: truth.len(),
+            rmse: mean(errors().map(|error| error * error)).sqrt(),
+            mae: mean(errors()),
+            spread: deviation(truth),
+        }
+    }
+}
+
+impl ClassResults {
+    /// The first `predictable` of the true classes are the model's.
+    pub(crate) fn new(
+        truth: &Categories,
+        predicted: &[usize],
+        predictable: usize,
+        subjects: Option<&Categories>,
+    ) -> Self {
+        let verdict = |(&truth, &predicted): (&u32, &usize)| {
+            ((truth as usize) < predictable).then_some(truth as usize == predicted)
+        };
+        let right: Vec<Option<bool>> = truth.codes.iter().zip(predicted).map(verdict).collect();
+        let shares = |groups: &Categories| -> Vec<Share> {
+            let mut counts = vec![(0, 0); groups.names.len()];
+            for (&group, right) in groups.codes.iter().zip(&right) {
+                counts[group as usize].0 += usize::from(right.is_some());
+                counts[group as usize].1 += usize::from(*right == Some(true));
+            }
+            let share = |(name, (rows, right)): (&String, (usize, usize))| Share {
+                name: name.clone(),
+                rows,
+                recall: (rows > 0).then(|| right as f64 / rows as f64),
+            };
+            groups.names.iter().zip(counts).map(share).collect()
+        };
+        let mut confusion = vec![vec![0; predictable]; truth.names.len()];
+        truth
+            .codes
+            .iter()
+            .zip(predicted)
+            .for_each(|(&truth, &predicted)| confusion[truth as usize][predicted] += 1);
+        let mut classes = shares(truth);
+        for (class, counts) in classes.iter_mut().zip(&confusion) {
+            class.rows = counts.iter().sum();
+        }
+        Self {
+            rows: right.iter().flatten().count(),
+            accuracy: mean(right.iter().flatten().map(|&right| f64::from(right))),
+            balanced_accuracy: mean(classes.iter().filter_map(|class| class.recall)),
+            classes,
+            confusion,
+            subjects: subjects
+                .map(shares)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|subject| subject.rows > 0)
+                .collect(),
+            anomalies: None,
+        }
+    }
+
+    /// Classes that do far worse than the whole, each with the class that it is most often taken for.
+    pub fn weak_classes(&self) -> Vec<(&Share, &str)> {
+        let is_weak =
+            |class: &Share| class.recall.is_some_and(|recall| recall < self.accuracy - 0.15);
+        let rival = |own: usize| {
+            (0..self.confusion[own].len())
+                .filter(|&other| other != own)
+                .max_by_key(|&other| self.confusion[own][other])
+                .unwrap_or(own)
+        };
+        self.classes
+            .iter()
+            .enumerate()
+            .filter(|(_, class)| is_weak(class))
+            .map(|(own, class)| (class, self.classes[rival(own)].name.as_str()))
+            .collect()
+    }
+}
+
+/// A model's results on labelled data.
+#[derive(Clone, Debug, Serialize)]
+pub struct Evaluation {
+    /// How good the predictions are. Unsure ones count by their most probable class.
+    #[serde(flatten)]
+    pub scorecard: Scorecard,
+    /// Rows past the model's range.
+    pub clipped: usize,
+    /// Rows far from all training data.
+    pub unfamiliar: usize,
+    /// Rows below the confidence threshold.
+    pub unsure: usize,
+    /// The mean of −ln(probability of the true class), for a calibrated model.
+    pub log_loss: Option<f64>,
+}
+
+impl SavedModel {
+    /// Predicts the examples and compares with their labels. For an anomaly model, `normal` names
+    /// the normal labels; if empty, those that it was trained on, or else `normal`.
+    pub fn evaluate(&self, examples: &Examples, normal: &[String]) -> Result<Evaluation> {
+        let device = &self.device;
+        let mut found = Predictions::default();
+        for part in device.predict_parts(examples) {
+            let mut part = part?;
+            // Only a lone score is needed.
+            part.scores.truncate(if device.shape.outputs() == 1 { usize::MAX } else { 0 });
+            found.append(part);
+        }
+        let mut log_loss = None;
+        let scorecard = if device.shape.decision == Decision::Regression {
+            Scorecard::Values(ValueResults::new(&examples.numbers()?, &found.scores))
+        } else {
+            let truth = self.true_classes(
+                examples
+                    .classes()
+                    .ok_or_else(|| Error::Data("evaluating needs a label for each row".into()))?,
+                normal,
+            )?;
+            let mut results = ClassResults::new(
+                &truth,
+                &found.classes,
+                device.classes.len(),
+                examples.subjects.as_ref(),
+            );
+            if device.shape.decision == Decision::Anomaly {
+                let (false_alarm_rate, detection_rate) = (
+                    results.classes[0].recall.map(|recall| 1.0 - recall),
+                    results.classes[1].recall,
+                );
+                results.anomalies = Some(AnomalyResults {
+                    auc: auc(&truth.codes, &found.scores),
+                    false_alarm_rate,
+                    detection_rate,
+                });
+            }
+            let surprise = |(own, &class): (&[f64], &u32)| {
+                Some(-own.get(class as usize)?.max(1.0 / 65_536.0).ln())
+            };
+            log_loss = (device.shape.sharpness != 0).then(|| {
+                mean(
+                    found
+                        .probabilities
+                        .chunks(device.classes.len())
+                        .zip(&truth.codes)
+                        .filter_map(surprise),
+                )
+            });
+            Scorecard::Classes(results)
+        };
+        let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
+        Ok(Evaluation {
+            scorecard,
+            clipped: count(&found.clipped),
+            unfamiliar: count(&found.unfamiliar),
+            unsure: count(&found.unsure),
+            log_loss,
+        })
+    }
+
+    /// The data's labels in the model's numbering.
+    pub(crate) fn true_classes(
+        &self,
+        labels: &Categories,
+        normal: &[String],
+    ) -> Result<Categories> {
+        let mut names = self.device.classes.clone();
+        let listed = labels.names[..labels.names.len().min(10)].join(", ");
+        let places: Vec<usize> = if self.device.shape.decision == Decision::Anomaly {
+            if let Some(missing) =
+                normal.iter().find(|name| find_label(&labels.names, name).is_none())
+            {
+                return Err(Error::Data(format!(
+                    "--normal names `{missing}`, but the labels are: {listed}"
+                )));
+            }
+            let trained = self.notes.as_ref().map_or(&[][..], |notes| &notes.normal);
+            let normal = [normal, trained].into_iter().find(|names| !names.is_empty());
+            if normal.is_none()
+                && labels.names.iter().all(|label| find_label(&names, label).is_none())
+            {
+                return Err(Error::Data(format!(
+                    "say with --normal which labels are normal; they are: {listed}"
+                )));
+            }
+            labels
+                .names
+                .iter()
+                .map(|label| {
+                    usize::from(find_label(normal.unwrap_or(&names[..1]), label).is_none())
+                })
+                .collect()
+        } else {
+            let known: Vec<Option<usize>> =
+                labels.names.iter().map(|label| find_label(&names, label)).collect();
+            if known.iter().all(Option::is_none) {
+                return Err(Error::Data(format!(
+                    "no label in the data ({listed}) is one of the model's classes ({}): check --label",
+                    names.join(", ")
+                )));
+            }
+            let place = |(known, label): (Option<usize>, &String)| {
+                known.unwrap_or_else(|| {
+                    names.push(label.clone());
+                    names.len() - 1
+                })
+            };
+            known.into_iter().zip(&labels.names).map(place).collect()
+        };
+        Ok(Categories {
+            names,
+            codes: labels.codes.iter().map(|&code| places[code as usize] as u32).collect(),
+        })
+    }
+}
+
+/// `truth` is 0 for normal rows and 1 for anomalies. Ties count half.
+fn auc(truth: &[u32], scores: &[f64]) -> Option<f64> {
+    let of =
+        |class: u32| truth.iter().zip(scores).filter(move |own| *own.0 == class).map(|own| *own.1);
+    let mut anomalies: Vec<f64> = of(1).collect();
+    anomalies.sort_by(f64::total_cmp);
+    let below = |score: f64| {
+        (anomalies.partition_point(|&other| other < score)
+            + anomalies.partition_point(|&other| other <= score)) as f64
+            / 2.0
+    };
+    (!anomalies.is_empty() && anomalies.len() < truth.len())
+        .then(|| mean(of(0).map(below)) / anomalies.len() as f64)
+}

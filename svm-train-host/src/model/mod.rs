@@ -1,0 +1,13 @@
+//! The saved model: its encoding, its predictions through the device's own code, and their scores.
+
+mod device;
+mod encode;
+mod engine;
+mod evaluate;
+mod saved;
+
+pub use device::{DeviceModel, Predictions};
+pub(crate) use encode::{IntegerVector, Section, matrix, narrowed};
+pub(crate) use engine::EngineChoice;
+pub use evaluate::{AnomalyResults, ClassResults, Evaluation, Scorecard, Share, ValueResults};
+pub use saved::{Notes, SavedModel};

@@ -1,0 +1,104 @@
+//! The model file: a device section, then a host section.
+
+use crate::diagnostics::{Error, Result};
+use crate::model::DeviceModel;
+use crate::svm::{Formulation, Kernel, Machine};
+
+use serde::{Deserialize, Serialize};
+use std::io::Read;
+use std::path::Path;
+use svm_infer::format::{HEADER_BYTES, Header, MAX_SECTION_BYTES, checksum};
+
+/// What only the host needs to know of a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notes {
+    /// Names of the columns or channels, in the model's order.
+    pub inputs: Vec<String>,
+    /// Where the training labels came from.
+    pub label_column: Option<String>,
+    /// For an anomaly model, the labels that it was trained on.
+    pub normal: Vec<String>,
+    /// The exact SVM's kernel.
+    pub kernel: Kernel,
+    /// The exact SVM's problem; `None` for an imported model.
+    pub formulation: Option<Formulation>,
+    /// Whether the device section is a smaller model learned from the exact one.
+    #[serde(rename = "shrunk")]
+    pub distilled: bool,
+    /// Rows or windows trained on.
+    pub rows: usize,
+    /// The seed.
+    pub seed: u64,
+    /// The lowest and highest rates that the training files' times gave, which a logger's slow clock
+    /// may put away from the rate that firmware states.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timed_rates_hz: Option<(f64, f64)>,
+}
+
+/// A model as it is saved.
+#[derive(Clone, Debug)]
+pub struct SavedModel {
+    /// What goes into flash.
+    pub device: DeviceModel,
+    /// `None` for a bare device section.
+    pub notes: Option<Notes>,
+    /// The SVM that the device section was rounded from; `None` if it is bare or was distilled.
+    pub exact: Option<Machine>,
+}
+
+impl SavedModel {
+    /// Reads a model file's bytes.
+    pub fn from_bytes(bytes: &[u8]) -> std::result::Result<Self, svm_infer::Error> {
+        use svm_infer::Error::{Corrupted, Malformed, Truncated};
+        let device = DeviceModel::new(bytes)?;
+        if !Header::parse(bytes.first_chunk().ok_or(Truncated)?)?.has_host_section {
+            return Ok(Self { device, notes: None, exact: None });
+        }
+        let (length, rest) = bytes[device.bytes().len()..].split_first_chunk().ok_or(Truncated)?;
+        let (body, rest) =
+            rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or(Truncated)?;
+        if checksum(body) != u32::from_le_bytes(*rest.first_chunk().ok_or(Truncated)?) {
+            return Err(Corrupted);
+        }
+        let ((text, mut exact), rest): ((&str, Option<Machine>), _) =
+            postcard::take_from_bytes(body).map_err(|_| Malformed)?;
+        if let Some((exact, limit)) = exact.as_mut().zip(rest.first_chunk()) {
+            exact.scaler.limit = Some(f32::from_le_bytes(*limit));
+        }
+        let notes = serde_json::from_str::<Notes>(text)
+            .ok()
+            .filter(|notes| notes.inputs.len() == device.inputs())
+            .ok_or(Malformed)?;
+        if exact.as_ref().is_some_and(|exact| {
+            exact.check(device.shape.features as usize).is_err() || exact.classes != device.classes
+        }) {
+            return Err(Malformed);
+        }
+        Ok(Self { device, notes: Some(notes), exact })
+    }
+
+    /// The file's bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = self.device.bytes().to_vec();
+        if let Some(notes) = &self.notes {
+            super::encode::seal(&mut bytes, true);
+            let text = serde_json::to_string(notes).expect("plain data always serialises");
+            let mut body =
+                postcard::to_allocvec(&(text, &self.exact)).expect("plain data always serialises");
+            let limit = self.exact.as_ref().and_then(|exact| exact.scaler.limit);
+            body.extend(limit.into_iter().flat_map(f32::to_le_bytes));
+            bytes.extend((body.len() as u32).to_le_bytes());
+            bytes.extend(&body);
+            bytes.extend(checksum(&body).to_le_bytes());
+        }
+        bytes
+    }
+
+    /// Names of the inputs; `x1`, `x2` … for a bare device section.
+    pub fn input_names(&self) -> Vec<String> {
+        self.notes.as_ref().map_or_else(
+            || (1..=self.device.inputs()).map(|number| format!("x{number}")).collect(),
+            |notes| notes.inputs.clone(),
+        )
+    }
+}

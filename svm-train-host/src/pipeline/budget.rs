@@ -1,0 +1,176 @@
+//! Chooses the model to save: the exact SVM or, within a budget, the best that fits.
+
+use super::convert::{assemble, exact_model};
+use super::prepare::Prepared;
+use crate::compress::{
+    Agreement, Distiller, Entry, Finalist, ModelKind, if_feasible, prefer_small, smallest_models,
+};
+use crate::data::Examples;
+use crate::diagnostics::{Error, Monitor, Result};
+use crate::model::DeviceModel;
+use crate::pipeline::{Conversion, Distillation, Options, Precision};
+use crate::svm::{Fit, Fitter, Machine};
+use crate::target::Budget;
+use crate::tune::{Calibration, Candidate};
+use svm_infer::format::KernelKind;
+
+/// `machine` is the fit's, with its threshold calibrated, or was made elsewhere.
+pub(super) fn best_model(
+    data: &Prepared<'_>,
+    machine: &Machine,
+    fit: Option<&Fit>,
+    calibration: Option<Calibration>,
+    options: &Options,
+    monitor: &Monitor<'_>,
+) -> Result<Conversion> {
+    let (budget, obstacle) = (options.budget, obstacle(options));
+    let exact = || exact_model(data, machine, calibration, options, monitor);
+    if !budget.is_set() || obstacle.is_some() {
+        let (device, agreement) = exact()?;
+        if !budget.allows(&device) {
+            return Err(budget.refusal([&device].into_iter(), obstacle.unwrap_or_default()));
+        }
+        let sweep = fit.filter(|_| options.sweep).map(|fit| sweep(data, fit, options, monitor));
+        return Ok(Conversion { device, agreement, distillation: None, sweep: sweep.transpose()? });
+    }
+    // Rounding a model that cannot fit would waste time.
+    let may_fit = budget.bytes.is_none_or(|most| machine.vectors.values().len() <= most);
+    let exact = if may_fit || options.sweep { if_feasible(exact())? } else { None };
+    let settings = options.distil_settings(&data.examples);
+    let distiller = Distiller::new(&data.examples, &data.folds, machine, fit, settings, monitor)?;
+    let baselines = distiller.baselines(exact.as_ref().map(|exact| &exact.0))?;
+
+    let swept = options.sweep.then(|| best_by_size(&distiller, &baselines, budget)).transpose()?;
+    let mut entries = distiller.rank(baselines.clone(), &budget)?;
+    let is_rival =
+        |entry: &&Entry| matches!(entry.kind, ModelKind::Learned(_)) && budget.allows(&entry.model);
+    entries.extend(swept.iter().flatten().filter(is_rival).cloned());
+    prefer_small(&mut entries, |entry| entry.loss);
+    let describe =
+        |entries: &[Entry]| entries.iter().map(|entry| distiller.describe(entry)).collect();
+    for (rank, entry) in entries.iter().enumerate() {
+        let built = match entry.kind {
+            ModelKind::Exact => exact.clone(),
+            _ => build(data, &distiller, entry, options, monitor)?,
+        };
+        if let Some((device, agreement)) = built.filter(|built| budget.allows(&built.0)) {
+            let held_out = distiller.held_out(entry);
+            let distillation = Some(Distillation {
+                finalists: describe(&entries[rank..]),
+                exact_quality: distiller.exact_quality(),
+                rows: held_out.rows.len(),
+                lost_recalls: distiller.lost_recalls(&entry.kind, &device)?,
+                held_out,
+            });
+            return Ok(Conversion {
+                device,
+                agreement,
+                distillation,
+                sweep: swept.as_deref().map(describe),
+            });
+        }
+    }
+    let baselines = baselines.into_iter().map(|entry| entry.model);
+    let least: Vec<DeviceModel> = baselines.chain(distiller.smallest_students()).collect();
+    Err(budget.refusal(least.iter(), ""))
+}
+
+/// Trains a linear or learned entry on all rows; `None` if that fails.
+fn build(
+    data: &Prepared<'_>,
+    distiller: &Distiller<'_>,
+    entry: &Entry,
+    options: &Options,
+    monitor: &Monitor<'_>,
+) -> Result<Option<(DeviceModel, Option<Agreement>)>> {
+    let examples = &*data.examples;
+    let calibration = options
+        .probability
+        .then(|| Calibration::fit(examples, &distiller.held(), &entry.answers, false));
+    match &entry.kind {
+        ModelKind::Exact => Ok(None),
+        ModelKind::Linear(Candidate { kernel, formulation, scaling }) => {
+            let fitter =
+                Fitter::new(examples, *scaling, options.solver_settings(examples), monitor);
+            let fit = fitter.fit(*kernel, *formulation);
+            if_feasible(
+                fit.and_then(|fit| exact_model(data, &fit.machine, calibration, options, monitor)),
+            )
+        }
+        ModelKind::Learned(learned) => {
+            let student = distiller.finish(learned)?;
+            let model = assemble(
+                student.quantised,
+                &student.examples,
+                &data.folds,
+                student.boxes,
+                calibration,
+                options,
+            )?;
+            Ok(Some((model, None)))
+        }
+    }
+}
+
+/// The best held-out result at sizes that double up to the exact model's, which comes last.
+pub(super) fn sweep(
+    data: &Prepared<'_>,
+    fit: &Fit,
+    options: &Options,
+    monitor: &Monitor<'_>,
+) -> Result<Vec<Finalist>> {
+    let exact = exact_model(data, &fit.machine, None, options, monitor)?.0;
+    let settings = options.distil_settings(&data.examples);
+    let distiller =
+        Distiller::new(&data.examples, &data.folds, &fit.machine, Some(fit), settings, monitor)?;
+    let best = best_by_size(&distiller, &distiller.baselines(Some(&exact))?, options.budget)?;
+    Ok(best.iter().map(|entry| distiller.describe(entry)).collect())
+}
+
+fn best_by_size(
+    distiller: &Distiller<'_>,
+    baselines: &[Entry],
+    budget: Budget,
+) -> Result<Vec<Entry>> {
+    let size = |entry: &Entry| entry.model.bytes().len();
+    let exact = baselines.first().filter(|entry| matches!(entry.kind, ModelKind::Exact));
+    let is_smaller = |&bytes: &usize| exact.is_none_or(|exact| bytes < size(exact));
+    let mut best: Vec<Entry> = Vec::new();
+    for bytes in (8..=14).map(|power| 1 << power).filter(is_smaller) {
+        let ranked =
+            distiller.rank(baselines.to_vec(), &Budget { bytes: Some(bytes), ..budget })?;
+        let is_new = |winner: &Entry| best.last().is_none_or(|last| size(winner) > size(last));
+        best.extend(ranked.into_iter().next().filter(is_new));
+    }
+    best.extend(exact.cloned());
+    Ok(best)
+}
+
+/// Why only the exact model can meet the budget, as the end of a refusal.
+fn obstacle(options: &Options) -> Option<&'static str> {
+    match options.kernel {
+        _ if options.precision == Precision::Float => {
+            Some("; only fixed-point models can be shrunk, so for less leave out --precision float")
+        }
+        Some(KernelKind::Rbf) | None => None,
+        Some(_) => Some("; shrinking learns Gaussian vectors, so for less leave out --kernel"),
+    }
+}
+
+/// Refuses, before any training, a budget that no model of these examples could meet.
+pub(super) fn check(examples: &Examples, options: &Options) -> Result<()> {
+    if !options.budget.is_set() {
+        return Ok(());
+    }
+    let least = smallest_models(examples, options.probability);
+    // A window's time depends on which of its features are kept, and only training tells that.
+    let instructions = options.budget.instructions.filter(|_| examples.layout.is_none());
+    let budget = Budget { instructions, ..options.budget };
+    match obstacle(options) {
+        _ if least.iter().any(|model| budget.allows(model)) => Ok(()),
+        None => Err(budget.refusal(least.iter(), "")),
+        Some(advice) => {
+            Err(Error::Budget(format!("no model of these data fits that budget{advice}")))
+        }
+    }
+}

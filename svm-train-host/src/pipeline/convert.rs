@@ -1,0 +1,69 @@
+//! From a machine to a device section: quantised, guarded and encoded.
+
+use super::prepare::Prepared;
+use crate::compress::{Agreement, Boxes, Quantised, guard, quantise};
+use crate::data::Examples;
+use crate::diagnostics::{Error, Monitor, Result};
+use crate::model::DeviceModel;
+use crate::pipeline::{Options, Precision};
+use crate::svm::Machine;
+use crate::tune::{Calibration, Folds};
+use svm_infer::format::{MAX_SECTION_BYTES, MAX_VECTORS};
+
+/// The device's form of the machine itself.
+pub(super) fn exact_model(
+    data: &Prepared<'_>,
+    machine: &Machine,
+    calibration: Option<Calibration>,
+    options: &Options,
+    monitor: &Monitor<'_>,
+) -> Result<(DeviceModel, Option<Agreement>)> {
+    let (examples, float) = (&*data.examples, options.precision == Precision::Float);
+    let vector_bytes = machine.vectors.values().len() * if float { 4 } else { 2 };
+    if machine.vectors.len() > MAX_VECTORS || vector_bytes > MAX_SECTION_BYTES * 3 / 4 {
+        return Err(Error::Budget(format!(
+            "{} support vectors would pass the limit of 64 MiB for a model: give a --budget",
+            machine.vectors.len()
+        )));
+    }
+    let mut quantised = if float {
+        quantise::float_section(machine)
+    } else {
+        quantise::fixed_section(machine, &examples.rows, options.seed, monitor)?
+    };
+    quantised.section.layout = examples.layout.clone();
+    // A box for each class is more telling, where it adds little to the model.
+    let per_class = 2 * examples.class_count() * examples.rows.width();
+    let roomy = 8 * per_class <= quantised.section.vectors.len()
+        || (examples.layout.is_some() && !options.budget.is_set());
+    let (boxes, agreement) =
+        (if roomy { Boxes::PerClass } else { Boxes::One }, quantised.agreement);
+    Ok((assemble(quantised, examples, &data.folds, boxes, calibration, options)?, agreement))
+}
+
+/// Adds the guard and the calibration, and encodes. `examples` has the features that the section takes.
+pub(super) fn assemble(
+    quantised: Quantised,
+    examples: &Examples,
+    folds: &Folds,
+    boxes: Boxes,
+    calibration: Option<Calibration>,
+    options: &Options,
+) -> Result<DeviceModel> {
+    let Quantised { mut section, grid, .. } = quantised;
+    guard::add(&mut section, &grid, examples, folds, boxes);
+    section.shape.sharpness = calibration.map_or(0, |calibration| calibration.stored_sharpness());
+    section.shape.least_confidence =
+        options.min_confidence.map_or(0, |least| (least * 32_768.0) as u16);
+    Ok(DeviceModel::new(&section.encode())?)
+}
+
+/// The f32 form without a guard, which needs no examples.
+pub(super) fn unguarded_model(
+    machine: &Machine,
+    calibration: Option<Calibration>,
+) -> Result<DeviceModel> {
+    let mut section = quantise::float_section(machine).section;
+    section.shape.sharpness = calibration.map_or(0, |calibration| calibration.stored_sharpness());
+    Ok(DeviceModel::new(&section.encode())?)
+}

@@ -1,0 +1,18 @@
+//! [`Trainer`], which runs the stages in order and is the only caller of them:
+//!
+//! ```text
+//! prepare → search → fit → calibrate → quantise or distil → guard → encode
+//! ```
+
+mod budget;
+mod convert;
+mod exact;
+mod options;
+mod prepare;
+mod trained;
+mod trainer;
+
+pub use options::{ClassWeights, Options, Precision, Task};
+pub(crate) use prepare::prepare;
+pub use trained::{Conversion, Distillation, Trained, Validation};
+pub use trainer::Trainer;

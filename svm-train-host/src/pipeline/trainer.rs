@@ -1,0 +1,202 @@
+//! The whole way from examples to a saved model.
+
+use super::exact::{Calibrated, Solved, solve};
+use super::prepare::Prepared;
+use super::{budget, convert};
+use crate::compress::Finalist;
+use crate::data::Examples;
+use crate::diagnostics::{Callback, Error, Monitor, Result};
+use crate::model::{ClassResults, Notes, SavedModel, Scorecard};
+use crate::pipeline::{ClassWeights, Conversion, Options, Task, Trained, Validation};
+use crate::svm::{Fit, Machine, Scaling, flattened};
+use crate::tune::{Calibration, beats_guessing};
+use svm_infer::format::Decision;
+
+/// Checked options, ready to train.
+#[derive(Clone)]
+pub struct Trainer<'a> {
+    options: Options,
+    callback: Option<Callback<'a>>,
+}
+
+impl<'a> Trainer<'a> {
+    /// Checks the options.
+    pub fn new(options: Options) -> Result<Self> {
+        options.check()?;
+        Ok(Self { options, callback: None })
+    }
+
+    /// Reports progress to `callback`, which can also cancel.
+    pub fn with_progress(self, callback: Callback<'a>) -> Self {
+        Self { callback: Some(callback), ..self }
+    }
+
+    /// The exact solution alone: tuned where the options leave settings open, but not calibrated
+    /// or rounded for a device.
+    pub fn fit(&self, examples: &Examples) -> Result<Fit> {
+        let data = Prepared::new(examples, &self.options)?;
+        let mut fit = solve(&data, &self.options, false, &Monitor::new(self.callback))?.fit;
+        fit.renumber(&data.kept);
+        Ok(fit)
+    }
+
+    /// Held-out results at sizes that double from 256 bytes to 16 KiB, and last the exact SVM's.
+    pub fn sweep(&self, examples: &Examples) -> Result<Vec<Finalist>> {
+        let (data, monitor) =
+            (Prepared::new(examples, &self.options)?, Monitor::new(self.callback));
+        let fit = solve(&data, &self.options, false, &monitor)?.fit;
+        budget::sweep(&data, &fit, &self.options, &monitor)
+    }
+
+    /// The device's form of a machine made or changed elsewhere, at the options' precision and
+    /// within their budget. `examples` are inputs like those that it will meet, with or without
+    /// labels. Without any, the form is f32 and cannot flag unfamiliar input.
+    pub fn convert(&self, machine: &Machine, examples: Option<&Examples>) -> Result<Conversion> {
+        machine.check(
+            examples.map_or(machine.scaler.factors.len(), |examples| examples.rows.width()),
+        )?;
+        let calibration = (machine.decision == Decision::Coupled).then_some(Calibration::LOG_ODDS);
+        let mut machine = machine.clone();
+        // One pair needs no coupling, and so no room for its code.
+        if calibration.is_some() && machine.classes.len() == 2 {
+            machine.decision = Decision::Vote;
+        }
+        let Some(examples) = examples else {
+            if self.options.budget.is_set() {
+                return Err(Error::Setting("a budget needs --data to learn from".into()));
+            }
+            let device = convert::unguarded_model(&machine, calibration)?;
+            return Ok(Conversion { device, agreement: None, distillation: None, sweep: None });
+        };
+        let options = Options { probability: calibration.is_some(), ..self.options.clone() };
+        let data = Prepared::for_machine(examples, &machine, &options)?;
+        budget::best_model(
+            &data,
+            &machine,
+            None,
+            calibration,
+            &options,
+            &Monitor::new(self.callback),
+        )
+    }
+
+    /// Tunes, fits, calibrates, distils and quantises, on rayon's current thread pool. The same
+    /// examples and options give the same model, whatever the number of threads.
+    pub fn train(&self, examples: &Examples) -> Result<Trained> {
+        let (options, monitor) = (&self.options, &Monitor::new(self.callback));
+        let data = Prepared::new(examples, options)?;
+        budget::check(&data.examples, options)?;
+        let solved = solve(&data, options, options.calibrates(), monitor)?;
+        if let Some(trained) = self.with_rare_classes_weighted(
+            examples,
+            solved.class_results(&data.examples),
+            monitor,
+        )? {
+            return Ok(trained);
+        }
+        let normal = match examples.classes() {
+            Some(labels) if options.task == Task::Anomaly && options.normal.is_empty() => {
+                labels.names.clone()
+            }
+            _ => options.normal.clone(),
+        };
+        complete(&data, solved, normal, options, monitor)
+    }
+
+    /// With 1,000 good rows to each fault, never saying `fault` is the most accurate and is of no use.
+    /// This trains with such classes weighted up, if that raises the mean recall by five points over
+    /// the `plain` results.
+    fn with_rare_classes_weighted(
+        &self,
+        examples: &Examples,
+        plain: Option<ClassResults>,
+        monitor: &Monitor<'_>,
+    ) -> Result<Option<Trained>> {
+        let is_open = self.options.class_weights == ClassWeights::Automatic
+            && self.options.cost.or(self.options.nu).is_none();
+        let Some(plain) = plain.filter(|_| is_open) else { return Ok(None) };
+        let most = plain.classes.iter().map(|class| class.rows).max().unwrap_or(0);
+        let missed = plain
+            .classes
+            .iter()
+            .filter(|class| (8..=most / 10).contains(&class.rows) && class.recall < Some(0.5));
+        let weights: Vec<_> =
+            missed.map(|class| (class.name.clone(), most as f64 / class.rows as f64)).collect();
+        if weights.is_empty() {
+            return Ok(None);
+        }
+        let rescued = weights.iter().map(|named| named.0.clone()).collect();
+        let options =
+            Options { class_weights: ClassWeights::Named(weights), ..self.options.clone() };
+        let data = Prepared::new(examples, &options)?;
+        let solved = solve(&data, &options, options.calibrates(), monitor)?;
+        let weighted = solved.class_results(&data.examples);
+        if weighted
+            .is_none_or(|weighted| weighted.balanced_accuracy < plain.balanced_accuracy + 0.05)
+        {
+            return Ok(None);
+        }
+        Ok(Some(Trained { rescued, ..complete(&data, solved, Vec::new(), &options, monitor)? }))
+    }
+}
+
+/// Calibrates the solution, and makes the model of it. `normal` are an anomaly model's labels.
+fn complete(
+    data: &Prepared<'_>,
+    solved: Solved,
+    normal: Vec<String>,
+    options: &Options,
+    monitor: &Monitor<'_>,
+) -> Result<Trained> {
+    let examples = &*data.examples;
+    let Calibrated { machine, probabilities, odd_subjects } =
+        Calibrated::new(examples, &solved, options)?;
+    let Solved { mut fit, seconds: solve_seconds, trials } = solved;
+    let Conversion { device, agreement, distillation, sweep } =
+        budget::best_model(data, &machine, Some(&fit), probabilities, options, monitor)?;
+    monitor.check()?;
+    fit.renumber(&data.kept);
+
+    let distilled = distillation.as_ref().filter(|distillation| !distillation.is_exact());
+    let notes = Notes {
+        inputs: examples.inputs.clone(),
+        label_column: examples.label_column.clone(),
+        normal,
+        kernel: machine.kernel,
+        formulation: Some(fit.formulation),
+        distilled: distilled.is_some(),
+        rows: examples.len(),
+        seed: options.seed,
+        timed_rates_hz: examples.timed_rates_hz,
+    };
+    let is_untried = options.scaling == Scaling::Automatic && trials.len() < 2;
+    let flattened = if is_untried { flattened(&examples.rows) } else { Vec::new() };
+    // The estimate is the saved model's, which for a budget is not the exact SVM.
+    let held_out =
+        distilled.map(|small| &small.held_out).or(trials.first().map(|chosen| &chosen.held_out));
+    let validation = held_out.cloned().map(|held_out| Validation {
+        method: data.folds.method,
+        folds: data.folds.count(),
+        rows: held_out.rows.len(),
+        trials,
+        scorecard: Scorecard::held_out(examples, &held_out.rows, &held_out.predictions),
+        beats_guessing: beats_guessing(examples, &data.folds, &held_out),
+        odd_subjects,
+        held_out,
+    });
+    Ok(Trained {
+        model: SavedModel {
+            device,
+            exact: distilled.is_none().then_some(machine),
+            notes: Some(notes),
+        },
+        fit,
+        solve_seconds,
+        validation,
+        agreement,
+        distillation,
+        sweep,
+        flattened: flattened.into_iter().map(|(feature, _)| feature).collect(),
+        rescued: Vec::new(),
+    })
+}

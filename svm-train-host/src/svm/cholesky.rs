@@ -1,0 +1,72 @@
+//! A = LLᵀ for the small positive definite systems of the solver and the quantiser.
+
+use crate::svm::simd::{self, dispatched};
+
+pub(crate) struct Cholesky {
+    size: usize,
+    /// L, row by row; the upper triangle is unused.
+    lower: Vec<f64>,
+}
+
+impl Cholesky {
+    /// Factors the matrix with these entries plus `ridge` times its diagonal; `None` if it is not
+    /// positive definite. Only entries with column ≤ row are asked for.
+    pub fn new(
+        size: usize,
+        ridge: f64,
+        mut entry: impl FnMut(usize, usize) -> f64,
+    ) -> Option<Self> {
+        let mut lower = vec![0.0; size * size];
+        for (row, values) in lower.chunks_mut(size.max(1)).enumerate() {
+            (0..=row).for_each(|column| values[column] = entry(row, column));
+            values[row] *= 1.0 + ridge;
+        }
+        factor(&mut lower, size).then_some(Self { size, lower })
+    }
+
+    /// A⁻¹ b.
+    pub fn solve(&self, mut values: Vec<f64>) -> Vec<f64> {
+        self.solve_with(&mut values, |_, exact| exact);
+        values
+    }
+
+    /// Solves in place, letting `settle` round each unknown as it is found. The unknowns found
+    /// after it make up for the rounding as far as they can (Babai's nearest plane).
+    pub fn solve_with(&self, values: &mut [f64], mut settle: impl FnMut(usize, f64) -> f64) {
+        forward(self, values);
+        for (row, lower) in self.lower.chunks(self.size.max(1)).enumerate().rev() {
+            let value = settle(row, values[row] / lower[row]);
+            values[row] = value;
+            values[..row]
+                .iter_mut()
+                .zip(lower)
+                .for_each(|(earlier, factor)| *earlier -= factor * value);
+        }
+    }
+}
+
+dispatched! {
+    fn factor<'a>(simd, matrix: &'a mut [f64], size: usize) -> bool {
+        for row in 0..size {
+            let (done, rest) = matrix.split_at_mut(row * size);
+            let own = &mut rest[..=row];
+            for (column, other) in done.chunks(size).enumerate() {
+                own[column] = (own[column] - simd::dot(simd, &own[..column], other)) / other[column];
+            }
+            let pivot = own[row] - simd::dot(simd, &own[..row], own);
+            if pivot <= 0.0 || pivot.is_nan() {
+                return false;
+            }
+            own[row] = pivot.sqrt();
+        }
+        true
+    }
+}
+
+dispatched! {
+    fn forward<'a>(simd, factor: &'a Cholesky, values: &'a mut [f64]) -> () {
+        for (row, lower) in factor.lower.chunks(factor.size.max(1)).enumerate() {
+            values[row] = (values[row] - simd::dot(simd, &values[..row], lower)) / lower[row];
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! SMO steps on a working set whose kernel rows are cached: two vector passes a step, in f32.
+//!
+//! Gradients are taken relative to their group's level, so f32 resolves what is left to solve.
+//! Each pass finds its best index by carrying the index in the low bits of the value.
+
+use super::{Standing, Variable};
+use crate::svm::RowCache;
+use crate::svm::simd::dispatched;
+use pulp::Simd;
+
+/// The most variables whose index fits the low bits.
+pub(super) const LARGEST_SET: usize = 4096;
+const INDEX_MASK: u32 = LARGEST_SET as u32 - 1;
+/// Added to a gradient to rule its variable out.
+const BARRED: f32 = 1e30;
+
+/// For one group: 0 where a variable can move that way, else ∓[`BARRED`].
+struct Bars {
+    rise: Vec<f32>,
+    fall: Vec<f32>,
+}
+
+impl Bars {
+    #[inline(always)]
+    fn set(&mut self, index: usize, variable: &Variable) {
+        self.rise[index] = if variable.can_rise() { 0.0 } else { -BARRED };
+        self.fall[index] = if variable.can_fall() { 0.0 } else { BARRED };
+    }
+}
+
+dispatched! {
+    /// Steps until the violation is below `target`, or `most` times. Changes only the βs, and
+    /// returns the number of steps.
+    pub(super) fn run<'c, 'a>(simd, variables: &'c mut [Variable], cache: &'c mut RowCache<'a>, standing: &'c [Standing; 2], target: f32, most: u64) -> u64 {
+        let length = cache.row_length();
+        let groups = 1 + usize::from(variables.iter().any(|variable| variable.group == 1));
+        let mut bars: Vec<Bars> = (0..groups).map(|_| Bars { rise: vec![-BARRED; length], fall: vec![BARRED; length] }).collect();
+        let (mut gradients, mut diagonal) = (vec![0.0; length], vec![1.0; length]);
+        let levels = standing.map(|group| group.level());
+        for (index, variable) in variables.iter().enumerate() {
+            gradients[index] = (variable.gradient - levels[usize::from(variable.group)]) as f32;
+            diagonal[index] = variable.diagonal;
+            bars[usize::from(variable.group)].set(index, variable);
+        }
+        let indices: Vec<u32> = (0..length as u32).collect();
+        // Stands in for a curvature of zero or less, which a non-convex kernel can give.
+        let least_curvature = 1e-9 * diagonal[..variables.len()].iter().fold(f32::INFINITY, |least, own| least.min(own.abs())).max(1e-20);
+
+        let mut firsts = [steepest(simd, &mut gradients, &bars[0].rise, &indices, None), 0];
+        for step in 0..most {
+            if groups == 2 {
+                firsts[1] = steepest(simd, &mut gradients, &bars[1].rise, &indices, None);
+            }
+            let mut best = (0.0, 0, 0);
+            for (bars, &first) in bars.iter().zip(&firsts) {
+                if bars.rise[first] == 0.0 {
+                    cache.load(simd, first);
+                    let pass = Pairing { first, gradients: &gradients, diagonal: &diagonal, indices: &indices, least_curvature };
+                    let (violation, second) = pass.best_partner(simd, &bars.fall, cache.row(first));
+                    if violation > best.0 {
+                        best = (violation, first, second);
+                    }
+                }
+            }
+            let (violation, first, second) = best;
+            if violation < target || second >= variables.len() || first == second {
+                return step;
+            }
+            cache.load(simd, second);
+            let curvature = (diagonal[first] + diagonal[second] - 2.0 * cache.row(first)[second]).max(least_curvature);
+            let ideal = f64::from(gradients[first] - gradients[second]) / f64::from(curvature);
+            let (rising, falling) = (variables[first], variables[second]);
+            let (headroom, legroom) = (rising.high - rising.beta, falling.beta - falling.low);
+            let change = ideal.min(headroom).min(legroom);
+            if change <= 0.0 {
+                return step;
+            }
+            // Land exactly on a bound, so that the variable counts as bounded.
+            variables[first].beta = if change == headroom { rising.high } else { rising.beta + change };
+            variables[second].beta = if change == legroom { falling.low } else { falling.beta - change };
+            for index in [first, second] {
+                bars[usize::from(rising.group)].set(index, &variables[index]);
+            }
+            let update = (change as f32, cache.row(first), cache.row(second));
+            firsts[0] = steepest(simd, &mut gradients, &bars[0].rise, &indices, Some(update));
+        }
+        most
+    }
+}
+
+#[inline(always)]
+fn tagged<S: Simd>(simd: S, values: S::f32s, indices: S::u32s) -> S::f32s {
+    let kept = simd.and_u32s(simd.transmute_u32s_f32s(values), simd.splat_u32s(!INDEX_MASK));
+    simd.transmute_f32s_u32s(simd.or_u32s(kept, indices))
+}
+
+#[inline(always)]
+fn index_of<S: Simd>(simd: S, best: S::f32s) -> usize {
+    (simd.reduce_max_f32s(best).to_bits() & INDEX_MASK) as usize
+}
+
+/// Applies a step (its size and two kernel rows) to the gradients, and finds the greatest that can rise.
+#[inline(always)]
+fn steepest<S: Simd>(
+    simd: S,
+    gradients: &mut [f32],
+    bars: &[f32],
+    indices: &[u32],
+    update: Option<(f32, &[f32], &[f32])>,
+) -> usize {
+    let lanes = S::as_mut_simd_f32s(gradients)
+        .0
+        .iter_mut()
+        .zip(S::as_simd_f32s(bars).0)
+        .zip(S::as_simd_u32s(indices).0);
+    let mut best = simd.splat_f32s(f32::MIN);
+    if let Some((change, first, second)) = update {
+        for (((gradient, &bar), &index), (&first, &second)) in
+            lanes.zip(S::as_simd_f32s(first).0.iter().zip(S::as_simd_f32s(second).0))
+        {
+            *gradient = simd.mul_add_e_f32s(
+                simd.splat_f32s(change),
+                simd.sub_f32s(second, first),
+                *gradient,
+            );
+            best = simd.max_f32s(best, tagged(simd, simd.add_f32s(*gradient, bar), index));
+        }
+    } else {
+        for ((gradient, &bar), &index) in lanes {
+            best = simd.max_f32s(best, tagged(simd, simd.add_f32s(*gradient, bar), index));
+        }
+    }
+    index_of(simd, best)
+}
+
+struct Pairing<'a> {
+    first: usize,
+    gradients: &'a [f32],
+    diagonal: &'a [f32],
+    indices: &'a [u32],
+    least_curvature: f32,
+}
+
+impl Pairing<'_> {
+    /// The violation, and the variable that gains most by falling: slope² / curvature.
+    #[inline(always)]
+    fn best_partner<S: Simd>(&self, simd: S, bars: &[f32], row: &[f32]) -> (f32, usize) {
+        let (own_gradient, own_diagonal) = (
+            simd.splat_f32s(self.gradients[self.first]),
+            simd.splat_f32s(self.diagonal[self.first]),
+        );
+        let (zero, least) = (simd.splat_f32s(0.0), simd.splat_f32s(self.least_curvature));
+        let (mut violation, mut best) = (zero, zero);
+        let slopes = S::as_simd_f32s(self.gradients).0.iter().zip(S::as_simd_f32s(bars).0);
+        let curvatures = S::as_simd_f32s(self.diagonal).0.iter().zip(S::as_simd_f32s(row).0);
+        for (((&gradient, &bar), (&diagonal, &kernel)), &index) in
+            slopes.zip(curvatures).zip(S::as_simd_u32s(self.indices).0)
+        {
+            let slope =
+                simd.max_f32s(simd.sub_f32s(own_gradient, simd.add_f32s(gradient, bar)), zero);
+            let curvature = simd.mul_add_e_f32s(
+                simd.splat_f32s(-2.0),
+                kernel,
+                simd.add_f32s(own_diagonal, diagonal),
+            );
+            let gain = simd.div_f32s(simd.mul_f32s(slope, slope), simd.max_f32s(curvature, least));
+            violation = simd.max_f32s(violation, slope);
+            // An infinite gain would turn into NaN when tagged.
+            best = simd
+                .max_f32s(best, tagged(simd, simd.min_f32s(gain, simd.splat_f32s(BARRED)), index));
+        }
+        (simd.reduce_max_f32s(violation), index_of(simd, best))
+    }
+}

@@ -1,0 +1,233 @@
+//! Estimates a model's instructions and RAM without running it.
+//!
+//! The runtime's loops have fixed lengths, so a prediction is a count of each kind of work times
+//! a rate for each core. `cargo xtask bench costs` measures the rates in QEMU.
+
+use super::Work;
+use super::rates::rates;
+use crate::data::Layout;
+use crate::model::DeviceModel;
+use crate::target::Core;
+use svm_infer::format::{BLOCK, Decision, GROUP, KernelKind, MOST_SWEEPS, Width, feature};
+
+/// Bounds on the stack of any model, with the `Model` or `Stream` on it. The QEMU tests hold them.
+const TABLE_STACK: usize = 800;
+const STREAM_STACK: usize = 1100;
+
+impl DeviceModel {
+    /// About the instructions of one prediction or, for recordings, of one hop's pushes, features
+    /// and prediction.
+    pub fn instructions(&self, core: Core) -> u64 {
+        let rate = |work: Work| rates(work)[core as usize];
+        self.work().into_iter().map(|(work, count)| count as f64 * rate(work)).sum::<f64>() as u64
+    }
+
+    /// A bound on the instructions of a fixed-point prediction for any input, with a whole window's
+    /// pushes. Only far inputs cost more than usual: each box of the guard is tried to its end,
+    /// and the lanes are pulled in, by an eighth a round.
+    pub fn most_instructions(&self, core: Core) -> u64 {
+        const PULL_ROUNDS: usize = 48;
+        let (features, shape) = (self.shape.features as usize, &self.shape);
+        let pulled = shape.vector_width != Width::Word
+            && matches!(shape.kernel, KernelKind::Rbf | KernelKind::Sigmoid);
+        let pushes = self.layout.as_ref().map_or(0, |layout| {
+            usize::from(layout.windowing.window) * (60 + 90 * layout.channels.len())
+        });
+        let extra = features * (60 + 25 * self.boxes)
+            + usize::from(pulled) * PULL_ROUNDS * (40 + 25 * shape.lanes())
+            + pushes
+            + 2 * MOST_SWEEPS * self.coupling_work() * 400;
+        self.instructions(core) * 115 / 100 + extra as u64
+    }
+
+    /// The most RAM that firmware needs for this model: its buffer and the stack.
+    pub fn ram_bytes(&self) -> usize {
+        self.memory_bytes + if self.layout.is_some() { STREAM_STACK } else { TABLE_STACK }
+    }
+
+    /// Pairs visited in one pass of coupling over all classes.
+    fn coupling_work(&self) -> usize {
+        let shape = &self.shape;
+        usize::from(shape.decision == Decision::Coupled)
+            * usize::from(shape.classes)
+            * shape.outputs()
+    }
+
+    /// How often each kind of work is done for one prediction.
+    #[doc(hidden)]
+    pub fn work(&self) -> Vec<(Work, usize)> {
+        let shape = &self.shape;
+        let (features, outputs, lanes) = (shape.features as usize, shape.outputs(), shape.lanes());
+        let linear = shape.kernel == KernelKind::Linear;
+        let vectors = if linear { 0 } else { shape.terms() };
+        let blocks = vectors.div_ceil(BLOCK).max(1);
+        let (dense, sparse) =
+            if shape.sparse { (0, self.coefficients / 2) } else { (self.coefficients, 0) };
+        let rows = if shape.sparse { 0 } else { blocks * outputs };
+        let when = |holds: bool, count: usize| if holds { count } else { 0 };
+        let of = |kernel: KernelKind| when(shape.kernel == kernel, vectors);
+        let powers = of(KernelKind::Polynomial) * usize::from(shape.degree.saturating_sub(1));
+        let probabilities = when(shape.sharpness != 0, shape.classes as usize);
+        let mut work = if shape.float {
+            vec![
+                (Work::FloatPrediction, 1),
+                (Work::FloatKernelPrediction, when(!linear, 1)),
+                (Work::FloatFeature, features),
+                (Work::FloatLinearFeature, when(linear, features)),
+                (Work::FloatFurtherBox, features * self.boxes.saturating_sub(1)),
+                (Work::FloatBlock, when(!linear, blocks)),
+                (Work::FloatDistanceLane, of(KernelKind::Rbf) * lanes),
+                (Work::FloatProductLane, (vectors - of(KernelKind::Rbf)) * lanes),
+                (Work::FloatGaussian, of(KernelKind::Rbf)),
+                (Work::FloatPolynomial, of(KernelKind::Polynomial)),
+                (Work::FloatPower, powers),
+                (Work::FloatSigmoid, of(KernelKind::Sigmoid)),
+                (Work::FloatDenseTerm, dense),
+                (Work::FloatDenseRow, rows),
+                (Work::FloatSparseTerm, sparse),
+                (Work::FloatOutput, outputs),
+                (Work::FloatProbability, probabilities),
+                (Work::FloatVote, when(outputs > 1, outputs)),
+            ]
+        } else {
+            let (projected, fine) =
+                (usize::from(shape.projected), shape.coefficient_width == Width::Word);
+            // Helium takes longer vectors eight lanes at a step.
+            let pair = |short, long, lanes: usize| if lanes < 7 { short } else { long };
+            let steps = |lanes: usize| when(lanes >= 7, lanes.div_ceil(8));
+            let distance = shape.kernel == KernelKind::Rbf;
+            let stored = |width: Width| when(shape.vector_width == width, vectors);
+            vec![
+                (Work::Prediction, 1),
+                (Work::KernelPrediction, when(!linear, 1)),
+                (
+                    if self.layout.is_some() { Work::IntegerFeature } else { Work::Feature },
+                    features,
+                ),
+                (Work::FeatureGroup, when(self.layout.is_none(), features.div_ceil(GROUP))),
+                (Work::ShortScaledFeature, when(shape.short_scaler, features)),
+                (Work::LinearFeature, when(linear, features)),
+                (Work::BoxedFeature, when(self.boxes != 0, features)),
+                (Work::Box, when(self.boxes != 0, 1)),
+                (Work::FurtherBox, features * self.boxes.saturating_sub(1)),
+                (
+                    Work::Lane,
+                    when(
+                        !linear
+                            && shape.kernel != KernelKind::Polynomial
+                            && stored(Width::Word) == 0,
+                        lanes,
+                    ),
+                ),
+                (Work::PolynomialPrediction, when(shape.kernel == KernelKind::Polynomial, 1)),
+                (Work::PolynomialLane, when(shape.kernel == KernelKind::Polynomial, lanes)),
+                (Work::ProjectionInput, when(projected != 0, features)),
+                (Work::SaturatedInput, when(shape.saturates, features)),
+                (Work::ProjectionOutput, projected),
+                (Work::Block, when(!linear, blocks)),
+                (Work::ByteGroup, (stored(Width::Byte) + projected) / GROUP),
+                (
+                    pair(Work::ShortBytePair, Work::BytePair, lanes),
+                    stored(Width::Byte) * lanes.div_ceil(2),
+                ),
+                (
+                    pair(Work::ShortBytePair, Work::BytePair, features),
+                    projected * features.div_ceil(2),
+                ),
+                (Work::ByteStep, stored(Width::Byte) * steps(lanes) + projected * steps(features)),
+                (Work::HalfStep, stored(Width::Half) * steps(lanes)),
+                (Work::HalfGroup, stored(Width::Half) / GROUP),
+                (
+                    pair(Work::ShortHalfPair, Work::HalfPair, lanes),
+                    stored(Width::Half) * lanes.div_ceil(2),
+                ),
+                (
+                    if distance { Work::WordDistance } else { Work::WordProduct },
+                    stored(Width::Word),
+                ),
+                (
+                    if distance { Work::WordDistanceLane } else { Work::WordProductLane },
+                    stored(Width::Word) * lanes.next_multiple_of(2),
+                ),
+                (Work::Gaussian, when(!fine, of(KernelKind::Rbf))),
+                (Work::FineGaussian, when(fine, of(KernelKind::Rbf))),
+                (Work::Cube, when(shape.degree == 3, vectors)),
+                (Work::Polynomial, when(shape.degree != 3, of(KernelKind::Polynomial))),
+                (Work::Power, when(shape.degree != 3, powers)),
+                (Work::Sigmoid, of(KernelKind::Sigmoid)),
+                (if fine { Work::FineDenseTerm } else { Work::DenseTerm }, dense),
+                (Work::DenseRow, rows),
+                (if fine { Work::FineSparseTerm } else { Work::SparseTerm }, sparse),
+                (Work::SparseVector, when(shape.sparse, vectors)),
+                (Work::Output, outputs),
+            ]
+        };
+        let votes = shape.decision != Decision::Highest && (outputs > 1 || probabilities != 0);
+        work.extend([
+            (Work::Vote, when(votes, outputs)),
+            (Work::Voting, when(votes, 1)),
+            (Work::CoupledPair, self.coupling_work()),
+            (Work::CoupledClass, when(self.coupling_work() != 0, probabilities.pow(2))),
+            (Work::Class, shape.classes as usize),
+            (Work::Probabilities, probabilities.min(1)),
+            (Work::Probability, probabilities),
+        ]);
+        work.extend(self.layout.iter().flat_map(|layout| window_work(layout, features)));
+        work
+    }
+}
+
+fn window_work(layout: &Layout, features: usize) -> [(Work, usize); 15] {
+    let (window, hop, channels) = (
+        usize::from(layout.windowing.window),
+        usize::from(layout.windowing.hop),
+        layout.channels.len(),
+    );
+    let with =
+        |mask: u32| layout.channels.iter().filter(|channel| channel.features & mask != 0).count();
+    let partners = layout.channels.iter().fold(0, |all, channel| all | channel.correlations);
+    let spread = |(index, channel): &(usize, &svm_infer::format::Channel)| {
+        channel.features & feature::DEVIATION != 0
+            || channel.correlations != 0
+            || partners >> index & 1 != 0
+    };
+    let products = layout.channels.iter().enumerate().filter(spread).count()
+        + layout
+            .channels
+            .iter()
+            .map(|channel| channel.correlations.count_ones() as usize)
+            .sum::<usize>();
+    let segments: usize = layout
+        .channels
+        .iter()
+        .map(|channel| (channel.features >> feature::FIRST_SEGMENT).count_ones() as usize)
+        .sum();
+    let (transforms, length) = (with(feature::BANDS), window.next_power_of_two());
+    let converted = layout.channels.iter().any(|channel| channel.zero != 0);
+    [
+        (Work::Window, 1),
+        (Work::WindowFeature, features),
+        (Work::Push, hop),
+        (
+            if converted {
+                Work::ConvertedValue
+            } else if [1, 3, 6].contains(&channels) {
+                Work::Value
+            } else {
+                Work::LoopedValue
+            },
+            hop * channels,
+        ),
+        (Work::Channel, channels),
+        (Work::Sample, channels * window),
+        (Work::CrossSum, products),
+        (Work::CrossTerm, products * window),
+        (Work::Transform, transforms),
+        (Work::CentredSample, transforms * window),
+        (Work::TransformPoint, transforms * length),
+        (Work::Butterfly, transforms * length * length.ilog2() as usize),
+        (Work::CrossingSample, (with(feature::BANDS | feature::CROSSINGS) - transforms) * window),
+        (Work::Segment, segments),
+        (Work::SegmentSample, segments * window / usize::from(layout.windowing.segments.max(1))),
+    ]
+}

@@ -1,0 +1,174 @@
+//! A model and the runtime for C firmware: headers, source, a static library and build snippets.
+
+mod archive;
+mod source;
+
+use crate::diagnostics::{Error, Result, at};
+use crate::model::{EngineChoice, SavedModel};
+use crate::target::{Board, Core};
+use crate::tools::emulate::Build;
+use std::path::Path;
+
+const HEADER: &str = include_str!("../../../firmware/microsvm.h");
+
+/// gcc's `-mfloat-abi`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum FloatAbi {
+    /// No FPU instructions.
+    Soft,
+    /// FPU instructions, with floats passed in integer registers.
+    Softfp,
+    /// FPU instructions, with floats passed in the FPU's registers.
+    Hard,
+}
+
+/// What the C files are made for.
+#[derive(Clone, Debug)]
+pub struct CLibrary {
+    /// The core.
+    pub core: Core,
+    /// By default hard where the core has an FPU.
+    pub float_abi: Option<FloatAbi>,
+    /// Follows `microsvm_` in the names of the model's files and symbols.
+    pub name: String,
+    /// Makes the library run every model of this one's precision, at a cost in flash.
+    pub any_kernel: bool,
+}
+
+impl CLibrary {
+    /// A folder has one library, so this widens it to run the models that are there under other
+    /// names. Returns a note if it did.
+    pub fn share(&mut self, folder: &Path, model: &SavedModel) -> Result<Option<String>> {
+        let (own, mut note) = (format!("{}.h", self.checked_stem()?), None);
+        for file in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = file.file_name().to_string_lossy().into_owned();
+            if name == own || !name.starts_with("microsvm_") || !name.ends_with(".h") {
+                continue;
+            }
+            let text = std::fs::read(file.path()).map_err(at(file.path()))?;
+            match source::engine(&String::from_utf8_lossy(&text)) {
+                Some(engine) if engine.starts_with("Float") != model.device.shape.float => {
+                    return Err(Error::Data(format!(
+                        "{}: one library cannot run both fixed-point and f32 models: give both one --precision, or delete this model's files",
+                        file.path().display()
+                    )));
+                }
+                Some(engine) if engine != model.device.engine() && !self.any_kernel => {
+                    self.any_kernel = true;
+                    note = Some(format!(
+                        "{name} is another kind of model, so the library now runs every kind, and takes more flash"
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(note)
+    }
+
+    /// Each file's name and contents. The first call for a core and engine compiles the runtime.
+    pub fn files(&self, model: &SavedModel) -> Result<Vec<(String, Vec<u8>)>> {
+        let (abi, stem) = (self.checked_abi()?, self.checked_stem()?);
+        let board = match self.core.board() {
+            board if abi == FloatAbi::Soft && self.has_fpu() => {
+                Board { target: "thumbv7em-none-eabi", cpu: "generic", ..board }
+            }
+            board => board,
+        };
+        let mut arguments = ["-r", "--gc-sections", "-Tlibrary.x"].map(String::from).to_vec();
+        arguments.extend(functions().map(|function| format!("--undefined={function}")));
+        let engine = if self.any_kernel { EngineChoice::general } else { EngineChoice::smallest };
+        let features = engine(&model.device.shape).cargo_features();
+        let linked = Build::new(self.core).link("library", &features, board, &arguments)?;
+        let library = archive::library(
+            &std::fs::read(&linked).map_err(at(&linked))?,
+            abi == FloatAbi::Softfp,
+        )?;
+
+        let (model_header, model_source) = source::model(model, &stem, self.core)?;
+        let texts = [
+            (
+                "microsvm.h".into(),
+                HEADER.replace("@BUILD@", &self.preamble(abi, model.device.shape.float)),
+            ),
+            (format!("{stem}.h"), model_header),
+            (format!("{stem}.c"), model_source),
+            ("microsvm.cmake".into(), source::CMAKE.into()),
+            ("microsvm.mk".into(), source::MAKE.into()),
+        ];
+        Ok(texts
+            .into_iter()
+            .map(|(name, text)| (name, text.into_bytes()))
+            .chain([("libmicrosvm.a".into(), library)])
+            .collect())
+    }
+
+    fn has_fpu(&self) -> bool {
+        self.core.board().target.ends_with("hf")
+    }
+
+    fn checked_abi(&self) -> Result<FloatAbi> {
+        match (self.float_abi, self.has_fpu()) {
+            (None | Some(FloatAbi::Soft), false) => Ok(FloatAbi::Soft),
+            (_, false) => {
+                Err(Error::Setting(format!("{} has no FPU, so its --float-abi is soft", self.core)))
+            }
+            (abi, true) => Ok(abi.unwrap_or(FloatAbi::Hard)),
+        }
+    }
+
+    fn checked_stem(&self) -> Result<String> {
+        let is_word =
+            self.name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+        if is_word && !self.name.is_empty() {
+            Ok(format!("microsvm_{}", self.name))
+        } else {
+            Err(Error::Setting(format!(
+                "--name {:?} must be lower-case letters, digits and _",
+                self.name
+            )))
+        }
+    }
+
+    /// Refuses a compiler set for a core that would fault on the library, and names the scores' type.
+    fn preamble(&self, abi: FloatAbi, float: bool) -> String {
+        let (core, abi_name) = (self.core, format!("{abi:?}").to_lowercase());
+        let instructions = match core {
+            Core::M0 => "",
+            Core::M3 => " && __ARM_ARCH_ISA_THUMB == 2",
+            Core::M4f | Core::M7 => " && defined(__ARM_FEATURE_DSP)",
+            Core::M55 if abi != FloatAbi::Soft => " && __ARM_FEATURE_MVE == 3",
+            Core::M33 | Core::M55 => " && __ARM_ARCH >= 8 && defined(__ARM_FEATURE_DSP)",
+        };
+        let convention = match abi {
+            FloatAbi::Soft => "!defined(__ARM_PCS_VFP)",
+            FloatAbi::Softfp => "defined(__ARM_FP)",
+            FloatAbi::Hard => "defined(__ARM_PCS_VFP)",
+        };
+        let score = if float { "float" } else { "int32_t" };
+        format!(
+            "#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#if !({convention}{instructions})
+#error \"this library is for --core {core} --float-abi {abi_name}: export it again to match -mcpu and -mfloat-abi\"
+#endif
+#endif
+
+typedef {score} microsvm_score_t;"
+        )
+    }
+}
+
+/// Whether a file that starts so is `microsvm.h`, a build snippet or the static library.
+pub fn is_runtime_file(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    let first_lines = [HEADER, source::CMAKE, source::MAKE].map(|file| file.lines().next());
+    first_lines.contains(&text.lines().next())
+        || (text.starts_with("!<arch>\n") && text.contains(archive::MEMBER))
+}
+
+/// The names of the functions that the header declares.
+fn functions() -> impl Iterator<Item = &'static str> {
+    let declared =
+        HEADER.lines().filter(|line| line.ends_with(");")).filter_map(|line| line.split_once('('));
+    declared.filter_map(|(start, _)| start.rsplit([' ', '*']).next())
+}

@@ -1,0 +1,141 @@
+//! The model's own header and source, and the build snippets.
+
+use crate::diagnostics::Result;
+use crate::io::export::known::Known;
+use crate::io::export::words::{byte_list, c_string, identifiers, list};
+use crate::model::SavedModel;
+use crate::target::Core;
+
+const INDENT: &str = "    ";
+const ENGINE: &str = "/* Engine: ";
+
+pub(super) const CMAKE: &str = r#"# include(this file), then target_link_libraries(your_firmware PRIVATE microsvm).
+# Link with -Wl,--gc-sections, so that what you do not call takes no flash.
+file(GLOB microsvm_models "${CMAKE_CURRENT_LIST_DIR}/microsvm_*.c")
+add_library(microsvm INTERFACE)
+target_sources(microsvm INTERFACE ${microsvm_models})
+target_include_directories(microsvm INTERFACE "${CMAKE_CURRENT_LIST_DIR}")
+target_link_libraries(microsvm INTERFACE "${CMAKE_CURRENT_LIST_DIR}/libmicrosvm.a")
+"#;
+
+pub(super) const MAKE: &str = "# Include this file. Compile $(MICROSVM_SOURCES) and your own code with $(MICROSVM_CFLAGS), and link
+# with $(MICROSVM_LIBS) after your objects.
+MICROSVM_DIR := $(dir $(lastword $(MAKEFILE_LIST)))
+MICROSVM_SOURCES := $(wildcard $(MICROSVM_DIR)microsvm_*.c)
+MICROSVM_CFLAGS := -I$(MICROSVM_DIR)
+MICROSVM_LIBS := $(MICROSVM_DIR)libmicrosvm.a -Wl,--gc-sections
+";
+
+/// The engine that a model's header names.
+pub(super) fn engine(header: &str) -> Option<&str> {
+    header.lines().find_map(|line| line.strip_prefix(ENGINE)?.strip_suffix(" */"))
+}
+
+/// The header and the source. Every name in them starts with `stem`.
+pub(super) fn model(model: &SavedModel, stem: &str, core: Core) -> Result<(String, String)> {
+    let (device, known, upper) = (&model.device, Known::of(&model.device)?, stem.to_uppercase());
+    let (length, count, classes, buffer) =
+        (device.bytes().len(), device.inputs(), device.classes.len(), device.memory_bytes);
+    let enumeration = |kind: &str, names: &[String]| {
+        let constant = |words: &Vec<String>| {
+            let words = if words[0] == kind
+                && words.get(1).is_some_and(|word| word.as_bytes()[0].is_ascii_digit())
+            {
+                &words[1..]
+            } else {
+                words
+            };
+            format!("\n    {upper}_{},", format!("{kind}_{}", words.join("_")).to_uppercase())
+        };
+        let constants: String = identifiers(names, kind).iter().map(constant).collect();
+        if names.is_empty() { constants } else { format!("\nenum {{{constants}\n}};\n") }
+    };
+    let (input_names, engine) = (model.input_names(), device.engine());
+    let (input_enum, class_enum) =
+        (enumeration("input", &input_names), enumeration("class", &device.classes));
+    let floats = |values: &[f32]| list(values.iter().map(|value| format!("{value:?}f")), INDENT);
+    let (mut recording, mut own_sensor, mut feature_test) =
+        (String::new(), String::new(), String::new());
+    if let Some((layout, stream)) = device.layout.as_ref().zip(known.stream) {
+        let (window, hop, rate) = (layout.windowing.window, layout.windowing.hop, stream.rate_hz);
+        let (queue, counts) = (
+            crate::io::export::queue_samples(device, layout, core),
+            floats(&stream.counts_per_unit),
+        );
+        recording = format!(
+            "#define {upper}_RATE_HZ {rate:?}f /* 0 if unknown */
+#define {upper}_WINDOW {window}
+#define {upper}_HOP {hop}
+#define {upper}_QUEUE_SAMPLES {queue} /* the most that arrive during a classification, at 16 MHz or more */
+"
+        );
+        own_sensor = format!(
+            "static const float counts_per_unit[] = {{{counts}
+}};
+static const microsvm_sensor_t own_sensor = {{{upper}_RATE_HZ, counts_per_unit, {upper}_INPUTS}};
+"
+        );
+        feature_test = format!(
+            "\n    if (status == MICROSVM_OK) status = microsvm_test_features(&model, &own_sensor, {}u, buffer, buffer_bytes);",
+            stream.checksum
+        );
+    }
+    let header = format!(
+        r#"/* Written by `microsvm export`. Export again rather than edit it. */
+{ENGINE}{engine} */
+#ifndef {upper}_H
+#define {upper}_H
+
+#include "microsvm.h"
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+#define {upper}_INPUTS {count}
+#define {upper}_CLASSES {classes}
+#define {upper}_BUFFER_BYTES {buffer}
+{recording}{input_enum}{class_enum}
+extern const char *const {stem}_input_names[{upper}_INPUTS];
+/* For microsvm_load. */
+extern const uint8_t {stem}_bytes[{length}];
+
+/* Checks that this build gives the host's results, in {upper}_BUFFER_BYTES of memory. */
+microsvm_status_t {stem}_self_test(void *buffer, size_t buffer_bytes);
+
+#ifdef __cplusplus
+}}
+#endif
+#endif
+"#
+    );
+    let names = list(input_names.iter().map(|name| c_string(name)), INDENT);
+    let (inputs, input_count) = (floats(&known.inputs), known.inputs.len());
+    let (scores, score_count) =
+        (list(known.scores.iter().map(|bits| format!("{bits}u")), INDENT), known.scores.len());
+    let bytes = byte_list(device.bytes(), INDENT);
+    let source = format!(
+        r#"/* Written by `microsvm export`. Export again rather than edit it. */
+#include "{stem}.h"
+
+const char *const {stem}_input_names[{upper}_INPUTS] = {{{names}
+}};
+
+static const float known_inputs[] = {{{inputs}
+}};
+static const uint32_t known_scores[] = {{{scores}
+}};
+{own_sensor}
+microsvm_status_t {stem}_self_test(void *buffer, size_t buffer_bytes) {{
+    microsvm_model_t model;
+    microsvm_status_t status = microsvm_load(&model, {stem}_bytes, sizeof {stem}_bytes);{feature_test}
+    if (status != MICROSVM_OK) return status;
+    return microsvm_test_predictions(&model, known_inputs, {input_count}, known_scores, {score_count}, buffer, buffer_bytes);
+}}
+
+__attribute__((aligned(4))) const uint8_t {stem}_bytes[{length}] = {{{bytes}
+}};
+"#
+    );
+    Ok((header, source))
+}

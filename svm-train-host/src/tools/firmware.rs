@@ -1,0 +1,190 @@
+//! Builds the device programs from the sources that this binary carries, and caches them.
+
+use crate::diagnostics::{Error, Result, at};
+use crate::io::write_atomically;
+use crate::model::{DeviceModel, EngineChoice};
+use crate::target::{Board, Core};
+use object::{Object, ObjectSegment};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use svm_infer::format::Decision;
+
+/// (path, contents) of the firmware package and the runtime inside it.
+const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
+
+/// How firmware is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Build {
+    /// For which core.
+    pub core: Core,
+    /// `opt-level = 3` rather than `"s"`.
+    pub for_speed: bool,
+    /// f32 kernels from micromath rather than libm.
+    pub micromath: bool,
+}
+
+impl Build {
+    /// The default build for a core.
+    pub fn new(core: Core) -> Self {
+        Self { core, for_speed: false, micromath: false }
+    }
+
+    /// The program that runs any model on the rows it is sent.
+    pub(crate) fn runner(self) -> Result<PathBuf> {
+        self.program("runner", &[])
+    }
+
+    /// The ELF file of the least firmware that loads and runs this model, without the model.
+    pub fn least_firmware(self, model: &DeviceModel) -> Result<PathBuf> {
+        let mut features = EngineChoice::smallest(&model.shape).cargo_features();
+        features.extend(model.layout.as_ref().map(|_| "stream"));
+        features.extend((model.shape.sharpness != 0).then_some("probability"));
+        self.program("least", &features)
+    }
+
+    fn program(self, name: &str, features: &[&str]) -> Result<PathBuf> {
+        self.link(name, features, self.core.board(), &["-Tlink.x".into()])
+    }
+
+    /// Builds one of the package's binaries with these linker arguments.
+    pub(crate) fn link(
+        self,
+        name: &str,
+        features: &[&str],
+        board: Board,
+        arguments: &[String],
+    ) -> Result<PathBuf> {
+        let features = [features, if self.micromath { &["micromath"] } else { &[] }].concat();
+        let level = if self.for_speed { "3" } else { "s" };
+        let folder = cache_folder()?;
+        let program =
+            folder.join(format!("{name}-{}-O{level}-{}.elf", board.cpu, features.join("-")));
+        if program.exists() {
+            return Ok(program);
+        }
+        // Runs, and versions, share Cargo's output, so they build in turn.
+        let (lock, target) = (folder.with_file_name("lock"), folder.with_file_name("target"));
+        let _lock = std::fs::File::create(&lock)
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(at(&lock))?;
+        if program.exists() {
+            return Ok(program);
+        }
+        check_target(board.target)?;
+        unpack(&folder)?;
+        let memory = folder.join("memory").join(board.cpu);
+        write_if_changed(&memory.join("memory.x"), &board.memory_map())?;
+        let build = |offline: bool| {
+            let mut cargo = tool("cargo");
+            cargo.current_dir(&folder).args([
+                "rustc",
+                "--release",
+                "--bin",
+                name,
+                "--target",
+                board.target,
+                "--features",
+                &features.join(","),
+            ]);
+            cargo
+                .args(offline.then_some("--offline"))
+                .arg("--")
+                .args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")))
+                .arg("-L")
+                .arg(&memory);
+            cargo
+                .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={}", board.cpu))
+                .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level);
+            cargo.env("CARGO_TARGET_DIR", &target).output().map_err(no_rust)
+        };
+        // The network is needed only if a crate has never been fetched.
+        let output = build(true)
+            .and_then(|output| if output.status.success() { Ok(output) } else { build(false) })?;
+        if !output.status.success() {
+            return Err(Error::Emulation(format!(
+                "building the firmware in {} failed:\n{}",
+                folder.display(),
+                String::from_utf8_lossy(&output.stderr)
+            )));
+        }
+        let built = target.join(board.target).join("release").join(name);
+        write_atomically(&program, &std::fs::read(&built).map_err(at(&built))?)?;
+        Ok(program)
+    }
+}
+
+/// Bytes that an ELF file puts into flash.
+pub(crate) fn flash_bytes(program: &Path) -> Result<usize> {
+    let bytes = std::fs::read(program).map_err(at(program))?;
+    let file = object::File::parse(&*bytes)
+        .map_err(|cause| Error::Emulation(format!("{}: {cause}", program.display())))?;
+    Ok(file.segments().map(|segment| segment.file_range().1 as usize).sum())
+}
+
+/// A Rust tool, free of the settings of any build that this process was started from.
+fn tool(name: &str) -> Command {
+    let mut command = Command::new(name);
+    for (key, _) in std::env::vars_os() {
+        if key.to_str().is_some_and(|key| {
+            ["CARGO_PROFILE_", "CARGO_BUILD_", "RUSTFLAGS", "RUSTC_WORKSPACE"]
+                .iter()
+                .any(|prefix| key.starts_with(prefix))
+        }) {
+            command.env_remove(key);
+        }
+    }
+    command
+}
+
+fn no_rust(cause: std::io::Error) -> Error {
+    Error::Emulation(format!(
+        "Rust is needed to build the firmware, and could not be run ({cause}): install it from https://rustup.rs"
+    ))
+}
+
+fn check_target(target: &str) -> Result<()> {
+    let output = tool("rustc")
+        .args(["--print", "target-libdir", "--target", target])
+        .output()
+        .map_err(no_rust)?;
+    if Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir() {
+        return Ok(());
+    }
+    Err(Error::Emulation(format!(
+        "the Rust target {target} is missing: run `rustup target add {target}`"
+    )))
+}
+
+/// A folder of its own for each version of the sources.
+fn cache_folder() -> Result<PathBuf> {
+    let root = std::env::var_os("MICROSVM_CACHE")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("microsvm")));
+    let mut hasher = DefaultHasher::new();
+    (SOURCES, format!("{:?}", Core::ALL.map(Core::board))).hash(&mut hasher);
+    let root = root.ok_or_else(|| {
+        Error::Emulation("there is no cache folder for the firmware: set MICROSVM_CACHE".into())
+    })?;
+    let folder = root.join(format!("{:016x}", hasher.finish()));
+    // Not `canonicalize`: on Windows it gives `\\?\` paths, which Cargo and QEMU mishandle.
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| std::path::absolute(&folder))
+        .map_err(at(&folder))
+}
+
+/// Writes the firmware package, with the runtime's source inside it, into `folder`.
+fn unpack(folder: &Path) -> Result<()> {
+    SOURCES.iter().try_for_each(|(path, contents)| write_if_changed(&folder.join(path), contents))
+}
+
+/// Leaves an unchanged file's time alone, so that Cargo does not build it again.
+fn write_if_changed(path: &Path, contents: &str) -> Result<()> {
+    if std::fs::read_to_string(path).is_ok_and(|present| present == contents) {
+        return Ok(());
+    }
+    path.parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| std::fs::write(path, contents))
+        .map_err(at(path))
+}

@@ -1,0 +1,207 @@
+//! Size against accuracy, from the best that is known: a sweep, a budget's contest or the search.
+
+use super::chart::{Axis, Chart, Point, RING, Scale, key, line_key, mark_key};
+use super::heat_map::{trial_measure, trial_quality};
+use super::parts::{absent, columns, flag, table};
+use super::wording::{count, number, quality, quality_name};
+use super::{Page, Training};
+use crate::compress::Finalist;
+use crate::model::DeviceModel;
+use crate::pipeline::Task;
+use crate::svm::Scaling;
+use crate::tune::Trial;
+use maud::{Markup, html};
+use svm_infer::Model;
+use svm_infer::engine::{Engine, Fixed, Float};
+use svm_infer::format::{KernelKind, Shape, tag};
+
+struct Entry {
+    name: String,
+    bytes: usize,
+    quality: f64,
+    is_saved: bool,
+}
+
+struct Comparison {
+    entries: Vec<Entry>,
+    measure: &'static str,
+    higher_is_better: bool,
+    note: Markup,
+}
+
+pub fn section(page: &Page<'_>) -> Markup {
+    let Some(training) = page.training() else {
+        return absent(html! {
+            "Other sizes have to be trained. " (flag("microsvm train --sweep --report")) " compares them."
+        });
+    };
+    match of_contenders(page, training).or_else(|| of_search(training)) {
+        Some(comparison) => figures(comparison, training),
+        None => absent(html! {
+            "Only this one model was trained, of " (count(page.model.device.bytes().len())) " bytes. "
+            (flag("--sweep")) " learns smaller ones and compares them."
+        }),
+    }
+}
+
+fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
+    let (options, distillation) = (training.options, training.trained.distillation.as_ref());
+    let entry = |own: &Finalist, is_saved: bool| Entry {
+        name: match own.vectors {
+            0 => own.kind.into(),
+            vectors => format!("{}, {} vectors", own.kind, count(vectors)),
+        },
+        bytes: if is_saved { page.model.device.bytes().len() } else { own.bytes },
+        quality: own.quality,
+        is_saved,
+    };
+    let (entries, note) = if let Some(sweep) = training.sweep {
+        let saved = distillation.and_then(|own| own.finalists.first()).filter(|_| page.is_shrunk());
+        let is_other = |own: &&Finalist| {
+            saved.is_none_or(|saved| (saved.bytes, saved.quality) != (own.bytes, own.quality))
+        };
+        let swept = sweep
+            .iter()
+            .filter(is_other)
+            .map(|own| entry(own, saved.is_none() && own.kind == "exact"));
+        let note = html! { "The best model at each size, on held-out " (page.unit()) ". To get one, pass its size to " (flag("--budget")) "." };
+        (swept.chain(saved.map(|own| entry(own, true))).collect(), note)
+    } else {
+        let (distillation, exact) = (distillation?, &training.trained.fit.machine.vectors);
+        let fitted =
+            distillation.finalists.iter().enumerate().map(|(rank, own)| entry(own, rank == 0));
+        let too_large =
+            !exact.is_empty() && distillation.finalists.iter().all(|own| own.kind != "exact");
+        let exact = too_large.then(|| Entry {
+            name: format!("exact, {} vectors (size estimated)", count(exact.len())),
+            bytes: exact.len() * vector_bytes(&page.model.device.shape, exact.width()),
+            quality: distillation.exact_quality,
+            is_saved: false,
+        });
+        let note = html! {
+            "What was tried for the budget, on " (count(distillation.rows)) " held-out " (page.unit()) ". "
+            (flag("--sweep")) " tries other sizes."
+        };
+        (fitted.chain(exact).collect(), note)
+    };
+    let note = html! {
+        (note)
+        @if options.task == Task::Anomaly { " The faults are normal " (page.unit()) " with one input disturbed; all models have the same rate of false alarms." }
+        @if options.task == Task::Classify { " A model that loses a class is marked down for it." }
+    };
+    let higher_is_better = options.task != Task::Regress;
+    Some(Comparison { entries, measure: quality_name(options), higher_is_better, note })
+}
+
+fn of_search(training: Training<'_>) -> Option<Comparison> {
+    let (options, device) = (training.options, &training.trained.model.device);
+    let trials = &training.trained.validation.as_ref().filter(|own| own.trials.len() > 1)?.trials;
+    let chosen = &trials[0];
+    // The first to be dropped may have been trained on few rows, which leaves too few vectors.
+    let fewest = trials.iter().map(|trial| trial.rows).min()?;
+    let telling = |own: &&Trial| {
+        own.candidate.scaling == chosen.candidate.scaling
+            && (own.rows > fewest || own.rows == chosen.rows || own.vectors == 0.0)
+    };
+    let entry = |trial: &Trial| {
+        let kernel = trial.candidate.kernel;
+        let settings = [
+            (kernel.kind == KernelKind::Linear).then(|| "linear".into()),
+            (kernel.kind != KernelKind::Linear).then(|| format!("γ {}", number(kernel.gamma))),
+            trial.candidate.formulation.cost().map(|cost| format!("C {}", number(cost))),
+            (trial.candidate.scaling == Scaling::Saturating).then(|| "saturating".into()),
+        ];
+        Entry {
+            name: settings.into_iter().flatten().collect::<Vec<String>>().join(", "),
+            bytes: estimated_bytes(device, chosen, trial),
+            quality: trial_quality(trial, options),
+            is_saved: trial.candidate == chosen.candidate,
+        }
+    };
+    Some(Comparison {
+        entries: trials.iter().filter(telling).map(entry).collect(),
+        measure: trial_measure(options),
+        higher_is_better: options.task != Task::Regress,
+        note: html! {
+            "Settings from the search, by cross-validation. All sizes but the saved model's are estimates. "
+            (flag("--sweep")) " adds models learned for a budget, which are often far smaller."
+        },
+    })
+}
+
+/// The saved model's size, changed by the numbers that `trial` would store more or fewer.
+fn estimated_bytes(saved: &DeviceModel, chosen: &Trial, trial: &Trial) -> usize {
+    fn numbers<E: Engine>(saved: &DeviceModel) -> Option<usize> {
+        let model = Model::<E>::load(saved.bytes()).ok()?;
+        Some(model.part(tag::VECTORS).len() + model.part(tag::COEFFICIENTS).len())
+    }
+    let stored = numbers::<Fixed>(saved).or_else(|| numbers::<Float>(saved)).unwrap_or(0);
+    let (shape, features) = (&saved.shape, saved.shape.features as usize);
+    let own = match (chosen.vectors > 0.0, trial.vectors > 0.0) {
+        (true, true) => (stored as f64 * (trial.vectors / chosen.vectors)) as usize,
+        (false, false) => stored,
+        (true, false) => shape.outputs() * features * number_bytes(shape),
+        (false, true) => trial.vectors as usize * vector_bytes(shape, features),
+    };
+    saved.bytes().len() - stored + own
+}
+
+/// What an exact SVM's numbers usually take at this precision.
+fn number_bytes(shape: &Shape) -> usize {
+    if shape.float { 4 } else { 2 }
+}
+
+/// A support vector and its coefficients.
+fn vector_bytes(shape: &Shape, features: usize) -> usize {
+    (features + shape.classes.max(2) as usize) * number_bytes(shape)
+}
+
+fn figures(comparison: Comparison, training: Training<'_>) -> Markup {
+    let Comparison { mut entries, measure, higher_is_better, note } = comparison;
+    let merit = |entry: &Entry| if higher_is_better { entry.quality } else { -entry.quality };
+    entries.sort_by(|a, b| a.bytes.cmp(&b.bytes).then(merit(b).total_cmp(&merit(a))));
+    let mut frontier: Vec<&Entry> = Vec::new();
+    for entry in &entries {
+        if frontier.last().is_none_or(|last| merit(entry) > merit(last)) {
+            frontier.push(entry);
+        }
+    }
+    let point = |entry: &Entry| -> Point { [entry.bytes as f64, entry.quality] };
+    let along = |axis: usize| entries.iter().map(move |entry| point(entry)[axis]);
+    let scale = if higher_is_better { Scale::Percent } else { Scale::Plain };
+    let better = if higher_is_better { "higher" } else { "lower" };
+    let chart = Chart {
+        x: Axis::around("model size", Scale::Bytes, along(0)),
+        y: Axis::around(measure, scale, along(1)),
+    };
+    // In steps: a slope would promise models in between.
+    let steps = frontier.windows(2).flat_map(|pair| {
+        let [from, to] = [pair[0], pair[1]].map(point);
+        [from, [to[0], from[1]], to]
+    });
+    let content = html! {
+        @if frontier.len() > 1 { path.trend d=(chart.line(steps)) {} }
+        g.large { (chart.marks(0, entries.iter().map(point))) }
+        path.saved d=(chart.stamps(RING, entries.iter().filter(|own| own.is_saved).map(point))) {}
+    };
+    let legend = html! {
+        (mark_key(0, "a model")) (key("saved", RING, "the saved model")) (line_key("trend", "best for its size"))
+    };
+    let listed =
+        |entry: &&Entry| entry.is_saved || frontier.iter().any(|own| std::ptr::eq(*own, *entry));
+    let body = html! {
+        @for entry in entries.iter().filter(|entry| training.sweep.is_some() || listed(entry)) {
+            tr.chosen[entry.is_saved] {
+                th scope="row" { (entry.name) @if entry.is_saved { " (saved)" } }
+                td { (count(entry.bytes)) }
+                td { (quality(entry.quality, training.options)) }
+            }
+        }
+    };
+    html! {
+        .columns {
+            (chart.figure(&format!("Further left and {better} is better."), note, content, legend))
+            (table("list", "The best for their size.", html! {}, columns(&["model", "bytes", measure]), body))
+        }
+    }
+}

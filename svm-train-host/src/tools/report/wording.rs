@@ -1,0 +1,66 @@
+//! Numbers and results in words, the same in a terminal and in a report.
+
+use crate::model::{ClassResults, Evaluation, Scorecard};
+use crate::pipeline::{Options, Task, Validation};
+use crate::tune::Metric;
+use std::fmt::Display;
+
+pub use crate::diagnostics::numbers::{count, counted, first_few, number, percent};
+
+/// What a [`Finalist`](crate::Finalist)'s quality measures.
+pub fn quality_name(options: &Options) -> &'static str {
+    match (options.task, options.metric) {
+        (Task::Classify, Metric::Accuracy) => "accuracy",
+        (Task::Classify, Metric::BalancedAccuracy) => "balanced accuracy",
+        (Task::Regress, _) => "RMSE",
+        (Task::Anomaly, _) => "made-up faults found",
+    }
+}
+
+/// That quality, in its unit.
+pub fn quality(value: f64, options: &Options) -> String {
+    if options.task == Task::Regress { number(value) } else { percent(value) }
+}
+
+/// The main figures in one line.
+pub fn headline(scorecard: &Scorecard) -> String {
+    match scorecard {
+        Scorecard::Values(results) => format!(
+            "RMSE {} on {} (guessing the mean gives {})",
+            number(results.rmse),
+            counted(results.rows, "row"),
+            number(results.spread)
+        ),
+        Scorecard::Classes(ClassResults { anomalies: Some(results), rows, .. }) => {
+            let figures = [
+                results.auc.map(|auc| format!("AUC {auc:.4}")),
+                results.detection_rate.map(|rate| format!("{} of anomalies found", percent(rate))),
+                results.false_alarm_rate.map(|rate| format!("{} false alarms", percent(rate))),
+            ];
+            format!(
+                "{} on {}",
+                figures.into_iter().flatten().collect::<Vec<_>>().join(", "),
+                counted(*rows, "row")
+            )
+        }
+        Scorecard::Classes(results) => {
+            format!("{} right on {}", percent(results.accuracy), counted(results.rows, "row"))
+        }
+    }
+}
+
+/// How rows were held out.
+pub fn folds(validation: &Validation) -> String {
+    format!("{}-fold cross-validation, {}", validation.folds, validation.method)
+}
+
+/// How many rows got each of the device's flags, where any did.
+pub fn flagged(evaluation: &Evaluation) -> Vec<String> {
+    let flags = [
+        (evaluation.unfamiliar, "far from all training data"),
+        (evaluation.clipped, "clipped"),
+        (evaluation.unsure, "unsure"),
+    ];
+    let raised = flags.into_iter().filter(|flag| flag.0 > 0);
+    raised.map(|(rows, flag)| format!("{} {flag}", count(rows))).collect()
+}

@@ -1,0 +1,62 @@
+//! One candidate's held-out results.
+
+use super::Candidate;
+use crate::data::statistics::mean;
+
+/// How one candidate did.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Trial {
+    /// The settings.
+    #[serde(flatten)]
+    pub candidate: Candidate,
+    /// The mean held-out loss: error rate, squared error, or for anomalies the chance that a made-up
+    /// outlier looks more normal than a real row. For one that was dropped early, this is the chosen
+    /// one's loss plus how far it then lagged the leader.
+    pub loss: f64,
+    /// Held-out rows that it was judged on; fewer if it was dropped early.
+    pub rows: usize,
+    /// Mean support vectors; 0 for a linear model.
+    pub vectors: f64,
+    #[serde(skip)]
+    pub(crate) held_out: HeldOut,
+}
+
+/// Predictions for rows that the model making them was not trained on.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HeldOut {
+    pub rows: Vec<usize>,
+    /// A class, a value, or an anomaly score as a part of its bias.
+    pub predictions: Vec<f64>,
+    /// Each class's worst score, row after row; kept only to calibrate probabilities.
+    pub evidence: Vec<f32>,
+    pub losses: Vec<f64>,
+}
+
+impl HeldOut {
+    fn append(&mut self, more: Self) {
+        self.rows.extend(more.rows);
+        self.predictions.extend(more.predictions);
+        self.evidence.extend(more.evidence);
+        self.losses.extend(more.losses);
+    }
+}
+
+impl Trial {
+    pub(super) fn new(candidate: Candidate) -> Self {
+        Self { candidate, loss: 0.0, rows: 0, vectors: 0.0, held_out: HeldOut::default() }
+    }
+
+    /// Whether its losses pass `others` on the same rows by more than `lead` standard errors.
+    pub(super) fn lags(&self, others: &[f64], lead: f64) -> bool {
+        let gaps = || self.held_out.losses.iter().zip(others).map(|(own, other)| own - other);
+        gaps().sum::<f64>() > lead * gaps().map(|gap| gap * gap).sum::<f64>().sqrt()
+    }
+
+    pub(super) fn add(&mut self, held_out: HeldOut, vectors: usize) {
+        let added = held_out.losses.len();
+        self.vectors += (vectors as f64 - self.vectors) * added as f64 / (self.rows + added) as f64;
+        self.rows += added;
+        self.held_out.append(held_out);
+        self.loss = mean(self.held_out.losses.iter().copied());
+    }
+}
