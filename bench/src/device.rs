@@ -37,7 +37,7 @@ impl Case {
         let load = |split| {
             Examples::from_table(read::read(
                 &[bench.file(set, split)],
-                &ReadOptions { layout: read::RowKind::Table, ..ReadOptions::default() },
+                &ReadOptions { row_kind: read::RowKind::Table, ..ReadOptions::default() },
             )?)
         };
         Self::new(

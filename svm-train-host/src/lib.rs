@@ -74,7 +74,10 @@ mod tune;
 
 pub use compress::{Agreement, Finalist, LostRecall};
 pub use data::{Categories, Examples, Layout, Rows, Samples};
-pub use diagnostics::{Callback, Error, Result, Stage};
+pub use diagnostics::{
+    Advice, BudgetError, Callback, DataError, Disagreement, Error, Message, Obstacle, Result,
+    Setting, SettingError, Stage, ToolError, WeakClass,
+};
 pub use features::{Family, LeftOut, WindowOptions, Windows};
 #[cfg(feature = "io")]
 pub use io::{import, read, write_atomically};

@@ -4,7 +4,7 @@ use crate::support::{Folder, number, seeded, watch_model};
 use microsvm_tests::data::{Table, noise};
 use microsvm_tests::zoo::{bytes, given};
 use proptest::prelude::*;
-use svm_train_host::{Error, KernelKind, Options, Task, Trainer};
+use svm_train_host::{BudgetError, Error, KernelKind, Options, Task, Trainer};
 
 fn folder() -> Folder {
     let (data, test) = (Table::blobs(1500, 6, 5, 1), Table::blobs(3000, 6, 5, 2));
@@ -194,8 +194,7 @@ proptest! {
         };
         let size = |most| Trainer::new(Options { budget: bytes(most), ..options.clone() }).unwrap().train(&examples).map(|trained| trained.model.device.bytes().len());
         match size(budget) {
-            Err(Error::Budget(message)) => {
-                let least = figure_after(&message, "--budget");
+            Err(Error::Budget(BudgetError::TooSmall { least_bytes: least, .. })) => {
                 prop_assert!(least > budget && size(least).unwrap() <= least);
             }
             size => prop_assert!(size.unwrap() <= budget),

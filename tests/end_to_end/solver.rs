@@ -260,7 +260,7 @@ proptest! {
             _ => (Options { task: Task::Regress, nu: Some(0.5), ..base }, table.regression()),
         };
         match Trainer::new(options).unwrap().fit(&examples) {
-            Err(Error::Data(problem)) if task == 1 => prop_assert!(problem.contains("no margin"), "{problem}"),
+            Err(Error::Data(problem)) if task == 1 => prop_assert!(matches!(problem, svm_train_host::DataError::NuTooSmall { .. }), "{problem}"),
             fit => check_kkt(&table, &fit.unwrap())?,
         }
     }

@@ -44,6 +44,10 @@ fn tests(choice: &[&str]) -> Command {
 fn build_tests() -> Result<()> {
     run(tests(&ALL_BUT_TRAINER).arg("--no-run"))?;
     run(&mut tests(&["--workspace", "--doc"]))?;
+    for features in ["", "io", "firmware", "record", "report"] {
+        let only = ["--package", "svm-train-host", "--no-default-features", "--features", features];
+        run(cargo().arg("clippy").args(only).args(DENY))?;
+    }
     // Optimising the trainer a second time would take far longer than its unit tests do.
     let unoptimised = "profile.dev.package.svm-train-host.opt-level=0";
     run(&mut tests(&["--package", "svm-train-host", "--lib", "--config", unoptimised]))

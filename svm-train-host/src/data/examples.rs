@@ -3,8 +3,7 @@
 use super::labels::categories;
 use super::samples::check_values;
 use crate::data::{Categories, Layout, Rows, Samples, pick_categories};
-use crate::diagnostics::{Error, Result};
-use std::collections::HashMap;
+use crate::diagnostics::{DataError, Result};
 use svm_infer::format::{Decision, MAX_FEATURES};
 
 /// Feature rows with what is to be predicted from them.
@@ -58,10 +57,9 @@ impl Examples {
 
     pub(crate) fn from_rows(rows: Rows, inputs: Vec<String>) -> Result<Self> {
         if rows.width() > MAX_FEATURES {
-            return Err(Error::Data(format!(
-                "{} features are more than the limit of {MAX_FEATURES}",
-                rows.width()
-            )));
+            return Err(
+                DataError::TooManyFeatures { features: rows.width(), limit: MAX_FEATURES }.into()
+            );
         }
         Ok(Self {
             rows,
@@ -106,7 +104,7 @@ impl Examples {
         self.expect_one_a_row(values.len(), "values")?;
         match values.iter().position(|value| !(*value as f32).is_finite()) {
             Some(row) => {
-                Err(Error::Data(format!("the value of row {} is {}", row + 1, values[row])))
+                Err(DataError::TargetNotFinite { row: row + 1, value: values[row] }.into())
             }
             None => Ok(Self { targets: Targets::Values(values.to_vec()), ..self }),
         }
@@ -116,11 +114,7 @@ impl Examples {
     pub fn with_weights(self, weights: &[f64]) -> Result<Self> {
         self.expect_one_a_row(weights.len(), "weights")?;
         match weights.iter().position(|weight| !weight.is_finite() || *weight < 0.0) {
-            Some(row) => Err(Error::Data(format!(
-                "the weight of row {} is {}; weights must be 0 or more",
-                row + 1,
-                weights[row]
-            ))),
+            Some(row) => Err(DataError::BadWeight { row: row + 1, weight: weights[row] }.into()),
             None => Ok(Self { weights: Some(weights.to_vec()), ..self }),
         }
     }
@@ -132,11 +126,9 @@ impl Examples {
             .iter()
             .position(|input| input.eq_ignore_ascii_case(name))
             .filter(|_| self.inputs.len() > 1);
-        let column = column.ok_or_else(|| {
-            Error::Data(format!(
-                "no column `{name}` holds weights; the numeric columns are {}",
-                self.inputs.join(", ")
-            ))
+        let column = column.ok_or_else(|| DataError::NoWeightColumn {
+            name: name.into(),
+            columns: self.inputs.clone(),
         })?;
         let weights: Vec<f64> = self.rows.iter().map(|row| row[column].into()).collect();
         self.rows = self.rows.select_columns(
@@ -174,11 +166,11 @@ impl Examples {
             .map_or_else(|| self.inputs.clone(), |layout| layout.feature_names(&self.inputs))
     }
 
-    fn expect_one_a_row(&self, count: usize, what: &str) -> Result<()> {
+    fn expect_one_a_row(&self, count: usize, what: &'static str) -> Result<()> {
         if count == self.rows.len() {
             Ok(())
         } else {
-            Err(Error::Data(format!("{count} {what} for {} rows", self.rows.len())))
+            Err(DataError::WrongCount { count, of: what, rows: self.rows.len() }.into())
         }
     }
 
@@ -213,16 +205,12 @@ impl Examples {
     pub(crate) fn numbers(&self) -> Result<Vec<f64>> {
         match &self.targets {
             Targets::Values(values) => Ok(values.clone()),
-            Targets::Unknown => Err(Error::Data("regression needs a value for each row".into())),
+            Targets::Unknown => Err(DataError::NoTargets.into()),
             Targets::Classes(labels) => {
                 let parse = |name: &String| {
                     let number =
                         name.parse::<f64>().ok().filter(|&value| (value as f32).is_finite());
-                    number.ok_or_else(|| {
-                        Error::Data(format!(
-                            "the label `{name}` is not a number, which regression needs"
-                        ))
-                    })
+                    number.ok_or_else(|| DataError::LabelNotNumber { label: name.clone() }.into())
                 };
                 let numbers = labels.names.iter().map(parse).collect::<Result<Vec<_>>>()?;
                 Ok(labels.codes.iter().map(|&code| numbers[code as usize]).collect())

@@ -1,12 +1,12 @@
 //! Which features a window of a recording has. Examples and models both carry this.
 
-use crate::diagnostics::{Error, Result};
-use svm_infer::Sensor;
+use crate::diagnostics::Result;
 use svm_infer::format::{Channel, Windowing, feature};
 use svm_infer::stream::Recording;
 
 /// Everything that decides a window's features. It is stored in the model.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Layout {
     /// Rate, window and hop.
     pub windowing: Windowing,

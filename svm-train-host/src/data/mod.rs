@@ -12,7 +12,9 @@ pub(crate) use duplicates::originals;
 pub use examples::Examples;
 pub(crate) use examples::{Targets, pick};
 pub use labels::Categories;
-pub(crate) use labels::{compose, find_label, label_key, pick_categories};
+#[cfg(feature = "io")]
+pub(crate) use labels::{compose, label_key};
+pub(crate) use labels::{find_label, pick_categories};
 pub use layout::Layout;
 pub use rows::Rows;
 pub use samples::Samples;

@@ -1,7 +1,7 @@
 //! Raw inputs in memory, before they become features.
 
 use super::Categories;
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{DataError, Result};
 use std::ops::Range;
 
 /// The rows of a table, or the samples of recordings.
@@ -65,10 +65,7 @@ impl Samples {
         let is_mixed = label.is_some() != self.labels.is_some()
             || subject.is_some() != self.subjects.is_some();
         if start != 0 && is_mixed {
-            return Err(Error::Data(
-                "either every recording has a label, or none has; the same goes for subjects"
-                    .into(),
-            ));
+            return Err(DataError::PartlyLabelled.into());
         }
         let recording = format!("recording {}", self.runs.len() + 1);
         for (column, name) in [
@@ -101,31 +98,22 @@ impl Samples {
                 && self.times.as_ref().is_none_or(|times| times.len() == rows)
                 && self.runs.iter().all(|run| run.start < run.end && run.end <= rows)
                 && self.runs.is_sorted_by(|a, b| a.end <= b.start);
-        if is_whole {
-            Ok(())
-        } else {
-            Err(Error::Data(format!(
-                "the labels, subjects, recordings or times do not fit the {rows} rows"
-            )))
-        }
+        if is_whole { Ok(()) } else { Err(DataError::InconsistentSamples { rows }.into()) }
     }
 }
 
 /// How many rows of `width` finite values these are.
 pub(super) fn check_values(values: &[f32], width: usize) -> Result<usize> {
     if width == 0 || values.is_empty() || !values.len().is_multiple_of(width) {
-        return Err(Error::Data(format!(
-            "{} values do not make rows of {width} features",
-            values.len()
-        )));
+        return Err(DataError::RaggedRows { values: values.len(), features: width }.into());
     }
     match values.iter().position(|value| !value.is_finite()) {
-        Some(index) => Err(Error::Data(format!(
-            "row {}, feature {} is {}",
-            index / width + 1,
-            index % width + 1,
-            values[index]
-        ))),
+        Some(index) => Err(DataError::NotFinite {
+            row: index / width + 1,
+            feature: index % width + 1,
+            value: values[index],
+        }
+        .into()),
         None => Ok(values.len() / width),
     }
 }

@@ -2,13 +2,15 @@
 
 use std::fmt;
 
+use super::{Message, message};
 use serde::Serialize;
 
 /// How many items a message lists, and how many reasons of each kind a report keeps.
 const SHOWN: usize = 12;
 
-/// How one file was read. `Display` gives the text that `microsvm check` prints.
+/// How one file was read. [`message`](Self::message) puts it in words.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct FileReport {
     /// The file, or `standard input`.
     pub path: String,
@@ -41,12 +43,13 @@ pub struct FileReport {
     /// The reasons for the first few of them.
     pub skips: Vec<Skip>,
     /// Anything else that was left out or assumed.
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
 }
 
 /// A file's format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Format {
     /// Cells parted by a separator.
     #[default]
@@ -61,6 +64,7 @@ pub enum Format {
 
 /// A column and what it was used for.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ColumnReport {
     /// Its name, or `column N`.
     pub name: String,
@@ -71,6 +75,7 @@ pub struct ColumnReport {
 /// What a column was used for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Role {
     /// A numeric input.
     Channel,
@@ -94,18 +99,19 @@ pub enum Role {
 
 /// A line that gave no row.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Skip {
     /// Its number, from 1.
     pub line: usize,
     /// Why.
-    pub reason: String,
-    /// Whether it is damage, which only `--skip-bad-rows` lets pass.
+    pub reason: Message,
+    /// Whether it is damage, which is refused unless bad rows are to be skipped.
     pub damaged: bool,
 }
 
 impl FileReport {
     /// Records a line that is no row and no fault, such as a banner.
-    pub(crate) fn skip(&mut self, line: usize, reason: impl Into<String>) {
+    pub(crate) fn skip(&mut self, line: usize, reason: impl Into<Message>) {
         if self.skipped_lines.len() - self.damaged_lines - self.missing_lines < SHOWN {
             self.explain(line, reason.into(), false);
         }
@@ -122,7 +128,7 @@ impl FileReport {
     }
 
     /// Records a damaged line.
-    pub(crate) fn skip_damaged(&mut self, line: usize, reason: String) {
+    pub(crate) fn skip_damaged(&mut self, line: usize, reason: Message) {
         if self.damaged_lines < SHOWN {
             self.explain(line, reason, true);
         }
@@ -130,46 +136,52 @@ impl FileReport {
         self.skipped_lines.push(line);
     }
 
-    fn explain(&mut self, line: usize, reason: String, damaged: bool) {
+    fn explain(&mut self, line: usize, reason: Message, damaged: bool) {
         self.skips.push(Skip { line, reason, damaged });
     }
 
     /// The message that refuses this file for its damaged lines.
-    pub(crate) fn damage(&self) -> String {
-        let mut text = String::new();
+    pub(crate) fn damage(&self) -> Message {
+        let mut text = Message::default();
         let mut unexplained = self.damaged_lines;
         for skip in self.skips.iter().filter(|skip| skip.damaged) {
-            text += &format!("{}, line {}: {}\n", self.path, skip.line, skip.reason);
+            let (path, line) = (&self.path, skip.line);
+            text = text.and(message!["{path}, line {line}: ", (&skip.reason), "\n"]);
             unexplained -= 1;
         }
         if unexplained > 0 {
-            text += &format!("and at least {unexplained} more damaged lines\n");
+            text = text.and(format!("and at least {unexplained} more damaged lines\n"));
         }
         if self.rows == 0 {
-            text + "No row could be read; correct the file, or choose columns with --channels"
+            text.and(message![
+                "No row could be read; correct the file, or choose columns with ",
+                Channels
+            ])
         } else {
-            text + "Correct the file, or leave such lines out with --skip-bad-rows"
+            text.and(message!["Correct the file, or leave such lines out with ", SkipBadRows])
         }
     }
 
     /// One line for each thing skipped, ignored or assumed.
-    pub(crate) fn remarks(&self) -> Vec<String> {
-        let skipped = |skip: &Skip| format!("skipped line {}: {}", skip.line, skip.reason);
+    pub(crate) fn remarks(&self) -> Vec<Message> {
+        let skipped =
+            |skip: &Skip| message![(format!("skipped line {}: ", skip.line)), (&skip.reason)];
         let mut remarks: Vec<_> = self.skips.iter().map(skipped).collect();
         if self.skipped_lines.len() > self.skips.len() {
             let missing = Some(self.missing_lines).filter(|&lines| lines > 0);
             let missing = missing.map(|lines| format!(", {lines} for missing values"));
             let all = self.skipped_lines.len();
-            remarks.push(format!("skipped {all} lines in all{}", missing.unwrap_or_default()));
+            remarks
+                .push(format!("skipped {all} lines in all{}", missing.unwrap_or_default()).into());
         }
         for (role, why) in [
-            (Role::Time, "read as time, not as an input"),
-            (Role::RowNumber, "ignored, as row numbers"),
-            (Role::Text, "ignored, as text (--label names the label column)"),
-            (Role::Empty, "ignored, as empty"),
-            (Role::Unused, "ignored, as not asked for"),
+            (Role::Time, "read as time, not as an input".into()),
+            (Role::RowNumber, "ignored, as row numbers".into()),
+            (Role::Text, message!["ignored, as text (", Label, " names the label column)"]),
+            (Role::Empty, "ignored, as empty".into()),
+            (Role::Unused, "ignored, as not asked for".into()),
         ] {
-            remarks.extend(self.named(role).map(|names| format!("{why}: {names}")));
+            remarks.extend(self.named(role).map(|names| message![(why), ": {names}"]));
         }
         remarks.extend_from_slice(&self.notes);
         remarks
@@ -184,6 +196,13 @@ impl FileReport {
 
 impl fmt::Display for FileReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.message().fmt(f)
+    }
+}
+
+impl FileReport {
+    /// The file's name, and then a line for each fact and note.
+    pub fn message(&self) -> Message {
         let mut format = String::from(match self.format {
             Format::Delimited => "text",
             Format::Pairs => "name:value pairs",
@@ -209,14 +228,10 @@ impl fmt::Display for FileReport {
             ("recordings", self.recordings.map(|n| n.to_string())),
             ("rate", self.rate_hz.map(|hz| format!("{hz:.3} Hz"))),
         ];
-        write!(f, "{}", self.path)?;
-        let notes = self.remarks().into_iter().map(|note| ("note", Some(note)));
-        for (name, fact) in facts.into_iter().chain(notes) {
-            if let Some(fact) = fact {
-                write!(f, "\n  {name:<11} {fact}")?;
-            }
-        }
-        Ok(())
+        let facts = facts.into_iter().filter_map(|(name, fact)| Some((name, fact?.into())));
+        let notes = self.remarks().into_iter().map(|note| ("note", note));
+        let line = |(name, fact): (&str, Message)| message!["\n  {name:<11} ", (fact)];
+        facts.chain(notes).map(line).fold(self.path.as_str().into(), Message::and)
     }
 }
 

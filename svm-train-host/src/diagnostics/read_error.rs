@@ -1,16 +1,14 @@
 //! Why data were refused.
 
-use super::FileReport;
+use super::{FileReport, Message, message};
 
 /// Why data were refused. The message names the place, the cause and the fix.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum ReadError {
     /// No path was given.
-    #[error("no data files were given")]
     NoFiles,
     /// A file or folder could not be read.
-    #[error("cannot read {path}: {cause}")]
     Io {
         /// The file or folder.
         path: String,
@@ -18,19 +16,43 @@ pub enum ReadError {
         cause: std::io::Error,
     },
     /// A file as a whole is empty, ambiguous, too large, or does not fit the options.
-    #[error("{path}: {problem}")]
     Refused {
         /// The file or folder.
         path: String,
         /// The cause and the fix.
-        problem: String,
+        problem: Message,
+    },
+    /// A model was given in place of data.
+    ModelAsData {
+        /// The file.
+        path: String,
     },
     /// Some lines are damaged; the report tells how the rest was read.
-    #[error("{}", .0.damage())]
     Damaged(Box<FileReport>),
 }
 
+impl std::fmt::Display for ReadError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.message().fmt(f)
+    }
+}
+
+impl std::error::Error for ReadError {}
+
 impl ReadError {
+    /// The place, the cause and the remedy.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::NoFiles => "no data files were given".into(),
+            Self::Io { path, cause } => message!["cannot read {path}: {cause}"],
+            Self::Refused { path, problem } => message!["{path}: ", (problem)],
+            Self::ModelAsData { path } => {
+                message!["{path}: this is a model, where data are wanted"]
+            }
+            Self::Damaged(report) => report.damage(),
+        }
+    }
+
     /// How the file was read, if it was refused only for damaged lines.
     pub fn report(&self) -> Option<&FileReport> {
         match self {
@@ -39,7 +61,7 @@ impl ReadError {
         }
     }
 
-    pub(crate) fn refused(path: &str, problem: impl Into<String>) -> Self {
+    pub(crate) fn refused(path: &str, problem: impl Into<Message>) -> Self {
         Self::Refused { path: path.to_owned(), problem: problem.into() }
     }
 

@@ -1,13 +1,14 @@
 //! Chooses a layout from the user's options and the recordings.
 
 use crate::data::{Layout, Samples};
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{DataError, Result, Setting, SettingError};
 use rayon::prelude::*;
 use svm_infer::format::{Channel, Windowing, feature};
 
 /// A family of features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Family {
     /// All but the segment means.
     Default,
@@ -59,63 +60,62 @@ impl WindowOptions {
             segments: 8,
         }
     }
+
+    fn hop(&self) -> usize {
+        self.hop.unwrap_or(self.window / 2)
+    }
+
+    fn has(&self, family: Family) -> bool {
+        let has_defaults = self.families.is_empty() || self.families.contains(&Family::Default);
+        self.families.contains(&family) || (has_defaults && family != Family::Segments)
+    }
+
+    fn check(&self, channels: usize) -> Result<()> {
+        let out_of_range = |setting, value: usize, allowed| {
+            Err(SettingError::OutOfRange { setting, value: value as f64, allowed }.into())
+        };
+        let most_segments = self.window.min(Windowing::MAX_SEGMENTS.into());
+        let is_unusable = |&counts: &f64| counts <= 0.0 || !(counts as f32).is_normal();
+        if !u16::try_from(self.window).is_ok_and(|window| Windowing::WINDOWS.contains(&window)) {
+            out_of_range(Setting::Window, self.window, "8 to 4096 samples, or 1 for a table")
+        } else if !(1..=usize::from(u16::MAX)).contains(&self.hop()) {
+            out_of_range(Setting::Hop, self.hop(), "1 to 65535 samples")
+        } else if self.has(Family::Segments) && !(1..=most_segments).contains(&self.segments) {
+            out_of_range(Setting::Segments, self.segments, "1 to 16, and no more than the window")
+        } else if channels > Windowing::MAX_CHANNELS.into() {
+            Err(DataError::TooManyChannels { channels }.into())
+        } else if ![0, 1, channels].contains(&self.counts_per_unit.len())
+            || self.counts_per_unit.iter().any(is_unusable)
+        {
+            Err(SettingError::CountsPerUnit { channels }.into())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The stated rate, or else the recordings' own.
+    fn rate_for(&self, data: &Samples) -> Result<Option<f64>> {
+        if let Some((stated_hz, timed_hz)) = self.rate_hz.zip(data.rate_hz)
+            && !Layout::rates_agree(stated_hz, timed_hz)
+        {
+            return Err(DataError::RateContradicted { stated_hz, timed_hz }.into());
+        }
+        match self.rate_hz.or(data.rate_hz) {
+            Some(hz) if !(0.001..=250_000.0).contains(&hz) => Err(SettingError::Rate { hz }.into()),
+            rate => Ok(rate),
+        }
+    }
 }
 
 impl Layout {
     /// Checks the options, and chooses a scale that suits the recordings.
     pub fn choose(data: &Samples, options: &WindowOptions) -> Result<Self> {
         data.check()?;
-        let setting = |message: String| Err(Error::Setting(message));
-        let (window, count) = (options.window, data.channels.len());
-        let has = |family| {
-            options.families.contains(&family)
-                || (family != Family::Segments
-                    && (options.families.is_empty() || options.families.contains(&Family::Default)))
-        };
-        let hop = options.hop.unwrap_or(window / 2);
+        options.check(data.channels.len())?;
+        let rate = options.rate_for(data)?;
+        let (window, hop, count) = (options.window, options.hop(), data.channels.len());
+        let has = |family| options.has(family);
         let segments = if has(Family::Segments) { options.segments } else { 0 };
-        if !u16::try_from(window).is_ok_and(|window| Windowing::WINDOWS.contains(&window)) {
-            return setting(format!(
-                "--window {window} is out of range: give 8 to 4096 samples, or 1 for a table"
-            ));
-        } else if !(1..=usize::from(u16::MAX)).contains(&hop) {
-            return setting(format!("--hop {hop} is out of range: give 1 to 65535 samples"));
-        } else if has(Family::Segments)
-            && !(1..=window.min(Windowing::MAX_SEGMENTS.into())).contains(&segments)
-        {
-            return setting(format!(
-                "--segments {segments} is out of range: give 1 to 16, and no more than the window"
-            ));
-        } else if count > Windowing::MAX_CHANNELS.into() {
-            return Err(Error::Data(format!(
-                "{count} channels are more than the limit of 32: choose some with --channels"
-            )));
-        } else if ![0, 1, count].contains(&options.counts_per_unit.len())
-            || options
-                .counts_per_unit
-                .iter()
-                .any(|&counts| counts <= 0.0 || !(counts as f32).is_normal())
-        {
-            return setting(format!(
-                "--counts-per-unit takes one positive number, or one for each of the {count} channels"
-            ));
-        }
-        if let Some((given, found)) = options
-            .rate_hz
-            .zip(data.rate_hz)
-            .filter(|&(given, found)| !Self::rates_agree(given, found))
-        {
-            return Err(Error::Data(format!(
-                "--rate says {given} Hz, but the time column gives {found:.2} Hz: correct one, or leave --rate out"
-            )));
-        }
-        let rate = options.rate_hz.or(data.rate_hz);
-        if rate.is_some_and(|rate| !(0.001..=250_000.0).contains(&rate)) {
-            return setting(format!(
-                "a rate of {} Hz is out of range: give --rate from 0.001 to 250000",
-                rate.unwrap_or_default()
-            ));
-        }
 
         // A short window has no bins in its lowest bands.
         let bands = (0..5)
@@ -155,7 +155,7 @@ impl Layout {
         let layout =
             Self { windowing, channels: (0..count).into_par_iter().map(channel).collect() };
         if layout.recording()?.features() == 0 {
-            return setting("--features gives no feature: correlation needs two channels".into());
+            return Err(SettingError::NoFeatures.into());
         }
         Ok(layout)
     }

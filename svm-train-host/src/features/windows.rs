@@ -2,13 +2,15 @@
 
 use crate::data::{Examples, Layout, Rows, Samples, Targets, pick_categories};
 use crate::diagnostics::numbers::count;
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{Advice, DataError, Result};
+use crate::features::WindowOptions;
 use rayon::prelude::*;
 use std::ops::Range;
 use svm_infer::Sensor;
 use svm_infer::stream::Window;
 
 /// Recordings cut into windows.
+#[non_exhaustive]
 pub struct Windows {
     /// One row of features a window.
     pub examples: Examples,
@@ -16,6 +18,26 @@ pub struct Windows {
     pub spans: Vec<Range<usize>>,
     /// The recordings that gave none.
     pub left_out: LeftOut,
+}
+
+impl Windows {
+    /// What to know of training windows that were cut with these options.
+    ///
+    /// # Errors
+    ///
+    /// If a stated scale clips over a tenth of them, which points to a wrong unit.
+    pub fn check(&self, options: &WindowOptions) -> Result<Vec<Advice>> {
+        let (clipped, windows) = (self.examples.clipped_windows(), self.spans.len());
+        if 10 * clipped > windows && !options.counts_per_unit.is_empty() {
+            return Err(DataError::ScaleClips { clipped, windows }.into());
+        }
+        let has_rate = self.examples.layout.as_ref().and_then(Layout::rate_hz).is_some();
+        let advice = [
+            (!has_rate).then_some(Advice::UnknownRate),
+            (clipped > 0).then_some(Advice::ClippedWindows { windows: clipped }),
+        ];
+        Ok(advice.into_iter().flatten().collect())
+    }
 }
 
 /// A tally of the unbroken recordings that are shorter than a window.
@@ -44,10 +66,11 @@ impl LeftOut {
         if self.runs < self.all_runs {
             return Ok(());
         }
-        Err(Error::Data(format!(
-            "no recording is long enough for a window of {} samples: the longest unbroken one has {}",
-            layout.windowing.window, self.longest
-        )))
+        Err(DataError::RecordingsTooShort {
+            window: layout.windowing.window.into(),
+            longest: self.longest,
+        }
+        .into())
     }
 
     /// What to tell the user, if there were any. `place` says where a sample came from.

@@ -3,7 +3,7 @@
 use super::read::{Dataset, Expected, ReadOptions, RowKind};
 use super::write_atomically;
 use crate::data::Layout;
-use crate::diagnostics::{Error, Result, at};
+use crate::diagnostics::{DataError, Error, Result, at};
 use crate::model::SavedModel;
 use std::io::Read;
 use std::path::Path;
@@ -75,9 +75,9 @@ impl Layout {
             sensor.check_rate((1000.0 * expected).round() as u32).is_ok()
         };
         if let Some(stated) = stated_hz.filter(|&stated| !is_near(stated, trained)) {
-            return Err(Error::Data(format!(
-                "--rate says {stated} Hz, but the model was trained at {trained} Hz, and firmware refuses a rate over 2% off"
-            )));
+            return Err(
+                DataError::StatedRateDiffers { stated_hz: stated, trained_hz: trained }.into()
+            );
         }
         for (path, found) in data.files.iter().filter_map(|file| Some((&file.path, file.rate_hz?)))
         {
@@ -85,14 +85,13 @@ impl Layout {
                 timed_hz.is_some_and(|(low, high)| is_near(found, found.max(low).min(high)));
             let is_excused = Self::rates_agree(trained, found);
             if !(is_near(found, trained) || as_trained || (is_excused && stated_hz.is_some())) {
-                let or_clock = if is_excused {
-                    format!("; if only the logger's clock is off, say --rate {trained}")
-                } else {
-                    String::new()
-                };
-                return Err(Error::Data(format!(
-                    "{path}: the time column gives {found:.1} Hz, but the model was trained at {trained} Hz, and firmware refuses a rate over 2% off: record at that rate, or train again{or_clock}"
-                )));
+                return Err(DataError::TimedRateDiffers {
+                    file: path.clone(),
+                    timed_hz: found,
+                    trained_hz: trained,
+                    may_be_clock: is_excused,
+                }
+                .into());
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Predicts from files of any length, in bounded memory.
 
 use crate::data::{Examples, Rows};
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, Message};
 use crate::features::LeftOut;
 use crate::io::read::{self, Batch, ReadOptions};
 use crate::model::{Predictions, SavedModel};
@@ -18,7 +18,7 @@ impl SavedModel {
         paths: &[PathBuf],
         options: ReadOptions,
         mut each: impl FnMut(Predictions) -> Result<(), E>,
-    ) -> Result<Vec<String>, E> {
+    ) -> Result<Vec<Message>, E> {
         let (mut cutter, mut outcome) = (Cutter::default(), Ok(()));
         let stated_hz = options.rate_hz;
         let mut predict = |batch: Batch| -> Result<usize, E> {
@@ -33,7 +33,9 @@ impl SavedModel {
         outcome?;
         let mut notes = notes.map_err(Error::from)?;
         self.device.layout.iter().try_for_each(|layout| cutter.left_out.check(layout))?;
-        notes.extend(cutter.left_out.note(|_| cutter.first_left_out.unwrap_or_default()));
+        notes.extend(
+            cutter.left_out.note(|_| cutter.first_left_out.unwrap_or_default()).map(Message::from),
+        );
         Ok(notes)
     }
 }

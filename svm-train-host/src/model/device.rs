@@ -5,7 +5,7 @@ use crate::diagnostics::Result;
 use crate::model::EngineChoice;
 use rayon::prelude::*;
 use svm_infer::engine::{Engine, Fixed, Float};
-use svm_infer::format::{Decision, HEADER_BYTES, Header, Shape, tag};
+use svm_infer::format::{HEADER_BYTES, Header, Shape, tag};
 use svm_infer::{Error, Model, Stream};
 
 /// A checked device section: what goes into flash.
@@ -29,6 +29,7 @@ pub struct DeviceModel {
 
 /// What a model says about each of some rows.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Predictions {
     /// Each row's class; 0 in regression.
     pub classes: Vec<usize>,

@@ -2,7 +2,7 @@
 
 use crate::data::statistics::{deviation, mean};
 use crate::data::{Categories, Examples, Targets, find_label, pick, pick_categories};
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{Advice, DataError, Result, Setting, WeakClass};
 use crate::model::{Predictions, SavedModel};
 
 use serde::Serialize;
@@ -47,6 +47,7 @@ impl Scorecard {
 
 /// Results of predicting classes.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ClassResults {
     /// Rows or windows of the model's classes. Those of other labels are not scored.
     pub rows: usize,
@@ -67,6 +68,7 @@ pub struct ClassResults {
 
 /// How many of a class's or subject's rows are right.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Share {
     /// The class or subject.
     pub name: String,
@@ -78,6 +80,7 @@ pub struct Share {
 
 /// Results of anomaly detection. Each is `None` if the data lack the rows that it needs.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct AnomalyResults {
     /// The chance that an anomaly scores lower than a normal row.
     pub auc: Option<f64>,
@@ -89,6 +92,7 @@ pub struct AnomalyResults {
 
 /// Results of regression.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ValueResults {
     /// Rows or windows.
     pub rows: usize,
@@ -164,27 +168,29 @@ impl ClassResults {
         }
     }
 
-    /// Classes that do far worse than the whole, each with the class that it is most often taken for.
-    pub fn weak_classes(&self) -> Vec<(&Share, &str)> {
-        let is_weak =
-            |class: &Share| class.recall.is_some_and(|recall| recall < self.accuracy - 0.15);
-        let rival = |own: usize| {
-            (0..self.confusion[own].len())
-                .filter(|&other| other != own)
-                .max_by_key(|&other| self.confusion[own][other])
-                .unwrap_or(own)
+    /// The first few classes that do far worse than the whole; none for anomaly detection.
+    pub fn weak_classes(&self) -> Vec<WeakClass> {
+        let if_weak = |(index, (class, counts)): (usize, (&Share, &Vec<usize>))| {
+            let recall = class.recall.filter(|&recall| recall < self.accuracy - 0.15)?;
+            let others = (0..counts.len()).filter(|&other| other != index);
+            let rival = others.max_by_key(|&other| counts[other]).unwrap_or(index);
+            let taken_for = self.classes.get(rival)?.name.clone();
+            Some(WeakClass { name: class.name.clone(), rows: class.rows, recall, taken_for })
         };
+        let most = if self.anomalies.is_some() { 0 } else { 5 };
         self.classes
             .iter()
+            .zip(&self.confusion)
             .enumerate()
-            .filter(|(_, class)| is_weak(class))
-            .map(|(own, class)| (class, self.classes[rival(own)].name.as_str()))
+            .filter_map(if_weak)
+            .take(most)
             .collect()
     }
 }
 
 /// A model's results on labelled data.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Evaluation {
     /// How good the predictions are. Unsure ones count by their most probable class.
     #[serde(flatten)]
@@ -197,6 +203,24 @@ pub struct Evaluation {
     pub unsure: usize,
     /// The mean of −ln(probability of the true class), for a calibrated model.
     pub log_loss: Option<f64>,
+}
+
+impl Evaluation {
+    /// The classes that do badly, the labels that the model lacks, and clipped rows.
+    pub fn advice(&self) -> Vec<Advice> {
+        let mut advice = Vec::new();
+        if let Scorecard::Classes(results) = &self.scorecard {
+            advice.extend(results.weak_classes().into_iter().map(|weak| Advice::Weak { weak }));
+            let known = results.confusion.first().map_or(0, Vec::len);
+            let unknown = |class: &Share| Advice::UnknownClass {
+                class: class.name.clone(),
+                rows: class.rows,
+            };
+            advice.extend(results.classes.iter().skip(known).take(5).map(unknown));
+        }
+        advice.extend((self.clipped > 0).then_some(Advice::ClippedRows { rows: self.clipped }));
+        advice
+    }
 }
 
 impl SavedModel {
@@ -216,9 +240,7 @@ impl SavedModel {
             Scorecard::Values(ValueResults::new(&examples.numbers()?, &found.scores))
         } else {
             let truth = self.true_classes(
-                examples
-                    .classes()
-                    .ok_or_else(|| Error::Data("evaluating needs a label for each row".into()))?,
+                examples.classes().ok_or(DataError::NoLabels { needed_by: "evaluating" })?,
                 normal,
             )?;
             let mut results = ClassResults::new(
@@ -269,23 +291,24 @@ impl SavedModel {
         normal: &[String],
     ) -> Result<Categories> {
         let mut names = self.device.classes.clone();
-        let listed = labels.names[..labels.names.len().min(10)].join(", ");
+        let listed = labels.names[..labels.names.len().min(10)].to_vec();
         let places: Vec<usize> = if self.device.shape.decision == Decision::Anomaly {
             if let Some(missing) =
                 normal.iter().find(|name| find_label(&labels.names, name).is_none())
             {
-                return Err(Error::Data(format!(
-                    "--normal names `{missing}`, but the labels are: {listed}"
-                )));
+                return Err(DataError::NoSuchLabel {
+                    setting: Setting::Normal,
+                    name: missing.clone(),
+                    labels: listed,
+                }
+                .into());
             }
             let trained = self.notes.as_ref().map_or(&[][..], |notes| &notes.normal);
             let normal = [normal, trained].into_iter().find(|names| !names.is_empty());
             if normal.is_none()
                 && labels.names.iter().all(|label| find_label(&names, label).is_none())
             {
-                return Err(Error::Data(format!(
-                    "say with --normal which labels are normal; they are: {listed}"
-                )));
+                return Err(DataError::NormalUnknown { labels: listed }.into());
             }
             labels
                 .names
@@ -298,10 +321,7 @@ impl SavedModel {
             let known: Vec<Option<usize>> =
                 labels.names.iter().map(|label| find_label(&names, label)).collect();
             if known.iter().all(Option::is_none) {
-                return Err(Error::Data(format!(
-                    "no label in the data ({listed}) is one of the model's classes ({}): check --label",
-                    names.join(", ")
-                )));
+                return Err(DataError::NoKnownLabel { labels: listed, classes: names }.into());
             }
             let place = |(known, label): (Option<usize>, &String)| {
                 known.unwrap_or_else(|| {

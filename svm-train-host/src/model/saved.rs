@@ -1,16 +1,15 @@
 //! The model file: a device section, then a host section.
 
-use crate::diagnostics::{Error, Result};
 use crate::model::DeviceModel;
 use crate::svm::{Formulation, Kernel, Machine};
 
 use serde::{Deserialize, Serialize};
-use std::io::Read;
-use std::path::Path;
-use svm_infer::format::{HEADER_BYTES, Header, MAX_SECTION_BYTES, checksum};
+
+use svm_infer::format::{Header, checksum};
 
 /// What only the host needs to know of a model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Notes {
     /// Names of the columns or channels, in the model's order.
     pub inputs: Vec<String>,

@@ -6,7 +6,7 @@ use crate::compress::{
     Agreement, Distiller, Entry, Finalist, ModelKind, if_feasible, prefer_small, smallest_models,
 };
 use crate::data::Examples;
-use crate::diagnostics::{Error, Monitor, Result};
+use crate::diagnostics::{BudgetError, Monitor, Obstacle, Result};
 use crate::model::DeviceModel;
 use crate::pipeline::{Conversion, Distillation, Options, Precision};
 use crate::svm::{Fit, Fitter, Machine};
@@ -28,7 +28,7 @@ pub(super) fn best_model(
     if !budget.is_set() || obstacle.is_some() {
         let (device, agreement) = exact()?;
         if !budget.allows(&device) {
-            return Err(budget.refusal([&device].into_iter(), obstacle.unwrap_or_default()));
+            return Err(budget.refusal([&device].into_iter(), obstacle));
         }
         let sweep = fit.filter(|_| options.sweep).map(|fit| sweep(data, fit, options, monitor));
         return Ok(Conversion { device, agreement, distillation: None, sweep: sweep.transpose()? });
@@ -72,7 +72,7 @@ pub(super) fn best_model(
     }
     let baselines = baselines.into_iter().map(|entry| entry.model);
     let least: Vec<DeviceModel> = baselines.chain(distiller.smallest_students()).collect();
-    Err(budget.refusal(least.iter(), ""))
+    Err(budget.refusal(least.iter(), None))
 }
 
 /// Trains a linear or learned entry on all rows; `None` if that fails.
@@ -146,14 +146,11 @@ fn best_by_size(
     Ok(best)
 }
 
-/// Why only the exact model can meet the budget, as the end of a refusal.
-fn obstacle(options: &Options) -> Option<&'static str> {
+fn obstacle(options: &Options) -> Option<Obstacle> {
     match options.kernel {
-        _ if options.precision == Precision::Float => {
-            Some("; only fixed-point models can be shrunk, so for less leave out --precision float")
-        }
+        _ if options.precision == Precision::Float => Some(Obstacle::FloatPrecision),
         Some(KernelKind::Rbf) | None => None,
-        Some(_) => Some("; shrinking learns Gaussian vectors, so for less leave out --kernel"),
+        Some(_) => Some(Obstacle::OtherKernel),
     }
 }
 
@@ -168,9 +165,7 @@ pub(super) fn check(examples: &Examples, options: &Options) -> Result<()> {
     let budget = Budget { instructions, ..options.budget };
     match obstacle(options) {
         _ if least.iter().any(|model| budget.allows(model)) => Ok(()),
-        None => Err(budget.refusal(least.iter(), "")),
-        Some(advice) => {
-            Err(Error::Budget(format!("no model of these data fits that budget{advice}")))
-        }
+        None => Err(budget.refusal(least.iter(), None)),
+        Some(obstacle) => Err(BudgetError::OutOfReach { obstacle }.into()),
     }
 }

@@ -3,7 +3,7 @@
 use super::prepare::Prepared;
 use crate::compress::{Agreement, Boxes, Quantised, guard, quantise};
 use crate::data::Examples;
-use crate::diagnostics::{Error, Monitor, Result};
+use crate::diagnostics::{BudgetError, Monitor, Result};
 use crate::model::DeviceModel;
 use crate::pipeline::{Options, Precision};
 use crate::svm::Machine;
@@ -21,10 +21,7 @@ pub(super) fn exact_model(
     let (examples, float) = (&*data.examples, options.precision == Precision::Float);
     let vector_bytes = machine.vectors.values().len() * if float { 4 } else { 2 };
     if machine.vectors.len() > MAX_VECTORS || vector_bytes > MAX_SECTION_BYTES * 3 / 4 {
-        return Err(Error::Budget(format!(
-            "{} support vectors would pass the limit of 64 MiB for a model: give a --budget",
-            machine.vectors.len()
-        )));
+        return Err(BudgetError::TooManyVectors { vectors: machine.vectors.len() }.into());
     }
     let mut quantised = if float {
         quantise::float_section(machine)

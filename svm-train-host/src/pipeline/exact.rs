@@ -2,7 +2,7 @@
 
 use super::prepare::Prepared;
 use crate::data::Examples;
-use crate::diagnostics::{Error, Monitor, Result};
+use crate::diagnostics::{DataError, Error, Monitor, Result};
 use crate::model::{ClassResults, Scorecard};
 use crate::pipeline::Options;
 use crate::svm::{Fit, Fitter, Machine, Scaling};
@@ -83,9 +83,7 @@ impl Calibrated {
         if !options.calibrates() {
             return Ok(Self { machine, probabilities: None, odd_subjects: Vec::new() });
         }
-        let chosen = solved.trials.first().ok_or_else(|| {
-            Error::Data("there are too few rows to hold some out for calibration".into())
-        })?;
+        let chosen = solved.trials.first().ok_or(DataError::TooFewToCalibrate)?;
         let HeldOut { rows, predictions, evidence, .. } = &chosen.held_out;
         let bias = &mut machine.outputs[0].bias;
         if let Some(rate) = options.false_alarm_rate() {

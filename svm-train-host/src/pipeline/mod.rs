@@ -4,6 +4,7 @@
 //! prepare → search → fit → calibrate → quantise or distil → guard → encode
 //! ```
 
+mod advice;
 mod budget;
 mod convert;
 mod exact;
@@ -13,6 +14,7 @@ mod trained;
 mod trainer;
 
 pub use options::{ClassWeights, Options, Precision, Task};
+#[cfg(feature = "report")]
 pub(crate) use prepare::prepare;
 pub use trained::{Conversion, Distillation, Trained, Validation};
 pub use trainer::Trainer;

@@ -2,7 +2,7 @@
 
 use crate::compress::DistilSettings;
 use crate::data::Examples;
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{Result, Setting, SettingError};
 use crate::svm::{Scaling, SolverSettings};
 use crate::target::Budget;
 use crate::tune::{FoldChoice, Metric, SearchSettings, SearchSpace};
@@ -11,6 +11,7 @@ use svm_infer::format::{KernelKind, MAX_DEGREE};
 /// What is to be predicted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Task {
     /// One of several classes.
     #[default]
@@ -24,6 +25,7 @@ pub enum Task {
 /// The device's arithmetic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Precision {
     /// Integers only: fast on every core.
     #[default]
@@ -34,6 +36,7 @@ pub enum Precision {
 
 /// What errors on each class cost.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum ClassWeights {
     /// The same for every row, unless tuning finds that a rare class is then mostly missed.
     #[default]
@@ -179,91 +182,112 @@ impl Options {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        let range = |flag: &str, value: Option<f64>, allowed: fn(f64) -> bool, expected: &str| {
-            match value {
-                Some(value) if !allowed(value) => {
-                    Err(Error::Setting(format!("{flag} {value} is out of range: give {expected}")))
-                }
-                _ => Ok(()),
+        self.check_ranges()?;
+        self.conflict().map_or(Ok(()), |conflict| Err(conflict.into()))
+    }
+
+    fn check_ranges(&self) -> Result<()> {
+        let range = |setting, value: Option<f64>, is_allowed: fn(f64) -> bool, allowed| match value
+        {
+            Some(value) if !is_allowed(value) => {
+                Err(SettingError::OutOfRange { setting, value, allowed })
             }
+            _ => Ok(()),
         };
         let positive: fn(f64) -> bool = |value| (1e-30..=1e30).contains(&value);
         let fraction: fn(f64) -> bool = |value| value > 0.0 && value < 1.0;
-        range("--gamma", self.gamma, positive, "a positive number")?;
+        range(Setting::Gamma, self.gamma, positive, "a positive number")?;
         range(
-            "--cost",
+            Setting::Cost,
             self.cost.filter(|&cost| cost != f64::INFINITY),
             positive,
             "a positive number, or inf",
         )?;
-        range("--nu", self.nu, |nu| nu > 0.0 && nu <= 1.0, "more than 0 and at most 1")?;
-        range("--epsilon", self.epsilon, |epsilon| (0.0..=1e30).contains(&epsilon), "0 or more")?;
+        range(Setting::Nu, self.nu, |nu| nu > 0.0 && nu <= 1.0, "more than 0 and at most 1")?;
         range(
-            "--tolerance",
+            Setting::Epsilon,
+            self.epsilon,
+            |epsilon| (0.0..=1e30).contains(&epsilon),
+            "0 or more",
+        )?;
+        range(
+            Setting::Tolerance,
             Some(self.tolerance),
             |tolerance| (1e-9..=1.0).contains(&tolerance),
             "1e-9 to 1",
         )?;
         range(
-            "--degree",
+            Setting::Degree,
             Some(self.degree.into()),
             |degree| (1.0..=MAX_DEGREE.into()).contains(&degree),
             "1 to 10",
         )?;
-        range("--coef0", Some(self.coef0), |constant| constant.abs() <= 1e30, "a finite number")?;
-        range("--min-confidence", self.min_confidence, fraction, "more than 0 and less than 1")?;
-        range("--false-alarms", self.false_alarms, fraction, "more than 0% and less than 100%")?;
+        range(
+            Setting::Coef0,
+            Some(self.coef0),
+            |constant| constant.abs() <= 1e30,
+            "a finite number",
+        )?;
+        range(
+            Setting::MinConfidence,
+            self.min_confidence,
+            fraction,
+            "more than 0 and less than 1",
+        )?;
+        range(
+            Setting::FalseAlarms,
+            self.false_alarms,
+            fraction,
+            "more than 0% and less than 100%",
+        )?;
         if let ClassWeights::Named(weights) = &self.class_weights {
             weights.iter().try_for_each(|named| {
-                range("--class-weight", Some(named.1), positive, "a positive number")
+                range(Setting::ClassWeights, Some(named.1), positive, "a positive number")
             })?;
         }
 
-        let classifies = self.task == Task::Classify;
+        Ok(())
+    }
+
+    /// The first pair of settings that contradict each other.
+    fn conflict(&self) -> Option<SettingError> {
+        use SettingError::*;
+        let (classifies, is_hard) = (self.task == Task::Classify, self.cost == Some(f64::INFINITY));
         let conflicts = [
-            (
-                self.kernel == Some(KernelKind::Linear) && self.gamma.is_some(),
-                "the linear kernel has no --gamma or --sigma",
-            ),
-            (
-                self.cost == Some(f64::INFINITY) && !classifies,
-                "--cost inf is for classification only",
-            ),
-            (
-                self.cost == Some(f64::INFINITY) && self.kernel == Some(KernelKind::Sigmoid),
-                "the sigmoid kernel defines no hard margin: give a finite --cost",
-            ),
-            (
-                self.cost.is_some() && self.task == Task::Anomaly,
-                "anomaly detection has no --cost: use --nu",
-            ),
+            (self.kernel == Some(KernelKind::Linear) && self.gamma.is_some(), LinearGamma),
+            (is_hard && !classifies, HardMarginWithoutClasses),
+            (is_hard && self.kernel == Some(KernelKind::Sigmoid), SigmoidHardMargin),
+            (self.cost.is_some() && self.task == Task::Anomaly, AnomalyCost),
             (
                 self.cost.is_some() && self.nu.is_some() && classifies,
-                "give --cost or --nu, not both",
+                Exclusive { first: Setting::Cost, second: Setting::Nu },
             ),
             (
                 self.epsilon.is_some() && self.task != Task::Regress,
-                "--epsilon needs --task regress",
+                NeedsTask { setting: Setting::Epsilon, task: "regress" },
             ),
-            (self.epsilon.is_some() && self.nu.is_some(), "give --epsilon or --nu, not both"),
+            (
+                self.epsilon.is_some() && self.nu.is_some(),
+                Exclusive { first: Setting::Epsilon, second: Setting::Nu },
+            ),
             (
                 !self.normal.is_empty() && self.task != Task::Anomaly,
-                "--normal needs --task anomaly",
+                NeedsTask { setting: Setting::Normal, task: "anomaly" },
             ),
-            (self.probability && !classifies, "probabilities are for classification only"),
+            (self.probability && !classifies, ProbabilitiesWithoutClasses),
             (
                 self.min_confidence.is_some() && !self.probability,
-                "--min-confidence needs --probability",
+                Needs { setting: Setting::MinConfidence, other: Setting::Probability },
             ),
             (
                 self.class_weights.is_given() && !classifies,
-                "--class-weight is for classification only",
+                ClassificationOnly { setting: Setting::ClassWeights },
             ),
-            (self.metric != Metric::Accuracy && !classifies, "--metric is for classification only"),
+            (
+                self.metric != Metric::Accuracy && !classifies,
+                ClassificationOnly { setting: Setting::Metric },
+            ),
         ];
-        conflicts
-            .iter()
-            .find(|conflict| conflict.0)
-            .map_or(Ok(()), |conflict| Err(Error::Setting(conflict.1.into())))
+        conflicts.into_iter().find_map(|(holds, conflict)| holds.then_some(conflict))
     }
 }

@@ -1,7 +1,7 @@
 //! Fits examples to the task: checks their labels, orders classes and applies weights.
 
 use crate::data::{Categories, Examples, Targets, find_label};
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{DataError, Error, Result, Setting};
 use crate::pipeline::{ClassWeights, Options, Task};
 use crate::svm::{Machine, decide};
 use crate::tune::Folds;
@@ -39,7 +39,7 @@ pub(crate) fn prepare<'a>(
     if !options.normal.is_empty() {
         wanted.fill(false);
         for name in &options.normal {
-            wanted[class_named(examples, name, "--normal")?] = true;
+            wanted[class_named(examples, name, Setting::Normal)?] = true;
         }
     }
     let kept: Vec<usize> = (0..examples.len())
@@ -52,10 +52,7 @@ pub(crate) fn prepare<'a>(
         Task::Classify => {}
     }
     if kept.len() < 2 {
-        return Err(Error::Data(format!(
-            "training needs at least two rows, and there {}",
-            if kept.is_empty() { "are none" } else { "is one" }
-        )));
+        return Err(DataError::TooFewRows { rows: kept.len() }.into());
     }
     if kept.len() < examples.len() {
         examples = Cow::Owned(examples.select(&kept));
@@ -64,17 +61,11 @@ pub(crate) fn prepare<'a>(
         && let codes @ [_, ..] = &isolated_values(values)[..]
         && !options.targets_are_real
     {
-        let codes = codes.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
-        return Err(Error::Data(format!(
-            "several targets are exactly {codes}, far from all others: if that marks a missing value, say --missing {codes}; if it is a measurement, say --missing none"
-        )));
+        return Err(DataError::IsolatedTargets { values: codes.to_vec() }.into());
     }
     if options.task == Task::Classify {
-        let classes = ordered(
-            examples
-                .classes()
-                .ok_or_else(|| Error::Data("classification needs a label for each row".into()))?,
-        );
+        let classes =
+            ordered(examples.classes().ok_or(DataError::NoLabels { needed_by: "classification" })?);
         check_classes(&classes)?;
         if examples.classes() != Some(&classes) {
             examples.to_mut().targets = Targets::Classes(classes);
@@ -90,16 +81,12 @@ pub(crate) fn prepare<'a>(
     }
     if options.task != Task::Anomaly && examples.rows.iter().all(|row| row == examples.rows.row(0))
     {
-        let hint = if examples.layout.is_some() {
-            ": check --counts-per-unit and the sensor"
-        } else if examples.rows.row(0).iter().any(|value| value.abs() > 1e5) {
-            "; inputs keep only seven digits, so take a large offset off first"
-        } else {
-            ""
-        };
-        return Err(Error::Data(format!(
-            "every feature is constant, so there is nothing to learn from{hint}"
-        )));
+        let have_offset = examples.rows.row(0).iter().any(|value| value.abs() > 1e5);
+        return Err(DataError::ConstantFeatures {
+            are_windows: examples.layout.is_some(),
+            have_offset,
+        }
+        .into());
     }
     Ok((examples, kept))
 }
@@ -142,10 +129,7 @@ fn for_machine(examples: &Examples, machine: &Machine, learns: bool) -> Result<E
         (_, Targets::Classes(labels)) => {
             let place = |label: &String| {
                 find_label(names, label).ok_or_else(|| {
-                    Error::Data(format!(
-                        "the label `{label}` is not one of the model's classes ({})",
-                        names.join(", ")
-                    ))
+                    DataError::UnknownLabel { label: label.clone(), classes: names.clone() }.into()
                 })
             };
             let places = labels.names.iter().map(place).collect::<Result<Vec<_>>>()?;
@@ -161,21 +145,20 @@ fn for_machine(examples: &Examples, machine: &Machine, learns: bool) -> Result<E
     };
     let examples = Examples { targets, ..examples.clone() };
     match examples.rows_by_class().iter().position(Vec::is_empty) {
-        Some(class) => Err(Error::Data(format!(
-            "the data have no row of class `{}`, so a smaller model could not learn it",
-            names[class]
-        ))),
+        Some(class) => Err(DataError::ClassWithoutRows { class: names[class].clone() }.into()),
         None => Ok(examples),
     }
 }
 
-fn class_named(examples: &Examples, name: &str, flag: &str) -> Result<usize> {
+fn class_named(examples: &Examples, name: &str, setting: Setting) -> Result<usize> {
     let names = examples.classes().map_or(&[][..], |classes| &classes.names);
     find_label(names, name).ok_or_else(|| {
-        Error::Data(format!(
-            "{flag} names `{name}`, but the labels are: {}",
-            names[..names.len().min(30)].join(", ")
-        ))
+        DataError::NoSuchLabel {
+            setting,
+            name: name.into(),
+            labels: names[..names.len().min(30)].to_vec(),
+        }
+        .into()
     })
 }
 
@@ -209,30 +192,17 @@ fn ordered(classes: &Categories) -> Categories {
 fn check_classes(classes: &Categories) -> Result<()> {
     let (count, rows) = (classes.names.len(), classes.codes.len());
     let numeric = classes.names.iter().all(|name| name.parse::<f64>().is_ok());
-    let hint = if numeric {
-        "to predict a number, use --task regress; for raw recordings, give --window"
-    } else {
-        "name the label column with --label"
-    };
+    let has_fraction = |name: &String| name.parse().is_ok_and(|number: f64| number.fract() != 0.0);
     let problem = if count == 1 {
-        format!(
-            "the data have only one class, `{}`: classification needs two or more; for normal data alone, use --task anomaly",
-            classes.names[0]
-        )
+        DataError::OneClass { label: classes.names[0].clone() }
     } else if count > MAX_CLASSES {
-        format!("the labels make {count} classes, and the limit is {MAX_CLASSES}: {hint}")
+        DataError::TooManyClasses { classes: count, limit: MAX_CLASSES, numeric }
     } else if count > 20 && 2 * count > rows {
-        format!("the labels make {count} classes of {rows} rows, so most have one row: {hint}")
-    } else if count > 20
-        && numeric
-        && classes
-            .names
-            .iter()
-            .any(|name| name.parse().is_ok_and(|number: f64| number.fract() != 0.0))
-    {
-        format!("the labels are {count} different numbers, not all whole: {hint}")
+        DataError::MostlySingleRows { classes: count, rows, numeric }
+    } else if count > 20 && numeric && classes.names.iter().any(has_fraction) {
+        DataError::FractionalLabels { classes: count }
     } else if let Some(name) = classes.names.iter().find(|name| name.contains('\0')) {
-        format!("the label {name:?} has a zero byte")
+        DataError::LabelWithZeroByte { label: name.clone() }
     } else {
         return Ok(());
     };
@@ -252,7 +222,7 @@ fn class_weights(examples: &Examples, weights: &ClassWeights) -> Result<Vec<f64>
         }
         ClassWeights::Named(named) => {
             for (name, weight) in named {
-                all[class_named(examples, name, "--class-weight")?] = *weight;
+                all[class_named(examples, name, Setting::ClassWeights)?] = *weight;
             }
         }
     }

@@ -7,6 +7,7 @@ use crate::tune::{FoldMethod, HeldOut, OddSubject, Trial};
 
 /// A model and how it came about.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Trained {
     /// The model to save.
     pub model: SavedModel,
@@ -30,6 +31,7 @@ pub struct Trained {
 
 /// The device's form of a machine.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Conversion {
     /// What goes into flash.
     pub device: DeviceModel,
@@ -43,6 +45,7 @@ pub struct Conversion {
 
 /// The cross-validated estimate for the saved model.
 #[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct Validation {
     /// How the rows were divided.
     pub method: FoldMethod,
@@ -58,12 +61,14 @@ pub struct Validation {
     pub beats_guessing: bool,
     /// Subjects who were left out of setting an anomaly threshold.
     pub odd_subjects: Vec<OddSubject>,
+    #[cfg(feature = "report")]
     #[serde(skip)]
     pub(crate) held_out: HeldOut,
 }
 
 /// How a budget was met.
 #[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct Distillation {
     /// The finalists, the chosen one first.
     #[serde(rename = "contenders")]

@@ -5,7 +5,7 @@ use super::prepare::Prepared;
 use super::{budget, convert};
 use crate::compress::Finalist;
 use crate::data::Examples;
-use crate::diagnostics::{Callback, Error, Monitor, Result};
+use crate::diagnostics::{Callback, Monitor, Result, SettingError};
 use crate::model::{ClassResults, Notes, SavedModel, Scorecard};
 use crate::pipeline::{ClassWeights, Conversion, Options, Task, Trained, Validation};
 use crate::svm::{Fit, Machine, Scaling, flattened};
@@ -63,7 +63,7 @@ impl<'a> Trainer<'a> {
         }
         let Some(examples) = examples else {
             if self.options.budget.is_set() {
-                return Err(Error::Setting("a budget needs --data to learn from".into()));
+                return Err(SettingError::BudgetWithoutExamples.into());
             }
             let device = convert::unguarded_model(&machine, calibration)?;
             return Ok(Conversion { device, agreement: None, distillation: None, sweep: None });
@@ -182,6 +182,7 @@ fn complete(
         scorecard: Scorecard::held_out(examples, &held_out.rows, &held_out.predictions),
         beats_guessing: beats_guessing(examples, &data.folds, &held_out),
         odd_subjects,
+        #[cfg(feature = "report")]
         held_out,
     });
     Ok(Trained {

@@ -14,6 +14,7 @@ use svm_infer::format::KernelKind;
 
 /// The exact solution for one choice of settings.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Fit {
     /// The decision function.
     pub machine: Machine,

@@ -1,7 +1,7 @@
 //! The trained decision function, in floating point.
 
 use crate::data::Rows;
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{DataError, Result};
 use crate::svm::gram::Source;
 use crate::svm::{Gram, Kernel, Products, Scaler};
 use std::sync::Arc;
@@ -110,9 +110,7 @@ impl Machine {
         {
             return Ok(());
         }
-        Err(Error::Data(format!(
-            "the machine's scaler, vectors and outputs do not fit each other and {features} features"
-        )))
+        Err(DataError::InconsistentMachine { features }.into())
     }
 
     pub(crate) fn is_linear(&self) -> bool {

@@ -26,6 +26,7 @@ pub enum Core {
 
 /// Where a core's firmware is built for and run.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Board {
     /// The Rust target.
     pub target: &'static str,
@@ -44,7 +45,7 @@ pub struct Board {
 
 impl Board {
     /// The largest model that every board has room for.
-    pub(crate) const MODEL_BYTES: usize = 16 << 20;
+    pub const MODEL_BYTES: usize = 16 << 20;
 
     /// The linker's description of the memory.
     pub fn memory_map(&self) -> String {

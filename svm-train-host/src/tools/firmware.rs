@@ -1,6 +1,6 @@
 //! Builds the device programs from the sources that this binary carries, and caches them.
 
-use crate::diagnostics::{Error, Result, at};
+use crate::diagnostics::{Error, Result, ToolError, at};
 use crate::io::write_atomically;
 use crate::model::{DeviceModel, EngineChoice};
 use crate::target::{Board, Core};
@@ -8,7 +8,6 @@ use object::{Object, ObjectSegment};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use svm_infer::format::Decision;
 
 /// (path, contents) of the firmware package and the runtime inside it.
 const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
@@ -102,11 +101,11 @@ impl Build {
         let output = build(true)
             .and_then(|output| if output.status.success() { Ok(output) } else { build(false) })?;
         if !output.status.success() {
-            return Err(Error::Emulation(format!(
-                "building the firmware in {} failed:\n{}",
-                folder.display(),
-                String::from_utf8_lossy(&output.stderr)
-            )));
+            return Err(ToolError::BuildFailed {
+                folder: folder.display().to_string(),
+                output: String::from_utf8_lossy(&output.stderr).into_owned(),
+            }
+            .into());
         }
         let built = target.join(board.target).join("release").join(name);
         write_atomically(&program, &std::fs::read(&built).map_err(at(&built))?)?;
@@ -117,8 +116,10 @@ impl Build {
 /// Bytes that an ELF file puts into flash.
 pub(crate) fn flash_bytes(program: &Path) -> Result<usize> {
     let bytes = std::fs::read(program).map_err(at(program))?;
-    let file = object::File::parse(&*bytes)
-        .map_err(|cause| Error::Emulation(format!("{}: {cause}", program.display())))?;
+    let file = object::File::parse(&*bytes).map_err(|cause| ToolError::UnreadableProgram {
+        file: program.display().to_string(),
+        cause: cause.to_string(),
+    })?;
     Ok(file.segments().map(|segment| segment.file_range().1 as usize).sum())
 }
 
@@ -138,9 +139,7 @@ fn tool(name: &str) -> Command {
 }
 
 fn no_rust(cause: std::io::Error) -> Error {
-    Error::Emulation(format!(
-        "Rust is needed to build the firmware, and could not be run ({cause}): install it from https://rustup.rs"
-    ))
+    ToolError::NoRust { cause: cause.to_string() }.into()
 }
 
 fn check_target(target: &str) -> Result<()> {
@@ -151,9 +150,7 @@ fn check_target(target: &str) -> Result<()> {
     if Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir() {
         return Ok(());
     }
-    Err(Error::Emulation(format!(
-        "the Rust target {target} is missing: run `rustup target add {target}`"
-    )))
+    Err(ToolError::NoTarget { target: target.into() }.into())
 }
 
 /// A folder of its own for each version of the sources.
@@ -163,9 +160,7 @@ fn cache_folder() -> Result<PathBuf> {
         .or_else(|| Some(dirs::cache_dir()?.join("microsvm")));
     let mut hasher = DefaultHasher::new();
     (SOURCES, format!("{:?}", Core::ALL.map(Core::board))).hash(&mut hasher);
-    let root = root.ok_or_else(|| {
-        Error::Emulation("there is no cache folder for the firmware: set MICROSVM_CACHE".into())
-    })?;
+    let root = root.ok_or(ToolError::NoCacheFolder)?;
     let folder = root.join(format!("{:016x}", hasher.finish()));
     // Not `canonicalize`: on Windows it gives `\\?\` paths, which Cargo and QEMU mishandle.
     std::fs::create_dir_all(&folder)

@@ -78,6 +78,7 @@ fn minimum(mut near: f64, mut far: f64, loss: impl Fn(f64) -> f64) -> f64 {
 
 /// A subject so unlike the others that a threshold that suited them would find few anomalies.
 #[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct OddSubject {
     /// Who.
     pub name: String,

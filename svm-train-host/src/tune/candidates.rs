@@ -20,6 +20,7 @@ pub(crate) struct SearchSpace {
 
 /// One full choice of settings.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Candidate {
     /// K
     pub kernel: Kernel,

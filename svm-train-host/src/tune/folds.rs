@@ -17,6 +17,7 @@ const STATE_ROUNDS: usize = 10;
 /// Whether a table's rows are independent. Subjects and recordings are held out whole in any case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum FoldChoice {
     /// In stretches if there is a time column or neighbouring rows are alike; else shuffled.
     #[default]
@@ -31,6 +32,7 @@ pub enum FoldChoice {
 /// How rows were divided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum FoldMethod {
     /// Each subject stays in one fold.
     Subjects,

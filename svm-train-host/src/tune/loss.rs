@@ -1,12 +1,12 @@
 //! What held-out predictions are judged by.
 
-use crate::data::statistics::{Bulk, gaussian, mean};
-use crate::data::{Examples, Rows, Targets};
-use crate::svm::flattened;
+use crate::data::statistics::{Bulk, mean};
+use crate::data::{Examples, Targets};
 
 /// What tuning a classifier aims for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Metric {
     /// The part of all rows that is right.
     #[default]

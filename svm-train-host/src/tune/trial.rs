@@ -5,6 +5,7 @@ use crate::data::statistics::mean;
 
 /// How one candidate did.
 #[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct Trial {
     /// The settings.
     #[serde(flatten)]

@@ -2,9 +2,10 @@
 
 use crate::arguments::CheckArguments;
 use crate::terminal::{Output, count, line};
+use crate::wording;
 use anyhow::Result;
 use serde_json::json;
-use svm_train_host::read::{self, ReadOptions, RowKind};
+use svm_train_host::read::{self, FileReport, ReadOptions, RowKind};
 
 pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
     let window = arguments.window.filter(|&window| window != 1);
@@ -23,7 +24,7 @@ pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
     if let Some(first) = files.first() {
         let rows: usize = files.iter().map(|file| file.rows).sum();
         let labels = data.and_then(|data| data.labels.as_ref());
-        let notes = data.map_or(&[][..], |data| data.general_notes());
+        let notes = wording::messages(data.map_or(&[][..], |data| data.general_notes()));
         let object = json!({
             "rows": rows,
             "channels": data.map_or(&first.channels, |data| &data.channels),
@@ -32,10 +33,12 @@ pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
             "rate_hz": data.map_or(first.rate_hz, |data| data.rate_hz),
             "labels": labels.map(|labels| &labels.names),
             "notes": notes,
-            "files": files,
+            "files": files.iter().map(file_object).collect::<Vec<_>>(),
         });
         out.print(&object, |out| {
-            files.iter().try_for_each(|file| writeln!(out, "{}", file.to_string().trim_end()))?;
+            files.iter().try_for_each(|file| {
+                writeln!(out, "{}", wording::message(&file.message()).trim_end())
+            })?;
             notes.iter().try_for_each(|note| line(out, "Note", note))?;
             if files.len() > 1 {
                 line(out, "In all", format!("{} rows in {} files", count(rows), files.len()))?;
@@ -53,4 +56,14 @@ pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
         })?;
     }
     Ok(outcome.map(drop)?)
+}
+
+/// A file's report as JSON, with its notes in the words of the command line.
+fn file_object(file: &FileReport) -> serde_json::Value {
+    let mut object = json!(file);
+    object["notes"] = json!(wording::messages(&file.notes));
+    for (index, skip) in file.skips.iter().enumerate() {
+        object["skips"][index]["reason"] = json!(wording::message(&skip.reason));
+    }
+    object
 }

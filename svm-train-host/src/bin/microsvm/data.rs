@@ -2,6 +2,7 @@
 
 use crate::arguments::DataArguments;
 use crate::terminal::note;
+use crate::wording;
 use anyhow::Result;
 use std::path::PathBuf;
 use svm_train_host::read::{self, Dataset, ReadOptions};
@@ -9,7 +10,7 @@ use svm_train_host::{Examples, Layout, SavedModel, Windows};
 
 pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset> {
     let data = read::read(paths, options)?;
-    data.notes().into_iter().for_each(note);
+    wording::messages(&data.notes()).iter().for_each(note);
     Ok(data)
 }
 

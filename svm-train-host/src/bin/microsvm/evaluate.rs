@@ -2,13 +2,13 @@
 
 use crate::arguments::ModelAndData;
 use crate::terminal::{Output, Text, line, note, number, percent, table};
-use crate::{data, report, summary};
+use crate::{data, report, summary, wording};
 use anyhow::Result;
 use std::path::PathBuf;
 use svm_train_host::read::ReadOptions;
 use svm_train_host::report::wording::flagged;
 use svm_train_host::report::{Occasion, Test};
-use svm_train_host::{ClassResults, Evaluation, SavedModel, Scorecard};
+use svm_train_host::{ClassResults, SavedModel, Scorecard};
 
 #[derive(clap::Args)]
 pub struct EvaluateArguments {
@@ -30,7 +30,7 @@ pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
     let inputs = || files.paths.iter().map(PathBuf::as_path);
     report::check(arguments.report.as_deref(), model_path, inputs(), arguments.overwrite)?;
     let test = score(&model, &files.paths, files.options(), &arguments.normal)?;
-    let (evaluation, advice) = (&test.evaluation, advice(&model, &test.evaluation));
+    let (evaluation, advice) = (&test.evaluation, wording::advice(test.evaluation.advice()));
     if let Some(path) = &arguments.report {
         report::write(path, &model, model_path, Occasion::Evaluation(&test), &[], &advice)?;
     }
@@ -59,19 +59,6 @@ pub fn score(
     let examples = data::examples_for(model, data)?;
     let evaluation = model.evaluate(&examples, normal)?;
     Ok(Test { name: report::name(paths), examples, normal: normal.to_vec(), evaluation })
-}
-
-/// The classes that do badly, the labels that the model lacks, and clipped rows.
-pub fn advice(model: &SavedModel, evaluation: &Evaluation) -> Vec<String> {
-    let clipped = summary::clipped(evaluation.clipped).into_iter();
-    let Scorecard::Classes(results) = &evaluation.scorecard else { return clipped.collect() };
-    let unknown = results.classes[model.device.classes.len()..].iter().take(5).map(|class| {
-        format!(
-            "the model has no class `{}`, so its {} rows are not scored",
-            class.name, class.rows
-        )
-    });
-    summary::weak_classes(results).into_iter().chain(unknown).chain(clipped).collect()
 }
 
 fn classes(out: Text<'_>, results: &ClassResults, predicted: &[String]) -> std::io::Result<()> {

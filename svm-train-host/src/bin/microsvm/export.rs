@@ -2,6 +2,7 @@
 
 use crate::output::{Kind, Overwrite};
 use crate::terminal::{Output, line, note};
+use crate::wording;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde_json::json;
@@ -97,7 +98,7 @@ pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
         }
         Form::Libsvm => {
             let files = export::libsvm::files(&model)?;
-            files.notes.iter().for_each(note);
+            wording::messages(&files.notes).iter().for_each(note);
             let mut range = arguments.output.clone().into_os_string();
             range.push(".range");
             vec![

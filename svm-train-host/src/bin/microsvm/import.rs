@@ -3,7 +3,7 @@
 use crate::arguments::DataArguments;
 use crate::output::{Kind, Overwrite};
 use crate::terminal::{self, Output, counted, line, note};
-use crate::{data, inspect, summary, train_arguments};
+use crate::{data, inspect, summary, train_arguments, wording};
 use anyhow::{Result, anyhow};
 use clap::Args;
 use serde_json::json;
@@ -85,7 +85,8 @@ pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
     };
     let trainer = Trainer::new(options.clone())?;
     let (examples, labels) = read_examples(arguments, &mut imported)?.unzip();
-    imported.notes.iter().for_each(note);
+    let notes = wording::messages(&imported.notes);
+    notes.iter().for_each(note);
 
     let progress = terminal::progress();
     let conversion =
@@ -113,7 +114,7 @@ pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
             ("rule", json!(rule(imported.machine().decision))),
             ("agreement", json!(conversion.agreement)),
             ("budget", json!(conversion.distillation)),
-            ("notes", json!(imported.notes)),
+            ("notes", json!(notes)),
         ]
         .map(|(key, value)| (key.to_owned(), value)),
     );
@@ -165,7 +166,7 @@ fn read_examples(
         let names =
             options.label.is_some() || options.columns.is_some() || options.channels.is_some();
         if names || options.skip_bad_rows {
-            return Err(Error::Setting(
+            return Err(wording::Misuse(
                 "--label, --columns, --channels and --skip-bad-rows need --data".into(),
             )
             .into());
@@ -184,7 +185,7 @@ fn result(model: &SavedModel, examples: &Examples) -> Option<String> {
     let telling = model.device.shape.decision != Decision::Anomaly;
     Some(match telling.then(|| model.evaluate(examples, &[]))? {
         Ok(evaluation) => summary::headline(&evaluation.scorecard),
-        Err(error) => format!("none, as {error}"),
+        Err(error) => format!("none, as {}", wording::library_error(&error)),
     })
 }
 

@@ -1,6 +1,5 @@
 //! The `microsvm` command: a thin layer over the library.
 
-mod advice;
 mod arguments;
 mod check;
 mod data;
@@ -18,6 +17,7 @@ mod terminal;
 mod train;
 mod train_arguments;
 mod train_data;
+mod wording;
 
 use arguments::{Cli, Command};
 use clap::{CommandFactory, Parser};
@@ -33,12 +33,8 @@ fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    terminal::tell("error", &format!("{error:#}"));
-    ExitCode::from(if matches!(error.downcast_ref(), Some(svm_train_host::Error::Setting(_))) {
-        2
-    } else {
-        1
-    })
+    terminal::tell("error", &wording::error(&error));
+    ExitCode::from(if wording::is_misuse(&error) { 2 } else { 1 })
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {

@@ -1,11 +1,12 @@
 //! `microsvm predict`
 
 use crate::arguments::PredictArguments;
-use crate::terminal::{Output, count, note};
+use crate::terminal::{Output, note};
+use crate::wording;
 use anyhow::Result;
 use rayon::prelude::*;
 use std::io::Write;
-use svm_train_host::{Decision, DeviceModel, Predictions, SavedModel};
+use svm_train_host::{Advice, Decision, DeviceModel, Predictions, SavedModel};
 
 /// Rows that one thread writes at a time.
 const STRETCH: usize = 256;
@@ -37,15 +38,8 @@ pub fn run(arguments: &PredictArguments, out: &mut Output) -> Result<()> {
         writeln!(out.stream, "\n],\n\"rows\": {rows}}}")?;
     }
     out.stream.flush()?;
-    notes.into_iter().for_each(note);
-    crate::summary::clipped(clipped).into_iter().for_each(note);
-    if 20 * unfamiliar > rows {
-        note(format!(
-            "{} of {} rows are far from all training data: check units and axes; --scores marks them",
-            count(unfamiliar),
-            count(rows)
-        ));
-    }
+    wording::messages(&notes).iter().for_each(note);
+    wording::advice(Advice::on_flags(rows, clipped, unfamiliar)).iter().for_each(note);
     Ok(())
 }
 

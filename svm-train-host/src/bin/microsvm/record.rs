@@ -1,6 +1,7 @@
 //! `microsvm record`
 
 use crate::terminal::{Output, count, line, note, number};
+use crate::wording;
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressFinish};
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use svm_train_host::read::{self, Layout, ReadOptions};
+use svm_train_host::read::{self, ReadOptions, RowKind};
 use svm_train_host::record::{End, RecordOptions, Recorded, record};
 
 const MOST_BANNER_LINES: usize = 100;
@@ -70,7 +71,7 @@ pub fn run(arguments: &RecordArguments, out: &mut Output) -> Result<()> {
         timeout: arguments.timeout,
     };
     let (recorded, end) = record(&options, watcher()?)?;
-    recorded.notes.iter().for_each(note);
+    wording::messages(&recorded.notes).iter().for_each(note);
     summarise(&recorded, end, out)?;
     if recorded.dropped_lines > recorded.samples.max(MOST_BANNER_LINES) {
         bail!(
@@ -117,10 +118,10 @@ fn watcher() -> Result<impl FnMut(&Recorded) -> ControlFlow<()>> {
 
 /// Reads the file back, so that the summary says what `train` will find.
 fn summarise(recorded: &Recorded, end: End, out: &mut Output) -> Result<()> {
-    let options = ReadOptions { layout: Layout::Recordings, ..ReadOptions::default() };
+    let options = ReadOptions { row_kind: RowKind::Recordings, ..ReadOptions::default() };
     let data = read::read(recorded.file.as_slice(), &options)?;
     let (file, labels) =
-        (&data.files[0].path, data.labels.map(|labels| labels.names).unwrap_or_default());
+        (&data.files[0].path, data.labels.clone().map(|labels| labels.names).unwrap_or_default());
     let object = json!({
         "file": file,
         "samples": recorded.samples,

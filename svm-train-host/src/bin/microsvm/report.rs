@@ -56,6 +56,13 @@ pub fn write(
         let title = if notes.distilled { "Shrunk from" } else { "Settings" };
         (title, inspect::settings(&notes.kernel, notes.formulation))
     }));
-    let page = Page { model, model_path, facts: &facts, advice, occasion };
+    let page = Page {
+        model,
+        model_path,
+        facts: &facts,
+        advice,
+        occasion,
+        setting_name: crate::wording::flag,
+    };
     Ok(write_atomically(path, page.html()?.as_bytes())?)
 }

@@ -1,14 +1,13 @@
 //! Training and evaluation results in words.
 
 use crate::inspect;
-use crate::terminal::{Text, count, counted, line, number, percent, table};
+use crate::terminal::{Text, count, line, number, percent, table};
 use std::io;
 use svm_train_host::emulate::Core;
 pub use svm_train_host::report::wording::headline;
 use svm_train_host::report::wording::{folds, quality, quality_name};
 use svm_train_host::{
-    Agreement, ClassResults, Distillation, Finalist, Options, Scaling, Scorecard, Share,
-    StopReason, Trained,
+    Agreement, Distillation, Finalist, Options, Scaling, Scorecard, Share, StopReason, Trained,
 };
 
 pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Result<()> {
@@ -169,12 +168,12 @@ pub fn sweep(
             .collect(),
     ];
     for own in finalists {
-        let sizes = [own.bytes, own.vectors, own.features].map(|size| count(size).to_string());
+        let sizes = [own.bytes, own.vectors, own.features].map(count);
         let instructions = Core::ALL
             .into_iter()
             .zip(own.instructions)
             .filter(|own| shown(own.0))
-            .map(|own| count(own.1).to_string());
+            .map(|own| count(own.1));
         rows.push(
             [own.kind.to_owned()]
                 .into_iter()
@@ -197,31 +196,4 @@ pub fn shares(out: Text<'_>, title: &str, shares: &[Share]) -> io::Result<()> {
     items.chunks(per_line).enumerate().try_for_each(|(index, items)| {
         line(out, if index == 0 { title } else { "" }, items.join(", "))
     })
-}
-
-/// The note for rows that were past the model's range, if there were any.
-pub fn clipped(rows: usize) -> Option<String> {
-    (rows > 0).then(|| {
-        format!(
-            "{} clipped to the model's range; predict --scores marks which",
-            counted(rows, "row")
-        )
-    })
-}
-
-pub fn weak_classes(results: &ClassResults) -> Vec<String> {
-    let describe = |(class, rival): (&Share, &str)| {
-        let recall = percent(class.recall.unwrap_or(0.0));
-        format!(
-            "weak class: `{}` is right on only {recall} of its {} rows, and is mostly taken for `{rival}`",
-            class.name,
-            count(class.rows)
-        )
-    };
-    results
-        .weak_classes()
-        .into_iter()
-        .take(if results.anomalies.is_some() { 0 } else { 5 })
-        .map(describe)
-        .collect()
 }

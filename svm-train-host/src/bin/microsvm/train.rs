@@ -3,13 +3,13 @@
 use crate::output::Kind;
 use crate::terminal::{self, Output, line, note};
 use crate::train_arguments::TrainArguments;
-use crate::{advice, evaluate, inspect, report, summary};
+use crate::{evaluate, inspect, report, summary, wording};
 use anyhow::{Result, anyhow};
 use serde_json::json;
 use std::path::PathBuf;
 use svm_train_host::read::ReadOptions;
 use svm_train_host::report::{Occasion, Training};
-use svm_train_host::{Error, Trainer};
+use svm_train_host::{Advice, Error, Trainer};
 
 pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     let options = arguments.options()?;
@@ -22,7 +22,9 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     let (examples, description) = crate::train_data::examples(arguments)?;
     // A fault in the data, such as one class only, should name where they came from.
     let blame = |error: Error| match error {
-        Error::Data(problem) => anyhow!("{}: {problem}", report::name(&arguments.data.paths)),
+        Error::Data(problem) => {
+            anyhow::Error::new(Error::Data(problem)).context(report::name(&arguments.data.paths))
+        }
         other => other.into(),
     };
     let progress = terminal::progress();
@@ -39,24 +41,22 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     trained.model.save(output)?;
     let sweep = &trained.sweep;
 
-    let mut advice = advice::about(&trained, &options, &examples);
+    let mut advice = wording::advice(trained.advice(&options, &examples));
     // Test files may be timed as the training files are, but --rate does not speak for them.
     let reading = ReadOptions { rate_hz: None, ..arguments.data.options() };
     let test = (!arguments.test.is_empty())
         .then(|| evaluate::score(&trained.model, &arguments.test, reading, &[]))
         .transpose();
-    let test = test.map_err(|error| anyhow!("the model was saved, but --test failed: {error}"))?;
+    let test = test.map_err(|error| {
+        anyhow!("the model was saved, but --test failed: {}", wording::error(&error))
+    })?;
     let evaluation = test.as_ref().map(|test| &test.evaluation);
     let shared_rows = test.as_ref().map(|test| test.examples.shared_with(&examples));
     if let Some(test) = &test {
-        advice.extend(shared_rows.filter(|&rows| rows > 0).map(|rows| {
-            format!(
-                "{} of the {} test rows are also in the training data, which can flatter the test result",
-                terminal::count(rows),
-                terminal::count(test.examples.rows().len())
-            )
-        }));
-        let on_test = evaluate::advice(&trained.model, &test.evaluation);
+        let rows = test.examples.rows().len();
+        let shared = shared_rows.filter(|&shared| shared > 0);
+        advice.extend(wording::advice(shared.map(|shared| Advice::SharedRows { shared, rows })));
+        let on_test = wording::advice(test.evaluation.advice());
         advice.extend(on_test.into_iter().map(|words| format!("on the test data, {words}")));
     }
     if let Some(path) = &arguments.report {
@@ -64,8 +64,9 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
         let training =
             Training { examples: &examples, options: &options, trained: &trained, sweep };
         let occasion = Occasion::Training(training, test.as_ref());
-        report::write(path, &trained.model, output, occasion, &description, &advice)
-            .map_err(|error| anyhow!("the model was saved, but --report failed: {error}"))?;
+        report::write(path, &trained.model, output, occasion, &description, &advice).map_err(
+            |error| anyhow!("the model was saved, but --report failed: {}", wording::error(&error)),
+        )?;
     }
     let mut object = inspect::facts(&trained.model);
     let reports: Vec<_> = trained.fit.solutions.iter().map(|solution| &solution.report).collect();

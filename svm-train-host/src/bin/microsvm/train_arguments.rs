@@ -1,12 +1,13 @@
 //! The flags of `train`, and their meaning as library options.
 
 use crate::arguments::DataArguments;
+use crate::wording::Misuse;
 use clap::Args;
 use std::path::PathBuf;
 use svm_train_host::emulate::Core;
 use svm_train_host::{
-    Budget, ClassWeights, Error, Family, FoldChoice, Kernel, KernelKind, Metric, Options,
-    Precision, Scaling, Task, WindowOptions,
+    Budget, ClassWeights, Family, FoldChoice, Kernel, KernelKind, Metric, Options, Precision,
+    Scaling, Task, WindowOptions,
 };
 
 #[derive(Args)]
@@ -149,7 +150,7 @@ pub struct TrainArguments {
 }
 
 impl TrainArguments {
-    pub fn options(&self) -> Result<Options, Error> {
+    pub fn options(&self) -> Result<Options, Misuse> {
         let misuses = [
             (
                 self.sigma.is_some_and(|sigma| sigma <= 0.0 || !sigma.is_finite()),
@@ -170,17 +171,17 @@ impl TrainArguments {
             ),
         ];
         if let Some((_, misuse)) = misuses.into_iter().find(|misuse| misuse.0) {
-            return Err(Error::Setting(misuse.into()));
+            return Err(Misuse(misuse.into()));
         }
         let defaults = Options::default();
-        let false_alarms =
-            match self.false_alarms.as_deref() {
-                None => defaults.false_alarms,
-                Some("none") => None,
-                Some(rate) => Some(fraction(rate).map_err(|problem| {
-                    Error::Setting(format!("--false-alarms {rate}: {problem}"))
-                })?),
-            };
+        let false_alarms = match self.false_alarms.as_deref() {
+            None => defaults.false_alarms,
+            Some("none") => None,
+            Some(rate) => Some(
+                fraction(rate)
+                    .map_err(|problem| Misuse(format!("--false-alarms {rate}: {problem}")))?,
+            ),
+        };
         Ok(Options {
             task: self.task,
             kernel: self.kernel,

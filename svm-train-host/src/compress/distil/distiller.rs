@@ -7,7 +7,7 @@ use super::scoring::answers;
 use super::transfer_set::{Recipe, TransferSet};
 use crate::data::statistics::spaced;
 use crate::data::{Examples, pick};
-use crate::diagnostics::{Error, Monitor, Result, Stage};
+use crate::diagnostics::{DataError, Monitor, Result, Stage};
 use crate::model::DeviceModel;
 use crate::svm::{Fit, Fitter, Machine, Scaler, Scaling, SolverSettings};
 use crate::tune::{Folds, Metric};
@@ -105,9 +105,7 @@ impl<'a> Distiller<'a> {
             })
         };
         let folds: Vec<Fold> = splits.par_iter().map(prepare).collect::<Result<_>>()?;
-        let first = folds.first().ok_or_else(|| {
-            Error::Data("there are too few rows to hold some out, which a budget needs".into())
-        })?;
+        let first = folds.first().ok_or(DataError::TooFewToDistil)?;
         let probes = Probes::new(examples, &scaler, seed);
         let ranking = match teacher.decision {
             Decision::Anomaly => probes.ranking(&scaler),

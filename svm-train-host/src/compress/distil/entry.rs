@@ -40,6 +40,7 @@ pub(crate) struct Entry {
 
 /// One model that was considered for a budget.
 #[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct Finalist {
     /// `exact`, `linear` or `learned`.
     pub kind: &'static str,

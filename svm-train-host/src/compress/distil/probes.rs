@@ -15,6 +15,7 @@ const ALLOWANCE: f64 = 0.2;
 
 /// A class, or a kind of fault, that the exact SVM finds and a small model often misses.
 #[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct LostRecall {
     /// The class or, for anomalies, the input that was disturbed.
     pub name: String,

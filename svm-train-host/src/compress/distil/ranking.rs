@@ -1,14 +1,13 @@
 //! Tries the models that fit a budget, and ranks them.
 
-use super::architecture::{Architecture, ArchitectureSpace, SPARSE_FAN};
+use super::architecture::Architecture;
 use super::distiller::{Distiller, Fold};
 use super::entry::Learned;
 use super::entry::{Entry, ModelKind, prefer_small};
-use super::scoring::{answer_size, answers};
-use super::student::{Schedule, Student};
-use super::transfer_set::{Loss, Recipe, TransferSet, softmax};
+use super::scoring::answers;
+use super::student::Student;
+use super::transfer_set::{Loss, Recipe, TransferSet};
 use crate::data::Targets;
-use crate::data::statistics::{mean, quantile};
 use crate::diagnostics::{Result, Stage};
 use crate::model::DeviceModel;
 use crate::svm::{Fitter, Formulation, Kernel, Machine, Scaling};
@@ -16,7 +15,6 @@ use crate::target::Budget;
 use crate::tune::Candidate;
 use rayon::prelude::*;
 use std::borrow::Cow;
-use svm_infer::format::{Decision, KernelKind, winner};
 
 impl Distiller<'_> {
     /// The entries that need no distilling: the exact model, if given, and then a linear one.

@@ -8,7 +8,7 @@ use crate::compress::Grid;
 use crate::compress::quantise::{BYTE_STEP, Rounding, gaussian_vectors};
 use crate::data::Rows;
 use crate::data::statistics::{mean, peak, quantile, spaced};
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{DataError, Result};
 use crate::model::{IntegerVector, Section, matrix};
 use crate::svm::{Output, Scaler};
 use svm_infer::format::{SATURATION, Shape, Width};
@@ -40,11 +40,7 @@ pub(super) fn fix_inputs(
 
     let mut grid = map.grid(scaler, tail, raw, shape);
     let stored = if shape.short_scaler { grid.store_short() } else { Some(grid.store()) };
-    section.scaler = stored.ok_or_else(|| {
-        Error::Data(
-            "a feature's spread is too far from 1 for a budgeted model: change its units".into(),
-        )
-    })?;
+    section.scaler = stored.ok_or(DataError::ExtremeSpread)?;
     let rows = map.rounded_projection(&grid, scaler, shape);
     section.projection = matrix(&rows, Width::Byte);
     let inputs = map.as_on_device(raw, &grid, &rows, shape);

@@ -1,12 +1,10 @@
 //! Scores the models that compete for a budget, on held-out rows and on probes.
 
-use super::architecture::{Architecture, ArchitectureSpace, SPARSE_FAN};
-use super::distiller::{Distiller, Fold};
-use super::entry::{Entry, ModelKind, prefer_small};
-use super::student::{Schedule, Student};
-use super::transfer_set::{Loss, Recipe, TransferSet, softmax};
+use super::distiller::Distiller;
+use super::entry::{Entry, ModelKind};
+use super::transfer_set::softmax;
 use crate::compress::{Finalist, LostRecall};
-use crate::data::statistics::{mean, quantile};
+use crate::data::statistics::mean;
 use crate::data::{Examples, Rows, Targets};
 use crate::diagnostics::Result;
 use crate::model::DeviceModel;

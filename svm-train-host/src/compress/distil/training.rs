@@ -1,18 +1,18 @@
 //! Trains students: briefly on a fold, or to the end on all rows.
 
-use super::architecture::{Architecture, ArchitectureSpace, SPARSE_FAN};
+use super::architecture::{Architecture, SPARSE_FAN};
 use super::distiller::{Distiller, Fold};
 use super::entry::Learned;
 use super::rounding;
-use super::scoring::{answer_size, answers};
+use super::scoring::answer_size;
 use super::student::{Schedule, Student};
-use super::transfer_set::{Loss, Recipe, TransferSet, softmax};
+use super::transfer_set::{Loss, TransferSet};
 use crate::compress::{Boxes, Quantised};
-use crate::data::statistics::{mean, quantile};
+use crate::data::statistics::quantile;
 use crate::data::{Examples, Rows, pick};
 use crate::diagnostics::{Result, Stage};
 use crate::svm::Scaler;
-use svm_infer::format::{Decision, KernelKind, winner};
+use svm_infer::format::Decision;
 
 /// Steps between chances to cancel.
 const STRETCH: usize = 250;

@@ -10,6 +10,7 @@ use svm_infer::format::{Decision, Shape};
 /// How a fixed-point form compares with the float solution, on rows that its rounding was not
 /// fitted to: training rows, and blends of them, which fall near the boundary more often.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct Agreement {
     /// Rows tried.
     pub rows: usize,

@@ -18,7 +18,7 @@ pub(crate) use outputs::Rounding;
 pub(crate) use place::{BYTE_STEP, Placement, gaussian_vectors};
 
 use crate::data::Rows;
-use crate::diagnostics::{Error, Monitor, Result, Stage};
+use crate::diagnostics::{Disagreement, Error, Monitor, Result, Stage};
 use crate::model::Section;
 use crate::svm::Machine;
 use agreement::Probes;
@@ -53,7 +53,7 @@ pub(crate) fn fixed_section(
     let extent = place::Extent::of(machine, raw);
     let rungs = ladder(machine.kernel.kind);
     let count = monitor.counter(Stage::Quantising, rungs.len());
-    let mut best = "the values span too wide a range".to_owned();
+    let mut best = Disagreement::RangeTooWide;
     for (rung, &(vector_width, coefficient_width)) in rungs.iter().enumerate() {
         monitor.check()?;
         if let Some(placement) = place::place(machine, &extent, vector_width, coefficient_width) {
@@ -71,7 +71,7 @@ pub(crate) fn fixed_section(
                         agreement: Some(agreement),
                     });
                 }
-                best = format!("the widest agrees on {:.1}% of rows", 100.0 * agreement.same);
+                best = Disagreement::TooFewAgree { part: agreement.same };
             }
         }
         count();

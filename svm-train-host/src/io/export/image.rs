@@ -1,6 +1,6 @@
 //! The device section as an image for a place in flash.
 
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{Result, SettingError};
 use crate::model::DeviceModel;
 use ihex::Record;
 use svm_infer::format::Header;
@@ -64,9 +64,14 @@ impl Flash {
     fn check(&self, address: u32, length: usize) -> Result<()> {
         let Self { name, start, end, .. } = *self;
         if address < start || u64::from(address) + length as u64 > end.into() {
-            return Err(Error::Setting(format!(
-                "{length} bytes at --address {address:#x} are not within the flash of --family {name}, which is {start:#x} to {end:#x} at most"
-            )));
+            return Err(SettingError::OutsideFlash {
+                bytes: length,
+                address,
+                chip: name,
+                start,
+                end,
+            }
+            .into());
         }
         let unit = match (&self.erase_unit, address - start) {
             (&EraseUnit::Even(bytes), _) => bytes,
@@ -78,10 +83,8 @@ impl Flash {
         if below == address {
             return Ok(());
         }
-        Err(Error::Setting(format!(
-            "--address {address:#x} must be a multiple of {unit} on {name}, whose bootloader would erase from {below:#x}, firmware included; the next such address is {:#x}",
-            below + unit
-        )))
+        Err(SettingError::WithinEraseUnit { address, chip: name, unit, below, next: below + unit }
+            .into())
     }
 }
 
@@ -90,9 +93,9 @@ const PAGE: usize = 256;
 
 fn check_place(address: u32, alignment: u32, length: usize) -> Result<()> {
     if !address.is_multiple_of(alignment) {
-        Err(Error::Setting(format!("--address {address:#x} must be a multiple of {alignment}")))
+        Err(SettingError::Misaligned { address, alignment }.into())
     } else if u64::from(address) + length as u64 > 1 << 32 {
-        Err(Error::Setting(format!("{length} bytes at --address {address:#x} would pass 32 bits")))
+        Err(SettingError::PastAddressSpace { bytes: length, address }.into())
     } else {
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! An exact model as LIBSVM's text, with the range file that scales its inputs.
 
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{DataError, Error, Message, Result, message};
 use crate::io::import::numbered;
 use crate::model::SavedModel;
 use crate::svm::{Formulation, Machine, Output, Scaler, pairs};
@@ -9,29 +9,28 @@ use std::fmt::Display;
 use svm_infer::format::{Decision, KernelKind, Shape};
 
 /// The two files' contents.
+#[non_exhaustive]
 pub struct Files {
     /// For `svm-predict`.
     pub model: String,
     /// For `svm-scale -r`.
     pub range: String,
     /// What the user should know, such as the numbers that stand for the classes.
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
 }
 
 /// Refuses what LIBSVM cannot represent.
 pub fn files(model: &SavedModel) -> Result<Files> {
     let (Some(machine), Some(saved)) = (&model.exact, &model.notes) else {
         return Err(Error::Data(if model.notes.is_some() {
-            "this model was shrunk to meet a budget, so it is no longer the exact SVM that LIBSVM needs: train or import it without --budget".into()
+            DataError::ExportOfDistilled
         } else {
-            "this is a bare device section, without the exact SVM that LIBSVM needs: export the .svm file that it came from".into()
+            DataError::ExportOfBareSection
         }));
     };
     let mut notes = Vec::new();
     if let Some(limit) = machine.scaler.limit {
-        return Err(Error::Data(format!(
-            "this model holds its scaled inputs to ±{limit}, which svm-scale cannot do: train it with --scale standard"
-        )));
+        return Err(DataError::ExportOfSaturating { limit }.into());
     }
     let first_index = first_index(model, machine, &mut notes);
     let outputs = contests(machine);
@@ -88,12 +87,12 @@ fn sparse<T: Display + Default + PartialEq>(
 }
 
 /// The index of the first feature: 1, unless the model's own data count from 0.
-fn first_index(model: &SavedModel, machine: &Machine, notes: &mut Vec<String>) -> usize {
+fn first_index(model: &SavedModel, machine: &Machine, notes: &mut Vec<Message>) -> usize {
     let (inputs, width) = (model.input_names(), machine.scaler.factors.len());
     if model.device.layout.is_some() {
         notes.push(format!(
             "LIBSVM cuts no windows: indices 1 to {width} are the features that `microsvm inspect` lists, in the device's units, and not samples"
-        ));
+        ).into());
     } else if inputs == numbered(0..width) && machine.scaler.centres[0] == 0.0 {
         // svm-scale never fills in an absent index 0, so zero must scale to zero there.
         return 0;
@@ -102,7 +101,7 @@ fn first_index(model: &SavedModel, machine: &Machine, notes: &mut Vec<String>) -
             "indices 1 to {width} are the inputs from `{}` to `{}`, as `microsvm inspect` lists them",
             inputs[0],
             inputs[inputs.len() - 1]
-        ));
+        ).into());
     }
     1
 }
@@ -169,7 +168,7 @@ fn coefficients(
 }
 
 /// LIBSVM's labels are integers: the names themselves if all are, or else 1, 2 …
-fn labels(names: &[String], notes: &mut Vec<String>) -> Vec<i32> {
+fn labels(names: &[String], notes: &mut Vec<Message>) -> Vec<i32> {
     let own: Vec<i32> =
         names.iter().filter_map(|name| crate::data::label_key(name).parse().ok()).collect();
     if own.iter().collect::<HashSet<_>>().len() == names.len() {
@@ -177,14 +176,14 @@ fn labels(names: &[String], notes: &mut Vec<String>) -> Vec<i32> {
     }
     let meanings: Vec<String> =
         (1..).zip(names).map(|(label, name)| format!("{label} is `{name}`")).collect();
-    notes.push(format!("LIBSVM's labels are numbers: {}", meanings.join(", ")));
+    notes.push(format!("LIBSVM's labels are numbers: {}", meanings.join(", ")).into());
     (1..).take(names.len()).collect()
 }
 
 /// Platt's A for every pair, if LIBSVM can give this model's probabilities.
-fn sigmoid_slope(machine: &Machine, shape: &Shape, notes: &mut Vec<String>) -> Option<f64> {
+fn sigmoid_slope(machine: &Machine, shape: &Shape, notes: &mut Vec<Message>) -> Option<f64> {
     if shape.least_confidence != 0 {
-        notes.push("LIBSVM never answers `unsure`: --min-confidence is left out".into());
+        notes.push(message!["LIBSVM never answers `unsure`: ", MinConfidence, " is left out"]);
     }
     let slope = match (machine.decision, shape.sharpness) {
         (Decision::Coupled, _) => -1.0,
@@ -204,7 +203,7 @@ fn sigmoid_slope(machine: &Machine, shape: &Shape, notes: &mut Vec<String>) -> O
 
 /// Maps centre to 0 and centre + 1/factor to 1. With values near zero, svm-scale's six digits
 /// lose least, and sparse data stay sparse.
-fn range(scaler: &Scaler, first_index: usize, notes: &mut Vec<String>) -> String {
+fn range(scaler: &Scaler, first_index: usize, notes: &mut Vec<Message>) -> String {
     let entries = || {
         scaler
             .centres

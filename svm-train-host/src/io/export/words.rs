@@ -1,7 +1,6 @@
 //! Users' text and the model's numbers, as source code.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 
 /// For each name, lower-case ASCII words that make a distinct identifier in any style. They start
 /// with `kind` where they could not stand alone.
@@ -46,17 +45,4 @@ pub(crate) fn list(items: impl IntoIterator<Item = String>, indent: &str) -> Str
 
 pub(crate) fn byte_list(bytes: &[u8], indent: &str) -> String {
     list(bytes.iter().map(u8::to_string), indent)
-}
-
-/// A C string literal. Octal escapes end after three digits, and `?` could start a trigraph.
-pub(crate) fn c_string(text: &str) -> String {
-    let mut literal = String::from('"');
-    for byte in text.bytes() {
-        if byte.is_ascii_alphanumeric() || b" _-+.,:;()<>=[]/%".contains(&byte) {
-            literal.push(byte.into());
-        } else {
-            let _ = write!(literal, "\\{byte:03o}");
-        }
-    }
-    literal + "\""
 }

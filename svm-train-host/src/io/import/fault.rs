@@ -1,24 +1,23 @@
 //! Why a file cannot be imported.
 
-use crate::diagnostics::Error;
+use crate::diagnostics::{DataError, Error, Message};
 
 /// A problem, before the file's name is put to it.
 #[derive(Debug)]
 pub struct Fault {
     pub line: Option<usize>,
-    pub problem: String,
+    pub problem: Message,
 }
 
 impl Fault {
     pub fn in_file(name: &str) -> impl FnOnce(Self) -> Error {
         move |Self { line, problem }| {
-            let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
-            Error::Data(format!("{name}{line}: {problem}"))
+            DataError::Unimportable { file: name.into(), line, problem }.into()
         }
     }
 }
 
-impl<T: Into<String>> From<T> for Fault {
+impl<T: Into<Message>> From<T> for Fault {
     fn from(problem: T) -> Self {
         Self { line: None, problem: problem.into() }
     }

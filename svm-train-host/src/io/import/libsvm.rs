@@ -3,6 +3,7 @@
 use super::draft::{self, Draft, Sparse};
 use super::fault::{Fault, quoted};
 use super::text::{self, Line, number, whole};
+use crate::diagnostics::{Message, message};
 use crate::svm::{Kernel, Output};
 use std::collections::HashMap;
 use svm_infer::format::{Decision, KernelKind, MAX_VECTORS};
@@ -23,7 +24,7 @@ const KEYS: [&str; 13] = [
     "nr_sv",
 ];
 
-pub fn read(bytes: &[u8], notes: &mut Vec<String>) -> Result<Draft, Fault> {
+pub fn read(bytes: &[u8], notes: &mut Vec<Message>) -> Result<Draft, Fault> {
     let text = text::decode(bytes).ok_or_else(|| stranger(bytes))?;
     let mut lines = text::lines(&text).peekable();
     if lines.peek().is_none_or(|first| !KEYS.contains(&first.split().0)) {
@@ -50,7 +51,9 @@ pub fn read(bytes: &[u8], notes: &mut Vec<String>) -> Result<Draft, Fault> {
         let terms = coefficients.into_iter().enumerate().collect();
         draft.outputs = vec![Output { terms, bias: biases[0] }];
         for key in ["probA", "prob_density_marks"].iter().filter(|key| header.has(key)) {
-            notes.push(format!("{key} is left out: it has no effect on this model's predictions"));
+            notes.push(
+                format!("{key} is left out: it has no effect on this model's predictions").into(),
+            );
         }
         return Ok(draft);
     }
@@ -78,7 +81,8 @@ fn stranger(bytes: &[u8]) -> Fault {
         [] => "the file is empty",
         [0x80, ..] => "this is a Python pickle; convert the model to ONNX with skl2onnx",
         [b'x' | b'y', b'\r' | b'\n', ..] => {
-            "this is a range file; give it as --range, after the model"
+            return message!["this is a range file; give it as ", Range, ", after the model"]
+                .into();
         }
         start if start.starts_with(b"solver_type") => {
             "this is a LIBLINEAR model, which cannot be imported; use svm-train -t 0, or LinearSVC through ONNX"

@@ -14,7 +14,7 @@ mod range;
 mod text;
 
 use crate::data::Examples;
-use crate::diagnostics::{Error, Result, at};
+use crate::diagnostics::{DataError, Error, Message, Result, SettingError, at, message};
 use crate::io::read::{self, Dataset, Expected, ReadOptions};
 use crate::model::{Notes, SavedModel};
 use crate::pipeline::{Conversion, Task};
@@ -32,6 +32,7 @@ pub const MAX_FILE_BYTES: u64 = 256 << 20;
 /// The kinds of file that can be imported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Format {
     /// What `svm-train` writes.
     Libsvm,
@@ -41,6 +42,7 @@ pub enum Format {
 
 /// What becomes of the probability parameters of a classifier that has them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Probabilities {
     /// Whichever gives the source's labels: `svm-predict -b 1` names the most probable class, and
     /// so does a `CalibratedClassifierCV`, but an `SVC` counts votes.
@@ -57,7 +59,7 @@ pub struct Imported {
     /// What the file was.
     pub format: Format,
     /// What the user should know, such as what was left out.
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
     draft: Draft,
     machine: Machine,
 }
@@ -101,16 +103,16 @@ impl Imported {
         let mut draft = draft.map_err(Fault::in_file(name))?;
         match (format, range) {
             (Format::Onnx, Some(_)) => {
-                return Err(Error::Setting(format!(
-                    "--range is for LIBSVM models; {name} is ONNX, which holds its own scaler"
-                )));
+                return Err(SettingError::RangeWithOnnx { file: name.into() }.into());
             }
             (_, Some((name, bytes))) => {
                 range::apply(bytes, &mut draft, &mut notes).map_err(Fault::in_file(name))?
             }
-            (Format::Libsvm, None) if draft.looks_scaled() => notes.push(
-                "the support vectors lie within ±1: if svm-scale made them so, give its file as --range, so that the model takes raw values".into(),
-            ),
+            (Format::Libsvm, None) if draft.looks_scaled() => notes.push(message![
+                "the support vectors lie within ±1: if svm-scale made them so, give its file as ",
+                Range,
+                ", so that the model takes raw values"
+            ]),
             _ => {}
         }
         let mut folded = draft.clone();
@@ -119,9 +121,7 @@ impl Imported {
         let loses_calibration = draft.calibrated_apart && draft.sigmoids.is_empty();
         match (probabilities, format) {
             (Probabilities::Keep, _) if loses_calibration => {
-                return Err(Error::Data(format!(
-                    "{name}: the probabilities of a CalibratedClassifierCV can be kept only for two classes; import without --probability, or use `microsvm train --probability`"
-                )));
+                return Err(DataError::CalibrationOfManyClasses { file: name.into() }.into());
             }
             (Probabilities::AsSource, _) if loses_calibration => notes.push(
                 "the calibration of three or more classes is left out: the classes vote, as in the SVC inside, and the label can differ from CalibratedClassifierCV's".into(),
@@ -129,7 +129,7 @@ impl Imported {
             (Probabilities::AsSource, _) if draft.calibrated_apart => draft = folded,
             (Probabilities::Keep, _) | (Probabilities::AsSource, Format::Libsvm) => draft = folded,
             (Probabilities::AsSource, _) if folded.decision == Decision::Coupled => notes.push(
-                "the classes vote, as in scikit-learn's `predict`; --probability keeps the probabilities, and names the most probable class".into(),
+                message!["the classes vote, as in scikit-learn's `predict`; ", Probability, " keeps the probabilities, and names the most probable class"],
             ),
             _ => {}
         }
@@ -170,18 +170,15 @@ impl Imported {
         let from_zero = sparse && data.channels[0] == "x0";
         let last_is_unused = || data.values.chunks(width).all(|row| row[width - 1] == 0.0);
         if self.format == Format::Onnx && sparse && !from_zero && last_is_unused() {
-            return Err(Error::Data(format!(
-                "{}: neither index 0 nor {width} has a value, so it is unclear where the indices start; give the data as CSV",
-                data.files[0].path
-            )));
+            return Err(
+                DataError::UnclearFirstIndex { file: data.files[0].path.clone(), width }.into()
+            );
         }
         if self.format == Format::Libsvm && width > known {
             let start = if from_zero { 0 } else { self.draft.indices.start };
             self.draft.indices = start..start + width;
             self.machine = self.draft.machine().map_err(Fault::in_file("the widened model"))?;
-            self.notes.push(format!(
-                "the data have {width} features and the model shows {known}; the others are taken to be zero in every support vector. If they are not features, choose with --channels"
-            ));
+            self.notes.push(message!["the data have {width} features and the model shows {known}; the others are taken to be zero in every support vector. If they are not features, choose with ", Channels]);
         }
         if data.channels == numbered(1..width + 1) {
             data.channels = numbered(self.draft.indices.clone());
@@ -237,11 +234,11 @@ fn contents(path: &Path) -> Result<Vec<u8>> {
         file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(at(path))?;
     }
     if stated.max(bytes.len() as u64) > MAX_FILE_BYTES {
-        return Err(Error::Data(format!(
-            "{}: this is larger than the limit of {} MiB for a file to import",
-            path.display(),
-            MAX_FILE_BYTES >> 20
-        )));
+        return Err(DataError::ImportTooLarge {
+            file: path.display().to_string(),
+            limit_mib: MAX_FILE_BYTES >> 20,
+        }
+        .into());
     }
     Ok(bytes)
 }

@@ -12,11 +12,12 @@
 use super::draft::{Affine, Draft};
 use super::fault::{Fault, quoted};
 use super::text::{self, Line};
+use crate::diagnostics::Message;
 use std::collections::BTreeMap;
 use svm_infer::format::Decision;
 
 /// Makes `draft` take raw features and, in regression, give raw targets.
-pub fn apply(bytes: &[u8], draft: &mut Draft, notes: &mut Vec<String>) -> Result<(), Fault> {
+pub fn apply(bytes: &[u8], draft: &mut Draft, notes: &mut Vec<Message>) -> Result<(), Fault> {
     let text = text::decode(bytes).ok_or("this is not text, as svm-scale -s writes it")?;
     let mut lines = text::lines(&text);
     let mut next = || lines.next().ok_or("the file ends before the limits that follow `x`");

@@ -1,6 +1,7 @@
 //! The lines and numbers of LIBSVM's files.
 
 use super::fault::{Fault, quoted};
+use crate::diagnostics::Message;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::Read;
 use svm_infer::format::MAX_FEATURES;
@@ -27,14 +28,16 @@ pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
 }
 
 /// A last line that lost its end can still be well formed, so this is the only sign.
-pub fn note_open_end(text: &str, file: &str, notes: &mut Vec<String>) {
+pub fn note_open_end(text: &str, file: &str, notes: &mut Vec<Message>) {
     if !text.trim_end_matches([' ', '\t']).ends_with(['\n', '\r']) {
-        notes.push(format!("the {file}'s last line has no line ending: check that it is whole"));
+        notes.push(
+            format!("the {file}'s last line has no line ending: check that it is whole").into(),
+        );
     }
 }
 
 impl<'a> Line<'a> {
-    pub fn fault(self, problem: impl Into<String>) -> Fault {
+    pub fn fault(self, problem: impl Into<Message>) -> Fault {
         Fault { line: Some(self.number), problem: problem.into() }
     }
 

@@ -1,5 +1,6 @@
 //! Reads files for a model a part at a time.
 
+use crate::diagnostics::Message;
 use std::path::PathBuf;
 
 use super::sheet::Sheet;
@@ -46,7 +47,7 @@ pub(crate) fn read_in_batches(
     paths: &[PathBuf],
     options: &ReadOptions,
     each: &mut dyn FnMut(Batch) -> Option<usize>,
-) -> Result<Vec<String>, ReadError> {
+) -> Result<Vec<Message>, ReadError> {
     let (files, remarks) = paths::expand(paths)?;
     let context = Context { options, first: None, rows: 0, values: 0 };
     let mut reports: Vec<FileReport> = Vec::new();
@@ -67,5 +68,6 @@ pub(crate) fn read_in_batches(
         }
         reports.push(report);
     }
+    let remarks = remarks.into_iter().map(Message::from).collect();
     Ok(Dataset { files: reports, remarks, ..Dataset::default() }.notes())
 }

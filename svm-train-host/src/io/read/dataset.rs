@@ -1,6 +1,7 @@
 //! What reading gives.
 
-use crate::data::{Examples, Samples};
+use crate::data::Samples;
+use crate::diagnostics::{Message, message};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
@@ -18,7 +19,7 @@ pub struct Dataset {
     /// Each row's line in its file.
     pub(super) lines: Vec<u32>,
     /// Notes that belong to no single file.
-    pub(super) remarks: Vec<String>,
+    pub(super) remarks: Vec<Message>,
 }
 
 impl Deref for Dataset {
@@ -61,9 +62,9 @@ impl Dataset {
     }
 
     /// One line for each thing skipped, merged or ignored. Files with the same note share a line.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Message> {
         let mut seen = std::collections::HashMap::new();
-        let mut notes: Vec<(String, &str, usize)> = Vec::new();
+        let mut notes: Vec<(Message, &str, usize)> = Vec::new();
         for file in &self.files {
             for remark in file.remarks() {
                 let at = *seen.entry(remark.clone()).or_insert(notes.len());
@@ -74,20 +75,21 @@ impl Dataset {
             }
         }
         let notes = notes.into_iter().map(|(remark, path, others)| match others {
-            0 => format!("{path}: {remark}"),
-            _ => format!("{path} and {others} more: {remark}"),
+            0 => message!["{path}: ", (remark)],
+            _ => message!["{path} and {others} more: ", (remark)],
         });
         notes.chain(self.remarks.iter().cloned()).collect()
     }
 
     /// The notes that belong to no single file, and so are in no [`FileReport`].
-    pub fn general_notes(&self) -> &[String] {
+    pub fn general_notes(&self) -> &[Message] {
         &self.remarks
     }
 }
 
 /// Where labels came from. `Display` completes the sentence "Labels come from ...".
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LabelSource {
     /// The column of this name.
     Column(String),

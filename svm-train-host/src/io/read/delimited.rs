@@ -9,6 +9,7 @@ use super::labels::{self, Interner};
 use super::lines::{self, Line, Lines};
 use super::roles::{Assignment, Watch};
 use super::{Context, Format, ReadError, Role, RowKind, settle, sheet::Sheet};
+use crate::diagnostics::{Message, message};
 
 /// Lines of text that may follow the last row.
 const MOST_FOOTER_LINES: usize = 100;
@@ -22,8 +23,9 @@ pub fn read(
     let dialect = Dialect::detect(&sample);
     let preview = Preview::detect(&sample, dialect, context.options);
     let reader = preview.and_then(|preview| Reader::new(preview, dialect, lines, context));
-    let mut reader = reader
-        .map_err(|problem| ReadError::refused(&lines.path, lines.overlong().unwrap_or(problem)))?;
+    let mut reader = reader.map_err(|problem| {
+        ReadError::refused(&lines.path, lines.overlong().map_or(problem, Message::from))
+    })?;
     let mut cells = Cells::default();
     while let Some(line) = lines.next_line()? {
         dialect.split(line.text, &mut cells);
@@ -54,8 +56,8 @@ pub fn read(
 /// Why a line is not a row.
 enum Fault {
     /// It has another number of cells, or other names in its pairs.
-    Preview,
-    Cell(usize, String),
+    Width,
+    Cell(usize, Message),
     /// It has a value that the user calls missing.
     Missing,
 }
@@ -65,7 +67,7 @@ enum Fault {
 struct Pending {
     line: usize,
     if_last: String,
-    otherwise: String,
+    otherwise: Message,
     cut_off: bool,
 }
 
@@ -101,7 +103,7 @@ impl<'a> Reader<'a> {
         dialect: Dialect,
         lines: &Lines,
         context: &'a Context,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Message> {
         let assignment = Assignment::new(&preview, context)?;
         let used = |&column: &usize| {
             preview.kinds[column] == Kind::Number
@@ -180,7 +182,7 @@ impl<'a> Reader<'a> {
 
     fn push_row(&mut self, line: Line, cells: &Cells) -> Result<(), Fault> {
         if !cells.fits(self.preview.kinds.len()) || (self.pairs && !self.has_usual_keys(cells)) {
-            return Err(Fault::Preview);
+            return Err(Fault::Width);
         }
         if !cells.push_values(&self.order, self.mark, &mut self.sheet.values) {
             self.push_values_slowly(cells)?;
@@ -190,11 +192,16 @@ impl<'a> Reader<'a> {
         if self.context.lacks_a_value(values, label, self.mark) {
             return Err(Fault::Missing);
         }
-        if let Some(&column) = self.empty.iter().find(|&&c| cell::is_number(cells.get(c))) {
-            let problem = "a number in a column whose first rows are empty; fill it, or choose the inputs with --channels";
-            if self.context.options.channels.is_none() && self.context.options.expect.is_none() {
-                return Err(Fault::Cell(column, problem.into()));
-            }
+        let options = self.context.options;
+        if options.channels.is_none()
+            && options.expect.is_none()
+            && let Some(&column) = self.empty.iter().find(|&&c| cell::is_number(cells.get(c)))
+        {
+            let problem = message![
+                "a number in a column whose first rows are empty; fill it, or choose the inputs with ",
+                Channels
+            ];
+            return Err(Fault::Cell(column, problem));
         }
         self.push_watched(line, cells)?;
         if let Some((column, labels)) = &mut self.label {
@@ -204,7 +211,7 @@ impl<'a> Reader<'a> {
                 && self.context.options.need_labels
                 && let Some(problem) = labels::fault(cell)
             {
-                return Err(Fault::Cell(*column, problem));
+                return Err(Fault::Cell(*column, problem.into()));
             }
             let is_stump =
                 |name: &String| name.as_bytes().starts_with(cell) && !cell::is_number(cell);
@@ -213,11 +220,14 @@ impl<'a> Reader<'a> {
                 && !cell.is_empty()
                 && labels.categories.names.iter().any(is_stump)
             {
-                self.sheet.report.notes.push(format!(
-                    "line {}: the label {} is new and may be cut off",
-                    line.number,
-                    cell::quoted(cell)
-                ));
+                self.sheet.report.notes.push(
+                    format!(
+                        "line {}: the label {} is new and may be cut off",
+                        line.number,
+                        cell::quoted(cell)
+                    )
+                    .into(),
+                );
             }
             labels.push_found(cell, found);
         }
@@ -242,7 +252,7 @@ impl<'a> Reader<'a> {
             let flag = || cell::flag(cell).filter(|_| self.preview.kinds[column] == Kind::Flag);
             match cell::value(cell, self.mark).or_else(flag) {
                 Some(value) => self.sheet.values.push(value),
-                None => return Err(Fault::Cell(column, cell::fault(cell, self.mark))),
+                None => return Err(Fault::Cell(column, cell::fault(cell, self.mark).into())),
             }
         }
         Ok(())
@@ -262,13 +272,13 @@ impl<'a> Reader<'a> {
             {
                 let problem = format!("{} is not a time", cell::quoted(cell));
                 if !self.sheet.lines.is_empty() || cells.is_comment() {
-                    return Err(Fault::Cell(column, problem));
+                    return Err(Fault::Cell(column, problem.into()));
                 }
                 // A log that starts mid-line garbles its first time and nothing else.
                 self.sheet
                     .report
                     .notes
-                    .push(format!("line {}: {problem}; the row is kept", line.number));
+                    .push(format!("line {}: {problem}; the row is kept", line.number).into());
             }
             values.push(value.unwrap_or(f64::NAN));
         }
@@ -315,17 +325,17 @@ impl<'a> Reader<'a> {
                 self.condemn_pending();
                 return self.sheet.skip_missing(line.number);
             }
-            Fault::Preview if self.pairs => (
+            Fault::Width if self.pairs => (
                 cells.len() <= width && cells.has_number(),
                 !cells.has_number(),
-                format!("{shown} lacks the usual {width} name:value pairs"),
+                message!["{shown} lacks the usual {width} name:value pairs"],
             ),
-            Fault::Preview => {
+            Fault::Width => {
                 let numbers = cells.iter().filter(|cell| cell::is_number(cell)).count();
                 let prose = numbers == 0
                     || (2 * numbers < cells.filled() && 2 * numbers < self.order.len());
                 let cells = cells.len();
-                (cells < width && !prose, prose, format!("{shown} has {cells} of {width} cells"))
+                (cells < width && !prose, prose, message!["{shown} has {cells} of {width} cells"])
             }
             Fault::Cell(column, problem) => {
                 let stump = |cell: &[u8]| {
@@ -340,11 +350,8 @@ impl<'a> Reader<'a> {
                 let prose = !cells.has_number()
                     && !cells.iter().any(|c| cell::is_missing(c) || cell::resembles_number(c))
                     && (self.label.is_none() || cells.filled() == 1 && width > 2);
-                (
-                    cut_off,
-                    prose,
-                    format!("column `{}`: {problem}", self.assignment.columns[column].name),
-                )
+                let name = &self.assignment.columns[column].name;
+                (cut_off, prose, message!["column `{name}`: ", (problem)])
             }
         };
         if rows == 0 && (banner || cut_off && !self.cut_first_line) {
@@ -420,7 +427,9 @@ impl<'a> Reader<'a> {
         }
         if samples > 1 {
             sheet.blocks = (0..sheet.rows()).step_by(samples).collect();
-            assignment.notes.push(format!("each line is read as a window of {samples} samples"));
+            assignment
+                .notes
+                .push(format!("each line is read as a window of {samples} samples").into());
         } else {
             settle::blocks(&mut sheet, &self.blanks);
             let stamps = self.stamps.map(|times| Clock { unit: Unit::Spelt, times });

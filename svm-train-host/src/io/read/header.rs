@@ -1,5 +1,6 @@
 //! Finds the table in the first lines of delimited text: its width, its header, its kinds of column.
 
+use crate::diagnostics::{Message, message};
 use std::collections::{BTreeMap, HashSet};
 
 use super::cell::{self, Mark};
@@ -35,7 +36,7 @@ impl Preview {
         sample: &[Line],
         dialect: Dialect,
         options: &ReadOptions,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Message> {
         let split = |line: &Line| {
             let mut cells = Cells::default();
             dialect.split(line.text, &mut cells);
@@ -49,7 +50,7 @@ impl Preview {
         let mut rows: Vec<_> = numeric.into_iter().filter(|row| row.len() == cells).collect();
         let mut width = rows.iter().map(|row| row.filled()).max().unwrap_or(cells);
         if width > MAX_COLUMNS {
-            return Err(format!("more than {MAX_COLUMNS} columns; use fewer"));
+            return Err(message!["more than {MAX_COLUMNS} columns; use fewer"]);
         }
         // Of several rows the first may be a header with numbers in it, so it has no vote.
         let voters = &rows[usize::from(rows.len() > 2)..];
@@ -84,19 +85,18 @@ impl Preview {
                 // R writes no name above its row numbers.
                 let unnamed = usize::from(found.len() + 1 == width && rows[0].get(0) == b"1");
                 if found.len() + unnamed != width {
-                    return Err(format!(
-                        "line {} names {} columns, but the rows have {width} cells; correct it \
-                         (decimal commas need another separator), or give --columns",
-                        sample[at].number,
-                        found.len(),
-                    ));
+                    let (line, count) = (sample[at].number, found.len());
+                    return Err(message![
+                        "line {line} names {count} columns, but the rows have {width} cells; correct it (decimal commas need another separator), or give ",
+                        Columns
+                    ]);
                 }
                 names = Some([vec![String::new(); unnamed], found].concat());
                 (header, preamble) = (Some(at), sample[at].number);
             }
         }
         if rows.is_empty() {
-            return Err(no_rows(sample));
+            return Err(no_rows(sample).into());
         }
         Ok(Self {
             kinds,

@@ -1,6 +1,6 @@
 //! Chooses the channels, and their order, from those that a file offers.
 
-use crate::diagnostics::list;
+use crate::diagnostics::{Message, list, message};
 use std::collections::HashMap;
 
 use super::{Context, Expected, RowKind, roles};
@@ -45,15 +45,15 @@ pub fn highest_chosen(wanted: &Expected) -> Option<usize> {
     numbers.into_iter().max().filter(|_| is_choice)
 }
 
-/// Applies `--channels`, then the model's or the first file's inputs.
+/// Applies the chosen channels, then the model's or the first file's inputs.
 pub fn choose(
     mut offered: Vec<Input>,
     named: bool,
     context: &Context,
-) -> Result<Vec<Input>, String> {
+) -> Result<Vec<Input>, Message> {
     offered.retain(|input| !context.ignores(&input.name));
     if let Some(names) = &context.options.channels {
-        offered = pick(&offered, names, "--channels names")?;
+        offered = pick(&offered, names, &message![Channels, " names"])?;
     }
     let Some((wanted, owner)) = context.wanted() else {
         return Ok(offered);
@@ -69,16 +69,20 @@ pub fn choose(
             highest_chosen(wanted).is_some() && names.iter().all(offers)
         };
         if by_name {
-            return pick(&offered, names, &format!("{owner} has"));
+            return pick(&offered, names, &message!["{owner} has"]);
         }
     }
     let may_be_wider = context.options.sparse_from.is_some();
     if offered.len() < wanted.count || (offered.len() > wanted.count && !may_be_wider) {
-        return Err(format!(
-            "{} numeric inputs, but {owner} has {}; name the columns with --columns, or choose with --channels",
-            offered.len(),
-            wanted.count
-        ));
+        return Err(message![
+            (offered.len().to_string()),
+            " numeric inputs, but {owner} has ",
+            (wanted.count.to_string()),
+            "; name the columns with ",
+            Columns,
+            ", or choose with ",
+            Channels
+        ]);
     }
     for (input, name) in offered.iter_mut().zip(wanted.names.iter().flatten()) {
         input.name.clone_from(name);
@@ -86,7 +90,7 @@ pub fn choose(
     Ok(offered)
 }
 
-fn pick(offered: &[Input], names: &[String], who: &str) -> Result<Vec<Input>, String> {
+fn pick(offered: &[Input], names: &[String], who: &Message) -> Result<Vec<Input>, Message> {
     let mut by_key: HashMap<_, Vec<&Input>> = HashMap::new();
     for input in offered {
         by_key.entry(roles::key(&input.name)).or_default().push(input);
@@ -102,14 +106,21 @@ fn pick(offered: &[Input], names: &[String], who: &str) -> Result<Vec<Input>, St
             [input] => {
                 picked.push(Input { name: name.trim().to_owned(), columns: input.columns.clone() })
             }
-            _ => return Err(format!("two columns are named `{name}`; rename one")),
+            _ => return Err(message!["two columns are named `{name}`; rename one"]),
         }
     }
     if missing.is_empty() {
         return Ok(picked);
     }
     let names: Vec<_> = offered.iter().map(|input| &input.name).collect();
-    Err(format!("no column {}, which {who}; the file offers {}", list(&missing), list(&names)))
+    Err(message![
+        "no column ",
+        (list(&missing)),
+        ", which ",
+        (who),
+        "; the file offers ",
+        (list(&names))
+    ])
 }
 
 /// Gathers `ax_0, ay_0, ax_1, ay_1...` into `ax` and `ay`, if each row is a window.

@@ -1,5 +1,6 @@
 //! Reads Edge Impulse's data acquisition JSON.
 
+use crate::diagnostics::message;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -81,12 +82,13 @@ pub fn read(lines: Lines, context: &Context) -> Result<Sheet, ReadError> {
             Ok(()) => sheet.lines.push(number),
             Err(problem) if context.options.skip_bad_rows => {
                 sheet.values.truncate(sheet.rows() * inputs.len());
-                sheet.damage(number as usize, format!("sample {number}: {problem}"));
+                sheet.damage(number as usize, message!["sample {number}: {problem}"]);
             }
             Err(problem) => {
-                return Err(sheet.refuse(format!(
-                    "sample {number}: {problem}; correct it, or give --skip-bad-rows"
-                )));
+                return Err(sheet.refuse(message![
+                    "sample {number}: {problem}; correct it, or give ",
+                    SkipBadRows
+                ]));
             }
         }
     }

@@ -1,11 +1,11 @@
 //! Columns of repeated names, and which spellings of a label are one class.
 
 use crate::data::label_key;
-use crate::diagnostics::list;
+use crate::diagnostics::{Message, list};
 use std::collections::HashMap;
 
 use super::Categories;
-use super::cell::{self, Mark};
+use super::cell::{self};
 
 /// Why a cell cannot be a label, if it cannot.
 pub fn fault(cell: &[u8]) -> Option<String> {
@@ -101,25 +101,26 @@ impl Joiner {
     }
 
     /// The categories, unless every name is empty. Merged spellings go into `notes`.
-    pub fn finish(mut self, notes: &mut Vec<String>) -> Option<Categories> {
+    pub fn finish(mut self, notes: &mut Vec<Message>) -> Option<Categories> {
         self.merged.sort_unstable();
         self.merged.dedup();
         if !self.merged.is_empty() {
-            notes.push(format!(
-                "labels spelt in several ways are one class: read {}",
-                list(&self.merged)
-            ));
+            notes.push(
+                format!("labels spelt in several ways are one class: read {}", list(&self.merged))
+                    .into(),
+            );
         }
         self.joined.names.iter().any(|name| !name.is_empty()).then_some(self.joined)
     }
 }
 
 /// Points out labels that are kept apart but may be meant as one.
-pub fn doubts(names: &[String], notes: &mut Vec<String>) {
+pub fn doubts(names: &[String], notes: &mut Vec<Message>) {
     if let Some(name) = names.iter().find(|name| name.contains("\\x")) {
-        notes.push(format!(
-            "the label `{name}` is not UTF-8; save the file as UTF-8 to keep its letters"
-        ));
+        notes.push(
+            format!("the label `{name}` is not UTF-8; save the file as UTF-8 to keep its letters")
+                .into(),
+        );
     }
     let mut seen = HashMap::new();
     let words = names.iter().filter(|name| name.chars().filter(|c| c.is_alphabetic()).count() > 1);
@@ -127,9 +128,10 @@ pub fn doubts(names: &[String], notes: &mut Vec<String>) {
         if let Some(other) =
             seen.insert(label_key(name).replace(['.', '_', ' ', '\'', '"', '*'], ""), name)
         {
-            notes.push(format!(
-                "the labels `{other}` and `{name}` look alike but are different classes"
-            ));
+            notes.push(
+                format!("the labels `{other}` and `{name}` look alike but are different classes")
+                    .into(),
+            );
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Dataset, ReadError, ReadOptions, clock, roles};
 use crate::data::statistics::spaced;
+use crate::diagnostics::message;
 use std::collections::HashSet;
 
 /// Fewer rows can be in order by chance.
@@ -16,7 +17,8 @@ impl Dataset {
     /// readings give different models. `options` are those that the data were read with.
     pub fn check_inputs(&self, options: &ReadOptions, has_classes: bool) -> Result<(), ReadError> {
         let width = self.channels.len();
-        if width < 2 || self.rows() < LEAST_ROWS || options.channels.is_some() {
+        let is_whole = self.check().is_ok() && self.len() == self.rows() && !self.files.is_empty();
+        if !is_whole || width < 2 || self.rows() < LEAST_ROWS || options.channels.is_some() {
             return Ok(());
         }
         for (input, name) in self.channels.iter().enumerate() {
@@ -44,10 +46,15 @@ impl Dataset {
             };
             return Err(ReadError::refused(
                 &self.files[0].path,
-                format!(
-                    "`{}` {why}: if it is no measurement, say --ignore {name}; if firmware will measure it, say --keep {name}",
-                    self.channels[input]
-                ),
+                message![
+                    "`",
+                    (self.channels[input].to_string()),
+                    "` {why}: if it is no measurement, say ",
+                    Ignore,
+                    " {name}; if firmware will measure it, say ",
+                    Keep,
+                    " {name}"
+                ],
             ));
         }
         Ok(())

@@ -6,6 +6,7 @@ use super::inputs::default_number;
 use super::labels::{self, Interner};
 use super::lines::{Line, Lines};
 use super::{Context, Format, LabelSource, MAX_COLUMNS, ReadError, sheet::Sheet};
+use crate::diagnostics::{Message, message};
 
 /// The fields of a line, without its comment.
 fn fields(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -122,8 +123,8 @@ impl Sparse {
     fn channels(
         &self,
         context: &Context,
-        notes: &mut Vec<String>,
-    ) -> Result<Vec<(String, usize)>, String> {
+        notes: &mut Vec<Message>,
+    ) -> Result<Vec<(String, usize)>, Message> {
         let first = usize::from(!self.has_zero);
         let expect = context.options.expect.as_ref();
         if let (Some(start), Some(expect), None) =
@@ -137,11 +138,13 @@ impl Sparse {
             names.and_then(|names| names.iter().map(|name| default_number(name)).collect());
         let count = match (expect, names) {
             (Some(expect), Some(names)) if names.len() != expect.count => {
-                return Err(format!(
-                    "--channels names {} inputs, but the model has {}",
-                    names.len(),
-                    expect.count
-                ));
+                return Err(message![
+                    Channels,
+                    " names ",
+                    (names.len().to_string()),
+                    " inputs, but the model has ",
+                    (expect.count.to_string())
+                ]);
             }
             (Some(expect), _) => expect.count,
             (None, Some(_))
@@ -149,7 +152,7 @@ impl Sparse {
                     .as_ref()
                     .is_none_or(|numbers| numbers.iter().any(|&n| n > MAX_COLUMNS)) =>
             {
-                return Err("--channels must name LIBSVM indices as x1, x2...".into());
+                return Err(message![Channels, " must name LIBSVM indices as x1, x2..."]);
             }
             (None, _) => self.largest + 1 - first,
         };
@@ -163,14 +166,15 @@ impl Sparse {
                 return Err(format!(
                     "indices run from {first} to {}, but the model has {count} inputs",
                     self.largest
-                ));
+                )
+                .into());
             }
             _ => (first..first + count).collect(),
         };
         if names.is_none() && expect.is_some() && !self.has_zero && self.largest < count {
             notes.push(format!(
                 "neither index 0 nor {count} occurs, so the first input is taken to be index 1; if the file counts from 0, write it again counting from 1"
-            ));
+            ).into());
         }
         if shifted {
             notes.push("indices start at 0, so index 0 is the model's x1".into());
@@ -261,7 +265,7 @@ fn densify(mut sheet: Sheet, sparse: &Sparse, context: &Context) -> Result<Sheet
         start = end;
     }
     if unused > 0 {
-        sheet.report.notes.push(format!("ignored {unused} values at indices that are not among the {width} inputs; the largest index is {}", sparse.largest));
+        sheet.report.notes.push(format!("ignored {unused} values at indices that are not among the {width} inputs; the largest index is {}", sparse.largest).into());
     }
     sheet.report.channels = channels.into_iter().map(|(name, _)| name).collect();
     if sparse.labels.categories.names != [""] {
@@ -286,7 +290,7 @@ fn reject(sheet: &mut Sheet, line: Line, problem: String) {
     } else if !line.ended && sheet.rows() > 0 && fields(line.text).last().is_some_and(stump) {
         sheet.report.skip(line.number, format!("cut off, {shown}"));
     } else {
-        sheet.damage(line.number, problem);
+        sheet.damage(line.number, problem.into());
     }
 }
 

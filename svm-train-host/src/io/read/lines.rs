@@ -84,7 +84,7 @@ impl Lines {
         let problem = if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\x1f\x8b") {
             "this is a spreadsheet or an archive; save or unpack it as CSV"
         } else if start.starts_with(&svm_infer::format::MAGIC) && controls > 0 {
-            "this is a model, where data are wanted; see --help for the order"
+            return Err(ReadError::ModelAsData { path: self.path.clone() });
         } else if controls * 4 > start.len() {
             "this is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 CSV"
         } else {

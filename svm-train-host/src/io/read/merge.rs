@@ -7,6 +7,7 @@ use super::labels::{self, Joiner};
 use super::{Categories, Dataset, Format, LabelSource, ReadError, ReadOptions, RowKind};
 use super::{libsvm, paths, sheet::Sheet};
 use crate::data::{Samples, label_key};
+use crate::diagnostics::{Message, message};
 
 /// Files whose rates differ by more than this factor have no common rate.
 const RATE_TOLERANCE: f64 = 1.1;
@@ -14,7 +15,7 @@ const RATE_TOLERANCE: f64 = 1.1;
 pub fn merge(
     mut sheets: Vec<Sheet>,
     files: &[PathBuf],
-    mut notes: Vec<String>,
+    mut notes: Vec<Message>,
     options: &ReadOptions,
 ) -> Result<Dataset, ReadError> {
     if options.expect.is_none() && options.channels.is_none() {
@@ -122,7 +123,7 @@ fn label_by_path(
     sheets: &mut [Sheet],
     files: &[PathBuf],
     options: &ReadOptions,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Message>,
 ) -> Result<(), ReadError> {
     let is_path = |choice: &&str| [LabelSource::FILE, LabelSource::FOLDER].contains(choice);
     let given = options.label.as_deref().filter(is_path);
@@ -147,18 +148,22 @@ fn label_by_path(
         sheet.label_source = Some(source.clone());
     }
     if let Some(sheet) = sheets.iter().find(|sheet| options.need_labels && sheet.labels.is_none()) {
-        return Err(sheet.refuse(
-            "no labels; add a column named `label`, or name the label column with --label",
-        ));
+        return Err(sheet.refuse(message![
+            "no labels; add a column named `label`, or name the label column with ",
+            Label
+        ]));
     }
     let from_path = sheets.iter().find(|sheet| sheet.label_source.as_ref() == Some(&source));
     if let Some(sheet) = from_path
         .filter(|_| sheets.iter().any(|s| s.label_source.as_ref().is_some_and(|s| *s != source)))
     {
-        notes.push(format!(
-            "some files have a label column, but {} has none and is labelled from {source}",
-            sheet.report.path
-        ));
+        notes.push(
+            format!(
+                "some files have a label column, but {} has none and is labelled from {source}",
+                sheet.report.path
+            )
+            .into(),
+        );
     }
     Ok(())
 }
@@ -200,15 +205,16 @@ fn ranges(mut breaks: Vec<usize>, rows: usize) -> Vec<Range<usize>> {
     breaks.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
-fn common_rate(sheets: &[Sheet], notes: &mut Vec<String>) -> Option<f64> {
+fn common_rate(sheets: &[Sheet], notes: &mut Vec<Message>) -> Option<f64> {
     let mut rates: Vec<_> =
         sheets.iter().filter_map(|s| Some((s.report.rate_hz?, &s.report.path))).collect();
     rates.sort_by(|a, b| a.0.total_cmp(&b.0));
     let ((low, slow), (high, fast)) = (rates.first()?, rates.last()?);
     if *high > low * RATE_TOLERANCE {
-        notes.push(format!(
-            "the files differ in rate: {slow} has {low} Hz and {fast} has {high} Hz"
-        ));
+        notes.push(
+            format!("the files differ in rate: {slow} has {low} Hz and {fast} has {high} Hz")
+                .into(),
+        );
         return None;
     }
     Some(rates[rates.len() / 2].0)

@@ -19,10 +19,12 @@ mod dialect;
 mod header;
 mod inputs;
 mod json;
+mod label_checks;
 mod labels;
 mod leaks;
 mod libsvm;
 mod lines;
+#[cfg(feature = "record")]
 pub(crate) mod live;
 mod merge;
 mod paths;
@@ -33,6 +35,7 @@ mod sheet;
 #[cfg(test)]
 mod tests;
 
+use crate::diagnostics::Message;
 use std::path::{Path, PathBuf};
 
 pub use crate::data::Categories;
@@ -140,7 +143,7 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadErr
             return Err(sheets[0].refuse(format!("no column `{name}`; the columns are {names}")));
         }
     }
-    merge::merge(sheets, &files, passed_over, options)
+    merge::merge(sheets, &files, passed_over.into_iter().map(Message::from).collect(), options)
 }
 
 /// The files that [`read`] would open for a file or a folder; none if it would fail.

@@ -1,12 +1,12 @@
 //! Finds the data files, and the labels that their names and folders give.
 
-use crate::diagnostics::list;
+use crate::data::label_key;
+use crate::diagnostics::{Message, list, message};
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{LabelSource, ReadError, cell};
-use crate::data::label_key;
 
 const DATA_EXTENSIONS: &str =
     "csv tsv tab txt log dat data json libsvm svmlight train test t tr scale";
@@ -154,7 +154,7 @@ fn folder_class(path: &Path) -> String {
 pub fn labels(
     files: &[&Path],
     choice: Option<&str>,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Message>,
 ) -> (LabelSource, Vec<String>) {
     let (stems, dotted): (Vec<_>, Vec<_>) = files.iter().map(|path| file_class(path)).unzip();
     let folders: Vec<_> = files.iter().map(|path| folder_class(path)).collect();
@@ -173,7 +173,11 @@ pub fn labels(
             let use_folders = dotted.contains(&false);
             if stems != folders {
                 let other = if use_folders { LabelSource::FILE } else { LabelSource::FOLDER };
-                notes.push(format!("both folders and file names could be the labels; --label {other} takes the others"));
+                notes.push(message![
+                    "both folders and file names could be the labels; ",
+                    Label,
+                    " {other} takes the others"
+                ]);
             }
             use_folders
         }

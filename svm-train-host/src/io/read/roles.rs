@@ -1,6 +1,6 @@
 //! Decides what each column of delimited text is for.
 
-use crate::diagnostics::list;
+use crate::diagnostics::{Message, list, message};
 use std::collections::HashSet;
 
 use super::cell::{self, Mark};
@@ -14,13 +14,13 @@ use super::{ColumnReport, Context, Expected, LabelSource, Role, RowKind};
 pub struct Assignment {
     pub columns: Vec<ColumnReport>,
     pub inputs: Vec<Input>,
-    /// Whether the file or `--columns` names the inputs.
+    /// Whether the file or the caller names the inputs.
     pub named: bool,
     pub label_source: Option<LabelSource>,
     /// Columns that are, or are named like, a time or a row number. Those whose role is still
     /// `Channel` are settled when all their values are known.
     pub watched: Vec<(usize, Watch)>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +68,7 @@ fn labels_from_column(expect: &Expected) -> bool {
 }
 
 impl Assignment {
-    pub fn new(preview: &Preview, context: &Context) -> Result<Self, String> {
+    pub fn new(preview: &Preview, context: &Context) -> Result<Self, Message> {
         let mut finder = RoleFinder::new(preview, context)?;
         finder.assign_by_name()?;
         finder.watch_counter();
@@ -91,25 +91,31 @@ struct RoleFinder<'a> {
     watched: Vec<(usize, Watch)>,
     /// Whether the label is the last column for want of a better one.
     label_is_last: bool,
-    notes: Vec<String>,
+    notes: Vec<Message>,
 }
 
 impl<'a> RoleFinder<'a> {
-    fn new(preview: &'a Preview, context: &'a Context) -> Result<Self, String> {
+    fn new(preview: &'a Preview, context: &'a Context) -> Result<Self, Message> {
         let width = preview.kinds.len();
         let mut notes = Vec::new();
         let names = match (&preview.names, &context.options.columns) {
             (Some(names), given) => {
                 if given.as_ref().is_some_and(|given| given != names) {
-                    notes.push("the file names its own columns, so --columns is not used".into());
+                    notes.push(message![
+                        "the file names its own columns, so ",
+                        Columns,
+                        " is not used"
+                    ]);
                 }
                 Some(names.clone())
             }
             (None, Some(given)) if given.len() != width => {
-                return Err(format!(
-                    "--columns gives {} names, but the rows have {width} cells",
-                    given.len()
-                ));
+                return Err(message![
+                    Columns,
+                    " gives ",
+                    (given.len().to_string()),
+                    " names, but the rows have {width} cells"
+                ]);
             }
             (None, given) => given
                 .as_ref()
@@ -148,7 +154,7 @@ impl<'a> RoleFinder<'a> {
         asked.any(|asked| same(asked, name))
     }
 
-    fn assign_by_name(&mut self) -> Result<(), String> {
+    fn assign_by_name(&mut self) -> Result<(), Message> {
         let is_table = self.context.options.row_kind == RowKind::Table;
         for column in 0..self.roles.len() {
             let (name, role) = (&self.names[column], self.roles[column]);
@@ -227,7 +233,7 @@ impl<'a> RoleFinder<'a> {
         self.named(given).or(number.filter(|n| (1..=self.names.len()).contains(n)).map(|n| n - 1))
     }
 
-    fn find_label(&mut self) -> Result<(), String> {
+    fn find_label(&mut self) -> Result<(), Message> {
         let options = self.context.options;
         let called_label = self.named("label").filter(|_| !self.is_asked_for("label"));
         let label = match options.label.as_deref() {
@@ -236,14 +242,21 @@ impl<'a> RoleFinder<'a> {
                 let found = self.called(given);
                 if found.is_none() && (options.need_labels || options.expect.is_none()) {
                     let columns = if self.named {
-                        format!("the columns are {}", list(&self.names))
+                        message!["the columns are ", (list(&self.names))]
                     } else {
-                        format!(
-                            "the file has no header, so give a number from 1 to {}, or --columns",
-                            self.names.len()
-                        )
+                        message![
+                            "the file has no header, so give a number from 1 to ",
+                            (self.names.len().to_string()),
+                            ", or ",
+                            Columns
+                        ]
                     };
-                    return Err(format!("no column `{given}`, which --label names; {columns}"));
+                    return Err(message![
+                        "no column `{given}`, which ",
+                        Label,
+                        " names; ",
+                        (columns)
+                    ]);
                 }
                 found
             }
@@ -350,7 +363,7 @@ impl<'a> RoleFinder<'a> {
         offered
     }
 
-    fn finish(mut self) -> Result<Assignment, String> {
+    fn finish(mut self) -> Result<Assignment, Message> {
         let context = self.context;
         let mut offered = self.offered();
         let plain: Vec<_> =
@@ -374,19 +387,25 @@ impl<'a> RoleFinder<'a> {
         if self.named && context.options.expect.as_ref().is_some_and(|model| model.names.is_none())
         {
             let names: Vec<_> = inputs.iter().map(|input| &input.name).collect();
-            self.notes.push(format!(
-                "the model does not name its inputs, so they are taken in this order: {}",
-                list(&names)
-            ));
+            self.notes.push(
+                format!(
+                    "the model does not name its inputs, so they are taken in this order: {}",
+                    list(&names)
+                )
+                .into(),
+            );
         }
         if inputs.is_empty() {
-            return Err(
-                "no numeric column is left to be an input; see --label and --channels".into()
-            );
+            return Err(message![
+                "no numeric column is left to be an input; see ",
+                Label,
+                " and ",
+                Channels
+            ]);
         }
         let mut seen = HashSet::new();
         if let Some(input) = inputs.iter().find(|input| !seen.insert(&input.name)) {
-            return Err(format!("two inputs are named `{}`; rename one", input.name));
+            return Err(format!("two inputs are named `{}`; rename one", input.name).into());
         }
         for column in self.having(Role::Channel) {
             self.roles[column] = Role::Unused;
@@ -400,7 +419,7 @@ impl<'a> RoleFinder<'a> {
             && self.preview.rows.len() >= 10
             && self.preview.rises_from(0).is_some()
         {
-            self.notes.push("the first column rises like a time but is read as a channel; if it is one, name it with --columns".into());
+            self.notes.push(message!["the first column rises like a time but is read as a channel; if it is one, name it with ", Columns]);
         }
         let column = |(at, (name, role)): (usize, (String, Role))| ColumnReport {
             name: if name.is_empty() { format!("column {}", at + 1) } else { name },

@@ -3,6 +3,7 @@
 use super::clock::{Clock, Pace, Unit};
 use super::roles::{Assignment, Watch};
 use super::{Role, RowKind, sheet::Sheet};
+use crate::diagnostics::{Message, message};
 
 /// Starts a block after each of `blanks` (row, blank lines before it), unless the file is double-spaced.
 pub fn blocks(sheet: &mut Sheet, blanks: &[(usize, usize)]) {
@@ -16,7 +17,7 @@ pub fn blocks(sheet: &mut Sheet, blanks: &[(usize, usize)]) {
         starts.iter().find(|&&row| named.get(row).is_some_and(|own| *own == named[row - 1]))
     {
         let line = sheet.lines[row];
-        sheet.report.notes.push(format!("the empty row before line {line} is taken for a gap in its recording, which no window will span"));
+        sheet.report.notes.push(format!("the empty row before line {line} is taken for a gap in its recording, which no window will span").into());
     }
     sheet.blocks.extend(starts);
     sheet.blocks.sort_unstable();
@@ -29,7 +30,7 @@ pub fn watched(
     values: Vec<Vec<f64>>,
     stamps: Option<Clock>,
     row_kind: RowKind,
-) -> Result<(), String> {
+) -> Result<(), Message> {
     if sheet.rows() == 0 || (values.is_empty() && stamps.is_none()) {
         return Ok(());
     }
@@ -41,10 +42,13 @@ pub fn watched(
             if column.role == Role::Channel && numbers_rows(values, &restarts) {
                 column.role = Role::RowNumber;
             } else if column.role == Role::Channel {
-                assignment.notes.push(format!(
-                    "`{}` is an input, as it does not number the rows; --ignore can leave it out",
-                    column.name
-                ));
+                assignment.notes.push(message![
+                    "`",
+                    (column.name.to_string()),
+                    "` is an input, as it does not number the rows; ",
+                    Ignore,
+                    " can leave it out"
+                ]);
             }
             continue;
         };
@@ -68,14 +72,17 @@ pub fn watched(
             && down * 4 > up
             && (surely_time || unit == Unit::Spelt)
         {
-            return Err(format!(
-                "the times in `{}` do not rise; sort the rows by time, or name it in --channels if it is a channel",
-                column.name
-            ));
+            return Err(message![
+                "the times in `",
+                (column.name.to_string()),
+                "` do not rise; sort the rows by time, or name it in ",
+                Channels,
+                " if it is a channel"
+            ]);
         } else if column.role == Role::Channel {
-            assignment
-                .notes
-                .push(format!("`{}` is an input, as it does not rise like a time", column.name));
+            assignment.notes.push(
+                format!("`{}` is an input, as it does not rise like a time", column.name).into(),
+            );
         }
     }
     drop_inputs(sheet, assignment)?;
@@ -95,11 +102,14 @@ pub fn watched(
             assignment.notes.push("the times give no rate: their unit is unclear (a name such as time_ms tells it), or they seldom change".into());
         }
         if let Some(&row) = timing.gaps.first() {
-            assignment.notes.push(format!(
-                "gaps in time: {}, the first before line {}",
-                timing.gaps.len(),
-                sheet.lines[row]
-            ));
+            assignment.notes.push(
+                format!(
+                    "gaps in time: {}, the first before line {}",
+                    timing.gaps.len(),
+                    sheet.lines[row]
+                )
+                .into(),
+            );
         }
         sheet.gaps.extend(&timing.gaps);
     }
@@ -135,11 +145,14 @@ fn numbers_rows(mut values: Vec<f64>, restarts: &[bool]) -> bool {
 }
 
 /// Removes the inputs whose columns turned out to have another role.
-fn drop_inputs(sheet: &mut Sheet, assignment: &mut Assignment) -> Result<(), String> {
+fn drop_inputs(sheet: &mut Sheet, assignment: &mut Assignment) -> Result<(), Message> {
     let is_input = |column: usize| assignment.columns[column].role == Role::Channel;
     let keep: Vec<_> = assignment.inputs.iter().map(|input| is_input(input.columns[0])).collect();
     if !keep.contains(&true) {
-        return Err("no numeric column is left beside times and row numbers; see --channels".into());
+        return Err(message![
+            "no numeric column is left beside times and row numbers; see ",
+            Channels
+        ]);
     }
     if keep.contains(&false) {
         let mut keep = keep.iter().cycle();

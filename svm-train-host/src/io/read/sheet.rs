@@ -2,6 +2,7 @@
 
 use super::clock::Pace;
 use super::{Categories, Context, FileReport, Format, LabelSource, ReadError};
+use crate::diagnostics::Message;
 
 /// Reading stops at this many damaged lines, unless they are to be skipped.
 const MOST_DAMAGE: usize = 10_000;
@@ -38,12 +39,12 @@ impl Sheet {
         self.lines.len()
     }
 
-    pub fn refuse(&self, problem: impl Into<String>) -> ReadError {
+    pub fn refuse(&self, problem: impl Into<Message>) -> ReadError {
         ReadError::refused(&self.report.path, problem)
     }
 
     /// Records a damaged line, which also breaks the run of samples.
-    pub fn damage(&mut self, line: usize, reason: String) {
+    pub fn damage(&mut self, line: usize, reason: Message) {
         self.report.skip_damaged(line, reason);
         self.break_run();
     }

@@ -61,7 +61,7 @@ fn assert_refused(bytes: impl AsRef<[u8]>, options: &ReadOptions, cause: &str) {
 
 #[track_caller]
 fn assert_noted(data: &Dataset, text: &str) {
-    assert!(data.notes().iter().any(|note| note.contains(text)), "{:?}", data.notes());
+    assert!(data.notes().iter().any(|note| note.to_string().contains(text)), "{:?}", data.notes());
 }
 
 /// Each row's label.

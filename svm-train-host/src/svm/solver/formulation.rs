@@ -2,7 +2,7 @@
 
 use super::shrinking::Effort;
 use super::{Report, Solution, Solver, Standing, StopReason, Variable, hard_margin};
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{DataError, Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// Which optimisation problem is solved, with its parameters as LIBSVM defines them.
@@ -76,7 +76,7 @@ impl Problem {
         for sample in samples {
             let diagonal = solver.gram.diagonal(solver.rows.row(sample.row));
             if diagonal.abs() > 1e25 {
-                return Err(Error::Data("the kernel's values overflow: use --scale standard, or a lower --gamma or --degree".into()));
+                return Err(DataError::KernelOverflow.into());
             }
             let bound = sample.weight * formulation.cost().unwrap_or(1.0);
             let signs: &[f64] =
@@ -128,10 +128,7 @@ impl Problem {
         let short = left[0].max(left[1]) / totals[0];
         if short > 1e-9 {
             let most = nu * (1.0 - short);
-            return Err(Error::Data(format!(
-                "--nu {nu} is infeasible for {}, whose sizes allow at most {most:.4}",
-                self.name
-            )));
+            return Err(DataError::NuInfeasible { nu, problem: self.name.clone(), most }.into());
         }
         solver.propagate(&mut self.variables, &changes, |_| true);
         Ok(())
@@ -168,10 +165,7 @@ impl Problem {
             && self.height() < 20.0 * tolerance
         {
             if tolerance < 1e-4 * solver.tolerance {
-                return Err(Error::Data(format!(
-                    "--nu is too small for {}: they overlap more than it allows, so there is no margin",
-                    self.name
-                )));
+                return Err(DataError::NuTooSmall { problem: self.name.clone() }.into());
             }
             tolerance /= 10.0;
             solver.optimise(&mut self.variables, tolerance, &mut effort)?;

@@ -104,6 +104,7 @@ impl Standing {
 /// Why the solver stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum StopReason {
     /// The KKT conditions hold within the tolerance and the problem is convex: this is the optimum.
     Converged,
@@ -118,6 +119,7 @@ pub enum StopReason {
 
 /// How well one problem was solved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Report {
     /// The dual objective with LIBSVM's sign: the lower the better.
     pub objective: f64,
@@ -135,6 +137,7 @@ pub struct Report {
 
 /// One problem's solution: f(x) = Σ coefficientᵢ K(x_rowᵢ, x) + bias.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Solution {
     /// The support vectors' rows in the training data, rising.
     pub support_rows: Vec<usize>,

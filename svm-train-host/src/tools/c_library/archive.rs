@@ -1,6 +1,6 @@
 //! Makes a static library of the partly linked runtime.
 
-use crate::diagnostics::{Error, Result};
+use crate::diagnostics::{Result, ToolError};
 use object::build::elf::{Builder, SectionData};
 use object::elf::{SHT_ARM_ATTRIBUTES, STB_LOCAL};
 
@@ -12,7 +12,8 @@ pub(super) const MEMBER: &str = "microsvm.o/";
 ///
 /// `any_convention` drops the attributes, which claim that floats are passed in the FPU's registers.
 pub(super) fn library(linked: &[u8], any_convention: bool) -> Result<Vec<u8>> {
-    let failed = |cause| Error::Emulation(format!("the C library could not be made: {cause}"));
+    let failed =
+        |cause: object::build::Error| ToolError::LibraryFailed { cause: cause.to_string() };
     let mut elf = Builder::read(linked).map_err(failed)?;
     for section in &mut elf.sections {
         section.delete |= any_convention && section.sh_type == SHT_ARM_ATTRIBUTES;

@@ -3,7 +3,7 @@
 mod archive;
 mod source;
 
-use crate::diagnostics::{Error, Result, at};
+use crate::diagnostics::{DataError, Result, SettingError, at};
 use crate::model::{EngineChoice, SavedModel};
 use crate::target::{Board, Core};
 use crate::tools::emulate::Build;
@@ -14,6 +14,7 @@ const HEADER: &str = include_str!("../../../firmware/microsvm.h");
 /// gcc's `-mfloat-abi`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum FloatAbi {
     /// No FPU instructions.
     Soft,
@@ -49,10 +50,10 @@ impl CLibrary {
             let text = std::fs::read(file.path()).map_err(at(file.path()))?;
             match source::engine(&String::from_utf8_lossy(&text)) {
                 Some(engine) if engine.starts_with("Float") != model.device.shape.float => {
-                    return Err(Error::Data(format!(
-                        "{}: one library cannot run both fixed-point and f32 models: give both one --precision, or delete this model's files",
-                        file.path().display()
-                    )));
+                    return Err(DataError::MixedPrecisions {
+                        file: file.path().display().to_string(),
+                    }
+                    .into());
                 }
                 Some(engine) if engine != model.device.engine() && !self.any_kernel => {
                     self.any_kernel = true;
@@ -110,9 +111,7 @@ impl CLibrary {
     fn checked_abi(&self) -> Result<FloatAbi> {
         match (self.float_abi, self.has_fpu()) {
             (None | Some(FloatAbi::Soft), false) => Ok(FloatAbi::Soft),
-            (_, false) => {
-                Err(Error::Setting(format!("{} has no FPU, so its --float-abi is soft", self.core)))
-            }
+            (_, false) => Err(SettingError::NoFpu { core: self.core.to_string() }.into()),
             (abi, true) => Ok(abi.unwrap_or(FloatAbi::Hard)),
         }
     }
@@ -123,10 +122,7 @@ impl CLibrary {
         if is_word && !self.name.is_empty() {
             Ok(format!("microsvm_{}", self.name))
         } else {
-            Err(Error::Setting(format!(
-                "--name {:?} must be lower-case letters, digits and _",
-                self.name
-            )))
+            Err(SettingError::LibraryName { name: self.name.clone() }.into())
         }
     }
 
@@ -149,7 +145,7 @@ impl CLibrary {
         format!(
             "#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
 #if !({convention}{instructions})
-#error \"this library is for --core {core} --float-abi {abi_name}: export it again to match -mcpu and -mfloat-abi\"
+#error \"this library is for the {core} core with the {abi_name} float ABI: export it again to match -mcpu and -mfloat-abi\"
 #endif
 #endif
 

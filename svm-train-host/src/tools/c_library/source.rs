@@ -2,9 +2,10 @@
 
 use crate::diagnostics::Result;
 use crate::io::export::known::Known;
-use crate::io::export::words::{byte_list, c_string, identifiers, list};
+use crate::io::export::words::{byte_list, identifiers, list};
 use crate::model::SavedModel;
 use crate::target::Core;
+use std::fmt::Write;
 
 const INDENT: &str = "    ";
 const ENGINE: &str = "/* Engine: ";
@@ -138,4 +139,17 @@ __attribute__((aligned(4))) const uint8_t {stem}_bytes[{length}] = {{{bytes}
 "#
     );
     Ok((header, source))
+}
+
+/// A C string literal. Octal escapes end after three digits, and `?` could start a trigraph.
+fn c_string(text: &str) -> String {
+    let mut literal = String::from('"');
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() || b" _-+.,:;()<>=[]/%".contains(&byte) {
+            literal.push(byte.into());
+        } else {
+            let _ = write!(literal, "\\{byte:03o}");
+        }
+    }
+    literal + "\""
 }

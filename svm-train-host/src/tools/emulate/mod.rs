@@ -11,7 +11,7 @@ pub use crate::tools::firmware::Build;
 
 use crate::data::statistics::mean;
 use crate::data::{Examples, Rows, Samples};
-use crate::diagnostics::{Callback, Error, Monitor, Result, Stage};
+use crate::diagnostics::{Callback, DataError, Monitor, Result, Stage, ToolError};
 use crate::model::{DeviceModel, Predictions};
 use protocol::{Job, Record, Summary};
 use rayon::prelude::*;
@@ -21,6 +21,7 @@ const SUMMARY_WORDS: usize = size_of::<Summary>() / 4;
 
 /// What a run in QEMU showed. Instructions are QEMU's count; they are not cycles.
 #[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct Emulation {
     /// The core.
     pub core: Core,
@@ -76,7 +77,7 @@ impl Emulator<'_> {
     /// Runs rows of features, as `f32`.
     pub fn run_rows(&self, model: &DeviceModel, rows: &Rows) -> Result<Emulation> {
         if rows.is_empty() {
-            return Err(Error::Data("there are no rows to run".into()));
+            return Err(DataError::NoRows.into());
         }
         let rows = rows.select(&(0..rows.len().min(self.most_rows)).collect::<Vec<_>>());
         let batches = |range: Range<usize>| {
@@ -136,12 +137,9 @@ impl Emulator<'_> {
         let (core, monitor) = (self.build.core, Monitor::new(self.progress));
         let (features, streamed) = (&examples.rows, kind != protocol::FEATURES);
         if model.bytes().len() > Board::MODEL_BYTES {
-            return Err(Error::Emulation(format!(
-                "the model has {} bytes, and the emulated boards hold 16 MiB: train with a --budget",
-                model.bytes().len()
-            )));
+            return Err(ToolError::ModelTooLarge { bytes: model.bytes().len() }.into());
         } else if features.is_empty() {
-            return Err(Error::Data("there are no rows to run".into()));
+            return Err(DataError::NoRows.into());
         }
         let mut expected = Predictions::default();
         for part in model.predict_parts(examples) {
@@ -182,11 +180,7 @@ impl Emulator<'_> {
                 monitor.check()
             })?;
             let whole = results.len() == range.len() * layout.total() + SUMMARY_WORDS;
-            if whole {
-                Ok(results)
-            } else {
-                Err(Error::Emulation("the firmware gave the wrong number of results".into()))
-            }
+            if whole { Ok(results) } else { Err(ToolError::WrongResultCount.into()) }
         };
         let mut parts = (0..features.len())
             .into_par_iter()

@@ -1,7 +1,7 @@
 //! Runs a program in QEMU, under a deadline.
 
 use super::Core;
-use crate::diagnostics::{Error, Result, at};
+use crate::diagnostics::{Error, Result, ToolError, at};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -45,9 +45,7 @@ fn not_installed(cause: std::io::Error) -> Error {
         "windows" => "winget install SoftwareFreedomConservancy.QEMU",
         _ => "sudo apt-get install qemu-system-arm",
     };
-    Error::Emulation(format!(
-        "qemu-system-arm could not be run ({cause}): install it with `{install}`"
-    ))
+    ToolError::NoQemu { cause: cause.to_string(), install }.into()
 }
 
 /// Fails before any firmware is built for nothing.
@@ -93,18 +91,16 @@ pub(super) fn run(
         if now != written {
             (written, since) = (now, Instant::now());
         } else if since.elapsed() > DEADLINE {
-            return Err(Error::Emulation(format!(
-                "QEMU gave no result for {} s, and was stopped",
-                DEADLINE.as_secs()
-            )));
+            return Err(ToolError::Silent { seconds: DEADLINE.as_secs() }.into());
         }
         watch(written / 4)?;
     };
     if !status.success() {
-        return Err(Error::Emulation(format!(
-            "the firmware failed in QEMU ({status}): {}",
-            std::fs::read_to_string(&log).unwrap_or_default().trim()
-        )));
+        return Err(ToolError::Crashed {
+            status: status.to_string(),
+            log: std::fs::read_to_string(&log).unwrap_or_default().trim().into(),
+        }
+        .into());
     }
     Ok(bytemuck::pod_collect_to_vec(&std::fs::read(&results).map_err(at(&results))?))
 }

@@ -4,7 +4,7 @@ use super::columns::Columns;
 use super::file::TakeFile;
 use super::port::Line;
 use super::{RecordOptions, Recorded};
-use crate::diagnostics::Result;
+use crate::diagnostics::{Message, Result};
 use crate::io::read::live::{self, LineFormat, Reading};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -20,7 +20,7 @@ const MOST_BOOT_ROWS: usize = 32;
 struct Start {
     format: LineFormat,
     columns: Columns,
-    notes: Vec<String>,
+    notes: Vec<Message>,
 }
 
 pub struct Capture<'a> {

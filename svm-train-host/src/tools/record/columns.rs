@@ -1,7 +1,7 @@
 //! From the device's cells to the file's: label, subject, recording, then the values.
 
 use super::{RecordOptions, file};
-use crate::diagnostics::{Error, Result, Role};
+use crate::diagnostics::{Message, Result, Role, SettingError, message};
 use crate::io::read::live::{LineFormat, repeated, role};
 
 /// Where a label or subject comes from.
@@ -35,13 +35,12 @@ impl Columns {
     pub fn new(
         format: &LineFormat,
         options: &RecordOptions,
-        notes: &mut Vec<String>,
+        notes: &mut Vec<Message>,
     ) -> Result<Self> {
         let (names, all) = (options.columns.as_deref().or(format.names()), 0..format.width());
         if let Some(names) = names.filter(|names| names.len() != all.len()) {
             let (given, sent) = (names.len(), all.len());
-            let problem = format!("--columns gives {given} names, but the lines have {sent} cells");
-            return Err(Error::Setting(problem));
+            return Err(SettingError::ColumnCount { given, sent }.into());
         }
         let name = |column: usize| names.map_or("", |names| &names[column]);
         let with_role = |wanted| all.clone().find(|&column| role(name(column)) == Some(wanted));
@@ -52,10 +51,9 @@ impl Columns {
         let only_text = (names.is_none() && texts.len() == 1).then(|| texts[0]);
         let sent_label = with_role(Role::Label).or(only_text);
         if sent_label.is_some() && options.label.is_some() {
-            notes.push("--label takes the place of the labels that the board sends".into());
+            notes.push(message![Label, " takes the place of the labels that the board sends"]);
         }
-        let label = source(&options.label, sent_label)
-            .ok_or_else(|| Error::Setting("the board sends no labels: give --label".into()))?;
+        let label = source(&options.label, sent_label).ok_or(SettingError::NoLabelsSent)?;
 
         let is_value = |&column: &usize| {
             !(format.is_text(column) || format.is_empty(column))
@@ -64,13 +62,12 @@ impl Columns {
         };
         let values: Vec<_> = all.clone().filter(is_value).collect();
         if values.is_empty() {
-            return Err(Error::Setting("no column of numbers is left: see --columns".into()));
+            return Err(SettingError::NoNumbersSent.into());
         }
         let own = names.map(|_| values.iter().map(|&column| name(column).to_owned()).collect());
         let value_names = value_names(own, values.len(), options, notes);
         if let Some(name) = repeated(&value_names) {
-            let problem = format!("two columns are named `{name}`: tell them apart with --columns");
-            return Err(Error::Setting(problem));
+            return Err(SettingError::RepeatedColumn { name: name.to_string() }.into());
         }
         Ok(Self {
             label,
@@ -110,7 +107,7 @@ fn value_names(
     own: Option<Vec<String>>,
     count: usize,
     options: &RecordOptions,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Message>,
 ) -> Vec<String> {
     let earlier = file::latest_header(&options.folder).map(|(path, mut names)| {
         names.retain(|name| role(name).is_none());
@@ -119,17 +116,23 @@ fn value_names(
     let names = match (own, &earlier) {
         (Some(names), _) => names,
         (None, Some((path, names))) if names.len() == count => {
-            notes.push(format!("no header arrived, so the columns are named as in {path}"));
+            notes.push(format!("no header arrived, so the columns are named as in {path}").into());
             names.clone()
         }
         (None, _) => {
-            notes.push("no header arrived, so the columns are x1, x2...; --columns names them, and must if one is a time".into());
+            notes.push(message![
+                "no header arrived, so the columns are x1, x2...; ",
+                Columns,
+                " names them, and must if one is a time"
+            ]);
             (1..=count).map(|number| format!("x{number}")).collect()
         }
     };
     if let Some((path, others)) = earlier.filter(|earlier| earlier.1 != names) {
         let (others, names) = (others.join(","), names.join(","));
-        notes.push(format!("{path} has the columns {others}, not {names}: train needs them alike"));
+        notes.push(
+            format!("{path} has the columns {others}, not {names}: train needs them alike").into(),
+        );
     }
     names
 }

@@ -9,7 +9,7 @@ mod columns;
 mod file;
 mod port;
 
-use crate::diagnostics::{Error, Result, at};
+use crate::diagnostics::{DataError, Error, Message, Result, SettingError, at};
 use crate::io::read::live;
 use capture::Capture;
 use port::Port;
@@ -42,6 +42,7 @@ pub struct RecordOptions {
 
 /// What has been recorded.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Recorded {
     /// The file, from the first sample on.
     pub file: Option<PathBuf>,
@@ -54,7 +55,7 @@ pub struct Recorded {
     /// The first of them.
     pub first_dropped: Option<String>,
     /// What the user should know.
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
 }
 
 /// Why a recording ended.
@@ -111,14 +112,12 @@ pub fn record(
 
 fn check_names(options: &RecordOptions) -> Result<()> {
     if let Some(fault) = options.label.as_deref().and_then(live::name_fault) {
-        return Err(Error::Setting(format!("--label: {fault}")));
+        return Err(SettingError::UnusableLabel { fault: fault.to_string() }.into());
     }
     // Quotes shield only a line's first cell from being taken for a list with another separator.
     let is_unusable = |name: &String| live::name_fault(name).is_some() || name.contains([';', '|']);
     match options.subject.iter().chain(options.columns.iter().flatten()).find(|n| is_unusable(n)) {
-        Some(name) => {
-            Err(Error::Setting(format!("{name:?} cannot name a subject or a column: use a word")))
-        }
+        Some(name) => Err(SettingError::UnusableName { name: name.clone() }.into()),
         None => Ok(()),
     }
 }
@@ -129,12 +128,9 @@ fn no_samples(options: &RecordOptions, end: End, last_heard: Option<&[u8]>) -> E
         End::Interrupted => "before the recording was stopped".into(),
         _ => format!("in {} s", options.timeout.as_secs_f64()),
     };
-    let problem = match last_heard.map(live::quoted) {
-        None => format!("nothing arrived {when}: check that the board runs a logger on this port"),
-        Some(line) => format!(
-            "no samples arrived {when}; the last line was {line}. A sample is a line of numbers, as in 0.1,-0.9,0.2; if the line is garbled, check --baud ({})",
-            options.baud
-        ),
-    };
-    Error::Data(format!("{}: {problem}", options.port))
+    let port = options.port.clone();
+    Error::Data(match last_heard.map(live::quoted) {
+        None => DataError::NothingSent { port, when },
+        Some(line) => DataError::NoSamplesSent { port, when, line, baud: options.baud },
+    })
 }

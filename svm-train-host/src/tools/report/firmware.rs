@@ -1,6 +1,7 @@
 //! Rust that runs this very model, and the commands that export it.
 
 use super::Page;
+use crate::diagnostics::message;
 use crate::model::SavedModel;
 use maud::{Markup, html};
 use std::path::Path;
@@ -105,8 +106,8 @@ pub fn section(page: &Page<'_>) -> Markup {
         }
         pre.rust tabindex="0" { code { (firmware_source(page.model, &name)) } }
         p { "Or have the model written as a Rust module:" }
-        pre tabindex="0" { code { "microsvm export " (path) " --to rust -o src/model.rs" } }
+        pre tabindex="0" { code { "microsvm export " (path) (page.words(message![" ", ExportForm, " rust -o src/model.rs"])) } }
         p { "Or for a C project, with your own core in place of " code { "m4f" } ":" }
-        pre tabindex="0" { code { "microsvm export " (path) " --to c --core m4f -o microsvm/" } }
+        pre tabindex="0" { code { "microsvm export " (path) (page.words(message![" ", ExportForm, " c ", Core, " m4f -o microsvm/"])) } }
     }
 }

@@ -1,9 +1,10 @@
 //! The search for C and gamma, as a heat map.
 
 use super::Page;
-use super::parts::{absent, flag, shade, table};
+use super::parts::{absent, shade, table};
 use super::wording::{folds, number, quality, quality_name};
 use crate::data::statistics::quantile;
+use crate::diagnostics::{Setting, message};
 use crate::pipeline::{Options, Task};
 use crate::svm::{Kernel, Scaling};
 use crate::tune::Trial;
@@ -26,15 +27,19 @@ pub fn trial_quality(trial: &Trial, options: &Options) -> f64 {
 pub fn section(page: &Page<'_>) -> Markup {
     let Some(training) = page.training() else {
         return absent(html! {
-            "A model file does not keep its search. " (flag("microsvm train --report")) " shows it."
+            "A model file does not keep its search. " (page.flag(message!["microsvm train ", Report])) " shows it."
         });
     };
     let options = training.options;
     let Some(validation) = training.trained.validation.as_ref().filter(|own| own.trials.len() > 1)
     else {
-        let given = [("--cost", options.cost), ("--gamma", options.gamma), ("--nu", options.nu)];
+        let given = [
+            (Setting::Cost, options.cost),
+            (Setting::Gamma, options.gamma),
+            (Setting::Nu, options.nu),
+        ];
         let given: Vec<Markup> =
-            given.iter().filter_map(|own| own.1.map(|_| flag(own.0))).collect();
+            given.iter().filter_map(|own| own.1.map(|_| page.flag(own.0))).collect();
         return absent(html! {
             "There was no search: "
             @if given.is_empty() {

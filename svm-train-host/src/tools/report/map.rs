@@ -5,7 +5,7 @@ use super::overlay::{self, Bands, Layer};
 use super::wording::{count, percent};
 use super::{Occasion, Page, measurement, projection, sample};
 use crate::data::Examples;
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, message};
 use maud::{Markup, html};
 use std::collections::HashSet;
 use svm_infer::format::Decision;
@@ -105,7 +105,7 @@ fn lay_out(
                     count(names.len()), page.unit(), percent(kept)
                 ),
                 "The model is not limited to this view, so it may well tell apart marks that overlap here.".into(),
-                "A boundary, margins and support vectors can be drawn only for one or two features. For a table, train with --channels to choose two.".into(),
+                page.words(message!["A boundary, margins and support vectors can be drawn only for one or two features. For a table, train with ", Channels, " to choose two."]),
             ];
             (
                 points,
@@ -166,9 +166,13 @@ fn support_vectors(
         page.model.exact.as_ref().filter(|exact| !exact.is_linear() && exact.vectors.width() == 2);
     let (places, total): (Vec<Point>, usize) = match (page.training(), exact) {
         _ if page.is_shrunk() => {
-            return none(
-                "This model was shrunk to a budget, so it keeps no support vectors. Train without --budget or --max-instructions to see them.",
-            );
+            return none(&page.words(message![
+                "This model was shrunk to a budget, so it keeps no support vectors. Train without ",
+                BudgetBytes,
+                " or ",
+                BudgetInstructions,
+                " to see them."
+            ]));
         }
         (Some(training), _) => {
             // Drawing thins the rows, so they are matched by value.
@@ -188,9 +192,11 @@ fn support_vectors(
             (places.filter(|&place| chart.holds(place)).collect(), unscaled.len())
         }
         (None, None) => {
-            return none(
-                "Support vectors cannot be drawn from this file. microsvm train --report shows them.",
-            );
+            return none(&page.words(message![
+                "Support vectors cannot be drawn from this file. microsvm train ",
+                Report,
+                " shows them."
+            ]));
         }
     };
     let shown = sample::indices(places.len(), MOST_RINGS);

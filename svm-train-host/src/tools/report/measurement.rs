@@ -3,7 +3,7 @@
 use super::wording::{count, flagged, folds};
 use super::{Occasion, Page, Test, Training, sample};
 use crate::data::{Categories, Examples, pick, pick_categories};
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, message};
 use crate::model::Scorecard;
 use crate::pipeline::prepare;
 use svm_infer::format::Decision;
@@ -123,7 +123,11 @@ fn on_training_rows(page: &Page<'_>, training: Training<'_>) -> Result<Measureme
         } else {
             format!("the training {unit}")
         },
-        caveat: format!("{why} For a fair figure, give --test with other labelled data."),
+        caveat: page.words(message![
+            "{why} For a fair figure, give ",
+            TestData,
+            " with other labelled data."
+        ]),
         scorecard: labelled
             .then(|| page.model.evaluate(&rows, &[]))
             .transpose()?

@@ -24,7 +24,7 @@ pub use firmware::firmware_source;
 
 use crate::compress::Finalist;
 use crate::data::Examples;
-use crate::diagnostics::Result;
+use crate::diagnostics::{Result, Setting};
 use crate::model::{Evaluation, SavedModel};
 use crate::pipeline::{Options, Trained};
 use maud::{DOCTYPE, PreEscaped, html};
@@ -43,6 +43,8 @@ pub struct Page<'a> {
     pub advice: &'a [String],
     /// What was just done with the model.
     pub occasion: Occasion<'a>,
+    /// What the reader calls each setting, such as its flag.
+    pub setting_name: fn(Setting) -> &'static str,
 }
 
 /// What a report is about.

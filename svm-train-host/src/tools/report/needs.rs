@@ -1,7 +1,7 @@
 //! What the model takes of each core.
 
 use super::Page;
-use super::parts::{bar, columns, flag, table};
+use super::parts::{bar, columns, table};
 use super::wording::{count, number};
 use crate::target::Core;
 use maud::{Markup, html};
@@ -38,7 +38,7 @@ pub fn section(page: &Page<'_>) -> Markup {
                 p { strong { "Flash" } " is the model alone. The runtime's code comes on top, and differs by core." }
                 p { strong { "RAM" } " is the buffer of " (count(device.memory_bytes)) " bytes and a bound on the stack." }
                 p { strong { "Instructions" } " are estimates, and are not cycles: loads, branches and slow flash take more than one." }
-                p { (flag("microsvm emulate")) " measures all three in QEMU, with the runtime's code." }
+                p { (page.flag("microsvm emulate")) " measures all three in QEMU, with the runtime's code." }
             }
         }
     }

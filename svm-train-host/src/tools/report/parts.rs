@@ -1,5 +1,6 @@
 //! Pieces of HTML that several sections use.
 
+use crate::diagnostics::Message;
 use maud::{Markup, html};
 
 /// How many shades the style sheet has, as the classes `s0` (none) and up.
@@ -15,9 +16,16 @@ pub fn absent(reason: Markup) -> Markup {
     html! { p.absent { (reason) } }
 }
 
-/// A command-line flag, kept on one line.
-pub fn flag(text: &str) -> Markup {
-    html! { code.flag { (text) } }
+impl super::Page<'_> {
+    /// A message as the reader's front end words it.
+    pub(super) fn words(&self, message: Message) -> String {
+        message.worded(self.setting_name)
+    }
+
+    /// A setting or a command, kept on one line.
+    pub(super) fn flag(&self, what: impl Into<Message>) -> Markup {
+        html! { code.flag { (self.words(what.into())) } }
+    }
 }
 
 /// A table in a box that scrolls, by keyboard too, when the page is too narrow for it.

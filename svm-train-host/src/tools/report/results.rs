@@ -21,7 +21,7 @@ pub fn section(page: &Page<'_>, measurements: &[Measurement]) -> Markup {
                         @if page.model.device.shape.decision == Decision::Regression {
                             (scores::regression(found, page.unit()))
                         } @else {
-                            (scores::anomalies(found, page.unit()))
+                            (scores::anomalies(page, found))
                         }
                     }
                     @if let Some(Scorecard::Classes(results)) = &measurement.scorecard {

@@ -3,11 +3,12 @@
 use super::chart::{Axis, Chart, Scale, area_key, colour, line_key, mark_key, usual_range};
 use super::classes::{MOST_LISTED, no_subjects};
 use super::measurement::Scores;
-use super::parts::{bar, columns, flag, table};
+use super::parts::{bar, columns, table};
 use super::sample::{MOST_POINTS, indices};
 use super::wording::{count, number};
 use crate::data::pick;
 use crate::data::statistics::peak;
+use crate::diagnostics::Setting;
 use crate::model::ValueResults;
 use maud::{Markup, html};
 
@@ -23,14 +24,15 @@ pub fn regression(scores: &Scores, unit: &str) -> Markup {
     }
 }
 
-pub fn anomalies(scores: &Scores, unit: &str) -> Markup {
+pub fn anomalies(page: &super::Page<'_>, scores: &Scores) -> Markup {
+    let unit = page.unit();
     let group = |(name, class): (&'static str, f64)| {
         let own = scores.truth.iter().zip(&scores.outputs).filter(|own| *own.0 == class);
         (name, own.map(|own| *own.1).collect())
     };
     let note = html! {
         "Of " (count(scores.truth.len())) " " (unit) ". Left of the threshold the model says "
-        "“anomaly”. To move it, train with " (flag("--false-alarms")) "."
+        "“anomaly”. To move it, train with " (page.flag(Setting::FalseAlarms)) "."
     };
     histogram(
         "Scores.",

@@ -2,10 +2,11 @@
 
 use super::chart::{Axis, Chart, Point, RING, Scale, key, line_key, mark_key};
 use super::heat_map::{trial_measure, trial_quality};
-use super::parts::{absent, columns, flag, table};
+use super::parts::{absent, columns, table};
 use super::wording::{count, number, quality, quality_name};
 use super::{Page, Training};
 use crate::compress::Finalist;
+use crate::diagnostics::{Setting, message};
 use crate::model::DeviceModel;
 use crate::pipeline::Task;
 use crate::svm::Scaling;
@@ -32,19 +33,19 @@ struct Comparison {
 pub fn section(page: &Page<'_>) -> Markup {
     let Some(training) = page.training() else {
         return absent(html! {
-            "Other sizes have to be trained. " (flag("microsvm train --sweep --report")) " compares them."
+            "Other sizes have to be trained. " (page.flag(message!["microsvm train ", Sweep, " ", Report])) " compares them."
         });
     };
-    match of_contenders(page, training).or_else(|| of_search(training)) {
+    match of_finalists(page, training).or_else(|| of_search(page, training)) {
         Some(comparison) => figures(comparison, training),
         None => absent(html! {
             "Only this one model was trained, of " (count(page.model.device.bytes().len())) " bytes. "
-            (flag("--sweep")) " learns smaller ones and compares them."
+            (page.flag(Setting::Sweep)) " learns smaller ones and compares them."
         }),
     }
 }
 
-fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
+fn of_finalists(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
     let (options, distillation) = (training.options, training.trained.distillation.as_ref());
     let entry = |own: &Finalist, is_saved: bool| Entry {
         name: match own.vectors {
@@ -64,7 +65,7 @@ fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> 
             .iter()
             .filter(is_other)
             .map(|own| entry(own, saved.is_none() && own.kind == "exact"));
-        let note = html! { "The best model at each size, on held-out " (page.unit()) ". To get one, pass its size to " (flag("--budget")) "." };
+        let note = html! { "The best model at each size, on held-out " (page.unit()) ". To get one, pass its size to " (page.flag(Setting::BudgetBytes)) "." };
         (swept.chain(saved.map(|own| entry(own, true))).collect(), note)
     } else {
         let (distillation, exact) = (distillation?, &training.trained.fit.machine.vectors);
@@ -80,7 +81,7 @@ fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> 
         });
         let note = html! {
             "What was tried for the budget, on " (count(distillation.rows)) " held-out " (page.unit()) ". "
-            (flag("--sweep")) " tries other sizes."
+            (page.flag(Setting::Sweep)) " tries other sizes."
         };
         (fitted.chain(exact).collect(), note)
     };
@@ -93,7 +94,7 @@ fn of_contenders(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> 
     Some(Comparison { entries, measure: quality_name(options), higher_is_better, note })
 }
 
-fn of_search(training: Training<'_>) -> Option<Comparison> {
+fn of_search(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
     let (options, device) = (training.options, &training.trained.model.device);
     let trials = &training.trained.validation.as_ref().filter(|own| own.trials.len() > 1)?.trials;
     let chosen = &trials[0];
@@ -124,7 +125,7 @@ fn of_search(training: Training<'_>) -> Option<Comparison> {
         higher_is_better: options.task != Task::Regress,
         note: html! {
             "Settings from the search, by cross-validation. All sizes but the saved model's are estimates. "
-            (flag("--sweep")) " adds models learned for a budget, which are often far smaller."
+            (page.flag(Setting::Sweep)) " adds models learned for a budget, which are often far smaller."
         },
     })
 }

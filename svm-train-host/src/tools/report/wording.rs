@@ -3,9 +3,18 @@
 use crate::model::{ClassResults, Evaluation, Scorecard};
 use crate::pipeline::{Options, Task, Validation};
 use crate::tune::Metric;
-use std::fmt::Display;
 
-pub use crate::diagnostics::numbers::{count, counted, first_few, number, percent};
+pub use crate::diagnostics::numbers::{count, counted, first_few, percent};
+
+/// To four significant digits.
+pub fn number(value: f64) -> String {
+    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    if rounded == 0.0 || !rounded.is_finite() || (1e-4..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
 
 /// What a [`Finalist`](crate::Finalist)'s quality measures.
 pub fn quality_name(options: &Options) -> &'static str {

@@ -10,14 +10,15 @@ mod walk;
 
 use super::draft::Draft;
 use super::fault::Fault;
-use prost::Message;
+use crate::diagnostics::Message;
+use prost::Message as _;
 
 /// Writers put fields in order, and the first is `ir_version`. No text starts with its key.
 pub fn recognises(bytes: &[u8]) -> bool {
     bytes.first() == Some(&0x08)
 }
 
-pub fn read(bytes: &[u8], notes: &mut Vec<String>) -> Result<Draft, Fault> {
+pub fn read(bytes: &[u8], notes: &mut Vec<Message>) -> Result<Draft, Fault> {
     inventory::check(bytes)?;
     let model = proto::Model::decode(bytes)
         .map_err(|cause| format!("the ONNX file is damaged or cut off ({cause})"))?;

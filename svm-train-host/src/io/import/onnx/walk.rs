@@ -4,6 +4,7 @@
 use super::proto::data_type::{DOUBLE, FLOAT, INT64};
 use super::proto::{Graph, Node, Tensor};
 use super::{calibration, estimator};
+use crate::diagnostics::Message;
 use crate::io::import::draft::{Affine, Draft};
 use crate::io::import::fault::quoted;
 use std::collections::HashMap;
@@ -58,7 +59,7 @@ struct Walk<'a> {
     reworks_scores: bool,
 }
 
-pub fn walk(graph: &Graph, notes: &mut Vec<String>) -> Result<Draft, String> {
+pub fn walk(graph: &Graph, notes: &mut Vec<Message>) -> Result<Draft, String> {
     let constants = graph.initializers.iter().map(|own| (own.name.as_str(), Constant(own)));
     let mut meanings: HashMap<_, _> = constants.collect();
     // Old writers list the constants among the inputs.

@@ -38,7 +38,7 @@ fn columns_that_are_not_inputs() {
     );
     assert_eq!(data.values, [1.0, 5.0, 0.0, 6.0, 1.0, 7.0]);
     assert_noted(&data, "row numbers: id");
-    assert_noted(&data, "text (--label names the label column): note");
+    assert_noted(&data, "text (`label` names the label column): note");
     let kept = accepted("index,time,label\n7,5,x\n7,2,y\n4,3,x\n", &table());
     assert_eq!(kept.channels, ["index", "time"]);
 }
