@@ -1,5 +1,5 @@
-//! Draws the boxes that let the device notice unfamiliar input, and sets their limit from
-//! held-out rows.
+//! The guard, a novelty test by bounding boxes: an input is unfamiliar if it is far from every box
+//! of training rows. The limit on that distance comes from held-out rows.
 
 use crate::compress::Grid;
 use crate::data::{Examples, statistics};
@@ -55,13 +55,13 @@ pub(crate) fn add(
             bounds
                 .iter_mut()
                 .zip(units)
-                .for_each(|(own, &unit)| widen(own, [unit.clamp(-128, 127) as i8; 2]))
+                .for_each(|(range, &unit)| widen(range, [unit.clamp(-128, 127) as i8; 2]))
         });
     }
     let without = |left_out: usize| {
         let mut all = vec![EMPTY; count * width];
         for (_, bounds) in by_fold.iter().enumerate().filter(|&(fold, _)| fold != left_out) {
-            all.iter_mut().zip(bounds).for_each(|(own, &other)| widen(own, other));
+            all.iter_mut().zip(bounds).for_each(|(range, &other)| widen(range, other));
         }
         all
     };
@@ -92,6 +92,6 @@ pub(crate) fn add(
     }
 }
 
-fn widen(own: &mut [i8; 2], other: [i8; 2]) {
-    *own = [own[0].min(other[0]), own[1].max(other[1])];
+fn widen(range: &mut [i8; 2], other: [i8; 2]) {
+    *range = [range[0].min(other[0]), range[1].max(other[1])];
 }

@@ -1,4 +1,4 @@
-//! Finds rows that are copies of others. A copy on each side of a split would be its own answer.
+//! Duplicate rows. A copy on each side of a split would leak its own answer.
 
 use crate::data::{Examples, Rows};
 use std::collections::HashMap;

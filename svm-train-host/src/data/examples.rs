@@ -223,19 +223,21 @@ impl Examples {
     pub(crate) fn thinned(&self, rows: &[usize], most: usize) -> Self {
         let mut members = vec![Vec::new(); self.class_count()];
         rows.iter().for_each(|&row| members[self.class(row)].push(row));
-        let share = |own: &Vec<usize>| {
+        let share = |class_rows: &Vec<usize>| {
             pick(
-                own,
+                class_rows,
                 &crate::data::statistics::spaced(
-                    own.len(),
-                    (own.len() * most / rows.len()).max(20),
+                    class_rows.len(),
+                    (class_rows.len() * most / rows.len()).max(20),
                 ),
             )
         };
         let mut kept: Vec<usize> = members.iter().flat_map(share).collect();
         kept.sort_unstable();
-        let parts: Vec<f64> =
-            members.iter().map(|own| share(own).len() as f64 / own.len().max(1) as f64).collect();
+        let parts: Vec<f64> = members
+            .iter()
+            .map(|class_rows| share(class_rows).len() as f64 / class_rows.len().max(1) as f64)
+            .collect();
         let (mut thinned, overall) = (self.select(&kept), kept.len() as f64 / rows.len() as f64);
         for (weight, &row) in thinned.weights.iter_mut().flatten().zip(&kept) {
             *weight *= overall / parts[self.class(row)];

@@ -32,8 +32,8 @@ pub(crate) fn find_label(names: &[String], name: &str) -> Option<usize> {
     let key = label_key(name);
     names
         .iter()
-        .position(|own| own == name)
-        .or_else(|| names.iter().position(|own| label_key(own) == key))
+        .position(|known| known == name)
+        .or_else(|| names.iter().position(|known| label_key(known) == key))
 }
 
 pub(super) fn categories(labels: &[impl AsRef<str>]) -> Categories {

@@ -12,11 +12,11 @@ pub(crate) fn outliers(rows: &Rows, count: usize, random: &mut fastrand::Rng) ->
     // Far values may be strays or a second normal state, so outliers come at both scales, and
     // from between and beyond them.
     let (mut bulk, far, ranges) = (whole.clone(), flattened(rows), rows.ranges());
-    far.iter().for_each(|(feature, own)| bulk[*feature] = own.deviation);
+    far.iter().for_each(|(feature, near)| bulk[*feature] = near.deviation);
     let mut values = Vec::new();
     for index in 0..count {
         let spreads = if index % 4 == 0 { &bulk } else { &whole };
-        let (own, other, noise) = (
+        let (base, other, noise) = (
             rows.row(random.usize(..rows.len())),
             rows.row(random.usize(..rows.len())),
             2.0 * random.f64(),
@@ -24,16 +24,16 @@ pub(crate) fn outliers(rows: &Rows, count: usize, random: &mut fastrand::Rng) ->
         if index % 4 == 3 && !far.is_empty() {
             let feature = far[random.usize(..far.len())].0;
             let (low, high) = ranges[feature];
-            values.extend_from_slice(own);
+            values.extend_from_slice(base);
             values[index * rows.width() + feature] =
                 (low + (3.0 * random.f64() - 1.0) * (high - low)) as f32;
             continue;
         }
-        for ((&own, &other), spread) in own.iter().zip(other).zip(spreads) {
+        for ((&base, &other), spread) in base.iter().zip(other).zip(spreads) {
             values.push(if index % 2 == 0 {
-                own + (noise * spread * gaussian(random)) as f32
+                base + (noise * spread * gaussian(random)) as f32
             } else if random.bool() {
-                own
+                base
             } else {
                 other
             });
@@ -45,7 +45,7 @@ pub(crate) fn outliers(rows: &Rows, count: usize, random: &mut fastrand::Rng) ->
 impl Layout {
     /// Which feature is a channel's mean, if any is.
     pub(crate) fn mean_feature(&self, channel: usize) -> Option<usize> {
-        self.feature_bits().position(|own| own == (channel, feature::MEAN.trailing_zeros()))
+        self.feature_bits().position(|bit| bit == (channel, feature::MEAN.trailing_zeros()))
     }
 
     /// A window's features as they would be if one channel swung `gain` times as far about its
@@ -57,8 +57,10 @@ impl Layout {
         gain: f32,
         shift: f32,
     ) -> Vec<f32> {
-        let own = || self.feature_bits().zip(features).filter(|own| own.0.0 == channel);
-        let find = |mask: u32| own().find(|own| own.0.1 == mask.trailing_zeros()).map(|own| *own.1);
+        let entries = || self.feature_bits().zip(features).filter(|entry| entry.0.0 == channel);
+        let find = |mask: u32| {
+            entries().find(|entry| entry.0.1 == mask.trailing_zeros()).map(|entry| *entry.1)
+        };
         let middle =
             find(feature::MIN).zip(find(feature::MAX)).map(|(low, high)| (low + high) / 2.0);
         let mean = find(feature::MEAN).map(|mean| mean / 256.0).or(middle).unwrap_or(0.0);

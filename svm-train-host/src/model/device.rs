@@ -128,7 +128,11 @@ impl DeviceModel {
         examples.rows.values().chunks(rows * width).enumerate().map(move |(part, values)| {
             let mut found = self.predict_values(values, width)?;
             let samples = examples.clipped.as_ref().map_or(&[][..], |all| &all[part * rows..]);
-            found.clipped.iter_mut().zip(samples).for_each(|(own, samples)| *own |= samples);
+            found
+                .clipped
+                .iter_mut()
+                .zip(samples)
+                .for_each(|(clipped, samples)| *clipped |= samples);
             Ok(found)
         })
     }
@@ -148,28 +152,28 @@ impl DeviceModel {
     fn run<E: Engine + Sync>(&self, values: &[f32], width: usize) -> Result<Predictions> {
         let model = Model::<E>::load(self.bytes())?;
         let run = |values: &[f32]| -> Result<Predictions> {
-            let (mut workspace, mut own) =
+            let (mut workspace, mut found) =
                 (vec![0; model.workspace_bytes()], Predictions::default());
             for row in values.chunks(width) {
                 let prediction = model.predict(row, &mut workspace)?;
-                own.classes.push(prediction.class());
-                own.scores.extend(
+                found.classes.push(prediction.class());
+                found.scores.extend(
                     bytemuck::cast_slice(prediction.scores())
                         .iter()
                         .map(|&bits| self.score_value(bits)),
                 );
-                own.probabilities.extend(
+                found.probabilities.extend(
                     prediction
                         .probabilities()
                         .into_iter()
                         .flatten()
                         .map(|part| f64::from(part.0) / 32_768.0),
                 );
-                own.clipped.push(prediction.is_clipped());
-                own.unfamiliar.push(prediction.is_unfamiliar());
-                own.unsure.push(prediction.is_unsure());
+                found.clipped.push(prediction.is_clipped());
+                found.unfamiliar.push(prediction.is_unfamiliar());
+                found.unsure.push(prediction.is_unsure());
             }
-            Ok(own)
+            Ok(found)
         };
         let mut all = Predictions::default();
         for part in values

@@ -260,8 +260,8 @@ impl SavedModel {
                     detection_rate,
                 });
             }
-            let surprise = |(own, &class): (&[f64], &u32)| {
-                Some(-own.get(class as usize)?.max(1.0 / 65_536.0).ln())
+            let surprise = |(chances, &class): (&[f64], &u32)| {
+                Some(-chances.get(class as usize)?.max(1.0 / 65_536.0).ln())
             };
             log_loss = (device.shape.sharpness != 0).then(|| {
                 mean(
@@ -340,8 +340,9 @@ impl SavedModel {
 
 /// `truth` is 0 for normal rows and 1 for anomalies. Ties count half.
 fn auc(truth: &[u32], scores: &[f64]) -> Option<f64> {
-    let of =
-        |class: u32| truth.iter().zip(scores).filter(move |own| *own.0 == class).map(|own| *own.1);
+    let of = |class: u32| {
+        truth.iter().zip(scores).filter(move |pair| *pair.0 == class).map(|pair| *pair.1)
+    };
     let mut anomalies: Vec<f64> = of(1).collect();
     anomalies.sort_by(f64::total_cmp);
     let below = |score: f64| {

@@ -217,7 +217,7 @@ fn class_weights(examples: &Examples, weights: &ClassWeights) -> Result<Vec<f64>
         ClassWeights::Balanced => {
             all = members
                 .iter()
-                .map(|own| examples.len() as f64 / (members.len() * own.len()) as f64)
+                .map(|rows| examples.len() as f64 / (members.len() * rows.len()) as f64)
                 .collect()
         }
         ClassWeights::Named(named) => {

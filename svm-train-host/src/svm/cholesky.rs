@@ -49,15 +49,15 @@ dispatched! {
     fn factor<'a>(simd, matrix: &'a mut [f64], size: usize) -> bool {
         for row in 0..size {
             let (done, rest) = matrix.split_at_mut(row * size);
-            let own = &mut rest[..=row];
+            let current = &mut rest[..=row];
             for (column, other) in done.chunks(size).enumerate() {
-                own[column] = (own[column] - simd::dot(simd, &own[..column], other)) / other[column];
+                current[column] = (current[column] - simd::dot(simd, &current[..column], other)) / other[column];
             }
-            let pivot = own[row] - simd::dot(simd, &own[..row], own);
+            let pivot = current[row] - simd::dot(simd, &current[..row], current);
             if pivot <= 0.0 || pivot.is_nan() {
                 return false;
             }
-            own[row] = pivot.sqrt();
+            current[row] = pivot.sqrt();
         }
         true
     }

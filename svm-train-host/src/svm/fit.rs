@@ -108,7 +108,8 @@ impl<'a> Fitter<'a> {
         }
     }
 
-    /// For examples that are stand-ins, which are not scaled again.
+    /// For a precomputed Gram matrix. Each example is then a stand-in, which only holds its place in
+    /// `products`, and is not scaled again.
     pub fn with(self, products: Option<Arc<Products>>) -> Self {
         if products.is_none() {
             return self;

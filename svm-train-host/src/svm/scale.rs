@@ -90,7 +90,7 @@ impl Scaler {
     /// is the very thing to notice. A change of 1%, or of 0.01, becomes one unit.
     fn watching_constants(mut self) -> Self {
         for (factor, centre) in
-            self.factors.iter_mut().zip(&self.centres).filter(|own| *own.0 == 0.0)
+            self.factors.iter_mut().zip(&self.centres).filter(|pair| *pair.0 == 0.0)
         {
             *factor = 100.0 / centre.abs().max(1.0);
         }

@@ -1,4 +1,4 @@
-//! Measures whether neighbouring rows resemble each other, as those of a time series do.
+//! Autocorrelation of the features, which tells whether the rows are a time series.
 
 use crate::data::statistics::spaced;
 use crate::data::{Examples, Targets, pick};
@@ -50,7 +50,7 @@ pub(super) fn correlation_length(examples: &Examples, units: &[Vec<usize>]) -> u
                 }
             }
             for ((products, squares), [a, b, both]) in
-                moments.iter_mut().zip(counts.iter().map(|own| own.map(f64::from)))
+                moments.iter_mut().zip(counts.iter().map(|count| count.map(f64::from)))
             {
                 *products += both - a * b / size;
                 *squares += (a - a * a / size + b - b * b / size) / 2.0;

@@ -25,20 +25,20 @@ impl Calibration {
         let loss = |Self { sharpness, offset }: Self| -> f64 {
             let row_loss = |&index: &usize| {
                 let logits = evidence[index * classes..][..classes].iter().enumerate();
-                let logits = logits.map(|(class, &own)| {
-                    sharpness * (f64::from(own) + if class == 0 { offset } else { -offset })
+                let logits = logits.map(|(class, &score)| {
+                    sharpness * (f64::from(score) + if class == 0 { offset } else { -offset })
                 });
                 let truth = examples.class(rows[index]);
-                let own = logits.clone().nth(truth).unwrap_or(0.0);
+                let true_logit = logits.clone().nth(truth).unwrap_or(0.0);
                 let rival = logits
                     .clone()
                     .enumerate()
                     .filter(|other| other.0 != truth)
                     .map(|other| other.1)
                     .fold(f64::MIN, f64::max);
-                let top = own.max(rival);
+                let top = true_logit.max(rival);
                 let total = top + logits.map(|logit| (logit - top).exp2()).sum::<f64>().log2();
-                examples.weight(rows[index]) * (total - (1.0 - doubt) * own - doubt * rival)
+                examples.weight(rows[index]) * (total - (1.0 - doubt) * true_logit - doubt * rival)
             };
             sample.iter().map(row_loss).sum()
         };
@@ -109,21 +109,23 @@ pub(crate) fn anomaly_threshold(
     for _ in 0..by_subject.iter().filter(|scores| !scores.is_empty()).count().saturating_sub(1) / 3
     {
         let lowest = crate::data::statistics::quantile(by_subject.concat(), false_alarms);
-        let worst =
-            (0..by_subject.len()).max_by_key(|&own| alarms(&by_subject[own], lowest)).unwrap_or(0);
-        let own = std::mem::take(&mut by_subject[worst]);
+        let worst = (0..by_subject.len())
+            .max_by_key(|&subject| alarms(&by_subject[subject], lowest))
+            .unwrap_or(0);
+        let theirs = std::mem::take(&mut by_subject[worst]);
         let others = by_subject.concat();
         let of_others = crate::data::statistics::quantile(others.clone(), false_alarms);
-        let is_odd = alarms(&own, of_others) as f64 > ODDNESS * false_alarms * own.len() as f64;
+        let is_odd =
+            alarms(&theirs, of_others) as f64 > ODDNESS * false_alarms * theirs.len() as f64;
         if !is_odd || 3 * others.len() < 2 * scores.len() {
             break;
         }
         limit = threshold(&others, false_alarms, kernel);
-        odd.push((worst, own));
+        odd.push((worst, theirs));
     }
-    let describe = |(subject, own): (usize, Vec<f64>)| OddSubject {
+    let describe = |(subject, theirs): (usize, Vec<f64>)| OddSubject {
         name: subjects.names[subject].clone(),
-        false_alarm_rate: alarms(&own, limit) as f64 / own.len() as f64,
+        false_alarm_rate: alarms(&theirs, limit) as f64 / theirs.len() as f64,
     };
     (limit, odd.into_iter().map(describe).collect())
 }

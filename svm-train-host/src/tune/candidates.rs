@@ -51,7 +51,7 @@ impl Path {
 }
 
 /// Every combination of what the space leaves open and, where far values flatten the data, a few
-/// scouts with saturating scaling. Only if one of those wins is that scaling searched in full.
+/// samples with saturating scaling. Only if one of those wins is that scaling searched in full.
 pub(crate) fn paths(space: &SearchSpace, examples: &Examples) -> Vec<Path> {
     if space.scaling != Scaling::Automatic {
         return paths_at(space, space.scaling, examples);
@@ -61,10 +61,10 @@ pub(crate) fn paths(space: &SearchSpace, examples: &Examples) -> Vec<Path> {
     let is_open = paths.iter().flat_map(Path::candidates).count() > 1;
     let has_far_targets = || matches!(&examples.targets, Targets::Values(values) if Bulk::of_targets(values).is_some());
     if is_open && (has_far_targets() || !flattened(&examples.rows).is_empty()) {
-        let scout = |path: Path| Path { formulations: vec![path.middle().formulation], ..path };
+        let sample = |path: Path| Path { formulations: vec![path.middle().formulation], ..path };
         let all = paths_at(space, Scaling::Saturating, examples);
         let first = (all.len() - 1) / 2 % 3;
-        paths.extend(all.into_iter().skip(first).step_by(3).map(scout));
+        paths.extend(all.into_iter().skip(first).step_by(3).map(sample));
     }
     paths
 }
@@ -129,8 +129,9 @@ pub(crate) fn neighbours(winner: Candidate, paths: &[Path]) -> Vec<Candidate> {
             found
                 .push(Candidate { formulation: Formulation::CSvc { cost: 10.0 * cost }, ..winner });
         }
-        for factor in
-            [0.5, 2.0].into_iter().filter(|&own| is_on_grid(own * own) && !is_on_grid(own))
+        for factor in [0.5, 2.0]
+            .into_iter()
+            .filter(|&factor| is_on_grid(factor * factor) && !is_on_grid(factor))
         {
             found.push(Candidate {
                 kernel: Kernel { gamma: factor * kernel.gamma, ..kernel },

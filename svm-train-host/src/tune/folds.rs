@@ -1,4 +1,5 @@
-//! Divides rows so that an estimate says how the model does on new data.
+//! Cross-validation folds: by group, by stretch of time or stratified, so that an estimate says how
+//! the model does on new data.
 
 use super::autocorrelation;
 use crate::data::{Categories, Examples, Targets, originals};
@@ -130,7 +131,7 @@ impl Folds {
             FoldChoice::Shuffled => None,
             _ if has_states && recordings.is_some() => None,
             _ => Some(autocorrelation::correlation_length(examples, &units))
-                .filter(|&own| is_declared || own > 0),
+                .filter(|&length| is_declared || length > 0),
         };
         if let Some(length) = length {
             self.method = FoldMethod::Time;

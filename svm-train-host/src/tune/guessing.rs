@@ -1,4 +1,4 @@
-//! Tests held-out predictions against guessing.
+//! A paired significance test of held-out predictions against guessing.
 
 use super::{FoldMethod, Folds, HeldOut, Huber};
 use crate::data::statistics::{deviation, mean};
@@ -14,22 +14,22 @@ pub(crate) fn beats_guessing(examples: &Examples, folds: &Folds, held_out: &Held
         Targets::Values(values) => {
             let (huber, guess) =
                 (Huber::for_targets(&examples.targets), mean(pick(values, &held_out.rows)));
-            let gain = |(row, own): (usize, f64)| {
-                huber.loss(guess - values[row]) - huber.loss(own - values[row])
+            let gain = |(row, predicted): (usize, f64)| {
+                huber.loss(guess - values[row]) - huber.loss(predicted - values[row])
             };
             found.map(gain).collect()
         }
         Targets::Classes(classes) => {
             let (mut sizes, mut answers) =
                 (vec![0.0; classes.names.len()], vec![0.0; classes.names.len()]);
-            for (row, own) in found.clone() {
+            for (row, predicted) in found.clone() {
                 sizes[examples.class(row)] += 1.0;
-                answers[own as usize] += 1.0 / held_out.rows.len() as f64;
+                answers[predicted as usize] += 1.0 / held_out.rows.len() as f64;
             }
             // Each class counts the same, against how often it is the answer for any row.
-            let gain = |(row, own): (usize, f64)| {
+            let gain = |(row, predicted): (usize, f64)| {
                 let class = examples.class(row);
-                (f64::from(own as usize == class) - answers[class]) / sizes[class]
+                (f64::from(predicted as usize == class) - answers[class]) / sizes[class]
             };
             found.map(gain).collect()
         }
@@ -42,9 +42,9 @@ pub(crate) fn beats_guessing(examples: &Examples, folds: &Folds, held_out: &Held
     let place = |row: usize| (folds.of(row), examples.class(row));
     let mut rows: Vec<(usize, f64)> =
         held_out.rows.iter().copied().zip(gains.iter().copied()).collect();
-    examples.times.iter().for_each(|times| rows.sort_by_key(|own| times[own.0]));
+    examples.times.iter().for_each(|times| rows.sort_by_key(|gain| times[gain.0]));
     let by_stretch: Vec<f64> = (rows.chunk_by(|a, b| place(a.0) == place(b.0)))
-        .map(|stretch| stretch.iter().map(|own| own.1 - usual).sum())
+        .map(|stretch| stretch.iter().map(|gain| gain.1 - usual).sum())
         .filter(|_| folds.method != FoldMethod::Shuffled && examples.class_count() > 1)
         .collect();
     let by_fold: Vec<f64> = by_fold.into_iter().flatten().collect();

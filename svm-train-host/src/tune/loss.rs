@@ -1,4 +1,4 @@
-//! What held-out predictions are judged by.
+//! Loss functions for held-out predictions.
 
 use crate::data::statistics::{Bulk, mean};
 use crate::data::{Examples, Targets};

@@ -49,7 +49,7 @@ impl Trial {
 
     /// Whether its losses pass `others` on the same rows by more than `lead` standard errors.
     pub(super) fn lags(&self, others: &[f64], lead: f64) -> bool {
-        let gaps = || self.held_out.losses.iter().zip(others).map(|(own, other)| own - other);
+        let gaps = || self.held_out.losses.iter().zip(others).map(|(loss, other)| loss - other);
         gaps().sum::<f64>() > lead * gaps().map(|gap| gap * gap).sum::<f64>().sqrt()
     }
 

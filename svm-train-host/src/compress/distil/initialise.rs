@@ -211,7 +211,7 @@ pub(super) fn project(projection: &[f32], rows: &Rows) -> Rows {
     let lanes = rows.iter().flat_map(|row| {
         projection
             .chunks(row.len())
-            .map(move |own| own.iter().zip(row).map(|(a, b)| a * b).sum::<f32>())
+            .map(move |direction| direction.iter().zip(row).map(|(a, b)| a * b).sum::<f32>())
     });
     Rows::new(lanes.collect(), projection.len() / rows.width())
 }

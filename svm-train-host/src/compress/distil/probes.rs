@@ -1,4 +1,5 @@
-//! Rows that show whether a small model has lost a class or an axis, which a mean over all rows hides.
+//! Per-class recall on probe rows. It shows whether a small model has lost a class or a kind of
+//! fault, which a mean over all rows hides.
 
 use crate::data::statistics::{mean, spaced};
 use crate::data::{Examples, Rows, Targets, pick};
@@ -45,18 +46,18 @@ impl Probes {
     pub fn new(examples: &Examples, scaler: &Scaler, seed: u64) -> Self {
         let (mut values, mut groups) = (Vec::new(), Vec::new());
         let width = examples.rows.width();
-        let mut add = |name: &str, class: usize, share: f64, own: &[f32]| {
-            groups.push(Group { name: name.into(), class, rows: own.len() / width, share });
-            values.extend_from_slice(own);
+        let mut add = |name: &str, class: usize, share: f64, rows: &[f32]| {
+            groups.push(Group { name: name.into(), class, rows: rows.len() / width, share });
+            values.extend_from_slice(rows);
         };
         match &examples.targets {
             Targets::Values(_) => {}
             Targets::Classes(classes) => {
                 for (class, members) in examples.rows_by_class().iter().enumerate() {
-                    let own =
+                    let rows =
                         examples.rows.select(&pick(members, &spaced(members.len(), ROWS_A_GROUP)));
                     let share = members.len() as f64 / examples.len() as f64;
-                    add(&classes.names[class], class, share, own.values());
+                    add(&classes.names[class], class, share, rows.values());
                 }
             }
             Targets::Unknown => {
@@ -78,12 +79,12 @@ impl Probes {
     }
 
     /// The groups that a model with these [`rates`](Self::rates) has lost, the worst first.
-    pub fn lost_recalls(&self, own: &[f64], exact: &[f64]) -> Vec<LostRecall> {
-        let all = || self.groups.iter().zip(own.iter().zip(exact));
-        let overall: f64 = all().map(|(group, (own, exact))| group.share * (exact - own)).sum();
+    pub fn lost_recalls(&self, small: &[f64], exact: &[f64]) -> Vec<LostRecall> {
+        let all = || self.groups.iter().zip(small.iter().zip(exact));
+        let overall: f64 = all().map(|(group, (small, exact))| group.share * (exact - small)).sum();
         let mut lost_recalls: Vec<LostRecall> = all()
-            .filter(|(group, (own, exact))| {
-                let lost = *exact - *own;
+            .filter(|(group, (small, exact))| {
+                let lost = *exact - *small;
                 lost > ALLOWANCE + overall.max(0.0) && lost * group.rows as f64 > 1.5
             })
             .map(|(group, (&found, &exact))| LostRecall { name: group.name.clone(), found, exact })
@@ -98,9 +99,9 @@ impl Probes {
         let (scaled, width) = (scaler.apply(&self.rows), self.rows.width());
         let mut rows = 0..;
         let by_size = |group: &Group| {
-            let own = scaled.select(&rows.by_ref().take(group.rows).collect::<Vec<_>>());
+            let sample = scaled.select(&rows.by_ref().take(group.rows).collect::<Vec<_>>());
             let sizes =
-                own.fold_columns(0.0, |sum, _, value| sum + value.abs().min(FAULT_SIZE.into()));
+                sample.fold_columns(0.0, |sum, _, value| sum + value.abs().min(FAULT_SIZE.into()));
             let mut features: Vec<usize> = (0..width).collect();
             features.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
             features
@@ -128,9 +129,9 @@ fn faults(examples: &Examples, scaler: &Scaler, seed: u64) -> Vec<(String, Vec<f
             for (channel, name) in examples.inputs.iter().enumerate() {
                 let spread = layout
                     .mean_feature(channel)
-                    .map_or(0.0, |own| 1.0 / (256.0 * scaler.factors[own]));
-                let rows = (normal.iter().enumerate()).flat_map(|(row, own)| {
-                    layout.disturbed(own, channel, gain, sign(row) * shift * spread)
+                    .map_or(0.0, |feature| 1.0 / (256.0 * scaler.factors[feature]));
+                let rows = (normal.iter().enumerate()).flat_map(|(row, features)| {
+                    layout.disturbed(features, channel, gain, sign(row) * shift * spread)
                 });
                 faults.push((format!("{name} {change}"), rows.collect()));
             }
@@ -138,8 +139,8 @@ fn faults(examples: &Examples, scaler: &Scaler, seed: u64) -> Vec<(String, Vec<f
     } else {
         for input in spaced(examples.inputs.len(), MOST_GROUPS) {
             let mut rows = normal.values().to_vec();
-            for (row, own) in rows.chunks_mut(normal.width()).enumerate() {
-                own[input] += sign(row) * FAULT_SIZE / scaler.factors[input];
+            for (row, features) in rows.chunks_mut(normal.width()).enumerate() {
+                features[input] += sign(row) * FAULT_SIZE / scaler.factors[input];
             }
             faults.push((format!("a far value of {}", examples.inputs[input]), rows));
         }

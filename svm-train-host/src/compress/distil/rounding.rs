@@ -193,7 +193,7 @@ pub(super) fn fix_outputs(student: &Student, loss: Loss, section: &mut Section) 
         if let Loss::Squared { centre, unit } = loss { (centre, unit) } else { (0.0, 1.0) };
     let ceiling = (largest * unit / 0.9).log2().ceil().exp2() * 0.9 / unit;
     let sizes: Vec<f64> =
-        weights.chunks(fan).map(|own| peak(own.iter().copied()) / ceiling).collect();
+        weights.chunks(fan).map(|weights| peak(weights.iter().copied()) / ceiling).collect();
     let (vectors, gains) = gaussian_vectors(&mut section.shape, &rounded, &sizes);
     section.vectors = matrix(&vectors, Width::Byte);
 

@@ -23,7 +23,10 @@ impl Distiller<'_> {
             });
             probed.iter().map(|&score| usize::from(f64::from(score) <= threshold)).collect()
         } else {
-            probed.chunks(self.examples.class_count()).map(|own| winner(own).into()).collect()
+            probed
+                .chunks(self.examples.class_count())
+                .map(|evidence| winner(evidence).into())
+                .collect()
         };
         self.probes.rates(&classes)
     }
@@ -37,19 +40,21 @@ impl Distiller<'_> {
         let (shape, mut exact) = (self.teacher.shape(), Vec::new());
         let answer = |scores: &[f64]| exact.push(decide(&shape, scores, false).0);
         self.teacher.visit_scores(&self.probes.rows, None, answer);
-        let mut own = Vec::new();
+        let mut small = Vec::new();
         for part in model.predict_parts(&Examples::from_rows(rows, Vec::new())?) {
-            own.extend(part?.classes);
+            small.extend(part?.classes);
         }
-        Ok(self.probes.lost_recalls(&self.probes.rates(&own), &self.probes.rates(&exact)))
+        Ok(self.probes.lost_recalls(&self.probes.rates(&small), &self.probes.rates(&exact)))
     }
 
     /// An entry's predictions for the held-out rows.
     pub fn held_out(&self, entry: &Entry) -> HeldOut {
         let predictions = match self.examples.classes() {
-            Some(classes) => {
-                entry.answers.chunks(classes.names.len()).map(|own| winner(own).into()).collect()
-            }
+            Some(classes) => entry
+                .answers
+                .chunks(classes.names.len())
+                .map(|evidence| winner(evidence).into())
+                .collect(),
             None => entry.answers.iter().map(|&answer| answer.into()).collect(),
         };
         HeldOut { rows: self.held(), predictions, ..HeldOut::default() }
@@ -75,7 +80,7 @@ impl Distiller<'_> {
         let (examples, held, exact) = (self.examples, self.held(), self.exact_answers());
         let weights = loss_weights(examples, self.settings.metric);
         let width = answers.len() / held.len();
-        let row_losses = |((&row, own), exact): ((&usize, &[f32]), &[f32])| {
+        let row_losses = |((&row, answer), exact): ((&usize, &[f32]), &[f32])| {
             let truth = match &examples.targets {
                 Targets::Values(values) => values[row],
                 Targets::Unknown => exact[0].into(),
@@ -85,20 +90,20 @@ impl Distiller<'_> {
                         .into_iter()
                         .enumerate()
                         .map(|(other, chance)| (chance + f32::from(other == class)) / 2.0);
-                    let brier: f32 = softmax(own, if width == 2 { 0.5 } else { 1.0 })
+                    let brier: f32 = softmax(answer, if width == 2 { 0.5 } else { 1.0 })
                         .iter()
                         .zip(aims)
                         .map(|(chance, aim)| (chance - aim).powi(2))
                         .sum();
                     return (
-                        weights[row] * f64::from(usize::from(winner(own)) != class),
+                        weights[row] * f64::from(usize::from(winner(answer)) != class),
                         weights[row] * f64::from(brier),
                     );
                 }
             };
             // What even the exact SVM loses to a stray target would make every model look tied.
             let stray = (huber.loss(f64::from(exact[0]) - truth) - huber.knee.powi(2)).max(0.0);
-            let loss = weights[row] * (huber.loss(f64::from(own[0]) - truth) - stray).max(0.0);
+            let loss = weights[row] * (huber.loss(f64::from(answer[0]) - truth) - stray).max(0.0);
             (loss, loss)
         };
         let (hard, soft): (Vec<f64>, Vec<f64>) =

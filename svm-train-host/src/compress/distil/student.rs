@@ -117,12 +117,12 @@ impl Student {
     /// Keeps each vector's `fan` strongest weights.
     pub fn prune(&mut self, fan: usize) {
         let strongest = |first: usize| {
-            let mut own: Vec<usize> = (first..first + self.fan()).collect();
+            let mut indices: Vec<usize> = (first..first + self.fan()).collect();
             // Its own class's weight is the positive one; that counts for more.
             let strength =
                 |index: usize| self.weights.values[index].max(-0.7 * self.weights.values[index]);
-            own.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
-            own.into_iter().take(fan)
+            indices.sort_by(|&a, &b| strength(b).total_cmp(&strength(a)));
+            indices.into_iter().take(fan)
         };
         let kept: Vec<usize> =
             (0..self.links.len()).step_by(self.fan()).flat_map(strongest).collect();
@@ -258,11 +258,11 @@ impl Student {
                 *total += *value;
             }
             let pull = dot(simd, kernel, &ones);
-            let own = pass.centres[vector * lanes..]
+            let coordinates = pass.centres[vector * lanes..]
                 .iter()
                 .zip(&mut self.vectors.gradient[vector * lanes..]);
             for (((centre, gradient), batch), (scale, scale_gradient)) in
-                own.zip(&pass.lanes).zip(scales.iter().zip(&mut self.log_scales.gradient))
+                coordinates.zip(&pass.lanes).zip(scales.iter().zip(&mut self.log_scales.gradient))
             {
                 let slope = dot(simd, kernel, batch) - centre * pull;
                 *gradient = slope * scale;

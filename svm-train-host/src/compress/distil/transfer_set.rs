@@ -106,22 +106,22 @@ impl TransferSet {
         seed: u64,
     ) -> Self {
         let (mut random, loss) = (fastrand::Rng::with_seed(seed), Loss::of(examples, teacher));
-        let mut own = examples.thinned(&(0..examples.len()).collect::<Vec<_>>(), 50_000);
-        if let Some(least) = Recipe::least_rows(&own).filter(|_| recipe == Recipe::Balanced) {
+        let mut real = examples.thinned(&(0..examples.len()).collect::<Vec<_>>(), 50_000);
+        if let Some(least) = Recipe::least_rows(&real).filter(|_| recipe == Recipe::Balanced) {
             let repeated =
                 |rows: Vec<usize>| rows.clone().into_iter().cycle().take(least.max(rows.len()));
-            own =
-                own.select(&own.rows_by_class().into_iter().flat_map(repeated).collect::<Vec<_>>());
+            real = real
+                .select(&real.rows_by_class().into_iter().flat_map(repeated).collect::<Vec<_>>());
         }
-        let width = own.rows.width();
+        let width = real.rows.width();
         // Only the teacher can say what holds between the rows and, for anomalies, away from them.
         let made_up = if teacher.decision == Decision::Anomaly {
-            crate::features::outliers(&own.rows, own.len().clamp(2000, 10_000), &mut random)
+            crate::features::outliers(&real.rows, real.len().clamp(2000, 10_000), &mut random)
         } else {
-            let count = if recipe == Recipe::Soft { COPIES * own.len() } else { 0 };
+            let count = if recipe == Recipe::Soft { COPIES * real.len() } else { 0 };
             let jitter = |index: usize| -> Vec<f32> {
-                own.rows
-                    .row(index % own.len())
+                real.rows
+                    .row(index % real.len())
                     .iter()
                     .zip(&scaler.factors)
                     .map(|(&value, &factor)| {
@@ -135,15 +135,15 @@ impl TransferSet {
             };
             Rows::new((0..count).flat_map(jitter).collect(), width)
         };
-        let raw = Rows::new([own.rows.values(), made_up.values()].concat(), width);
+        let raw = Rows::new([real.rows.values(), made_up.values()].concat(), width);
 
         let (shape, sharpness) = (teacher.shape(), if recipe == Recipe::Soft { 1.0 } else { 2.0 });
         let mut targets = Vec::new();
-        let mut labels = 0..own.len();
+        let mut labels = 0..real.len();
         teacher.visit_scores(&raw, None, |scores| {
             let label = labels.next();
             if let Loss::Squared { centre, unit } = loss {
-                let error = match (&own.targets, label) {
+                let error = match (&real.targets, label) {
                     (Targets::Values(values), Some(row)) => values[row] - scores[0],
                     _ => 0.0,
                 };
@@ -154,14 +154,14 @@ impl TransferSet {
             }
             let chances = softmax(&decide(&shape, scores, true).1, sharpness);
             let blend = |(class, chance): (usize, f32)| {
-                label.map_or(chance, |row| (chance + f32::from(own.class(row) == class)) / 2.0)
+                label.map_or(chance, |row| (chance + f32::from(real.class(row) == class)) / 2.0)
             };
             let outputs = if loss == Loss::Logistic { 1 } else { usize::MAX };
             targets.extend(chances.into_iter().enumerate().map(blend).take(outputs));
         });
-        let typical = mean((0..own.len()).map(|row| own.weight(row)));
+        let typical = mean((0..real.len()).map(|row| real.weight(row)));
         let weights = (0..raw.len())
-            .map(|row| if row < own.len() { (own.weight(row) / typical) as f32 } else { 1.0 })
+            .map(|row| if row < real.len() { (real.weight(row) / typical) as f32 } else { 1.0 })
             .collect();
         let of_class = |class: usize| {
             support_rows
@@ -180,7 +180,7 @@ impl TransferSet {
 
 pub(super) fn softmax(evidence: &[f32], sharpness: f32) -> Vec<f32> {
     let top = evidence.iter().copied().fold(f32::MIN, f32::max);
-    let odds: Vec<f32> = evidence.iter().map(|own| (sharpness * (own - top)).exp()).collect();
+    let odds: Vec<f32> = evidence.iter().map(|value| (sharpness * (value - top)).exp()).collect();
     let total: f32 = odds.iter().sum();
-    odds.iter().map(|own| own / total).collect()
+    odds.iter().map(|value| value / total).collect()
 }

@@ -84,7 +84,7 @@ impl Probes {
         let (rows, shape) = (Rows::new(values, raw.width()), machine.shape());
         let scores = machine.scores_of(&rows);
         let verdicts =
-            scores.chunks(shape.outputs()).map(|own| Verdict::new(&shape, own)).collect();
+            scores.chunks(shape.outputs()).map(|row| Verdict::new(&shape, row)).collect();
         Self { shape, rows, scores, verdicts }
     }
 
@@ -134,20 +134,20 @@ impl Probes {
             .map(|(verdict, (exact, found))| (verdict.margin(exact), verdict.margin(found)))
             .map(|(exact, found)| (exact, (found - exact).abs()))
             .collect();
-        let score_error = mean(deciding.iter().map(|own| own.1));
+        let score_error = mean(deciding.iter().map(|pair| pair.1));
         let (same, risk) = if self.shape.decision == Decision::Regression {
             let spread =
                 deviation(&self.scores).max(1e-4 * self.score_size()).max(f64::MIN_POSITIVE);
             (
-                mean(deciding.iter().map(|own| f64::from(own.1 <= 0.01 * spread))),
-                mean(deciding.iter().map(|own| (own.1 / spread).powi(2))).sqrt() / 2.0,
+                mean(deciding.iter().map(|pair| f64::from(pair.1 <= 0.01 * spread))),
+                mean(deciding.iter().map(|pair| (pair.1 / spread).powi(2))).sqrt() / 2.0,
             )
         } else {
             // Nearer to zero than this, the float solution's own sign is noise.
             let tie = (1e-5 * self.score_size()).clamp(f64::MIN_POSITIVE, 1e-4);
             // Too few labels flip to count them. But a flip's chance is the error times the density
             // of scores at zero, and both can be measured on the rows nearest the boundary.
-            let band = quantile(deciding.iter().map(|own| own.0.abs()).collect(), 0.2).max(tie);
+            let band = quantile(deciding.iter().map(|pair| pair.0.abs()).collect(), 0.2).max(tie);
             let risk = mean(deciding.iter().map(|&(score, error)| {
                 if score.abs() <= band { error / (2.0 * band) } else { 0.0 }
             }));

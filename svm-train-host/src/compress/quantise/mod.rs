@@ -1,8 +1,8 @@
-//! From the float solution to a device section.
+//! Post-training quantisation: from the float solution to a device section.
 //!
-//! Fixed point climbs a ladder of widths and stops at the first form that agrees with the float
-//! solution: [`place`] rounds the vectors, [`refit`] lets the coefficients make up for that, and
-//! [`agreement`] tries the result through the runtime on rows that neither step saw.
+//! Fixed point tries widths from the narrowest up, and stops at the first form that agrees with the
+//! float solution: [`place`] rounds the vectors, [`refit`] lets the coefficients make up for that,
+//! and [`agreement`] tries the result through the runtime on rows that neither step saw.
 
 mod agreement;
 mod float;

@@ -1,4 +1,4 @@
-//! Changes the coefficients to make up for the rounding of the vectors, and of each other.
+//! Kernel ridge regression of the coefficients, to make up for rounding the vectors and each other.
 //!
 //! Large coefficients of opposite sign cancel, so small moves of the vectors move the scores a lot.
 //! The cure is to project the float solution onto the span of the rounded vectors in the kernel's

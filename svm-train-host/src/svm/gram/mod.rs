@@ -166,10 +166,10 @@ impl Gram {
             }
             if self.differences {
                 for (line, &(_, value)) in tile.iter().zip(&query.terms) {
-                    for (sum, &own) in
+                    for (sum, &lane) in
                         sums.iter_mut().zip(&S::as_simd_f32s(&line.0).0[part * REGISTERS..])
                     {
-                        let gap = simd.sub_f32s(simd.splat_f32s(value), own);
+                        let gap = simd.sub_f32s(simd.splat_f32s(value), lane);
                         *sum = simd.mul_add_e_f32s(gap, gap, *sum);
                     }
                 }
@@ -178,11 +178,11 @@ impl Gram {
                 }
             } else {
                 for &(column, value) in terms {
-                    for (sum, &own) in sums
+                    for (sum, &lane) in sums
                         .iter_mut()
                         .zip(&S::as_simd_f32s(&columns[column as usize].0).0[part * REGISTERS..])
                     {
-                        *sum = simd.mul_add_e_f32s(simd.splat_f32s(value), own, *sum);
+                        *sum = simd.mul_add_e_f32s(simd.splat_f32s(value), lane, *sum);
                     }
                 }
             }

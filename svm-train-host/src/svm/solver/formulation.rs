@@ -138,9 +138,13 @@ impl Problem {
     pub fn raise_cost(&mut self, formulation: Formulation) {
         let factor = formulation.cost().unwrap_or(1.0) / self.formulation.cost().unwrap_or(1.0);
         // Scaling β with C keeps bounded variables bounded, which pays when most are.
-        let bounded = self.variables.iter().filter(|own| own.beta != 0.0 && !own.is_free()).count();
+        let bounded = self
+            .variables
+            .iter()
+            .filter(|variable| variable.beta != 0.0 && !variable.is_free())
+            .count();
         let scales = formulation.has_two_groups()
-            || bounded > self.variables.iter().filter(|own| own.is_free()).count();
+            || bounded > self.variables.iter().filter(|variable| variable.is_free()).count();
         for (variable, target) in self.variables.iter_mut().zip(&self.targets) {
             (variable.low, variable.high) = (variable.low * factor, variable.high * factor);
             if scales {
@@ -191,11 +195,15 @@ impl Problem {
         let standing = Standing::of(&self.variables);
         let (levels, height) = (standing.map(|group| group.level()), self.height());
         // ξ: how hard a variable is pulled away from zero.
-        let pull = |own: &Variable| own.gradient - levels[usize::from(own.group)];
-        let slack = |own: &Variable| (if own.high > 0.0 { pull(own) } else { -pull(own) }).max(0.0);
+        let pull = |variable: &Variable| variable.gradient - levels[usize::from(variable.group)];
+        let slack = |variable: &Variable| {
+            (if variable.high > 0.0 { pull(variable) } else { -pull(variable) }).max(0.0)
+        };
         let terms = || self.variables.iter().zip(&self.targets);
-        let norm: f64 = terms().map(|(own, target)| own.beta * (target - own.gradient)).sum();
-        let dual = terms().map(|(own, target)| own.beta * target).sum::<f64>() - norm / 2.0;
+        let norm: f64 =
+            terms().map(|(variable, target)| variable.beta * (target - variable.gradient)).sum();
+        let dual =
+            terms().map(|(variable, target)| variable.beta * target).sum::<f64>() - norm / 2.0;
         let gap = if self.formulation == Formulation::HardMargin {
             // Stretching w until every row clears the margin makes it feasible for the primal.
             let least_margin = 1.0 - self.variables.iter().map(slack).fold(0.0, f64::max);
@@ -203,8 +211,10 @@ impl Problem {
         } else {
             self.variables
                 .iter()
-                .map(|own| {
-                    (if pull(own) > 0.0 { own.high } else { own.low } - own.beta) * pull(own)
+                .map(|variable| {
+                    (if pull(variable) > 0.0 { variable.high } else { variable.low }
+                        - variable.beta)
+                        * pull(variable)
                 })
                 .sum()
         };
@@ -233,12 +243,13 @@ impl Problem {
             report,
         };
         for twins in self.variables.chunk_by(|a, b| a.row == b.row) {
-            let coefficient: f64 = twins.iter().map(|own| own.beta).sum();
+            let coefficient: f64 = twins.iter().map(|variable| variable.beta).sum();
             if coefficient != 0.0 {
                 solution.support_rows.push(twins[0].row as usize);
                 solution.coefficients.push(coefficient / height);
                 solution.slacks.push(
-                    twins.iter().filter(|own| !own.is_free()).map(slack).sum::<f64>() / height,
+                    twins.iter().filter(|variable| !variable.is_free()).map(slack).sum::<f64>()
+                        / height,
                 );
             }
         }

@@ -17,30 +17,36 @@ pub(super) fn separate(
     variables: &mut [Variable],
     effort: &mut Effort,
 ) -> Result<bool> {
-    let sign = |own: &Variable| if own.high > 0.0 { 1.0 } else { -1.0 };
+    let sign = |variable: &Variable| if variable.high > 0.0 { 1.0 } else { -1.0 };
     let mut hulls: Vec<Variable> = variables
         .iter()
-        .map(|own| Variable { gradient: 0.0, group: u8::from(sign(own) < 0.0), ..*own })
+        .map(|variable| Variable {
+            gradient: 0.0,
+            group: u8::from(sign(variable) < 0.0),
+            ..*variable
+        })
         .collect();
     let mut starts: Vec<(usize, f64)> = (0..2)
-        .filter_map(|group| hulls.iter().position(|own| own.group == group))
+        .filter_map(|group| hulls.iter().position(|variable| variable.group == group))
         .map(|index| (index, sign(&hulls[index])))
         .collect();
     starts.sort_by_key(|start| start.0);
     starts.iter().for_each(|&(index, beta)| hulls[index].beta = beta);
     solver.propagate(&mut hulls, &starts, |_| true);
     let floor = RESOLUTION
-        * crate::data::statistics::mean(hulls.iter().map(|own| f64::from(own.diagonal).abs()));
+        * crate::data::statistics::mean(
+            hulls.iter().map(|variable| f64::from(variable.diagonal).abs()),
+        );
     loop {
-        let distance: f64 = hulls.iter().map(|own| -own.beta * own.gradient).sum();
+        let distance: f64 = hulls.iter().map(|variable| -variable.beta * variable.gradient).sum();
         if distance <= floor || effort.gave_up.is_some() {
             return Ok(false);
         }
         // Each side is within the violation of its nearest point, so they are then apart.
         if Standing::violation(&Standing::of(&hulls)) < distance / 4.0 {
-            for (own, hull) in variables.iter_mut().zip(&hulls) {
-                (own.beta, own.gradient) =
-                    (hull.beta * 2.0 / distance, sign(own) + hull.gradient * 2.0 / distance);
+            for (variable, hull) in variables.iter_mut().zip(&hulls) {
+                (variable.beta, variable.gradient) =
+                    (hull.beta * 2.0 / distance, sign(variable) + hull.gradient * 2.0 / distance);
             }
             return Ok(true);
         }

@@ -69,16 +69,16 @@ impl Standing {
         };
         let mut groups = [start; 2];
         for (index, variable) in variables.iter().enumerate() {
-            let own = &mut groups[usize::from(variable.group)];
-            if variable.gradient > own.rising.0 && variable.can_rise() {
-                own.rising = (variable.gradient, index);
+            let group = &mut groups[usize::from(variable.group)];
+            if variable.gradient > group.rising.0 && variable.can_rise() {
+                group.rising = (variable.gradient, index);
             }
-            if variable.gradient < own.falling.0 && variable.can_fall() {
-                own.falling = (variable.gradient, index);
+            if variable.gradient < group.falling.0 && variable.can_fall() {
+                group.falling = (variable.gradient, index);
             }
             if variable.is_free() {
-                own.free += 1;
-                own.free_sum += variable.gradient;
+                group.free += 1;
+                group.free_sum += variable.gradient;
             }
         }
         groups
@@ -86,7 +86,7 @@ impl Standing {
 
     /// The largest KKT violation, as LIBSVM measures it.
     fn violation(groups: &[Self; 2]) -> f64 {
-        groups.iter().map(|own| own.rising.0 - own.falling.0).fold(0.0, f64::max)
+        groups.iter().map(|group| group.rising.0 - group.falling.0).fold(0.0, f64::max)
     }
 
     /// The group's multiplier, b for C-SVC: the mean over the free variables or, with none, the

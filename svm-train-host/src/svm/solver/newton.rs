@@ -41,7 +41,9 @@ pub(super) fn polish(
         project(direction, &held[held.len() - 1]);
     };
     let mut groups: Vec<Vec<usize>> = (0..2)
-        .map(|group| (0..free.len()).filter(|&own| variables[free[own]].group == group).collect())
+        .map(|group| {
+            (0..free.len()).filter(|&member| variables[free[member]].group == group).collect()
+        })
         .collect();
     groups.retain(|members| !members.is_empty());
     groups.iter().for_each(|members| hold(members.clone(), &mut direction));
@@ -55,7 +57,8 @@ pub(super) fn polish(
                 crate::data::statistics::mean(members.iter().map(|&member| direction[member]));
             members.iter().for_each(|&member| direction[member] -= leak);
         }
-        let bound = |own: &Variable, step: f64| if step > 0.0 { own.high } else { own.low };
+        let bound =
+            |variable: &Variable, step: f64| if step > 0.0 { variable.high } else { variable.low };
         let reach = |member: usize| {
             ((bound(&variables[free[member]], direction[member]) - variables[free[member]].beta)
                 / direction[member])
@@ -69,8 +72,9 @@ pub(super) fn polish(
             .min_by(|a, b| a.0.total_cmp(&b.0));
         let part = first.map_or(1.0, |stop| stop.0);
         for &member in groups.iter().flatten() {
-            let own = &mut variables[free[member]];
-            own.beta = (own.beta + part * direction[member]).clamp(own.low, own.high);
+            let variable = &mut variables[free[member]];
+            variable.beta =
+                (variable.beta + part * direction[member]).clamp(variable.low, variable.high);
         }
         let Some((_, stopped)) = first else { return };
         variables[free[stopped]].beta = bound(&variables[free[stopped]], direction[stopped]);

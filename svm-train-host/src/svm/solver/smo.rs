@@ -44,7 +44,7 @@ dispatched! {
         }
         let indices: Vec<u32> = (0..length as u32).collect();
         // Stands in for a curvature of zero or less, which a non-convex kernel can give.
-        let least_curvature = 1e-9 * diagonal[..variables.len()].iter().fold(f32::INFINITY, |least, own| least.min(own.abs())).max(1e-20);
+        let least_curvature = 1e-9 * diagonal[..variables.len()].iter().fold(f32::INFINITY, |least, entry| least.min(entry.abs())).max(1e-20);
 
         let mut firsts = [steepest(simd, &mut gradients, &bars[0].rise, &indices, None), 0];
         for step in 0..most {

@@ -1,13 +1,15 @@
 //! Decides what each column of delimited text is for.
 
 use crate::diagnostics::{Message, list, message};
+mod label;
+
 use std::collections::HashSet;
 
 use super::cell::{self, Mark};
 use super::clock::{self, Unit};
 use super::header::{Kind, Preview};
 use super::inputs::{self, Input};
-use super::{ColumnReport, Context, Expected, LabelSource, Role, RowKind};
+use super::{ColumnReport, Context, LabelSource, Role, RowKind};
 
 /// What each column is for.
 #[derive(Clone)]
@@ -60,11 +62,6 @@ pub fn numbers_rows(name: &str, column: usize) -> bool {
             .or(name.strip_suffix("Id"))
             .is_some_and(|start| start.ends_with(char::is_lowercase))
         || (column == 0 && (plain.is_empty() || plain == "no"))
-}
-
-/// Whether a model's labels may have come from a column, rather than from files or folders.
-fn labels_from_column(expect: &Expected) -> bool {
-    !matches!(expect.label_column.as_deref(), Some(LabelSource::FILE | LabelSource::FOLDER))
 }
 
 impl Assignment {
@@ -233,122 +230,6 @@ impl<'a> RoleFinder<'a> {
         self.named(given).or(number.filter(|n| (1..=self.names.len()).contains(n)).map(|n| n - 1))
     }
 
-    fn find_label(&mut self) -> Result<(), Message> {
-        let options = self.context.options;
-        let called_label = self.named("label").filter(|_| !self.is_asked_for("label"));
-        let label = match options.label.as_deref() {
-            Some(LabelSource::FILE | LabelSource::FOLDER) => None,
-            Some(given) => {
-                let found = self.called(given);
-                if found.is_none() && (options.need_labels || options.expect.is_none()) {
-                    let columns = if self.named {
-                        message!["the columns are ", (list(&self.names))]
-                    } else {
-                        message![
-                            "the file has no header, so give a number from 1 to ",
-                            (self.names.len().to_string()),
-                            ", or ",
-                            Columns
-                        ]
-                    };
-                    return Err(message![
-                        "no column `{given}`, which ",
-                        Label,
-                        " names; ",
-                        (columns)
-                    ]);
-                }
-                found
-            }
-            None => {
-                let trained =
-                    self.context.wanted().and_then(|(wanted, _)| wanted.label_column.as_deref());
-                // A nameless file's label column is remembered by its number.
-                let number =
-                    trained.and_then(|name| name.strip_prefix("column ")?.parse::<usize>().ok());
-                let has_spare = self.spare_inputs().is_some_and(|spare| spare > 0);
-                let numbered = number
-                    .filter(|n| !self.named && has_spare && (1..self.names.len()).contains(n));
-                trained
-                    .and_then(|name| self.named(name))
-                    .or(numbered.map(|n| n - 1))
-                    .or(called_label)
-                    .or_else(|| self.guess_label())
-            }
-        };
-        // A second label among the inputs would give the answer away.
-        if let Some(column) = called_label {
-            self.roles[column] = Role::Unused;
-        }
-        if let Some(column) = label {
-            self.roles[column] = Role::Label;
-            self.watched.retain(|&(watched, _)| watched != column);
-        }
-        Ok(())
-    }
-
-    /// Numeric columns beyond those wanted, not counting any named like a time or a row number.
-    fn spare_inputs(&self) -> Option<isize> {
-        let plain = self.having(Role::Channel).into_iter().filter(|&c| !self.is_watched(c));
-        Some(plain.count() as isize - self.context.wanted()?.0.count as isize)
-    }
-
-    fn is_watched(&self, column: usize) -> bool {
-        self.watched.iter().any(|&(watched, _)| watched == column)
-    }
-
-    /// The label column of a file that does not name one.
-    fn guess_label(&mut self) -> Option<usize> {
-        let options = self.context.options;
-        let last =
-            self.roles.iter().rposition(|role| matches!(role, Role::Channel | Role::Text))?;
-        let is_text = self.preview.kinds[last] != Kind::Number;
-        let texts = self.having(Role::Text);
-        let is_table = options.row_kind == RowKind::Table;
-        let by_name =
-            self.named && self.context.wanted().is_some_and(|(wanted, _)| wanted.names.is_some());
-
-        if let ([column], false) =
-            (&texts[..], self.named || (is_table && self.spare_inputs() != Some(0)))
-        {
-            // Activity data sets begin their rows with subject, label and time.
-            if self.roles.starts_with(&[Role::Channel, Role::Text, Role::Time]) {
-                self.roles[0] = Role::Subject;
-            }
-            self.label_is_last = *column == last;
-            return Some(*column);
-        }
-        let chosen = self.context.wanted().and_then(|(wanted, _)| inputs::highest_chosen(wanted));
-        if let Some(highest) = chosen.filter(|_| !self.named) {
-            self.label_is_last = is_table && highest < self.having(Role::Channel).len();
-            return self.label_is_last.then_some(last);
-        }
-        let spare = self.spare_inputs().filter(|_| options.channels.is_none());
-        if !self.named && !is_table && spare == Some(1) && self.preview.rises_from(0).is_some() {
-            self.roles[0] = Role::Time;
-            self.watched.push((0, Watch::Time(Unit::Unknown)));
-            return None;
-        }
-        self.label_is_last = !(self.named && self.is_asked_for(&self.names[last]))
-            && match (spare, options.row_kind) {
-                (_, RowKind::Recordings) if self.named => false,
-                (Some(_), _) if by_name && options.expect.is_none() => is_text,
-                (Some(spare), _) if by_name => {
-                    options.need_labels && spare == isize::from(!is_text)
-                }
-                (Some(spare), _) => {
-                    self.roles[last] == Role::Text
-                        || (spare > 0 && options.sparse_from.is_some())
-                        || (spare == 1
-                            && (is_table
-                                || options.expect.as_ref().is_some_and(labels_from_column)))
-                }
-                (None, RowKind::Table) => options.need_labels || options.expect.is_none(),
-                (None, _) => is_text,
-            };
-        self.label_is_last.then_some(last)
-    }
-
     /// The numeric columns as inputs, each under its own name or a default one.
     fn offered(&mut self) -> Vec<Input> {
         let mut offered = Vec::new();
@@ -363,7 +244,8 @@ impl<'a> RoleFinder<'a> {
         offered
     }
 
-    fn finish(mut self) -> Result<Assignment, Message> {
+    /// The inputs that the file can give, without the columns that are now known to be times or counters.
+    fn settled_offer(&mut self) -> Vec<Input> {
         let context = self.context;
         let mut offered = self.offered();
         let plain: Vec<_> =
@@ -383,7 +265,13 @@ impl<'a> RoleFinder<'a> {
         } else if context.wanted().is_some() {
             self.watched.retain(|&(column, _)| self.roles[column] != Role::Channel);
         }
-        let inputs = inputs::choose(offered, self.named, context)?;
+        offered
+    }
+
+    /// Chooses the inputs, and marks every other numeric column as unused.
+    fn choose_inputs(&mut self) -> Result<Vec<Input>, Message> {
+        let context = self.context;
+        let inputs = inputs::choose(self.settled_offer(), self.named, context)?;
         if self.named && context.options.expect.as_ref().is_some_and(|model| model.names.is_none())
         {
             let names: Vec<_> = inputs.iter().map(|input| &input.name).collect();
@@ -413,8 +301,13 @@ impl<'a> RoleFinder<'a> {
         for &column in inputs.iter().flat_map(|input| &input.columns) {
             self.roles[column] = Role::Channel;
         }
+        Ok(inputs)
+    }
+
+    fn finish(mut self) -> Result<Assignment, Message> {
+        let inputs = self.choose_inputs()?;
         if !self.named
-            && context.options.row_kind != RowKind::Table
+            && self.context.options.row_kind != RowKind::Table
             && self.roles[0] == Role::Channel
             && self.preview.rows.len() >= 10
             && self.preview.rises_from(0).is_some()
