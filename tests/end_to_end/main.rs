@@ -1,6 +1,7 @@
 //! The binary, the library and the firmware, tested from outside.
 
 mod budget;
+mod c_header;
 mod command_line;
 mod defaults;
 mod emulation;

@@ -2,6 +2,7 @@
 
 use super::pick;
 use std::collections::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 /// A column of repeated names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -64,34 +65,11 @@ pub(crate) fn label_key(label: &str) -> String {
         _ => c,
     };
     let words: Vec<_> = label.split_whitespace().collect();
-    let key: String = words.join(" ").chars().map(narrow).collect();
+    let key: String = words.join(" ").chars().map(narrow).nfc().collect();
     if key.chars().count() == 1 { key } else { compose(&key.to_lowercase()) }
 }
 
-/// Combining accents, the letters that take them, and the same as single characters.
-const ACCENTS: [(char, &str, &str); 8] = [
-    ('\u{300}', "aeiou", "àèìòù"),
-    ('\u{301}', "aceinorsuyz", "áćéíńóŕśúýź"),
-    ('\u{302}', "aceiosuy", "âĉêîôŝûŷ"),
-    ('\u{303}', "ainou", "ãĩñõũ"),
-    ('\u{308}', "aeiouy", "äëïöüÿ"),
-    ('\u{30a}', "au", "åů"),
-    ('\u{30c}', "cdenrstz", "čďěňřšťž"),
-    ('\u{327}', "cnrst", "çņŗşţ"),
-];
-
-/// Joins Latin letters to their accents, which macOS keeps apart in file names.
+/// Unicode's composed form (NFC). macOS keeps letters and their accents apart in file names.
 pub(crate) fn compose(text: &str) -> String {
-    let mut composed = String::with_capacity(text.len());
-    for c in text.chars() {
-        let joined =
-            ACCENTS.iter().find(|accent| accent.0 == c).and_then(|(_, plain, accented)| {
-                accented.chars().nth(plain.find(composed.chars().next_back()?)?)
-            });
-        if joined.is_some() {
-            composed.pop();
-        }
-        composed.push(joined.unwrap_or(c));
-    }
-    composed
+    text.nfc().collect()
 }

@@ -47,6 +47,36 @@ pub(crate) fn gaussian(random: &mut fastrand::Rng) -> f64 {
     (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
 }
 
+/// The top `count` eigenvectors of the rows' outer product, by `rounds` of subspace iteration.
+/// Directions past its rank stay random, and those past the number of columns are zero.
+pub(crate) fn principal_directions(
+    rows: &super::Rows,
+    count: usize,
+    rounds: usize,
+    random: &mut fastrand::Rng,
+) -> Vec<Vec<f64>> {
+    let mut basis: Vec<Vec<f64>> =
+        (0..count).map(|_| (0..rows.width()).map(|_| gaussian(random)).collect()).collect();
+    for index in (0..rounds).flat_map(|_| 0..count) {
+        let mut image: Vec<f64> = basis[index].iter().map(|value| 1e-3 * value).collect();
+        for row in rows.iter() {
+            let along = dot(row, &basis[index]);
+            image.iter_mut().zip(row).for_each(|(sum, &value)| *sum += along * f64::from(value));
+        }
+        for earlier in &basis[..index] {
+            let along = dot(&image, earlier);
+            image.iter_mut().zip(earlier).for_each(|(value, other)| *value -= along * other);
+        }
+        let size = if index < rows.width() { length(&image).max(1e-300) } else { f64::INFINITY };
+        basis[index] = image.iter().map(|value| value / size).collect();
+    }
+    basis
+}
+
+pub(crate) fn dot(values: &[impl Copy + Into<f64>], weights: &[f64]) -> f64 {
+    values.iter().zip(weights).map(|(&value, weight)| value.into() * weight).sum()
+}
+
 /// The mean and standard deviation of a list without its far values, by sigma clipping outwards
 /// from the median.
 #[derive(Clone, Copy, Debug)]

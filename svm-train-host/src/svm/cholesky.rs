@@ -1,6 +1,6 @@
 //! A = LLᵀ for the small positive definite systems of the solver and the quantiser.
 
-use crate::svm::simd::{self, dispatched};
+use crate::svm::simd;
 
 pub(crate) struct Cholesky {
     size: usize,
@@ -45,28 +45,29 @@ impl Cholesky {
     }
 }
 
-dispatched! {
-    fn factor<'a>(simd, matrix: &'a mut [f64], size: usize) -> bool {
-        for row in 0..size {
-            let (done, rest) = matrix.split_at_mut(row * size);
-            let current = &mut rest[..=row];
-            for (column, other) in done.chunks(size).enumerate() {
-                current[column] = (current[column] - simd::dot(simd, &current[..column], other)) / other[column];
-            }
-            let pivot = current[row] - simd::dot(simd, &current[..row], current);
-            if pivot <= 0.0 || pivot.is_nan() {
-                return false;
-            }
-            current[row] = pivot.sqrt();
+#[pulp::with_simd(factor = pulp::Arch::new())]
+#[inline(always)]
+fn factor_with<S: pulp::Simd>(simd: S, matrix: &mut [f64], size: usize) -> bool {
+    for row in 0..size {
+        let (done, rest) = matrix.split_at_mut(row * size);
+        let current = &mut rest[..=row];
+        for (column, other) in done.chunks(size).enumerate() {
+            current[column] =
+                (current[column] - simd::dot(simd, &current[..column], other)) / other[column];
         }
-        true
+        let pivot = current[row] - simd::dot(simd, &current[..row], current);
+        if pivot <= 0.0 || pivot.is_nan() {
+            return false;
+        }
+        current[row] = pivot.sqrt();
     }
+    true
 }
 
-dispatched! {
-    fn forward<'a>(simd, factor: &'a Cholesky, values: &'a mut [f64]) -> () {
-        for (row, lower) in factor.lower.chunks(factor.size.max(1)).enumerate() {
-            values[row] = (values[row] - simd::dot(simd, &values[..row], lower)) / lower[row];
-        }
+#[pulp::with_simd(forward = pulp::Arch::new())]
+#[inline(always)]
+fn forward_with<'a, S: pulp::Simd>(simd: S, factor: &'a Cholesky, values: &'a mut [f64]) {
+    for (row, lower) in factor.lower.chunks(factor.size.max(1)).enumerate() {
+        values[row] = (values[row] - simd::dot(simd, &values[..row], lower)) / lower[row];
     }
 }

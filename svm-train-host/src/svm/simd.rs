@@ -1,27 +1,8 @@
-//! Run-time choice of vector instructions, and the vector mathematics built on it.
+//! Vector mathematics for functions that `#[pulp::with_simd]` compiles for each instruction set.
+//!
+//! Whatever such a function calls must be `#[inline(always)]` to be compiled with it.
 
 use pulp::Simd;
-
-/// Defines a function whose body, generic over `$simd: S`, is compiled for each instruction set
-/// and chosen at run time. Whatever the body calls must be `#[inline(always)]` to share in that.
-macro_rules! dispatched {
-    ($(#[$attribute:meta])* $visibility:vis fn $name:ident<$($life:lifetime),+>($simd:ident, $($argument:ident: $type:ty),* $(,)?) -> $result:ty $body:block) => {
-        $(#[$attribute])*
-        $visibility fn $name<$($life),+>($($argument: $type),*) -> $result {
-            struct Call<$($life),+> { $($argument: $type),* }
-            impl<$($life),+> pulp::WithSimd for Call<$($life),+> {
-                type Output = $result;
-                #[inline(always)]
-                fn with_simd<S: pulp::Simd>(self, $simd: S) -> $result {
-                    let Self { $($argument),* } = self;
-                    $body
-                }
-            }
-            pulp::Arch::new().dispatch(Call { $($argument),* })
-        }
-    };
-}
-pub(crate) use dispatched;
 
 /// a·b + c, fused where the hardware can.
 #[inline(always)]

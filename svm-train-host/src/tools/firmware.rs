@@ -74,32 +74,14 @@ impl Build {
         unpack(&folder)?;
         let memory = folder.join("memory").join(board.cpu);
         write_if_changed(&memory.join("memory.x"), &board.memory_map())?;
-        let build = |offline: bool| {
-            let mut cargo = tool("cargo");
-            cargo.current_dir(&folder).args([
-                "rustc",
-                "--release",
-                "--bin",
-                name,
-                "--target",
-                board.target,
-                "--features",
-                &features.join(","),
-            ]);
-            cargo
-                .args(offline.then_some("--offline"))
-                .arg("--")
-                .args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")))
-                .arg("-L")
-                .arg(&memory);
-            cargo
-                .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={}", board.cpu))
-                .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level);
-            cargo.env("CARGO_TARGET_DIR", &target).output().map_err(no_rust)
-        };
-        // The network is needed only if a crate has never been fetched.
-        let output = build(true)
-            .and_then(|output| if output.status.success() { Ok(output) } else { build(false) })?;
+        let mut cargo = tool("cargo");
+        cargo.current_dir(&folder).args(["rustc", "--release", "--bin", name]);
+        cargo.args(["--target", board.target, "--features", &features.join(","), "--"]);
+        cargo.args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
+        cargo.arg("-L").arg(&memory);
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={}", board.cpu));
+        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level).env("CARGO_TARGET_DIR", &target);
+        let output = cargo.output().map_err(no_rust)?;
         if !output.status.success() {
             return Err(ToolError::BuildFailed {
                 folder: folder.display().to_string(),

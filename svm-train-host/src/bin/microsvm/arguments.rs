@@ -119,8 +119,9 @@ pub fn missing(text: &str) -> Result<Missing, String> {
     if text.eq_ignore_ascii_case("none") {
         return Ok(Missing::default());
     }
-    let numbers =
-        text.split(',').map(|item| item.trim().parse().ok().filter(|own: &f64| own.is_finite()));
+    let numbers = text
+        .split(',')
+        .map(|item| item.trim().parse().ok().filter(|number: &f64| number.is_finite()));
     numbers
         .collect::<Option<_>>()
         .map(Missing)

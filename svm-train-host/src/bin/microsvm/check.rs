@@ -49,7 +49,7 @@ pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
             let sizes = (0..).zip(&labels.names).map(|(code, name)| {
                 format!(
                     "{name}: {}",
-                    count(labels.codes.iter().filter(|&&own| own == code).count())
+                    count(labels.codes.iter().filter(|&&label| label == code).count())
                 )
             });
             line(out, "Labels", sizes.collect::<Vec<_>>().join(", "))

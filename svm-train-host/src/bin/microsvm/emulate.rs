@@ -38,7 +38,7 @@ pub fn run(arguments: &EmulateArguments, out: &mut Output) -> Result<()> {
         };
         line(out, "Mismatches", format!("{} ({compared})", run.mismatches))?;
         let named = device.classes.iter().enumerate().map(|(class, name)| {
-            format!("{name}: {}", run.classes.iter().filter(|&&own| own == class).count())
+            format!("{name}: {}", run.classes.iter().filter(|&&said| said == class).count())
         });
         if (1..=12).contains(&device.classes.len()) {
             line(out, "Device said", named.collect::<Vec<_>>().join(", "))?;

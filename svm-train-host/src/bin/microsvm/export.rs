@@ -75,7 +75,8 @@ pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
         Form::C => {
             let ExportArguments { float_abi, any_kernel, output: folder, .. } = arguments;
             let (name, float_abi, any_kernel) = (arguments.name.clone(), *float_abi, *any_kernel);
-            let mut library = CLibrary { core, float_abi, name, any_kernel };
+            let mut library =
+                CLibrary { core, float_abi, name, any_kernel, setting_name: wording::flag };
             library.share(folder, &model)?.iter().for_each(note);
             let files = library.files(&model)?;
             std::fs::create_dir_all(folder)

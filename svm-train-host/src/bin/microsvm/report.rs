@@ -48,8 +48,9 @@ pub fn write(
         Occasion::Training(_, Some(test)) => facts.push(("Test data", test.name.clone())),
         Occasion::Evaluation(test) => {
             facts.push(("Data", test.name.clone()));
-            facts
-                .extend(model.device.layout.iter().map(|own| ("Windows", inspect::windowing(own))));
+            facts.extend(
+                model.device.layout.iter().map(|layout| ("Windows", inspect::windowing(layout))),
+            );
         }
     }
     facts.extend(model.notes.iter().map(|notes| {

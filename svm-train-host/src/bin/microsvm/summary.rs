@@ -157,9 +157,12 @@ pub fn sweep(
     options: &Options,
     core: Option<Core>,
 ) -> io::Result<()> {
-    let shown = |own: Core| core.map_or([Core::M0, Core::M4f].contains(&own), |core| core == own);
-    let cores =
-        Core::ALL.into_iter().filter(|&own| shown(own)).map(|own| format!("instructions, {own}"));
+    let shown =
+        |each: Core| core.map_or([Core::M0, Core::M4f].contains(&each), |core| core == each);
+    let cores = Core::ALL
+        .into_iter()
+        .filter(|&each| shown(each))
+        .map(|each| format!("instructions, {each}"));
     let mut rows = vec![
         ["model", "bytes", "vectors", "features", quality_name(options)]
             .map(String::from)
@@ -167,18 +170,18 @@ pub fn sweep(
             .chain(cores)
             .collect(),
     ];
-    for own in finalists {
-        let sizes = [own.bytes, own.vectors, own.features].map(count);
+    for finalist in finalists {
+        let sizes = [finalist.bytes, finalist.vectors, finalist.features].map(count);
         let instructions = Core::ALL
             .into_iter()
-            .zip(own.instructions)
-            .filter(|own| shown(own.0))
-            .map(|own| count(own.1));
+            .zip(finalist.instructions)
+            .filter(|pair| shown(pair.0))
+            .map(|pair| count(pair.1));
         rows.push(
-            [own.kind.to_owned()]
+            [finalist.kind.to_owned()]
                 .into_iter()
                 .chain(sizes)
-                .chain([quality(own.quality, options)])
+                .chain([quality(finalist.quality, options)])
                 .chain(instructions)
                 .collect(),
         );

@@ -5,7 +5,7 @@ use super::architecture::Architecture;
 use super::student::{Parameter, Student};
 use super::transfer_set::{Loss, TransferSet};
 use crate::data::Rows;
-use crate::data::statistics::{gaussian, length, spaced};
+use crate::data::statistics::{length, principal_directions, spaced};
 use crate::svm::{Machine, Scaler, squared_distance};
 use svm_infer::format::{Decision, KernelKind};
 
@@ -83,43 +83,6 @@ impl Geometry {
         features
     }
 
-    /// The top eigenvectors of the gradients' outer product, by subspace iteration. Directions past
-    /// its rank stay random, and those past the number of features are zero.
-    fn directions(
-        &self,
-        features: &[usize],
-        count: usize,
-        random: &mut fastrand::Rng,
-    ) -> Vec<Vec<f64>> {
-        let gradients = self.gradients.select_columns(features);
-        let mut basis: Vec<Vec<f64>> =
-            (0..count).map(|_| features.iter().map(|_| gaussian(random)).collect()).collect();
-        for _ in 0..12 {
-            for index in 0..count {
-                let mut image: Vec<f64> = basis[index].iter().map(|value| 1e-3 * value).collect();
-                for gradient in gradients.iter() {
-                    let along: f64 =
-                        gradient.iter().zip(&basis[index]).map(|(&a, b)| f64::from(a) * b).sum();
-                    image
-                        .iter_mut()
-                        .zip(gradient)
-                        .for_each(|(value, &slope)| *value += along * f64::from(slope));
-                }
-                for earlier in &basis[..index] {
-                    let along: f64 = image.iter().zip(earlier).map(|(a, b)| a * b).sum();
-                    image
-                        .iter_mut()
-                        .zip(earlier)
-                        .for_each(|(value, other)| *value -= along * other);
-                }
-                let size =
-                    if index < features.len() { length(&image).max(1e-300) } else { f64::INFINITY };
-                basis[index] = image.iter().map(|value| value / size).collect();
-            }
-        }
-        basis
-    }
-
     /// `inputs` are the transfer set's rows, standardised, with the architecture's features.
     pub fn student(
         &self,
@@ -137,8 +100,8 @@ impl Geometry {
         let mut projection = Vec::new();
         if architecture.shape.projected != 0 {
             let typical = length(&scales) / (width as f64).sqrt();
-            projection = self
-                .directions(&architecture.features, lanes, random)
+            let gradients = self.gradients.select_columns(&architecture.features);
+            projection = principal_directions(&gradients, lanes, 12, random)
                 .concat()
                 .into_iter()
                 .map(|value| value as f32)

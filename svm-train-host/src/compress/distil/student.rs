@@ -5,7 +5,7 @@
 
 use super::transfer_set::{Loss, TransferSet};
 use crate::data::Rows;
-use crate::svm::simd::{self, dispatched, fma};
+use crate::svm::simd::{self, fma};
 use pulp::Simd;
 
 const BATCH: usize = 128;
@@ -300,32 +300,48 @@ impl Student {
     }
 }
 
-dispatched! {
-    fn learn<'a>(simd, student: &'a mut Student, schedule: &'a Schedule<'a>, steps: std::ops::Range<usize>, random: &'a mut fastrand::Rng) -> () {
-        let mut pass = student.scratch(schedule.inputs);
-        for step in steps {
-            let rows: [usize; BATCH] = std::array::from_fn(|_| random.usize(..schedule.inputs.len()));
-            let scales = student.forward(simd, schedule.inputs, &rows, &mut pass);
-            loss_slopes(simd, schedule.transfer, &rows, &mut pass.scores);
-            student.backward(simd, &scales, &mut pass);
-            // A short warm-up, then cosine decay.
-            let pace = schedule.peak * ((step + 1) as f32 / 50.0).min(1.0) * (1.0 + (std::f32::consts::PI * step as f32 / schedule.length as f32).cos()) / 2.0;
-            for parameter in [&mut student.projection, &mut student.log_scales, &mut student.vectors, &mut student.weights, &mut student.biases] {
-                parameter.update(pace);
-            }
+#[pulp::with_simd(learn = pulp::Arch::new())]
+#[inline(always)]
+fn learn_with<'a, S: Simd>(
+    simd: S,
+    student: &'a mut Student,
+    schedule: &'a Schedule<'a>,
+    steps: std::ops::Range<usize>,
+    random: &'a mut fastrand::Rng,
+) {
+    let mut pass = student.scratch(schedule.inputs);
+    for step in steps {
+        let rows: [usize; BATCH] = std::array::from_fn(|_| random.usize(..schedule.inputs.len()));
+        let scales = student.forward(simd, schedule.inputs, &rows, &mut pass);
+        loss_slopes(simd, schedule.transfer, &rows, &mut pass.scores);
+        student.backward(simd, &scales, &mut pass);
+        // A short warm-up, then cosine decay.
+        let pace = schedule.peak
+            * ((step + 1) as f32 / 50.0).min(1.0)
+            * (1.0 + (std::f32::consts::PI * step as f32 / schedule.length as f32).cos())
+            / 2.0;
+        for parameter in [
+            &mut student.projection,
+            &mut student.log_scales,
+            &mut student.vectors,
+            &mut student.weights,
+            &mut student.biases,
+        ] {
+            parameter.update(pace);
         }
     }
 }
 
-dispatched! {
-    fn scores<'a>(simd, student: &'a Student, inputs: &'a Rows) -> Vec<f32> {
-        let (mut pass, mut all) = (student.scratch(inputs), Vec::new());
-        for rows in (0..inputs.len()).collect::<Vec<_>>().chunks(BATCH) {
-            student.forward(simd, inputs, rows, &mut pass);
-            (0..rows.len()).for_each(|place| all.extend(pass.scores.iter().map(|batch| batch.0[place])));
-        }
-        all
+#[pulp::with_simd(scores = pulp::Arch::new())]
+#[inline(always)]
+fn scores_with<'a, S: Simd>(simd: S, student: &'a Student, inputs: &'a Rows) -> Vec<f32> {
+    let (mut pass, mut all) = (student.scratch(inputs), Vec::new());
+    for rows in (0..inputs.len()).collect::<Vec<_>>().chunks(BATCH) {
+        student.forward(simd, inputs, rows, &mut pass);
+        (0..rows.len())
+            .for_each(|place| all.extend(pass.scores.iter().map(|batch| batch.0[place])));
     }
+    all
 }
 
 /// Replaces the scores by the mean loss's slope in each.

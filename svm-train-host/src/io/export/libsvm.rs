@@ -154,8 +154,8 @@ fn coefficients(
     classes: usize,
 ) -> BTreeMap<(usize, usize), Vec<f64>> {
     let mut vectors = BTreeMap::new();
-    for (own, (output, (first, second))) in outputs.iter().zip(pairs(classes)).enumerate() {
-        let weights = [(own, 1.0)];
+    for (index, (output, (first, second))) in outputs.iter().zip(pairs(classes)).enumerate() {
+        let weights = [(index, 1.0)];
         for &(vector, coefficient) in if machine.is_linear() { &weights } else { &output.terms[..] }
         {
             let (class, rival) =
@@ -169,10 +169,10 @@ fn coefficients(
 
 /// LIBSVM's labels are integers: the names themselves if all are, or else 1, 2 …
 fn labels(names: &[String], notes: &mut Vec<Message>) -> Vec<i32> {
-    let own: Vec<i32> =
+    let numbers: Vec<i32> =
         names.iter().filter_map(|name| crate::data::label_key(name).parse().ok()).collect();
-    if own.iter().collect::<HashSet<_>>().len() == names.len() {
-        return own;
+    if numbers.iter().collect::<HashSet<_>>().len() == names.len() {
+        return numbers;
     }
     let meanings: Vec<String> =
         (1..).zip(names).map(|(label, name)| format!("{label} is `{name}`")).collect();

@@ -66,7 +66,7 @@ impl Draft {
         let (outputs, classes, sigmoids) = Default::default();
         let ends: Vec<usize> = vectors
             .iter()
-            .flat_map(|own| [own.first(), own.last()])
+            .flat_map(|vector| [vector.first(), vector.last()])
             .flatten()
             .map(|entry| entry.0)
             .collect();

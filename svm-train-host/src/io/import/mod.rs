@@ -197,8 +197,10 @@ impl Imported {
         let distilled =
             conversion.distillation.as_ref().is_some_and(|distillation| !distillation.is_exact());
         let notes = Notes {
-            inputs: examples
-                .map_or_else(|| numbered(self.draft.indices.clone()), |own| own.inputs.clone()),
+            inputs: examples.map_or_else(
+                || numbered(self.draft.indices.clone()),
+                |examples| examples.inputs.clone(),
+            ),
             label_column: examples.and_then(|examples| examples.label_column.clone()),
             // Both tools call a normal row 1.
             normal: if self.task() == Task::Anomaly {

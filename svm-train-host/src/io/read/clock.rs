@@ -1,6 +1,7 @@
 //! Time columns: their names and spellings, and the rate and gaps that they give.
 
 use super::cell;
+use jiff::civil::Date;
 
 const DAY: f64 = 86_400.0;
 /// A step this many times the usual long step is a gap. Less would cut at mere jitter.
@@ -102,25 +103,33 @@ pub fn spelt(cell: &[u8]) -> Option<f64> {
     Some(days * DAY + seconds)
 }
 
-/// A number that grows by one from a day to the next within a month, whichever of day and month
-/// is written first. Only steps matter, and a new month at worst starts a new run.
+/// A date as a count of days.
+///
+/// `03/04/2024` does not say whether its day or its month is first. Such a date gets a number that
+/// grows by one a day within a month either way, so a new month at worst starts a new run.
 fn day(date: &str) -> Option<f64> {
-    const MONTHS: [&str; 12] =
-        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    const ORIGIN: Date = Date::constant(2000, 1, 1);
     let mut fields = date.split(['-', '/', '.', ' ', ',']).filter(|field| !field.is_empty());
-    let three = [fields.next()?, fields.next()?, fields.next()?];
-    let value = |field: &str| {
-        let month = || {
-            MONTHS.iter().position(|m| field.get(..3).is_some_and(|f| f.eq_ignore_ascii_case(m)))
-        };
-        field.parse::<u16>().ok().map(f64::from).or_else(|| month().map(|m| m as f64 + 1.0))
+    let [a, b, c] = [fields.next()?, fields.next()?, fields.next()?];
+    if fields.next().is_some() || c.len() == 3 {
+        return None;
+    }
+    let number = |field: &str| field.parse::<i8>().ok();
+    let named_month = |field: &str| jiff::fmt::strtime::parse("%b", field.get(..3)?).ok()?.month();
+    let (year, month, day) = match (number(a), number(b)) {
+        (None, _) if a.len() == 4 && a.parse::<i16>().is_ok() => {
+            (a, number(b).or_else(|| named_month(b))?, number(c)?)
+        }
+        (Some(first), Some(second)) => {
+            let year = f64::from(c.parse::<u16>().ok()? % 100);
+            let is_date = [first, second].iter().all(|field| (1..=31).contains(field));
+            return is_date.then(|| year * 400.0 + f64::from(first + second));
+        }
+        (Some(day), None) => (c, named_month(b)?, day),
+        (None, day) => (c, named_month(a)?, day?),
     };
-    let [a, b, c] = [value(three[0])?, value(three[1])?, value(three[2])?];
-    let (year, rest) = if three[0].len() == 4 && a > 31.0 { (a, [b, c]) } else { (c, [a, b]) };
-    let valid = fields.next().is_none()
-        && three[2].len() != 3
-        && rest.iter().all(|n| (1.0..=31.0).contains(n));
-    valid.then(|| year % 100.0 * 400.0 + rest[0] + rest[1])
+    let year = year.parse::<i16>().ok().map(|year| if year < 100 { year + 2000 } else { year })?;
+    Some(Date::new(year, month, day).ok()?.duration_since(ORIGIN).as_secs_f64() / DAY)
 }
 
 /// One time column's values; NaN where a row has none.

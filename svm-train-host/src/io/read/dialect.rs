@@ -1,4 +1,7 @@
 //! How a line divides into cells.
+//!
+//! Plain rows are split, and short decimals parsed, eight bytes at a time. With csv-core and
+//! fast-float2 alone in their place, commands that mostly read took 27% to 78% longer.
 
 use std::ops::Range;
 
@@ -7,6 +10,8 @@ use super::{MAX_COLUMNS, clock, lines::Line};
 
 /// Zeros after a line, so that a whole word can be loaded at any cell.
 const PADDING: usize = 8;
+/// Starts a terminal's colour code.
+const ESCAPE: u8 = 0x1b;
 /// Lines that vote on the separator: the last of the sample, which are past any banner.
 const VOTERS: usize = 30;
 
@@ -126,7 +131,7 @@ impl Dialect {
     /// The first separator that divides most lines of numbers sensibly.
     pub fn detect(sample: &[Line]) -> Self {
         let from_terminal =
-            sample.iter().any(|line| line.text.contains(&0x1b) || stamp(line.text).is_some());
+            sample.iter().any(|line| line.text.contains(&ESCAPE) || stamp(line.text).is_some());
         let has_quotes = sample.iter().any(|line| line.text.contains(&b'"'));
         let with = |separator| Self { separator, from_terminal, has_quotes };
         let mut cells = Cells::default();
@@ -180,7 +185,9 @@ impl Dialect {
                 line = rest;
                 seconds
             });
-            copy_without_colours(line, &mut cells.text);
+        }
+        if self.from_terminal && line.contains(&ESCAPE) {
+            cells.text.extend(anstream::adapter::strip_bytes(line).flatten());
         } else {
             cells.text.extend_from_slice(line);
         }
@@ -262,15 +269,6 @@ fn stamp(line: &[u8]) -> Option<(f64, &[u8])> {
         (time.strip_suffix(b"-").unwrap_or(time), &line[end + 1..])
     };
     Some((clock::spelt(time)?, rest.strip_prefix(b" ").unwrap_or(rest)))
-}
-
-fn copy_without_colours(mut line: &[u8], out: &mut Vec<u8>) {
-    while let Some(start) = memchr::memchr(0x1b, line) {
-        out.extend_from_slice(&line[..start]);
-        let end = line[start..].iter().position(u8::is_ascii_alphabetic);
-        line = &line[end.map_or(line.len(), |end| start + end + 1)..];
-    }
-    out.extend_from_slice(line);
 }
 
 /// Splits the first `length` bytes of padded text, eight at a time. Gives up at a quote.

@@ -134,11 +134,12 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadErr
     }
     for name in options.ignore.iter().chain(&options.keep).filter(|_| options.expect.is_none()) {
         let has = |sheet: &Sheet| {
-            sheet.report.columns.iter().any(|own| roles::same(&own.name, name))
-                || sheet.report.channels.iter().any(|own| roles::same(own, name))
+            sheet.report.columns.iter().any(|column| roles::same(&column.name, name))
+                || sheet.report.channels.iter().any(|column| roles::same(column, name))
         };
         if !sheets.iter().any(|sheet| has(sheet) || sheet.report.format == Format::Libsvm) {
-            let names: Vec<_> = sheets[0].report.columns.iter().map(|own| &own.name).collect();
+            let names: Vec<_> =
+                sheets[0].report.columns.iter().map(|column| &column.name).collect();
             let names = crate::diagnostics::list(&names);
             return Err(sheets[0].refuse(format!("no column `{name}`; the columns are {names}")));
         }

@@ -53,7 +53,7 @@ pub fn set_aside(files: &mut Vec<PathBuf>, except: &[PathBuf]) -> Option<String>
     let (aside, kept): (Vec<PathBuf>, Vec<PathBuf>) = files
         .iter()
         .cloned()
-        .partition(|path| resolved(path).is_some_and(|own| except.contains(&own)));
+        .partition(|path| resolved(path).is_some_and(|full| except.contains(&full)));
     if aside.is_empty() || kept.is_empty() {
         return None;
     }

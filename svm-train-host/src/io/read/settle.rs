@@ -14,7 +14,7 @@ pub fn blocks(sheet: &mut Sheet, blanks: &[(usize, usize)]) {
     let starts: Vec<usize> = starts.map(|&(row, _)| row).collect();
     let named = sheet.recordings.as_ref().map_or(&[][..], |recordings| &recordings.codes);
     if let Some(&row) =
-        starts.iter().find(|&&row| named.get(row).is_some_and(|own| *own == named[row - 1]))
+        starts.iter().find(|&&row| named.get(row).is_some_and(|code| *code == named[row - 1]))
     {
         let line = sheet.lines[row];
         sheet.report.notes.push(format!("the empty row before line {line} is taken for a gap in its recording, which no window will span").into());

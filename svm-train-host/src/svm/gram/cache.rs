@@ -1,7 +1,7 @@
 //! Kernel rows among a set of rows, computed when first needed and then kept.
 
 use super::{Gram, Line, TILE};
-use crate::svm::simd::{self, dispatched};
+use crate::svm::simd;
 use pulp::Simd;
 
 const ABSENT: usize = usize::MAX;
@@ -63,13 +63,17 @@ impl<'a> RowCache<'a> {
     }
 }
 
-dispatched! {
-    fn sum_rows<'c, 'a>(simd, cache: &'c mut RowCache<'a>, sources: &'c [(usize, f64)]) -> Vec<f64> {
-        let mut sums = vec![0.0; cache.rows.len()];
-        for &(index, weight) in sources {
-            cache.load(simd, index);
-            simd::add_scaled(simd, &mut sums, weight, cache.row(index));
-        }
-        sums
+#[pulp::with_simd(sum_rows = pulp::Arch::new())]
+#[inline(always)]
+fn sum_rows_with<'c, 'a, S: Simd>(
+    simd: S,
+    cache: &'c mut RowCache<'a>,
+    sources: &'c [(usize, f64)],
+) -> Vec<f64> {
+    let mut sums = vec![0.0; cache.rows.len()];
+    for &(index, weight) in sources {
+        cache.load(simd, index);
+        simd::add_scaled(simd, &mut sums, weight, cache.row(index));
     }
+    sums
 }

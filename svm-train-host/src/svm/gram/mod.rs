@@ -11,7 +11,7 @@ pub(crate) use products::Products;
 
 use crate::data::{Rows, statistics};
 use crate::svm::Kernel;
-use crate::svm::simd::{self, dispatched};
+use crate::svm::simd;
 use pulp::Simd;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -245,42 +245,53 @@ pub(crate) struct Source {
     pub terms: Vec<(usize, f64)>,
 }
 
-dispatched! {
-    fn sum_tiles<'a>(simd, gram: &'a Gram, sources: &'a [Source], targets: &'a [&'a [f32]], results: &'a mut [f64]) -> () {
-        let outputs = results.len() / targets.len();
-        let (mut tile, mut values) = (gram.empty_tiles(1), Line([0.0; TILE]));
-        let mut sums = vec![[0.0; TILE]; outputs];
-        for (targets, results) in targets.chunks(TILE).zip(results.chunks_mut(TILE * outputs)) {
-            gram.fill_tile(targets.iter().copied(), &mut tile);
-            sums.fill([0.0; TILE]);
-            for source in sources {
-                gram.values(simd, &source.query, &tile, &mut values.0);
-                for &(output, coefficient) in &source.terms {
-                    simd::add_scaled(simd, &mut sums[output], coefficient, &values.0);
-                }
+#[pulp::with_simd(sum_tiles = pulp::Arch::new())]
+#[inline(always)]
+fn sum_tiles_with<'a, S: Simd>(
+    simd: S,
+    gram: &'a Gram,
+    sources: &'a [Source],
+    targets: &'a [&'a [f32]],
+    results: &'a mut [f64],
+) {
+    let outputs = results.len() / targets.len();
+    let (mut tile, mut values) = (gram.empty_tiles(1), Line([0.0; TILE]));
+    let mut sums = vec![[0.0; TILE]; outputs];
+    for (targets, results) in targets.chunks(TILE).zip(results.chunks_mut(TILE * outputs)) {
+        gram.fill_tile(targets.iter().copied(), &mut tile);
+        sums.fill([0.0; TILE]);
+        for source in sources {
+            gram.values(simd, &source.query, &tile, &mut values.0);
+            for &(output, coefficient) in &source.terms {
+                simd::add_scaled(simd, &mut sums[output], coefficient, &values.0);
             }
-            for (place, results) in results.chunks_mut(outputs).enumerate() {
-                results.iter_mut().zip(&sums).for_each(|(result, sum)| *result = sum[place]);
-            }
+        }
+        for (place, results) in results.chunks_mut(outputs).enumerate() {
+            results.iter_mut().zip(&sums).for_each(|(result, sum)| *result = sum[place]);
         }
     }
 }
 
-dispatched! {
-    fn linear_sum<'a>(simd, sources: &'a [(&'a [f32], f64)], targets: &'a [&'a [f32]], width: usize) -> Vec<f64> {
-        let (mut weights, mut wide) = (vec![0.0; width], vec![0.0; width]);
-        for &(row, weight) in sources {
-            simd::add_scaled(simd, &mut weights, weight, row);
-        }
-        let mut sums = Vec::with_capacity(targets.len());
-        for &target in targets {
-            for (wide, &value) in wide.iter_mut().zip(target) {
-                *wide = value.into();
-            }
-            sums.push(simd::dot(simd, &weights, &wide));
-        }
-        sums
+#[pulp::with_simd(linear_sum = pulp::Arch::new())]
+#[inline(always)]
+fn linear_sum_with<'a, S: Simd>(
+    simd: S,
+    sources: &'a [(&'a [f32], f64)],
+    targets: &'a [&'a [f32]],
+    width: usize,
+) -> Vec<f64> {
+    let (mut weights, mut wide) = (vec![0.0; width], vec![0.0; width]);
+    for &(row, weight) in sources {
+        simd::add_scaled(simd, &mut weights, weight, row);
     }
+    let mut sums = Vec::with_capacity(targets.len());
+    for &target in targets {
+        for (wide, &value) in wide.iter_mut().zip(target) {
+            *wide = value.into();
+        }
+        sums.push(simd::dot(simd, &weights, &wide));
+    }
+    sums
 }
 
 pub(crate) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {

@@ -6,7 +6,6 @@
 use super::{Gram, Line, Query, TILE};
 use crate::data::Rows;
 use crate::svm::Kernel;
-use crate::svm::simd::dispatched;
 use rayon::prelude::*;
 
 /// Narrower rows are multiplied about as quickly as they are looked up.
@@ -63,14 +62,21 @@ impl Products {
     }
 }
 
-dispatched! {
-    /// Fills the first columns of a band of rows, up to the diagonal.
-    fn fill_band<'a>(simd, gram: &'a Gram, tile: &'a [Line], queries: &'a [Query], band: &'a mut [f32], length: usize) -> () {
-        let mut line = Line([0.0; TILE]);
-        for (column, query) in queries.iter().enumerate() {
-            gram.values(simd, query, tile, &mut line.0);
-            band.chunks_mut(length).zip(&line.0).for_each(|(row, &value)| row[column] = value);
-        }
+/// Fills the first columns of a band of rows, up to the diagonal.
+#[pulp::with_simd(fill_band = pulp::Arch::new())]
+#[inline(always)]
+fn fill_band_with<'a, S: pulp::Simd>(
+    simd: S,
+    gram: &'a Gram,
+    tile: &'a [Line],
+    queries: &'a [Query],
+    band: &'a mut [f32],
+    length: usize,
+) {
+    let mut line = Line([0.0; TILE]);
+    for (column, query) in queries.iter().enumerate() {
+        gram.values(simd, query, tile, &mut line.0);
+        band.chunks_mut(length).zip(&line.0).for_each(|(row, &value)| row[column] = value);
     }
 }
 

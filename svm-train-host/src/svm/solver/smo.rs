@@ -5,7 +5,6 @@
 
 use super::{Standing, Variable};
 use crate::svm::RowCache;
-use crate::svm::simd::dispatched;
 use pulp::Simd;
 
 /// The most variables whose index fits the low bits.
@@ -28,64 +27,85 @@ impl Bars {
     }
 }
 
-dispatched! {
-    /// Steps until the violation is below `target`, or `most` times. Changes only the βs, and
-    /// returns the number of steps.
-    pub(super) fn run<'c, 'a>(simd, variables: &'c mut [Variable], cache: &'c mut RowCache<'a>, standing: &'c [Standing; 2], target: f32, most: u64) -> u64 {
-        let length = cache.row_length();
-        let groups = 1 + usize::from(variables.iter().any(|variable| variable.group == 1));
-        let mut bars: Vec<Bars> = (0..groups).map(|_| Bars { rise: vec![-BARRED; length], fall: vec![BARRED; length] }).collect();
-        let (mut gradients, mut diagonal) = (vec![0.0; length], vec![1.0; length]);
-        let levels = standing.map(|group| group.level());
-        for (index, variable) in variables.iter().enumerate() {
-            gradients[index] = (variable.gradient - levels[usize::from(variable.group)]) as f32;
-            diagonal[index] = variable.diagonal;
-            bars[usize::from(variable.group)].set(index, variable);
-        }
-        let indices: Vec<u32> = (0..length as u32).collect();
-        // Stands in for a curvature of zero or less, which a non-convex kernel can give.
-        let least_curvature = 1e-9 * diagonal[..variables.len()].iter().fold(f32::INFINITY, |least, entry| least.min(entry.abs())).max(1e-20);
+/// Steps until the violation is below `target`, or `most` times. Changes only the βs, and
+/// returns the number of steps.
+#[pulp::with_simd(run = pulp::Arch::new())]
+#[inline(always)]
+pub(super) fn run_with<'c, 'a, S: Simd>(
+    simd: S,
+    variables: &'c mut [Variable],
+    cache: &'c mut RowCache<'a>,
+    standing: &'c [Standing; 2],
+    target: f32,
+    most: u64,
+) -> u64 {
+    let length = cache.row_length();
+    let groups = 1 + usize::from(variables.iter().any(|variable| variable.group == 1));
+    let mut bars: Vec<Bars> = (0..groups)
+        .map(|_| Bars { rise: vec![-BARRED; length], fall: vec![BARRED; length] })
+        .collect();
+    let (mut gradients, mut diagonal) = (vec![0.0; length], vec![1.0; length]);
+    let levels = standing.map(|group| group.level());
+    for (index, variable) in variables.iter().enumerate() {
+        gradients[index] = (variable.gradient - levels[usize::from(variable.group)]) as f32;
+        diagonal[index] = variable.diagonal;
+        bars[usize::from(variable.group)].set(index, variable);
+    }
+    let indices: Vec<u32> = (0..length as u32).collect();
+    // Stands in for a curvature of zero or less, which a non-convex kernel can give.
+    let least_curvature = 1e-9
+        * diagonal[..variables.len()]
+            .iter()
+            .fold(f32::INFINITY, |least, entry| least.min(entry.abs()))
+            .max(1e-20);
 
-        let mut firsts = [steepest(simd, &mut gradients, &bars[0].rise, &indices, None), 0];
-        for step in 0..most {
-            if groups == 2 {
-                firsts[1] = steepest(simd, &mut gradients, &bars[1].rise, &indices, None);
-            }
-            let mut best = (0.0, 0, 0);
-            for (bars, &first) in bars.iter().zip(&firsts) {
-                if bars.rise[first] == 0.0 {
-                    cache.load(simd, first);
-                    let pass = Pairing { first, gradients: &gradients, diagonal: &diagonal, indices: &indices, least_curvature };
-                    let (violation, second) = pass.best_partner(simd, &bars.fall, cache.row(first));
-                    if violation > best.0 {
-                        best = (violation, first, second);
-                    }
+    let mut firsts = [steepest(simd, &mut gradients, &bars[0].rise, &indices, None), 0];
+    for step in 0..most {
+        if groups == 2 {
+            firsts[1] = steepest(simd, &mut gradients, &bars[1].rise, &indices, None);
+        }
+        let mut best = (0.0, 0, 0);
+        for (bars, &first) in bars.iter().zip(&firsts) {
+            if bars.rise[first] == 0.0 {
+                cache.load(simd, first);
+                let pass = Pairing {
+                    first,
+                    gradients: &gradients,
+                    diagonal: &diagonal,
+                    indices: &indices,
+                    least_curvature,
+                };
+                let (violation, second) = pass.best_partner(simd, &bars.fall, cache.row(first));
+                if violation > best.0 {
+                    best = (violation, first, second);
                 }
             }
-            let (violation, first, second) = best;
-            if violation < target || second >= variables.len() || first == second {
-                return step;
-            }
-            cache.load(simd, second);
-            let curvature = (diagonal[first] + diagonal[second] - 2.0 * cache.row(first)[second]).max(least_curvature);
-            let ideal = f64::from(gradients[first] - gradients[second]) / f64::from(curvature);
-            let (rising, falling) = (variables[first], variables[second]);
-            let (headroom, legroom) = (rising.high - rising.beta, falling.beta - falling.low);
-            let change = ideal.min(headroom).min(legroom);
-            if change <= 0.0 {
-                return step;
-            }
-            // Land exactly on a bound, so that the variable counts as bounded.
-            variables[first].beta = if change == headroom { rising.high } else { rising.beta + change };
-            variables[second].beta = if change == legroom { falling.low } else { falling.beta - change };
-            for index in [first, second] {
-                bars[usize::from(rising.group)].set(index, &variables[index]);
-            }
-            let update = (change as f32, cache.row(first), cache.row(second));
-            firsts[0] = steepest(simd, &mut gradients, &bars[0].rise, &indices, Some(update));
         }
-        most
+        let (violation, first, second) = best;
+        if violation < target || second >= variables.len() || first == second {
+            return step;
+        }
+        cache.load(simd, second);
+        let curvature = (diagonal[first] + diagonal[second] - 2.0 * cache.row(first)[second])
+            .max(least_curvature);
+        let ideal = f64::from(gradients[first] - gradients[second]) / f64::from(curvature);
+        let (rising, falling) = (variables[first], variables[second]);
+        let (headroom, legroom) = (rising.high - rising.beta, falling.beta - falling.low);
+        let change = ideal.min(headroom).min(legroom);
+        if change <= 0.0 {
+            return step;
+        }
+        // Land exactly on a bound, so that the variable counts as bounded.
+        variables[first].beta = if change == headroom { rising.high } else { rising.beta + change };
+        variables[second].beta =
+            if change == legroom { falling.low } else { falling.beta - change };
+        for index in [first, second] {
+            bars[usize::from(rising.group)].set(index, &variables[index]);
+        }
+        let update = (change as f32, cache.row(first), cache.row(second));
+        firsts[0] = steepest(simd, &mut gradients, &bars[0].rise, &indices, Some(update));
     }
+    most
 }
 
 #[inline(always)]

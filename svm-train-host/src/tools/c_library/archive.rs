@@ -1,11 +1,14 @@
 //! Makes a static library of the partly linked runtime.
 
 use crate::diagnostics::{Result, ToolError};
+use ar_archive_writer::{
+    ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream,
+};
 use object::build::elf::{Builder, SectionData};
 use object::elf::{SHT_ARM_ATTRIBUTES, STB_LOCAL};
 
 /// The name of the archive's one object.
-pub(super) const MEMBER: &str = "microsvm.o/";
+pub(super) const MEMBER: &str = "microsvm.o";
 
 /// Only the header's functions stay global. Rust's own `memcpy`, `sqrtf` and `__aeabi_*` would
 /// otherwise replace the firmware's.
@@ -35,27 +38,9 @@ pub(super) fn library(linked: &[u8], any_convention: bool) -> Result<Vec<u8>> {
     }
     let mut object = Vec::new();
     elf.write(&mut object).map_err(failed)?;
-    Ok(archive(&object))
-}
-
-/// A System V archive of one object, with its index.
-fn archive(object: &[u8]) -> Vec<u8> {
-    const MAGIC: &[u8] = b"!<arch>\n";
-    let member = |name: &str, body: &[u8]| {
-        let header = format!("{name:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, body.len());
-        [header.as_bytes(), body, &b"\n"[..body.len() % 2]].concat()
-    };
-    let index = |object_start: usize| {
-        let count = super::functions().count();
-        let numbers = [count].into_iter().chain(std::iter::repeat_n(object_start, count));
-        let names = super::functions().flat_map(|name| name.bytes().chain([0]));
-        member(
-            "/",
-            &numbers
-                .flat_map(|number| (number as u32).to_be_bytes())
-                .chain(names)
-                .collect::<Vec<_>>(),
-        )
-    };
-    [MAGIC, &index(MAGIC.len() + index(0).len()), &member(MEMBER, object)].concat()
+    let member = NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, MEMBER.into());
+    let mut archive = std::io::Cursor::new(Vec::new());
+    write_archive_to_stream(&mut archive, &[member], ArchiveKind::Gnu, false, None)
+        .map_err(|cause| ToolError::LibraryFailed { cause: cause.to_string() })?;
+    Ok(archive.into_inner())
 }

@@ -3,7 +3,7 @@
 mod archive;
 mod source;
 
-use crate::diagnostics::{DataError, Result, SettingError, at};
+use crate::diagnostics::{DataError, Result, Setting, SettingError, at, message};
 use crate::model::{EngineChoice, SavedModel};
 use crate::target::{Board, Core};
 use crate::tools::emulate::Build;
@@ -35,16 +35,18 @@ pub struct CLibrary {
     pub name: String,
     /// Makes the library run every model of this one's precision, at a cost in flash.
     pub any_kernel: bool,
+    /// What the user calls each setting, for the header's refusal of a wrong compiler.
+    pub setting_name: fn(Setting) -> &'static str,
 }
 
 impl CLibrary {
     /// A folder has one library, so this widens it to run the models that are there under other
     /// names. Returns a note if it did.
     pub fn share(&mut self, folder: &Path, model: &SavedModel) -> Result<Option<String>> {
-        let (own, mut note) = (format!("{}.h", self.checked_stem()?), None);
+        let (header, mut note) = (format!("{}.h", self.checked_stem()?), None);
         for file in std::fs::read_dir(folder).into_iter().flatten().flatten() {
             let name = file.file_name().to_string_lossy().into_owned();
-            if name == own || !name.starts_with("microsvm_") || !name.ends_with(".h") {
+            if name == header || !name.starts_with("microsvm_") || !name.ends_with(".h") {
                 continue;
             }
             let text = std::fs::read(file.path()).map_err(at(file.path()))?;
@@ -141,11 +143,12 @@ impl CLibrary {
             FloatAbi::Softfp => "defined(__ARM_FP)",
             FloatAbi::Hard => "defined(__ARM_PCS_VFP)",
         };
+        let build = message![Core, " {core} ", FloatAbi, " {abi_name}"].worded(self.setting_name);
         let score = if float { "float" } else { "int32_t" };
         format!(
             "#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
 #if !({convention}{instructions})
-#error \"this library is for the {core} core with the {abi_name} float ABI: export it again to match -mcpu and -mfloat-abi\"
+#error \"this library is for {build}: export it again to match -mcpu and -mfloat-abi\"
 #endif
 #endif
 

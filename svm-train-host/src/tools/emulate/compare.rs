@@ -94,11 +94,11 @@ pub(super) fn compare(
             ),
         };
         let verdict_agrees = found.class as usize == class
-            && probabilities.iter().map(|&own| f64::from(own) / 32_768.0).eq(chances);
+            && probabilities.iter().map(|&value| f64::from(value) / 32_768.0).eq(chances);
         let features_agree = found_features
             .iter()
             .zip(features.row(row))
-            .all(|(&own, &host)| own as i32 as f32 == host);
+            .all(|(&value, &host)| value as i32 as f32 == host);
         if !(scores_agree && verdict_agrees && features_agree && found.flags == flags) {
             comparison.mismatches.push(row);
         }
@@ -112,7 +112,7 @@ fn verdict(model: &Model<'_, Float>, scores: &[u32]) -> (usize, Vec<f64>) {
     let prediction =
         model.decide(bytemuck::cast_slice(scores), &mut memory).expect("the sizes are the model's");
     let chances = prediction.probabilities().into_iter().flatten();
-    (prediction.class(), chances.map(|own| f64::from(own.0) / 32_768.0).collect())
+    (prediction.class(), chances.map(|value| f64::from(value.0) / 32_768.0).collect())
 }
 
 #[cfg(test)]

@@ -64,8 +64,9 @@ impl Columns {
         if values.is_empty() {
             return Err(SettingError::NoNumbersSent.into());
         }
-        let own = names.map(|_| values.iter().map(|&column| name(column).to_owned()).collect());
-        let value_names = value_names(own, values.len(), options, notes);
+        let sent_names =
+            names.map(|_| values.iter().map(|&column| name(column).to_owned()).collect());
+        let value_names = value_names(sent_names, values.len(), options, notes);
         if let Some(name) = repeated(&value_names) {
             return Err(SettingError::RepeatedColumn { name: name.to_string() }.into());
         }
@@ -104,7 +105,7 @@ impl Columns {
 
 /// A header is often printed once, at reset, so later takes have their names from earlier ones.
 fn value_names(
-    own: Option<Vec<String>>,
+    sent_names: Option<Vec<String>>,
     count: usize,
     options: &RecordOptions,
     notes: &mut Vec<Message>,
@@ -113,7 +114,7 @@ fn value_names(
         names.retain(|name| role(name).is_none());
         (path.display().to_string(), names)
     });
-    let names = match (own, &earlier) {
+    let names = match (sent_names, &earlier) {
         (Some(names), _) => names,
         (None, Some((path, names))) if names.len() == count => {
             notes.push(format!("no header arrived, so the columns are named as in {path}").into());

@@ -89,7 +89,8 @@ impl Axis {
             Scale::Unmarked => return Vec::new(),
             Scale::Bytes => (1.2 * rough).ceil(),
             _ => {
-                power * [1.0, 2.0, 5.0].into_iter().find(|own| own * power >= rough).unwrap_or(10.0)
+                power
+                    * [1.0, 2.0, 5.0].into_iter().find(|step| step * power >= rough).unwrap_or(10.0)
             }
         };
         let decimals = |step: f64| (-step.log10() - 1e-9).ceil().max(0.0) as usize;

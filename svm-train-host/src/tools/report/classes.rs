@@ -47,12 +47,12 @@ fn matrix(results: &ClassResults, unit: &str) -> Markup {
         @for class in predicted { th.upright[upright] scope="col" { span { (class.name) } } }
     };
     let body = html! {
-        @for (own, (class, counts)) in results.classes.iter().zip(&results.confusion).enumerate() {
+        @for (truth, (class, counts)) in results.classes.iter().zip(&results.confusion).enumerate() {
             tr {
                 th scope="row" { span { (class.name) } }
                 @for (other, &rows) in counts.iter().enumerate() {
                     @let level = shade(rows as f64 / class.rows.max(1) as f64);
-                    td class={ "s" (level) @if own == other { " marked" } } { (count(rows)) }
+                    td class={ "s" (level) @if truth == other { " marked" } } { (count(rows)) }
                 }
             }
         }
@@ -63,8 +63,8 @@ fn matrix(results: &ClassResults, unit: &str) -> Markup {
 
 /// (true class, predicted class, rows) wherever there are any.
 fn cells(results: &ClassResults) -> impl Iterator<Item = (usize, usize, usize)> {
-    results.confusion.iter().enumerate().flat_map(|(own, counts)| {
-        let cells = counts.iter().enumerate().map(move |(other, &rows)| (own, other, rows));
+    results.confusion.iter().enumerate().flat_map(|(truth, counts)| {
+        let cells = counts.iter().enumerate().map(move |(other, &rows)| (truth, other, rows));
         cells.filter(|cell| cell.2 > 0)
     })
 }
@@ -72,9 +72,9 @@ fn cells(results: &ClassResults) -> impl Iterator<Item = (usize, usize, usize)> 
 fn picture(results: &ClassResults) -> Markup {
     let side = results.confusion[0].len();
     let mut paths = vec![String::new(); SHADES];
-    for (own, other, rows) in cells(results).filter(|cell| cell.0 < side) {
-        paths[shade(rows as f64 / results.classes[own].rows as f64)] +=
-            &format!("M{other} {own}h1");
+    for (truth, other, rows) in cells(results).filter(|cell| cell.0 < side) {
+        paths[shade(rows as f64 / results.classes[truth].rows as f64)] +=
+            &format!("M{other} {truth}h1");
     }
     html! {
         figure.chart {
@@ -100,9 +100,9 @@ fn commonest_mistakes(results: &ClassResults, unit: &str) -> Markup {
     }
     mistakes.sort_by_key(|cell| std::cmp::Reverse(cell.2));
     let body = html! {
-        @for &(own, other, rows) in mistakes.iter().take(MISTAKES_LISTED) {
+        @for &(truth, other, rows) in mistakes.iter().take(MISTAKES_LISTED) {
             tr {
-                th scope="row" { (results.classes[own].name) }
+                th scope="row" { (results.classes[truth].name) }
                 td { (results.classes[other].name) }
                 td { (count(rows)) }
             }

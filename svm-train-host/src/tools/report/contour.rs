@@ -37,9 +37,9 @@ pub fn outlines(
     for [x, y] in nodes(side - 1) {
         let corner = |turn: usize| [[x, y], [x + 1, y], [x + 1, y + 1], [x, y + 1]][turn % 4];
         for last in 4..8 {
-            let own = zone(corner(last));
-            if own.is_some() && zone(corner(last + 1)) != own {
-                let run = (0..3).take_while(|back| zone(corner(last - back)) == own).count();
+            let here = zone(corner(last));
+            if here.is_some() && zone(corner(last + 1)) != here {
+                let run = (0..3).take_while(|back| zone(corner(last - back)) == here).count();
                 let entry = (corner(last + 1 - run), corner(last - run));
                 next.insert((corner(last), corner(last + 1)), entry);
             }
@@ -85,6 +85,6 @@ mod tests {
         let numbers: Vec<f64> =
             path.trim_matches(['M', 'z']).split(' ').map(|text| text.parse().unwrap()).collect();
         assert!(numbers.len() > 100);
-        assert!(numbers.chunks(2).all(|own| (radius([own[0], own[1]]) - 100.0).abs() < 0.4));
+        assert!(numbers.chunks(2).all(|point| (radius([point[0], point[1]]) - 100.0).abs() < 0.4));
     }
 }

@@ -90,7 +90,7 @@ fn listed_in_comments(names: &[String]) -> String {
 fn shell_word(path: &Path) -> String {
     let text = path.to_string_lossy();
     let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
-    if text.chars().all(|own| own.is_alphanumeric() || "._-/".contains(own)) {
+    if text.chars().all(|letter| letter.is_alphanumeric() || "._-/".contains(letter)) {
         text
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))

@@ -31,7 +31,8 @@ pub fn section(page: &Page<'_>) -> Markup {
         });
     };
     let options = training.options;
-    let Some(validation) = training.trained.validation.as_ref().filter(|own| own.trials.len() > 1)
+    let Some(validation) =
+        training.trained.validation.as_ref().filter(|found| found.trials.len() > 1)
     else {
         let given = [
             (Setting::Cost, options.cost),
@@ -39,7 +40,7 @@ pub fn section(page: &Page<'_>) -> Markup {
             (Setting::Nu, options.nu),
         ];
         let given: Vec<Markup> =
-            given.iter().filter_map(|own| own.1.map(|_| page.flag(own.0))).collect();
+            given.iter().filter_map(|found| found.1.map(|_| page.flag(found.0))).collect();
         return absent(html! {
             "There was no search: "
             @if given.is_empty() {
@@ -94,7 +95,7 @@ pub fn section(page: &Page<'_>) -> Markup {
                     @if kernel.kind != KernelKind::Linear { ", γ\u{a0}" (number(kernel.gamma)) }
                 }
                 @for &column in &costs {
-                    @let found = trials.iter().find(|own| own.candidate.kernel == *kernel && cost(own) == column);
+                    @let found = trials.iter().find(|found| found.candidate.kernel == *kernel && cost(found) == column);
                     @if let Some(trial) = found { (cell(trial)) } @else { td {} }
                 }
             }

@@ -180,8 +180,8 @@ fn support_vectors(
             let support = training.trained.fit.support_rows();
             let known: HashSet<_> =
                 support.iter().map(|&row| bits(training.examples.rows.row(row))).collect();
-            let drawn = rows.rows.iter().zip(points).filter(|own| known.contains(&bits(own.0)));
-            (drawn.map(|own| *own.1).collect(), support.len())
+            let drawn = rows.rows.iter().zip(points).filter(|row| known.contains(&bits(row.0)));
+            (drawn.map(|row| *row.1).collect(), support.len())
         }
         (None, Some(exact)) => {
             let unscaled = exact.vectors.map(|column, value| match exact.scaler.factors[column] {

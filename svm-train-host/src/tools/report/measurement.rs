@@ -72,7 +72,7 @@ fn tested(page: &Page<'_>, test: &Test) -> Result<Measurement> {
 
 fn cross_validated(page: &Page<'_>, training: Training<'_>) -> Result<Option<Measurement>> {
     let Some(validation) =
-        training.trained.validation.as_ref().filter(|own| own.scorecard.is_some())
+        training.trained.validation.as_ref().filter(|found| found.scorecard.is_some())
     else {
         return Ok(None);
     };
@@ -131,7 +131,7 @@ fn on_training_rows(page: &Page<'_>, training: Training<'_>) -> Result<Measureme
         scorecard: labelled
             .then(|| page.model.evaluate(&rows, &[]))
             .transpose()?
-            .map(|own| own.scorecard),
+            .map(|found| found.scorecard),
         scores: scores(page, &rows, &[])?,
     })
 }

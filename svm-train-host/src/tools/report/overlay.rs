@@ -80,7 +80,7 @@ pub fn boundaries(page: &Page<'_>, chart: &Chart) -> Result<Layer> {
 /// By how much a class's score passes that of its closest rival.
 fn lead(device: &DeviceModel, class: usize, scores: &[f64]) -> f64 {
     if device.shape.decision == Decision::Highest {
-        let rivals = scores.iter().enumerate().filter(|own| own.0 != class);
+        let rivals = scores.iter().enumerate().filter(|rival| rival.0 != class);
         rivals.map(|rival| scores[class] - rival.1).fold(f64::INFINITY, f64::min)
     } else {
         decide(&device.shape, scores, true).1[class].into()
@@ -126,7 +126,7 @@ fn ask<T>(
 ) -> Result<Vec<T>> {
     let (features, mut answers) = (device.shape.features as usize, Vec::new());
     let inputs =
-        |&place: &Point| chart.values(place).into_iter().take(features).map(|own| own as f32);
+        |&place: &Point| chart.values(place).into_iter().take(features).map(|value| value as f32);
     // Many classes have too many scores to keep them all at once.
     for places in places.chunks(512) {
         let found =

@@ -27,8 +27,8 @@ pub fn regression(scores: &Scores, unit: &str) -> Markup {
 pub fn anomalies(page: &super::Page<'_>, scores: &Scores) -> Markup {
     let unit = page.unit();
     let group = |(name, class): (&'static str, f64)| {
-        let own = scores.truth.iter().zip(&scores.outputs).filter(|own| *own.0 == class);
-        (name, own.map(|own| *own.1).collect())
+        let pairs = scores.truth.iter().zip(&scores.outputs).filter(|pair| *pair.0 == class);
+        (name, pairs.map(|pair| *pair.1).collect())
     };
     let note = html! {
         "Of " (count(scores.truth.len())) " " (unit) ". Left of the threshold the model says "
@@ -105,17 +105,17 @@ fn histogram(
 fn by_subject(scores: &Scores, unit: &str) -> Markup {
     let Some(subjects) = &scores.subjects else { return no_subjects() };
     let mut members = vec![Vec::new(); subjects.names.len()];
-    subjects.codes.iter().enumerate().for_each(|(row, &own)| members[own as usize].push(row));
+    subjects.codes.iter().enumerate().for_each(|(row, &code)| members[code as usize].push(row));
     let score = |rows: &[usize]| {
         ValueResults::new(&pick(&scores.truth, rows), &pick(&scores.outputs, rows))
     };
-    let present = subjects.names.iter().zip(&members).filter(|own| !own.1.is_empty());
+    let present = subjects.names.iter().zip(&members).filter(|subject| !subject.1.is_empty());
     let mut results: Vec<_> = present.map(|(name, rows)| (name, score(rows))).collect();
     results.sort_by(|a, b| b.1.rmse.total_cmp(&a.1.rmse));
-    let worst = peak(results.iter().map(|own| own.1.rmse)).max(f64::MIN_POSITIVE);
+    let worst = peak(results.iter().map(|subject| subject.1.rmse)).max(f64::MIN_POSITIVE);
     let body = html! {
-        @for (name, own) in results.iter().take(MOST_LISTED) {
-            tr { th scope="row" { (name) } td { (count(own.rows)) } td { (number(own.rmse)) } (bar(own.rmse / worst)) }
+        @for (name, result) in results.iter().take(MOST_LISTED) {
+            tr { th scope="row" { (name) } td { (count(result.rows)) } td { (number(result.rmse)) } (bar(result.rmse / worst)) }
         }
     };
     let note = html! { "The typical error, the worst first." };

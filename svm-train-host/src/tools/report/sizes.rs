@@ -47,32 +47,38 @@ pub fn section(page: &Page<'_>) -> Markup {
 
 fn of_finalists(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
     let (options, distillation) = (training.options, training.trained.distillation.as_ref());
-    let entry = |own: &Finalist, is_saved: bool| Entry {
-        name: match own.vectors {
-            0 => own.kind.into(),
-            vectors => format!("{}, {} vectors", own.kind, count(vectors)),
+    let entry = |finalist: &Finalist, is_saved: bool| Entry {
+        name: match finalist.vectors {
+            0 => finalist.kind.into(),
+            vectors => format!("{}, {} vectors", finalist.kind, count(vectors)),
         },
-        bytes: if is_saved { page.model.device.bytes().len() } else { own.bytes },
-        quality: own.quality,
+        bytes: if is_saved { page.model.device.bytes().len() } else { finalist.bytes },
+        quality: finalist.quality,
         is_saved,
     };
     let (entries, note) = if let Some(sweep) = training.sweep {
-        let saved = distillation.and_then(|own| own.finalists.first()).filter(|_| page.is_shrunk());
-        let is_other = |own: &&Finalist| {
-            saved.is_none_or(|saved| (saved.bytes, saved.quality) != (own.bytes, own.quality))
+        let saved =
+            distillation.and_then(|found| found.finalists.first()).filter(|_| page.is_shrunk());
+        let is_other = |finalist: &&Finalist| {
+            saved.is_none_or(|saved| {
+                (saved.bytes, saved.quality) != (finalist.bytes, finalist.quality)
+            })
         };
         let swept = sweep
             .iter()
             .filter(is_other)
-            .map(|own| entry(own, saved.is_none() && own.kind == "exact"));
+            .map(|finalist| entry(finalist, saved.is_none() && finalist.kind == "exact"));
         let note = html! { "The best model at each size, on held-out " (page.unit()) ". To get one, pass its size to " (page.flag(Setting::BudgetBytes)) "." };
-        (swept.chain(saved.map(|own| entry(own, true))).collect(), note)
+        (swept.chain(saved.map(|finalist| entry(finalist, true))).collect(), note)
     } else {
         let (distillation, exact) = (distillation?, &training.trained.fit.machine.vectors);
-        let fitted =
-            distillation.finalists.iter().enumerate().map(|(rank, own)| entry(own, rank == 0));
-        let too_large =
-            !exact.is_empty() && distillation.finalists.iter().all(|own| own.kind != "exact");
+        let fitted = distillation
+            .finalists
+            .iter()
+            .enumerate()
+            .map(|(rank, finalist)| entry(finalist, rank == 0));
+        let too_large = !exact.is_empty()
+            && distillation.finalists.iter().all(|finalist| finalist.kind != "exact");
         let exact = too_large.then(|| Entry {
             name: format!("exact, {} vectors (size estimated)", count(exact.len())),
             bytes: exact.len() * vector_bytes(&page.model.device.shape, exact.width()),
@@ -96,13 +102,18 @@ fn of_finalists(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
 
 fn of_search(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
     let (options, device) = (training.options, &training.trained.model.device);
-    let trials = &training.trained.validation.as_ref().filter(|own| own.trials.len() > 1)?.trials;
+    let trials = &training
+        .trained
+        .validation
+        .as_ref()
+        .filter(|validation| validation.trials.len() > 1)?
+        .trials;
     let chosen = &trials[0];
     // The first to be dropped may have been trained on few rows, which leaves too few vectors.
     let fewest = trials.iter().map(|trial| trial.rows).min()?;
-    let telling = |own: &&Trial| {
-        own.candidate.scaling == chosen.candidate.scaling
-            && (own.rows > fewest || own.rows == chosen.rows || own.vectors == 0.0)
+    let telling = |other: &&Trial| {
+        other.candidate.scaling == chosen.candidate.scaling
+            && (other.rows > fewest || other.rows == chosen.rows || other.vectors == 0.0)
     };
     let entry = |trial: &Trial| {
         let kernel = trial.candidate.kernel;
@@ -138,13 +149,13 @@ fn estimated_bytes(saved: &DeviceModel, chosen: &Trial, trial: &Trial) -> usize 
     }
     let stored = numbers::<Fixed>(saved).or_else(|| numbers::<Float>(saved)).unwrap_or(0);
     let (shape, features) = (&saved.shape, saved.shape.features as usize);
-    let own = match (chosen.vectors > 0.0, trial.vectors > 0.0) {
+    let estimate = match (chosen.vectors > 0.0, trial.vectors > 0.0) {
         (true, true) => (stored as f64 * (trial.vectors / chosen.vectors)) as usize,
         (false, false) => stored,
         (true, false) => shape.outputs() * features * number_bytes(shape),
         (false, true) => trial.vectors as usize * vector_bytes(shape, features),
     };
-    saved.bytes().len() - stored + own
+    saved.bytes().len() - stored + estimate
 }
 
 /// What an exact SVM's numbers usually take at this precision.
@@ -183,13 +194,14 @@ fn figures(comparison: Comparison, training: Training<'_>) -> Markup {
     let content = html! {
         @if frontier.len() > 1 { path.trend d=(chart.line(steps)) {} }
         g.large { (chart.marks(0, entries.iter().map(point))) }
-        path.saved d=(chart.stamps(RING, entries.iter().filter(|own| own.is_saved).map(point))) {}
+        path.saved d=(chart.stamps(RING, entries.iter().filter(|other| other.is_saved).map(point))) {}
     };
     let legend = html! {
         (mark_key(0, "a model")) (key("saved", RING, "the saved model")) (line_key("trend", "best for its size"))
     };
-    let listed =
-        |entry: &&Entry| entry.is_saved || frontier.iter().any(|own| std::ptr::eq(*own, *entry));
+    let listed = |entry: &&Entry| {
+        entry.is_saved || frontier.iter().any(|other| std::ptr::eq(*other, *entry))
+    };
     let body = html! {
         @for entry in entries.iter().filter(|entry| training.sweep.is_some() || listed(entry)) {
             tr.chosen[entry.is_saved] {

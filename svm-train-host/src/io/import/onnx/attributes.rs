@@ -51,7 +51,7 @@ impl Node {
 
     /// The class labels: texts, or else the integers in the attribute of this name.
     pub fn labels(&self, integers: &str) -> Vec<String> {
-        match self.attribute("classlabels_strings").filter(|own| !own.texts.is_empty()) {
+        match self.attribute("classlabels_strings").filter(|labels| !labels.texts.is_empty()) {
             Some(attribute) => attribute.texts.clone(),
             None => self.integers(integers).iter().map(i64::to_string).collect(),
         }

@@ -37,7 +37,7 @@ pub fn sigmoid(graph: &Graph) -> Option<(f64, f64)> {
 impl Graph {
     /// The node that gives this value, if it has this operator.
     fn source(&self, value: &str, operator: &str) -> Option<&Node> {
-        let node = self.nodes.iter().find(|node| node.outputs.iter().any(|own| own == value));
+        let node = self.nodes.iter().find(|node| node.outputs.iter().any(|output| output == value));
         node.filter(|node| node.operator == operator)
     }
 

@@ -80,7 +80,8 @@ fn linear_regressor(node: &Node) -> Result<Draft, String> {
 fn linear(node: &Node, decision: Decision, outputs: usize) -> Result<Draft, String> {
     let draft = Draft::new(decision, Kernel::LINEAR, rows(node, "coefficients", outputs)?);
     let biases = node.exactly(outputs, "intercepts")?.into_iter().enumerate();
-    let outputs = biases.map(|(own, bias)| Output { terms: vec![(own, 1.0)], bias }).collect();
+    let outputs =
+        biases.map(|(vector, bias)| Output { terms: vec![(vector, 1.0)], bias }).collect();
     Ok(Draft { outputs, ..draft })
 }
 

@@ -60,7 +60,7 @@ struct Walk<'a> {
 }
 
 pub fn walk(graph: &Graph, notes: &mut Vec<Message>) -> Result<Draft, String> {
-    let constants = graph.initializers.iter().map(|own| (own.name.as_str(), Constant(own)));
+    let constants = graph.initializers.iter().map(|value| (value.name.as_str(), Constant(value)));
     let mut meanings: HashMap<_, _> = constants.collect();
     // Old writers list the constants among the inputs.
     let inputs: Vec<_> =
@@ -144,7 +144,7 @@ impl<'a> Walk<'a> {
             }
             _ if CALIBRATION_ARITHMETIC.contains(&operator)
                 && inputs.iter().any(is_calibrated)
-                && inputs.iter().all(|own| matches!(own, Calibrated | Constant(_))) =>
+                && inputs.iter().all(|value| matches!(value, Calibrated | Constant(_))) =>
             {
                 Calibrated
             }
@@ -159,7 +159,7 @@ impl<'a> Walk<'a> {
             }
             (_, &[same @ (Scores | Probabilities | Calibrated), ref rest @ ..])
                 if ARRANGING.contains(&operator)
-                    && rest.iter().all(|own| matches!(own, Constant(_))) =>
+                    && rest.iter().all(|value| matches!(value, Constant(_))) =>
             {
                 same
             }
@@ -213,7 +213,11 @@ impl<'a> Walk<'a> {
         let mut draft =
             self.draft.ok_or_else(|| format!("the graph has no estimator: {UNKNOWN}"))?;
         let gives = |wanted: fn(&Meaning<'_>) -> bool| {
-            graph.outputs.iter().filter_map(|own| self.meanings.get(own.name.as_str())).any(wanted)
+            graph
+                .outputs
+                .iter()
+                .filter_map(|value| self.meanings.get(value.name.as_str()))
+                .any(wanted)
         };
         if gives(|meaning| matches!(meaning, Sign)) {
             draft.decision = Decision::Anomaly;

@@ -209,7 +209,7 @@ impl<'a> RoleFinder<'a> {
             let (mut previous, mut rows) = (None, 0);
             numbers
                 .inspect(|_| rows += 1)
-                .all(|own| previous.replace(own).is_none_or(|last| own - last == 1.0))
+                .all(|number| previous.replace(number).is_none_or(|last| number - last == 1.0))
                 && rows >= LEAST_ROWS
                 && 4 * preview.column(label).collect::<HashSet<_>>().len() <= rows
                 && !self.is_watched(column)
@@ -220,8 +220,8 @@ impl<'a> RoleFinder<'a> {
     }
 
     fn named(&self, name: &str) -> Option<usize> {
-        let exact = self.names.iter().position(|own| own == name.trim());
-        exact.or_else(|| self.names.iter().position(|own| same(own, name)))
+        let exact = self.names.iter().position(|known| known == name.trim());
+        exact.or_else(|| self.names.iter().position(|known| same(known, name)))
     }
 
     /// The column of this name, or of this number from 1.

@@ -98,3 +98,10 @@ fn flags_name_and_choose_columns() {
     assert_eq!(data.samples.subjects.unwrap().names, ["16"]);
     assert_refused("1,2\n", &options, "6 names");
 }
+
+#[test]
+fn accents_compare_composed_in_any_script() {
+    assert_eq!(label_key("Cafe\u{301}"), label_key("café"));
+    assert_eq!(label_key("бои\u{306}"), label_key("бой"));
+    assert_ne!(label_key("бои"), label_key("бой"));
+}

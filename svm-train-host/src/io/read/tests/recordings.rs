@@ -83,3 +83,17 @@ fn one_window_per_row() {
     }
     assert_eq!(accepted("emg1,emg2\n1,2\n", &options).channels.len(), 2);
 }
+
+#[test]
+fn dates_run_on_across_months_and_years() {
+    let days = |from: &str, to: &str| {
+        let seconds = |date: &str| super::super::clock::spelt(date.as_bytes());
+        Some((seconds(to)? - seconds(from)?) / 86_400.0)
+    };
+    assert_eq!(days("2024-02-28", "2024-03-01"), Some(2.0));
+    assert_eq!(days("2023/12/31 12:00", "2024/01/01 12:00"), Some(1.0));
+    assert_eq!(days("31-Jan-24", "February 1, 2024"), Some(1.0));
+    assert_eq!(days("03/04/2024", "04/04/2024"), Some(1.0));
+    assert_eq!(days("04/03/2024", "04/04/2024"), Some(1.0));
+    assert_eq!(days("2023-02-28", "2023-02-29"), None);
+}
