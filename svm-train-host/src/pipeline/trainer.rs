@@ -12,6 +12,13 @@ use crate::svm::{Fit, Machine, Scaling, flattened};
 use crate::tune::{Calibration, beats_guessing};
 use svm_infer::format::Decision;
 
+/// A class is rare if the commonest has this many times its rows.
+const RARITY: usize = 10;
+/// The recall of a class with fewer rows is too noisy to act on.
+const LEAST_RARE_ROWS: usize = 8;
+/// Weighting a rare class up causes false alarms, so it must raise the mean recall by this much.
+const LEAST_RECALL_GAIN: f64 = 0.05;
+
 /// Checked options, ready to train.
 #[derive(Clone)]
 pub struct Trainer<'a> {
@@ -104,8 +111,8 @@ impl<'a> Trainer<'a> {
     }
 
     /// With 1,000 good rows to each fault, never saying `fault` is the most accurate and is of no use.
-    /// This trains with such classes weighted up, if that raises the mean recall by five points over
-    /// the `plain` results.
+    /// This trains with such classes weighted up, if that clearly raises the mean recall of the
+    /// `plain` results.
     fn with_rare_classes_weighted(
         &self,
         examples: &Examples,
@@ -116,10 +123,9 @@ impl<'a> Trainer<'a> {
             && self.options.cost.or(self.options.nu).is_none();
         let Some(plain) = plain.filter(|_| is_open) else { return Ok(None) };
         let most = plain.classes.iter().map(|class| class.rows).max().unwrap_or(0);
-        let missed = plain
-            .classes
-            .iter()
-            .filter(|class| (8..=most / 10).contains(&class.rows) && class.recall < Some(0.5));
+        let missed = plain.classes.iter().filter(|class| {
+            (LEAST_RARE_ROWS..=most / RARITY).contains(&class.rows) && class.recall < Some(0.5)
+        });
         let weights: Vec<_> =
             missed.map(|class| (class.name.clone(), most as f64 / class.rows as f64)).collect();
         if weights.is_empty() {
@@ -131,9 +137,9 @@ impl<'a> Trainer<'a> {
         let data = Prepared::new(examples, &options)?;
         let solved = solve(&data, &options, options.calibrates(), monitor)?;
         let weighted = solved.class_results(&data.examples);
-        if weighted
-            .is_none_or(|weighted| weighted.balanced_accuracy < plain.balanced_accuracy + 0.05)
-        {
+        if weighted.is_none_or(|weighted| {
+            weighted.balanced_accuracy < plain.balanced_accuracy + LEAST_RECALL_GAIN
+        }) {
             return Ok(None);
         }
         Ok(Some(Trained { rescued, ..complete(&data, solved, Vec::new(), &options, monitor)? }))

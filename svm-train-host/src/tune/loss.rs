@@ -47,8 +47,8 @@ impl Huber {
         near * (2.0 * error.abs() - near)
     }
 
-    /// How far from the best's mean loss another's is a tie: 2% of the part that is not from strays.
+    /// How far from the best's mean loss another's is a tie. What it loses to strays does not count.
     pub fn tie(self, best: &[f64]) -> f64 {
-        0.02 * mean(best.iter().map(|loss| loss.min(self.knee * self.knee)))
+        super::ties::TIE * mean(best.iter().map(|loss| loss.min(self.knee * self.knee)))
     }
 }

@@ -8,6 +8,7 @@ mod folds;
 mod guessing;
 mod loss;
 mod search;
+pub(crate) mod ties;
 mod trial;
 
 pub use calibration::OddSubject;

@@ -5,7 +5,7 @@
 
 use super::candidates::neighbours;
 use super::cross_validation::{CrossValidation, MOST_ROWS};
-use super::{FoldChoice, FoldMethod, Folds, HeldOut, Metric, Path, Trial};
+use super::{FoldChoice, FoldMethod, Folds, HeldOut, Metric, Path, Trial, ties};
 use crate::data::Examples;
 use crate::data::statistics::mean;
 use crate::diagnostics::{Monitor, Result, Stage};
@@ -15,6 +15,9 @@ use crate::svm::{Scaling, SolverSettings};
 const SCREENING_ROWS: usize = 3_000;
 /// Below this many held-out rows, no candidate is dropped.
 const LEAST_EVIDENCE: usize = 500;
+/// A class with fewer rows is not in every fold, so a low C can give it up unnoticed. Ties then go
+/// to the higher C.
+const TINY_CLASS: usize = 5;
 
 /// How candidates are fitted and judged.
 #[derive(Clone, Copy, Debug)]
@@ -46,11 +49,11 @@ pub(crate) fn search(
     race.try_neighbours(paths);
     monitor.check()?;
 
-    let tied = race.take_tied();
-    let chosen = tied.first().map_or(0.0, |chosen| chosen.loss);
+    race.rank();
+    let chosen = race.running.first().map_or(0.0, |chosen| chosen.loss);
     let dropped =
         race.dropped.into_iter().rev().map(|trial| Trial { loss: trial.loss + chosen, ..trial });
-    Ok([tied, race.running, passed_over].into_iter().flatten().chain(dropped).collect())
+    Ok([race.running, passed_over].into_iter().flatten().chain(dropped).collect())
 }
 
 struct Race<'a> {
@@ -148,27 +151,20 @@ impl<'a> Race<'a> {
         // If they cannot be fitted, the leader stands.
         let _ = self.validation.run(&mut further, &folds, self.most_rows);
         self.running.extend(further);
-        self.running.sort_by(|a, b| a.loss.total_cmp(&b.loss));
     }
 
-    /// Takes out the leader and those that tie with it, the smallest first.
-    fn take_tied(&mut self) -> Vec<Trial> {
-        let Some(best) = self.running.first() else { return Vec::new() };
-        let losses = best.held_out.losses.clone();
-        let limit = best.loss + self.validation.huber.tie(&losses);
+    /// Puts the survivors in their final order: a tie goes to fewer vectors, and then to the lower C.
+    fn rank(&mut self) {
         // A linear model is so much smaller that it ties whenever chance could explain its lag.
-        let ties = |trial: &mut Trial| {
-            trial.loss <= limit || (trial.vectors == 0.0 && !trial.lags(&losses, 1.0))
+        let is_tied = |trial: &Trial, best: &Trial| {
+            trial.loss <= best.loss + self.validation.huber.tie(&best.held_out.losses)
+                || (trial.vectors == 0.0 && !trial.lags(&best.held_out.losses, 1.0))
         };
-        let mut tied: Vec<Trial> = self.running.extract_if(.., ties).collect();
-        // The lower C is the smoother model, but it gives up a class too small for the folds to miss it.
-        let has_tiny_class =
-            self.validation.examples.rows_by_class().iter().any(|rows| rows.len() < 5);
-        let direction = if has_tiny_class { -1.0 } else { 1.0 };
+        let classes = self.validation.examples.rows_by_class();
+        let direction = if classes.iter().any(|rows| rows.len() < TINY_CLASS) { -1.0 } else { 1.0 };
         let size = |trial: &Trial| {
             (trial.vectors, trial.candidate.formulation.cost().map(|cost| direction * cost))
         };
-        tied.sort_by(|a, b| size(a).partial_cmp(&size(b)).unwrap_or(std::cmp::Ordering::Equal));
-        tied
+        ties::rank(&mut self.running, |trial| trial.loss, is_tied, size);
     }
 }

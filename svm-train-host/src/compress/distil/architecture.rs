@@ -12,6 +12,10 @@ const MOST_DENSE_CLASSES: usize = 7;
 pub(super) const SPARSE_FAN: usize = 2;
 /// Standard deviations at which a model that saturates holds its inputs.
 const TAIL: f32 = 1.5;
+/// A feature has a heavy tail if this share of its values lies past so many standard deviations,
+/// where a Gaussian has 0.006%. If most features do, a student that clips its inputs competes too.
+const HEAVY_TAIL_SHARE: f64 = 0.005;
+const HEAVY_TAIL_START: f64 = 4.0;
 /// Standard deviations past which no vector reaches, and the device's own limits take over.
 const FAR: f32 = 64.0;
 
@@ -62,7 +66,8 @@ impl<'a> ArchitectureSpace<'a> {
         let (means, deviations) =
             (examples.rows.means(), examples.rows.deviations(&examples.rows.means()));
         let far = examples.rows.fold_columns(0.0, |count, feature, value| {
-            count + f64::from((value - means[feature]).abs() > 4.0 * deviations[feature])
+            count
+                + f64::from((value - means[feature]).abs() > HEAVY_TAIL_START * deviations[feature])
         });
         let shape = Shape {
             kernel: KernelKind::Rbf,
@@ -85,9 +90,8 @@ impl<'a> ArchitectureSpace<'a> {
             limit: scaler.limit,
             ranking,
             most_vectors: support.clamp(GROUP, 4096),
-            // A Gaussian has 0.006% of its values that far out.
             heavy_tailed: crate::data::statistics::quantile(far, 0.5)
-                > 0.005 * examples.len() as f64,
+                > HEAVY_TAIL_SHARE * examples.len() as f64,
         }
     }
 
@@ -166,17 +170,8 @@ impl<'a> ArchitectureSpace<'a> {
                 .filter(|&groups| groups > 0)
                 .map(|groups| with(&architecture, groups))
         };
-        let mut architectures: Vec<Architecture> =
+        let architectures: Vec<Architecture> =
             self.smallest().into_iter().filter_map(fill).collect();
-        // Leave out forms that spend the budget on something else than vectors and gain little by it.
-        let most =
-            architectures.iter().map(|architecture| architecture.shape.vectors).max().unwrap_or(0);
-        architectures.retain(|architecture| {
-            architecture.shape.vectors >= most.min(4 * self.classes())
-                && (architecture.shape.projected != 0
-                    || architecture.shape.features <= 40
-                    || 3 * architecture.shape.vectors >= most)
-        });
         // A large budget can overfit, so a quarter of the vectors competes too.
         let roomy = |architecture: &&Architecture| {
             architecture.shape.vectors as usize * 16

@@ -5,7 +5,7 @@ use super::student::Student;
 use super::transfer_set::Recipe;
 use crate::model::DeviceModel;
 use crate::target::Core;
-use crate::tune::Candidate;
+use crate::tune::{Candidate, ties};
 
 #[derive(Clone)]
 pub(crate) enum ModelKind {
@@ -59,17 +59,8 @@ pub struct Finalist {
     pub quality: f64,
 }
 
-/// Sorts by loss, and those within 2% of the best by size.
-pub(crate) fn prefer_small(entries: &mut [Entry], loss: impl Fn(&Entry) -> f64) {
-    entries.sort_by(|a, b| loss(a).total_cmp(&loss(b)));
-    let tie = entries.first().map_or(0.0, |best| 1.02 * loss(best));
-    let tied = entries.partition_point(|entry| loss(entry) <= tie);
-    // Sizes within a tenth are the same budget, filled differently.
-    if let Some(smallest) =
-        (0..tied).min_by_key(|&index| entries[index].model.bytes().len()).filter(|&index| {
-            10 * entries[index].model.bytes().len() < 9 * entries[0].model.bytes().len()
-        })
-    {
-        entries[..=smallest].rotate_right(1);
-    }
+/// Sorts by loss, with a tie going to fewer bytes.
+pub(crate) fn prefer_small(entries: &mut Vec<Entry>, loss: impl Fn(&Entry) -> f64) {
+    let is_tied = |entry: &Entry, best: &Entry| loss(entry) <= (1.0 + ties::TIE) * loss(best);
+    ties::rank(entries, &loss, is_tied, |entry| entry.model.bytes().len());
 }

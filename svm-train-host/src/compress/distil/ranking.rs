@@ -104,8 +104,8 @@ impl Distiller<'_> {
         };
         let soft = retrain(Recipe::Soft, Recipe::soft_suits(self.examples, self.teacher))?;
         let balanced = retrain(Recipe::Balanced, Recipe::least_rows(self.examples).is_some())?;
-        // Following the teacher is the safer way, so the sharp recipe has to be clearly better.
-        let better = soft.filter(|soft| 0.9 * soft.loss <= sharp.loss).unwrap_or(sharp);
+
+        let better = soft.filter(|soft| soft.loss <= sharp.loss).unwrap_or(sharp);
         Ok(balanced.into_iter().chain([better]).collect())
     }
 

@@ -14,12 +14,14 @@ use crate::diagnostics::{Result, Stage};
 use crate::svm::Scaler;
 use svm_infer::format::Decision;
 
+/// With more classes than this, a batch has few rows of each, so training takes 2.5 times the steps.
+const MANY_CLASSES: usize = 12;
 /// Steps between chances to cancel.
 const STRETCH: usize = 250;
 
 impl Distiller<'_> {
     pub(super) fn steps(&self) -> usize {
-        let many_classes = self.examples.class_count() > 12;
+        let many_classes = self.examples.class_count() > MANY_CLASSES;
         (3 * self.examples.len()).clamp(1500, 8000) * if many_classes { 5 } else { 2 } / 2
     }
 
