@@ -33,6 +33,9 @@ pub struct Board {
     /// The value of `-C target-cpu`. Boards with the same one share their firmware; rustc would
     /// assume a double-precision FPU for `cortex-m7`, which many lack.
     pub cpu: &'static str,
+    /// What a C compiler that is set for this core defines, as the end of an `#if`: first without the
+    /// FPU, then with it.
+    pub c_conditions: [&'static str; 2],
     /// QEMU's arguments for the machine.
     pub machine: &'static [&'static str],
     /// Start of at least 256 KiB for code.
@@ -63,6 +66,7 @@ const CORES: &[(Core, Board)] = &[
         Board {
             target: "thumbv6m-none-eabi",
             cpu: "cortex-m0",
+            c_conditions: [""; 2],
             machine: &[
                 "-M",
                 "microbit",
@@ -81,6 +85,7 @@ const CORES: &[(Core, Board)] = &[
         Board {
             target: "thumbv7m-none-eabi",
             cpu: "cortex-m3",
+            c_conditions: [" && __ARM_ARCH_ISA_THUMB == 2"; 2],
             machine: &["-M", "mps2-an385"],
             flash: 0,
             ram: 0x2000_0000,
@@ -92,6 +97,7 @@ const CORES: &[(Core, Board)] = &[
         Board {
             target: "thumbv7em-none-eabihf",
             cpu: "cortex-m4",
+            c_conditions: [" && defined(__ARM_FEATURE_DSP)"; 2],
             machine: &["-M", "mps2-an386"],
             flash: 0,
             ram: 0x2000_0000,
@@ -103,6 +109,7 @@ const CORES: &[(Core, Board)] = &[
         Board {
             target: "thumbv7em-none-eabihf",
             cpu: "cortex-m4",
+            c_conditions: [" && defined(__ARM_FEATURE_DSP)"; 2],
             machine: &["-M", "mps2-an500"],
             flash: 0,
             ram: 0x2000_0000,
@@ -114,6 +121,7 @@ const CORES: &[(Core, Board)] = &[
         Board {
             target: "thumbv8m.main-none-eabihf",
             cpu: "cortex-m33",
+            c_conditions: [" && __ARM_ARCH >= 8 && defined(__ARM_FEATURE_DSP)"; 2],
             machine: &["-M", "mps2-an505"],
             flash: 0x1000_0000,
             ram: 0x3800_0000,
@@ -125,6 +133,10 @@ const CORES: &[(Core, Board)] = &[
         Board {
             target: "thumbv8m.main-none-eabihf",
             cpu: "cortex-m55",
+            c_conditions: [
+                " && __ARM_ARCH >= 8 && defined(__ARM_FEATURE_DSP)",
+                " && __ARM_FEATURE_MVE == 3",
+            ],
             machine: &["-M", "mps3-an547"],
             flash: 0,
             ram: 0x2100_0000,

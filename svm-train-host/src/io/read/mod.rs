@@ -8,6 +8,8 @@
 //!
 //! The first lines of a file decide how it is read. Every later line must fit that reading, and
 //! whatever is left out goes into the file's [`FileReport`].
+//!
+//! Each format is a module with `recognises` and `read`, which `Context::read_file` tries in turn.
 
 mod batches;
 mod cell;

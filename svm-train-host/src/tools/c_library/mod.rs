@@ -131,13 +131,7 @@ impl CLibrary {
     /// Refuses a compiler set for a core that would fault on the library, and names the scores' type.
     fn preamble(&self, abi: FloatAbi, float: bool) -> String {
         let (core, abi_name) = (self.core, format!("{abi:?}").to_lowercase());
-        let instructions = match core {
-            Core::M0 => "",
-            Core::M3 => " && __ARM_ARCH_ISA_THUMB == 2",
-            Core::M4f | Core::M7 => " && defined(__ARM_FEATURE_DSP)",
-            Core::M55 if abi != FloatAbi::Soft => " && __ARM_FEATURE_MVE == 3",
-            Core::M33 | Core::M55 => " && __ARM_ARCH >= 8 && defined(__ARM_FEATURE_DSP)",
-        };
+        let instructions = core.board().c_conditions[usize::from(abi != FloatAbi::Soft)];
         let convention = match abi {
             FloatAbi::Soft => "!defined(__ARM_PCS_VFP)",
             FloatAbi::Softfp => "defined(__ARM_FP)",
