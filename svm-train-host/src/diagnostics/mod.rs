@@ -13,6 +13,8 @@ pub(crate) mod numbers;
 mod progress;
 #[cfg(feature = "io")]
 mod read_error;
+#[cfg(feature = "io")]
+mod refusal;
 mod setting;
 mod setting_error;
 mod tool_error;
@@ -33,6 +35,8 @@ pub(crate) use progress::Monitor;
 pub use progress::{Callback, Stage};
 #[cfg(feature = "io")]
 pub use read_error::ReadError;
+#[cfg(feature = "io")]
+pub use refusal::Refusal;
 pub use setting::Setting;
 pub use setting_error::SettingError;
 pub use tool_error::ToolError;

@@ -1,6 +1,6 @@
 //! Why data were refused.
 
-use super::{FileReport, Message, message};
+use super::{FileReport, Message, Refusal, message};
 
 /// Why data were refused. The message names the place, the cause and the fix.
 #[derive(Debug)]
@@ -20,7 +20,7 @@ pub enum ReadError {
         /// The file or folder.
         path: String,
         /// The cause and the fix.
-        problem: Message,
+        problem: Refusal,
     },
     /// A model was given in place of data.
     ModelAsData {
@@ -45,7 +45,7 @@ impl ReadError {
         match self {
             Self::NoFiles => "no data files were given".into(),
             Self::Io { path, cause } => message!["cannot read {path}: {cause}"],
-            Self::Refused { path, problem } => message!["{path}: ", (problem)],
+            Self::Refused { path, problem } => message!["{path}: ", (problem.message())],
             Self::ModelAsData { path } => {
                 message!["{path}: this is a model, where data are wanted"]
             }
@@ -61,7 +61,7 @@ impl ReadError {
         }
     }
 
-    pub(crate) fn refused(path: &str, problem: impl Into<Message>) -> Self {
+    pub(crate) fn refused(path: &str, problem: impl Into<Refusal>) -> Self {
         Self::Refused { path: path.to_owned(), problem: problem.into() }
     }
 

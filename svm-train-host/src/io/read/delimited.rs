@@ -9,7 +9,7 @@ use super::labels::{self, Interner};
 use super::lines::{self, Line, Lines};
 use super::roles::{Assignment, Watch};
 use super::{Context, Format, ReadError, Role, RowKind, settle, sheet::Sheet};
-use crate::diagnostics::{Message, message};
+use crate::diagnostics::{Message, Refusal, message};
 
 /// Lines of text that may follow the last row.
 const MOST_FOOTER_LINES: usize = 100;
@@ -24,7 +24,7 @@ pub fn read(
     let preview = Preview::detect(&sample, dialect, context.options);
     let reader = preview.and_then(|preview| Reader::new(preview, dialect, lines, context));
     let mut reader = reader.map_err(|problem| {
-        ReadError::refused(&lines.path, lines.overlong().map_or(problem, Message::from))
+        ReadError::refused(&lines.path, lines.overlong().map_or(problem, Refusal::from))
     })?;
     let mut cells = Cells::default();
     while let Some(line) = lines.next_line()? {
@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
         dialect: Dialect,
         lines: &Lines,
         context: &'a Context,
-    ) -> Result<Self, Message> {
+    ) -> Result<Self, Refusal> {
         let assignment = Assignment::new(&preview, context)?;
         let used = |&column: &usize| {
             preview.kinds[column] == Kind::Number
@@ -114,12 +114,9 @@ impl<'a> Reader<'a> {
         };
         let numbers =
             (0..preview.kinds.len()).filter(used).flat_map(|column| preview.column(column));
-        let mark = dialect.mark(numbers, lines.head()).map_err(|cell| {
-            format!(
-                "the comma in {} may mark decimals or thousands; write numbers as 1234.5, or part the cells with semicolons for decimal commas",
-                cell::quoted(cell)
-            )
-        })?;
+        let mark = dialect
+            .mark(numbers, lines.head())
+            .map_err(|cell| Refusal::AmbiguousComma { cell: cell::quoted(cell) })?;
         let pairs = dialect.separator == Separator::Pairs;
         let mut sheet =
             Sheet::new(&lines.path, if pairs { Format::Pairs } else { Format::Delimited });

@@ -1,6 +1,6 @@
 //! Finds the table in the first lines of delimited text: its width, its header, its kinds of column.
 
-use crate::diagnostics::{Message, message};
+use crate::diagnostics::Refusal;
 use std::collections::{BTreeMap, HashSet};
 
 use super::cell::{self, Mark};
@@ -36,7 +36,7 @@ impl Preview {
         sample: &[Line],
         dialect: Dialect,
         options: &ReadOptions,
-    ) -> Result<Self, Message> {
+    ) -> Result<Self, Refusal> {
         let split = |line: &Line| {
             let mut cells = Cells::default();
             dialect.split(line.text, &mut cells);
@@ -50,7 +50,7 @@ impl Preview {
         let mut rows: Vec<_> = numeric.into_iter().filter(|row| row.len() == cells).collect();
         let mut width = rows.iter().map(|row| row.filled()).max().unwrap_or(cells);
         if width > MAX_COLUMNS {
-            return Err(message!["more than {MAX_COLUMNS} columns; use fewer"]);
+            return Err(Refusal::TooManyColumns { limit: MAX_COLUMNS });
         }
         // Of several rows the first may be a header with numbers in it, so it has no vote.
         let voters = &rows[usize::from(rows.len() > 2)..];
@@ -86,10 +86,7 @@ impl Preview {
                 let unnamed = usize::from(found.len() + 1 == width && rows[0].get(0) == b"1");
                 if found.len() + unnamed != width {
                     let (line, count) = (sample[at].number, found.len());
-                    return Err(message![
-                        "line {line} names {count} columns, but the rows have {width} cells; correct it (decimal commas need another separator), or give ",
-                        Columns
-                    ]);
+                    return Err(Refusal::HeaderWidth { line, names: count, cells: width });
                 }
                 names = Some([vec![String::new(); unnamed], found].concat());
                 (header, preamble) = (Some(at), sample[at].number);

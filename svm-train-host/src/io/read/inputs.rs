@@ -1,6 +1,6 @@
 //! Chooses the channels, and their order, from those that a file offers.
 
-use crate::diagnostics::{Message, list, message};
+use crate::diagnostics::Refusal;
 use std::collections::HashMap;
 
 use super::{Context, Expected, RowKind, roles};
@@ -50,10 +50,10 @@ pub fn choose(
     mut offered: Vec<Input>,
     named: bool,
     context: &Context,
-) -> Result<Vec<Input>, Message> {
+) -> Result<Vec<Input>, Refusal> {
     offered.retain(|input| !context.ignores(&input.name));
     if let Some(names) = &context.options.channels {
-        offered = pick(&offered, names, &message![Channels, " names"])?;
+        offered = pick(&offered, names, None)?;
     }
     let Some((wanted, owner)) = context.wanted() else {
         return Ok(offered);
@@ -69,20 +69,16 @@ pub fn choose(
             highest_chosen(wanted).is_some() && names.iter().all(offers)
         };
         if by_name {
-            return pick(&offered, names, &message!["{owner} has"]);
+            return pick(&offered, names, Some(owner));
         }
     }
     let may_be_wider = context.options.sparse_from.is_some();
     if offered.len() < wanted.count || (offered.len() > wanted.count && !may_be_wider) {
-        return Err(message![
-            (offered.len().to_string()),
-            " numeric inputs, but {owner} has ",
-            (wanted.count.to_string()),
-            "; name the columns with ",
-            Columns,
-            ", or choose with ",
-            Channels
-        ]);
+        return Err(Refusal::InputCount {
+            found: offered.len(),
+            wanted: wanted.count,
+            wanted_by: owner.into(),
+        });
     }
     for (input, name) in offered.iter_mut().zip(wanted.names.iter().flatten()) {
         input.name.clone_from(name);
@@ -90,7 +86,12 @@ pub fn choose(
     Ok(offered)
 }
 
-fn pick(offered: &[Input], names: &[String], who: &Message) -> Result<Vec<Input>, Message> {
+/// The inputs of these names, which the model or file `wanted_by` has, or else the caller chose.
+fn pick(
+    offered: &[Input],
+    names: &[String],
+    wanted_by: Option<&str>,
+) -> Result<Vec<Input>, Refusal> {
     let mut by_key: HashMap<_, Vec<&Input>> = HashMap::new();
     for input in offered {
         by_key.entry(roles::key(&input.name)).or_default().push(input);
@@ -102,25 +103,18 @@ fn pick(offered: &[Input], names: &[String], who: &Message) -> Result<Vec<Input>
             alike.retain(|input| input.name == name.trim());
         }
         match alike[..] {
-            [] => missing.push(format!("`{name}`")),
+            [] => missing.push(name.clone()),
             [input] => {
                 picked.push(Input { name: name.trim().to_owned(), columns: input.columns.clone() })
             }
-            _ => return Err(message!["two columns are named `{name}`; rename one"]),
+            _ => return Err(Refusal::RepeatedColumn { name: name.clone() }),
         }
     }
     if missing.is_empty() {
         return Ok(picked);
     }
-    let names: Vec<_> = offered.iter().map(|input| &input.name).collect();
-    Err(message![
-        "no column ",
-        (list(&missing)),
-        ", which ",
-        (who),
-        "; the file offers ",
-        (list(&names))
-    ])
+    let offered = offered.iter().map(|input| input.name.clone()).collect();
+    Err(Refusal::MissingInputs { missing, wanted_by: wanted_by.map(String::from), offered })
 }
 
 /// Gathers `ax_0, ay_0, ax_1, ay_1...` into `ax` and `ay`, if each row is a window.

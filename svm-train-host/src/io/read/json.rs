@@ -1,6 +1,6 @@
 //! Reads Edge Impulse's data acquisition JSON.
 
-use crate::diagnostics::message;
+use crate::diagnostics::{Refusal, message};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -85,10 +85,9 @@ pub fn read(lines: Lines, context: &Context) -> Result<Sheet, ReadError> {
                 sheet.damage(number as usize, message!["sample {number}: {problem}"]);
             }
             Err(problem) => {
-                return Err(sheet.refuse(message![
-                    "sample {number}: {problem}; correct it, or give ",
-                    SkipBadRows
-                ]));
+                return Err(
+                    sheet.refuse(Refusal::DamagedSample { sample: number as usize, problem })
+                );
             }
         }
     }

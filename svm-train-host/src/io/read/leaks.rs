@@ -2,7 +2,7 @@
 
 use super::{Dataset, ReadError, ReadOptions, clock, roles};
 use crate::data::statistics::spaced;
-use crate::diagnostics::message;
+use crate::diagnostics::Refusal;
 use std::collections::HashSet;
 
 /// Fewer rows can be in order by chance.
@@ -39,22 +39,9 @@ impl Dataset {
                 } else {
                     continue;
                 };
-            let name = if name.contains(|c: char| !c.is_alphanumeric() && c != '_') {
-                format!("\"{name}\"")
-            } else {
-                name.clone()
-            };
             return Err(ReadError::refused(
                 &self.files[0].path,
-                message![
-                    "`",
-                    (self.channels[input].to_string()),
-                    "` {why}: if it is no measurement, say ",
-                    Ignore,
-                    " {name}; if firmware will measure it, say ",
-                    Keep,
-                    " {name}"
-                ],
+                Refusal::PossibleLeak { column: name.clone(), why },
             ));
         }
         Ok(())

@@ -6,7 +6,7 @@ use super::inputs::default_number;
 use super::labels::{self, Interner};
 use super::lines::{Line, Lines};
 use super::{Context, Format, LabelSource, MAX_COLUMNS, ReadError, sheet::Sheet};
-use crate::diagnostics::{Message, message};
+use crate::diagnostics::{Message, Refusal};
 
 /// The fields of a line, without its comment.
 fn fields(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -124,7 +124,7 @@ impl Sparse {
         &self,
         context: &Context,
         notes: &mut Vec<Message>,
-    ) -> Result<Vec<(String, usize)>, Message> {
+    ) -> Result<Vec<(String, usize)>, Refusal> {
         let first = usize::from(!self.has_zero);
         let expect = context.options.expect.as_ref();
         if let (Some(start), Some(expect), None) =
@@ -138,13 +138,7 @@ impl Sparse {
             names.and_then(|names| names.iter().map(|name| default_number(name)).collect());
         let count = match (expect, names) {
             (Some(expect), Some(names)) if names.len() != expect.count => {
-                return Err(message![
-                    Channels,
-                    " names ",
-                    (names.len().to_string()),
-                    " inputs, but the model has ",
-                    (expect.count.to_string())
-                ]);
+                return Err(Refusal::ChannelCount { names: names.len(), inputs: expect.count });
             }
             (Some(expect), _) => expect.count,
             (None, Some(_))
@@ -152,7 +146,7 @@ impl Sparse {
                     .as_ref()
                     .is_none_or(|numbers| numbers.iter().any(|&n| n > MAX_COLUMNS)) =>
             {
-                return Err(message![Channels, " must name LIBSVM indices as x1, x2..."]);
+                return Err(Refusal::ChannelsAreNotIndices);
             }
             (None, _) => self.largest + 1 - first,
         };

@@ -7,7 +7,7 @@ use super::labels::{self, Joiner};
 use super::{Categories, Dataset, Format, LabelSource, ReadError, ReadOptions, RowKind};
 use super::{libsvm, paths, sheet::Sheet};
 use crate::data::{Samples, label_key};
-use crate::diagnostics::{Message, message};
+use crate::diagnostics::{Message, Refusal};
 
 /// Files whose rates differ by more than this factor have no common rate.
 const RATE_TOLERANCE: f64 = 1.1;
@@ -148,10 +148,7 @@ fn label_by_path(
         sheet.label_source = Some(source.clone());
     }
     if let Some(sheet) = sheets.iter().find(|sheet| options.need_labels && sheet.labels.is_none()) {
-        return Err(sheet.refuse(message![
-            "no labels; add a column named `label`, or name the label column with ",
-            Label
-        ]));
+        return Err(sheet.refuse(Refusal::NoLabels));
     }
     let from_path = sheets.iter().find(|sheet| sheet.label_source.as_ref() == Some(&source));
     if let Some(sheet) = from_path

@@ -41,7 +41,7 @@ use crate::diagnostics::Message;
 use std::path::{Path, PathBuf};
 
 pub use crate::data::Categories;
-pub use crate::diagnostics::{ColumnReport, FileReport, Format, ReadError, Role, Skip};
+pub use crate::diagnostics::{ColumnReport, FileReport, Format, ReadError, Refusal, Role, Skip};
 pub use dataset::{Dataset, LabelSource};
 
 use batches::Drain;
@@ -140,10 +140,9 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadErr
                 || sheet.report.channels.iter().any(|column| roles::same(column, name))
         };
         if !sheets.iter().any(|sheet| has(sheet) || sheet.report.format == Format::Libsvm) {
-            let names: Vec<_> =
-                sheets[0].report.columns.iter().map(|column| &column.name).collect();
-            let names = crate::diagnostics::list(&names);
-            return Err(sheets[0].refuse(format!("no column `{name}`; the columns are {names}")));
+            let columns =
+                sheets[0].report.columns.iter().map(|column| column.name.clone()).collect();
+            return Err(sheets[0].refuse(Refusal::NoSuchColumn { name: name.clone(), columns }));
         }
     }
     merge::merge(sheets, &files, passed_over.into_iter().map(Message::from).collect(), options)
@@ -217,11 +216,11 @@ impl Context<'_> {
     }
 
     /// Refuses a file that has grown to this size, if that passes a limit.
-    fn check_size(&self, rows: usize, values: usize) -> Result<(), String> {
+    fn check_size(&self, rows: usize, values: usize) -> Result<(), Refusal> {
         if self.rows + rows > MAX_ROWS {
-            Err(format!("more than {MAX_ROWS} rows; use fewer"))
+            Err(Refusal::TooManyRows { limit: MAX_ROWS })
         } else if self.values.saturating_add(values) > MAX_VALUES {
-            Err(format!("more than {MAX_VALUES} values; use fewer rows or columns"))
+            Err(Refusal::TooManyValues { limit: MAX_VALUES })
         } else {
             Ok(())
         }

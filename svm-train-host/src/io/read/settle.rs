@@ -3,7 +3,7 @@
 use super::clock::{Clock, Pace, Unit};
 use super::roles::{Assignment, Watch};
 use super::{Role, RowKind, sheet::Sheet};
-use crate::diagnostics::{Message, message};
+use crate::diagnostics::{Refusal, message};
 
 /// Starts a block after each of `blanks` (row, blank lines before it), unless the file is double-spaced.
 pub fn blocks(sheet: &mut Sheet, blanks: &[(usize, usize)]) {
@@ -30,7 +30,7 @@ pub fn watched(
     values: Vec<Vec<f64>>,
     stamps: Option<Clock>,
     row_kind: RowKind,
-) -> Result<(), Message> {
+) -> Result<(), Refusal> {
     if sheet.rows() == 0 || (values.is_empty() && stamps.is_none()) {
         return Ok(());
     }
@@ -72,13 +72,7 @@ pub fn watched(
             && down * 4 > up
             && (surely_time || unit == Unit::Spelt)
         {
-            return Err(message![
-                "the times in `",
-                (column.name.to_string()),
-                "` do not rise; sort the rows by time, or name it in ",
-                Channels,
-                " if it is a channel"
-            ]);
+            return Err(Refusal::TimesDoNotRise { column: column.name.clone() });
         } else if column.role == Role::Channel {
             assignment.notes.push(
                 format!("`{}` is an input, as it does not rise like a time", column.name).into(),
@@ -145,14 +139,11 @@ fn numbers_rows(mut values: Vec<f64>, restarts: &[bool]) -> bool {
 }
 
 /// Removes the inputs whose columns turned out to have another role.
-fn drop_inputs(sheet: &mut Sheet, assignment: &mut Assignment) -> Result<(), Message> {
+fn drop_inputs(sheet: &mut Sheet, assignment: &mut Assignment) -> Result<(), Refusal> {
     let is_input = |column: usize| assignment.columns[column].role == Role::Channel;
     let keep: Vec<_> = assignment.inputs.iter().map(|input| is_input(input.columns[0])).collect();
     if !keep.contains(&true) {
-        return Err(message![
-            "no numeric column is left beside times and row numbers; see ",
-            Channels
-        ]);
+        return Err(Refusal::OnlyTimes);
     }
     if keep.contains(&false) {
         let mut keep = keep.iter().cycle();

@@ -2,7 +2,7 @@
 
 use super::clock::Pace;
 use super::{Categories, Context, FileReport, Format, LabelSource, ReadError};
-use crate::diagnostics::Message;
+use crate::diagnostics::{Message, Refusal};
 
 /// Reading stops at this many damaged lines, unless they are to be skipped.
 const MOST_DAMAGE: usize = 10_000;
@@ -39,7 +39,7 @@ impl Sheet {
         self.lines.len()
     }
 
-    pub fn refuse(&self, problem: impl Into<Message>) -> ReadError {
+    pub fn refuse(&self, problem: impl Into<Refusal>) -> ReadError {
         ReadError::refused(&self.report.path, problem)
     }
 

@@ -1,7 +1,7 @@
 //! Finds the label column: the one given, the one that a model remembers, or a guess.
 
 use super::{RoleFinder, Watch};
-use crate::diagnostics::{Message, Role, list, message};
+use crate::diagnostics::{Refusal, Role};
 use crate::io::read::clock::Unit;
 use crate::io::read::header::Kind;
 use crate::io::read::{Expected, LabelSource, RowKind, inputs};
@@ -12,7 +12,7 @@ fn labels_from_column(expect: &Expected) -> bool {
 }
 
 impl RoleFinder<'_> {
-    pub(super) fn find_label(&mut self) -> Result<(), Message> {
+    pub(super) fn find_label(&mut self) -> Result<(), Refusal> {
         let options = self.context.options;
         let called_label = self.named("label").filter(|_| !self.is_asked_for("label"));
         let label = match options.label.as_deref() {
@@ -32,18 +32,16 @@ impl RoleFinder<'_> {
     }
 
     /// The column that the caller names as the label. Only predicting can do without it.
-    fn given_label(&self, given: &str) -> Result<Option<usize>, Message> {
+    fn given_label(&self, given: &str) -> Result<Option<usize>, Refusal> {
         let (found, options) = (self.called(given), self.context.options);
         if found.is_some() || (!options.need_labels && options.expect.is_some()) {
             return Ok(found);
         }
-        let width = self.names.len();
-        let columns = if self.named {
-            message!["the columns are ", (list(&self.names))]
+        Err(if self.named {
+            Refusal::NoLabelColumn { name: given.into(), columns: self.names.clone() }
         } else {
-            message!["the file has no header, so give a number from 1 to {width}, or ", Columns]
-        };
-        Err(message!["no column `{given}`, which ", Label, " names; ", (columns)])
+            Refusal::NoLabelColumnNumber { name: given.into(), columns: self.names.len() }
+        })
     }
 
     /// The column that held the labels in training, or in the first file.

@@ -1,6 +1,6 @@
 //! Decides what each column of delimited text is for.
 
-use crate::diagnostics::{Message, list, message};
+use crate::diagnostics::{Message, Refusal, list, message};
 mod label;
 
 use std::collections::HashSet;
@@ -65,7 +65,7 @@ pub fn numbers_rows(name: &str, column: usize) -> bool {
 }
 
 impl Assignment {
-    pub fn new(preview: &Preview, context: &Context) -> Result<Self, Message> {
+    pub fn new(preview: &Preview, context: &Context) -> Result<Self, Refusal> {
         let mut finder = RoleFinder::new(preview, context)?;
         finder.assign_by_name()?;
         finder.watch_counter();
@@ -92,7 +92,7 @@ struct RoleFinder<'a> {
 }
 
 impl<'a> RoleFinder<'a> {
-    fn new(preview: &'a Preview, context: &'a Context) -> Result<Self, Message> {
+    fn new(preview: &'a Preview, context: &'a Context) -> Result<Self, Refusal> {
         let width = preview.kinds.len();
         let mut notes = Vec::new();
         let names = match (&preview.names, &context.options.columns) {
@@ -107,12 +107,7 @@ impl<'a> RoleFinder<'a> {
                 Some(names.clone())
             }
             (None, Some(given)) if given.len() != width => {
-                return Err(message![
-                    Columns,
-                    " gives ",
-                    (given.len().to_string()),
-                    " names, but the rows have {width} cells"
-                ]);
+                return Err(Refusal::ColumnCount { names: given.len(), cells: width });
             }
             (None, given) => given
                 .as_ref()
@@ -151,7 +146,7 @@ impl<'a> RoleFinder<'a> {
         asked.any(|asked| same(asked, name))
     }
 
-    fn assign_by_name(&mut self) -> Result<(), Message> {
+    fn assign_by_name(&mut self) -> Result<(), Refusal> {
         let is_table = self.context.options.row_kind == RowKind::Table;
         for column in 0..self.roles.len() {
             let (name, role) = (&self.names[column], self.roles[column]);
@@ -181,7 +176,7 @@ impl<'a> RoleFinder<'a> {
             }
         }
         if self.names.iter().filter(|name| by_name(name) == Some(Role::Label)).count() > 1 {
-            return Err("two columns are named `label`; rename one".into());
+            return Err(Refusal::RepeatedColumn { name: "label".into() });
         }
         Ok(())
     }
@@ -269,7 +264,7 @@ impl<'a> RoleFinder<'a> {
     }
 
     /// Chooses the inputs, and marks every other numeric column as unused.
-    fn choose_inputs(&mut self) -> Result<Vec<Input>, Message> {
+    fn choose_inputs(&mut self) -> Result<Vec<Input>, Refusal> {
         let context = self.context;
         let inputs = inputs::choose(self.settled_offer(), self.named, context)?;
         if self.named && context.options.expect.as_ref().is_some_and(|model| model.names.is_none())
@@ -284,16 +279,11 @@ impl<'a> RoleFinder<'a> {
             );
         }
         if inputs.is_empty() {
-            return Err(message![
-                "no numeric column is left to be an input; see ",
-                Label,
-                " and ",
-                Channels
-            ]);
+            return Err(Refusal::NoInputs);
         }
         let mut seen = HashSet::new();
         if let Some(input) = inputs.iter().find(|input| !seen.insert(&input.name)) {
-            return Err(format!("two inputs are named `{}`; rename one", input.name).into());
+            return Err(Refusal::RepeatedInput { name: input.name.clone() });
         }
         for column in self.having(Role::Channel) {
             self.roles[column] = Role::Unused;
@@ -304,7 +294,7 @@ impl<'a> RoleFinder<'a> {
         Ok(inputs)
     }
 
-    fn finish(mut self) -> Result<Assignment, Message> {
+    fn finish(mut self) -> Result<Assignment, Refusal> {
         let inputs = self.choose_inputs()?;
         if !self.named
             && self.context.options.row_kind != RowKind::Table

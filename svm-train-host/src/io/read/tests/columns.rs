@@ -105,3 +105,17 @@ fn accents_compare_composed_in_any_script() {
     assert_eq!(label_key("бои\u{306}"), label_key("бой"));
     assert_ne!(label_key("бои"), label_key("бой"));
 }
+
+#[test]
+fn a_refusal_carries_the_names() {
+    let options = ReadOptions { label: Some("kind".into()), ..table() };
+    let error = folder(&[("d.csv", "a,b\n1,2\n3,4\n")], &options).unwrap_err();
+    let expected = super::super::Refusal::NoLabelColumn {
+        name: "kind".into(),
+        columns: vec!["a".into(), "b".into()],
+    };
+    assert!(
+        matches!(&error, ReadError::Refused { problem, .. } if *problem == expected),
+        "{error}"
+    );
+}
