@@ -10,9 +10,14 @@ fn copy(from: &Path, to: &Path) {
     std::fs::create_dir_all(to).unwrap();
     for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
         let name = entry.file_name();
+        // In a linked worktree `.git` is a file, which would lead the copy's git to the original.
+        let is_built = name == "target" && from.join("Cargo.toml").exists();
+        if is_built || name == ".git" {
+            continue;
+        }
         if !entry.path().is_dir() {
             std::fs::copy(entry.path(), to.join(name)).unwrap();
-        } else if name != "target" && name != ".git" {
+        } else {
             copy(&entry.path(), &to.join(name));
         }
     }

@@ -1,0 +1,11 @@
+//! The cores that a model can run on, and what it costs on each.
+
+mod budget;
+mod cores;
+mod costs;
+mod rates;
+mod work;
+
+pub use budget::Budget;
+pub use cores::{Board, Core};
+pub use work::Work;
