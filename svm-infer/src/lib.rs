@@ -22,25 +22,19 @@
 #[cfg(target_endian = "big")]
 compile_error!("models are read in place and are little-endian");
 
-mod couple;
-mod decide;
 mod embed;
 pub mod engine;
 mod error;
-mod fixed;
-mod float;
+mod features;
 pub mod format;
-mod guard;
 mod input;
 mod isa;
-mod load;
 mod math;
+mod memory;
 mod model;
 mod prediction;
 pub mod self_test;
-mod sparse;
 pub mod stream;
-mod workspace;
 
 #[doc(hidden)]
 pub use embed::Aligned;

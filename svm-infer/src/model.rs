@@ -1,14 +1,15 @@
 //! A model read in place.
 
-use crate::couple::couple;
-use crate::decide::Score;
+use crate::engine::couple;
+use crate::engine::decide::{self, Score};
 use crate::engine::sealed::Flags;
+use crate::engine::workspace::Workspace;
 use crate::engine::{Engine, Fixed};
-use crate::format::{Decision, Shape, tag};
-use crate::load::Parts;
-use crate::stream::Recording;
-use crate::workspace::{Workspace, cast, cast_mut, split_mut};
-use crate::{Error, Input, Prediction, decide};
+use crate::features::Recording;
+use crate::format::load::{Parts, checked_cast};
+use crate::format::{Decision, FrontEnd, Shape, tag};
+use crate::memory::{cast, cast_mut, split_mut};
+use crate::{Error, Input, Prediction};
 use core::marker::PhantomData;
 
 /// A checked view of a model's bytes. Nothing is copied to RAM.
@@ -40,6 +41,15 @@ impl<'a, E: Engine> Model<'a, E> {
             return Err(Error::WrongEngine);
         }
         E::check(&parts)?;
+        // An engine with none of the later stages needs no code to tell them apart.
+        let is_runnable = if E::HAS_BANK || E::IS_FLOAT {
+            parts.stages()?.front_end != FrontEnd::Bank || E::HAS_BANK
+        } else {
+            parts.bytes(tag::STAGES).is_empty()
+        };
+        if !is_runnable {
+            return Err(Error::WrongEngine);
+        }
         Ok(Self { parts, engine: PhantomData })
     }
 
@@ -122,7 +132,12 @@ impl<'a, E: Engine> Model<'a, E> {
 
     /// How the training recordings were windowed; an error for a model trained on a table.
     pub fn recording(&self) -> Result<Recording<'a>, Error> {
-        Recording::parse(self.parts.bytes(tag::RECORDING))
+        let (windowing, channels) = Recording::parse(self.parts.bytes(tag::RECORDING))?;
+        if E::HAS_BANK {
+            Recording::with_bank(windowing, channels, checked_cast(self.parts.bytes(tag::BANK))?)
+        } else {
+            Recording::new(windowing, channels)
+        }
     }
 
     /// The payload of the part with this [`tag`]; empty if there is none.

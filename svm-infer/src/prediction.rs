@@ -1,6 +1,6 @@
 //! What a model says about one input.
 
-use crate::decide::Score;
+use crate::engine::decide::Score;
 use crate::engine::{Engine, Fixed, sealed::Flags};
 use crate::format::Decision;
 use crate::{Model, isa, math};
@@ -78,7 +78,7 @@ impl<'w, E: Engine> Prediction<'w, E> {
             return None;
         }
         let coupled = E::COUPLES && self.model.shape().decision == Decision::Coupled;
-        let best = *self.evidence.get(usize::from(crate::decide::winner(self.evidence)))?;
+        let best = *self.evidence.get(usize::from(crate::engine::winner(self.evidence)))?;
         // 16 fraction bits, and at most 1.
         let weights = self.evidence.iter().map(move |&own| {
             if coupled {

@@ -3,7 +3,7 @@
 
 use crate::engine::Engine;
 use crate::format::{Windowing, checksum};
-use crate::workspace::cast;
+use crate::memory::cast;
 use crate::{Error, Model, Sensor, Stream};
 
 /// Predicts each row of `inputs`, and compares the first of its scores with its share of `scores`,
@@ -47,6 +47,7 @@ pub fn feature_checksum<E: Engine>(
     let (mut stream, mut noise) = (Stream::new(*model, sensor, memory)?, 1u32);
     let mut room = [0; Windowing::MAX_CHANNELS as usize];
     let sample = room.get_mut(..channels.len()).ok_or(Error::Malformed)?;
+    stream.start_take();
     loop {
         for (value, channel) in sample.iter_mut().zip(channels) {
             noise = noise.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);

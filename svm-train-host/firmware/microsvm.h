@@ -40,7 +40,7 @@ enum {
 #define MICROSVM_CERTAIN 32768
 
 typedef struct { uint32_t opaque[17]; } microsvm_model_t;
-typedef struct { uint32_t opaque[52]; } microsvm_stream_t;
+typedef struct { uint32_t opaque[60]; } microsvm_stream_t;
 
 /* It points into the model or stream and its buffer, and holds until either is next used. */
 typedef struct {
@@ -95,6 +95,8 @@ microsvm_status_t microsvm_stream_drain_i16(microsvm_stream_t *stream, const int
 microsvm_status_t microsvm_stream_classify(microsvm_stream_t *stream, microsvm_result_t *result);
 /* Forgets all samples; call it after a gap. */
 microsvm_status_t microsvm_stream_reset(microsvm_stream_t *stream);
+/* Takes one window from the next sample on, without waiting for a trigger. */
+microsvm_status_t microsvm_stream_start_take(microsvm_stream_t *stream);
 /* Reports the commonest class of the last 1 to 15 windows. */
 microsvm_status_t microsvm_stream_set_smoothing(microsvm_stream_t *stream, size_t windows);
 microsvm_status_t microsvm_stream_set_trigger(microsvm_stream_t *stream, const microsvm_trigger_t *trigger);

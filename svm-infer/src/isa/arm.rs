@@ -7,7 +7,7 @@
 //! `asm!` cannot be given r6 or r7, nor always r9 and r11, so a routine that needs them saves them
 //! itself, as a function would.
 
-use super::Operand;
+use super::{Hits, Operand};
 use crate::format::{GROUP, Width};
 
 /// An [`Operand`] as four words, which a product routine loads with one instruction.
@@ -46,4 +46,14 @@ pub(super) fn is_whole(
 pub(super) fn can_scale(short: bool, floats: Option<&[u32]>, scaler: &[u32], lanes: usize) -> bool {
     let entries = if short { scaler.len() } else { scaler.len() / 2 };
     lanes != 0 && entries >= lanes && floats.is_none_or(|floats| floats.len() >= lanes)
+}
+
+/// The bytes from the sums to each of the taps, if there is at least one sum and each tap is as long.
+#[inline(always)]
+pub(super) fn tap_offsets(sums: &[u32], [a, b, c]: [&[u32]; 3]) -> Option<[usize; 3]> {
+    // The assembly reaches the taps from the sums' address, so their provenance must be exposed.
+    let offset = |tap: &[u32]| tap.as_ptr().expose_provenance().wrapping_sub(sums.as_ptr().addr());
+    let is_whole = (1..=Hits::MOST_WORDS).contains(&sums.len())
+        && a.len().min(b.len()).min(c.len()) >= sums.len();
+    is_whole.then(|| [offset(a), offset(b), offset(c)])
 }

@@ -2,7 +2,7 @@
 //! test on the host, and in QEMU when firmware is built with `--cfg compare_routines`.
 
 use super::real::{self, plain};
-use super::{Coefficient, Crossings, Operand, Twiddle, chosen, portable};
+use super::{Coefficient, Crossings, Hits, Operand, Twiddle, chosen, portable};
 use crate::format::{GROUP, Scale, ShortScale, Width};
 use crate::input::MAX_OFFSET;
 use bytemuck::{cast, cast_slice};
@@ -30,6 +30,7 @@ pub fn compare_routines() {
             });
             channels(values, length);
             transform(values, 2 << (length % 5));
+            hits(values, if length == 19 { Hits::MOST_WORDS } else { length });
             arithmetic(values);
             floats(values, length);
         }
@@ -123,7 +124,7 @@ fn boxes(values: &mut Values, count: usize) {
     let lanes: [i32; 20] = from_fn(|_| values.within(size));
     let (boxes, lanes, shift) =
         (&boxes[..2 * count], &lanes[..count], values.between(0, 31) as u32);
-    let distance = crate::guard::distance_within(u32::MAX, boxes, lanes, |lane| lane >> shift);
+    let distance = super::boxes::distance_within(u32::MAX, boxes, lanes, |lane| lane >> shift);
     let distance = distance.unwrap_or(u32::MAX);
     for limit in [0, distance.saturating_sub(1), distance, u32::MAX] {
         assert_eq!(
@@ -219,6 +220,13 @@ fn transform(values: &mut Values, points: usize) {
     chosen::butterflies(&mut a[..points - 1], b, twiddles[0]);
     portable::butterflies(&mut c[..points - 1], d, twiddles[0]);
     assert_eq!(found, expected);
+}
+
+fn hits(values: &mut Values, count: usize) {
+    let words: [u32; Hits::MOST_WORDS + 16] = from_fn(|_| values.word() as u32);
+    let (taps, bias) = ([0, 7, 16].map(|start| &words[start..]), values.word() as u32);
+    let sums = &words[3..][..count];
+    assert_eq!(chosen::count_hits(sums, taps, bias), portable::count_hits(sums, taps, bias));
 }
 
 /// The portable routines call the back end's multiplications, so these are compared by themselves.

@@ -1,7 +1,7 @@
 //! The DSP extension of Cortex-M4, M7 and M33: two 16-bit products an instruction.
 
 use super::arm::{Arguments, is_whole};
-pub(crate) use super::dsp_fft::split_all;
+pub(crate) use super::dsp_fft::{split_all, split_to_pairs};
 pub(crate) use super::portable::pack_halves as pack;
 pub(crate) use super::thumb2::*;
 use super::{Crossings, Operand, Summary, portable};

@@ -19,17 +19,30 @@ pub(crate) fn split_all(
     twiddles: &[Twiddle],
     lower: &mut [i64; 4],
 ) -> i64 {
-    let count = points.len();
-    if count < 2 || !count.is_power_of_two() || signal.len() / 4 < count || twiddles.len() < count {
+    let leaves = split_to_pairs(signal, points, twiddles);
+    if leaves.is_empty() {
         return 0;
     }
-    // SAFETY: the lengths were just checked. From index 1, the blocks take count / 2 − 1 twiddles,
-    // which leaves count / 2.
+    // SAFETY: leaves are returned only for a power of two of points, with one for each pair.
+    unsafe { leaf_energies(points, leaves.as_ptr(), lower) }
+}
+
+#[inline(always)]
+pub(crate) fn split_to_pairs<'t>(
+    signal: &mut [i32],
+    points: &mut [Complex],
+    twiddles: &'t [Twiddle],
+) -> &'t [Twiddle] {
+    let count = points.len();
+    if count < 2 || !count.is_power_of_two() || signal.len() / 4 < count || twiddles.len() < count {
+        return &[];
+    }
+    // SAFETY: the lengths were just checked. From index 1, the blocks take count / 2 − 1 twiddles.
     unsafe {
         fold(signal, points);
-        let leaves = split_blocks(points, twiddles.as_ptr().wrapping_add(1));
-        leaf_energies(points, leaves, lower)
+        split_blocks(points, twiddles.as_ptr().wrapping_add(1));
     }
+    twiddles.get(count / 2..).unwrap_or_default()
 }
 
 /// Two points a turn.

@@ -1,4 +1,4 @@
-//! The FFT's inner loops in plain Rust; `stream::spectrum` explains them.
+//! The FFT's inner loops in plain Rust; `features::fourier` explains them.
 
 use super::{mul_twiddle, square};
 use bytemuck::{Pod, Zeroable};
@@ -12,7 +12,7 @@ pub(crate) struct Twiddle {
     pub cos: i16,
     pub sin: i16,
     pub minus_sin: i16,
-    /// The lower bin's band, 0 to 3.
+    /// The lower bin's octave band, 0 to 3; or, for [`split_to_pairs`], whatever the caller likes.
     pub band: u16,
 }
 
@@ -35,6 +35,17 @@ pub(crate) fn split_all(
     twiddles: &[Twiddle],
     lower: &mut [i64; 4],
 ) -> i64 {
+    let leaves = split_to_pairs(signal, points, twiddles);
+    leaf_energies(points.as_chunks().0, leaves, lower)
+}
+
+/// A round but for its last split. Returns the twiddles that split each pair of points into bins.
+#[inline(always)]
+pub(crate) fn split_to_pairs<'t>(
+    signal: &mut [i32],
+    points: &mut [Complex],
+    twiddles: &'t [Twiddle],
+) -> &'t [Twiddle] {
     fold(signal, points);
     // The tree's levels follow each other from index 1, each twice as long as the last.
     let (mut twiddles, mut half) = (twiddles.get(1..).unwrap_or_default(), points.len() / 2);
@@ -42,7 +53,7 @@ pub(crate) fn split_all(
         twiddles = split_blocks(points, half, twiddles);
         half /= 2;
     }
-    leaf_energies(points.as_chunks().0, twiddles, lower)
+    twiddles
 }
 
 /// Of a signal four times as long as `points`, leaves the remainder by z^m + 1 in `points` and the

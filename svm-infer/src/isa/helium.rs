@@ -4,7 +4,7 @@
 
 use super::arm::{Arguments, is_whole};
 pub(crate) use super::dsp::*;
-use super::{Coefficient, Operand, portable};
+use super::{Coefficient, Hits, Operand, portable};
 use crate::format::{GROUP, Width};
 use core::arch::asm;
 
@@ -484,4 +484,50 @@ pub(crate) fn weighted_sum<C: Coefficient>(
         );
     }
     i64::from(high) << 32 | i64::from(low)
+}
+
+/// | Register | Holds |
+/// |---|---|
+/// | r0, r1, r3, r5 | The next sums, and the next words of the three taps |
+/// | r2 | The words that are left, which is the first lane's weight |
+/// | r4, r12 | The count, and its running sum |
+/// | r8 | The bias |
+/// | q0, q1 | The outputs and then the hits; a tap and then the weights |
+#[inline(always)]
+pub(crate) fn count_hits(sums: &[u32], [a, b, c]: [&[u32]; 3], bias: u32) -> Hits {
+    let (words, mut hits) = (sums.len().min(a.len()).min(b.len()).min(c.len()), Hits::default());
+    // SAFETY: the last turn is predicated, so it reads `words` of each array.
+    unsafe {
+        asm!(
+            "vpush {{d0-d3}}",
+            "wlstp.32 lr, r2, 3f",
+            "2:",
+            "vldrw.u32 q0, [r0], #16",
+            "vldrw.u32 q1, [r1], #16",
+            "vadd.i32 q0, q0, q1",
+            "vldrw.u32 q1, [r3], #16",
+            "vadd.i32 q0, q0, q1",
+            "vldrw.u32 q1, [r5], #16",
+            "vadd.i32 q0, q0, q1",
+            "vadd.i32 q0, q0, r8",
+            "vshr.u16 q0, q0, #15",
+            "vddup.u32 q1, r2, #1",
+            "vaddva.u32 r4, q0",
+            "vmlava.u32 r12, q0, q1",
+            "letp lr, 2b",
+            "3:",
+            "vpop {{d0-d3}}",
+            inout("r0") sums.as_ptr() => _,
+            inout("r1") a.as_ptr() => _,
+            inout("r2") words => _,
+            inout("r3") b.as_ptr() => _,
+            inout("r4") hits.count,
+            inout("r5") c.as_ptr() => _,
+            in("r8") bias,
+            inout("r12") hits.running,
+            out("lr") _,
+            options(readonly),
+        );
+    }
+    hits
 }

@@ -4,6 +4,7 @@
 //! better, with results that are equal bit for bit; `compare` checks that on the host and in QEMU.
 #![allow(unsafe_code)]
 
+pub(crate) mod boxes;
 #[cfg(any(isa = "dsp", isa = "helium"))]
 mod dsp_fft;
 #[allow(dead_code, reason = "the DSP back end replaces its loops")]
@@ -42,12 +43,12 @@ use thumb2 as chosen;
 
 // A back end's own items shadow the portable ones that it imports.
 pub(crate) use chosen::{
-    byte_products, centre, clear, cross_sum, divide, energy, gaussians, half_products,
+    byte_products, centre, clear, count_hits, cross_sum, divide, energy, gaussians, half_products,
     is_near_a_box, mul_high, mul_mantissa, mul_twiddle, mul_wide, pack, scale, scale_short,
-    scatter, shift_right_or_zero, split_all, square, summarise, weighted_sum,
+    scatter, shift_right_or_zero, split_all, split_to_pairs, square, summarise, weighted_sum,
 };
 
-pub(crate) use fft::{Twiddle, add_energy};
+pub(crate) use fft::{Complex, Twiddle, add_energy};
 
 /// An input ready to be multiplied by vectors.
 pub(crate) struct Operand<'a> {
@@ -57,6 +58,19 @@ pub(crate) struct Operand<'a> {
     pub lead: i32,
     /// Starts each sum.
     pub offset: i32,
+}
+
+/// The outputs of a shape filter that pass its threshold. Each word holds two counts, one for each half.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Hits {
+    pub count: u32,
+    /// The sum of the count after each word, which weighs a hit by the words from it to the end.
+    pub running: u32,
+}
+
+impl Hits {
+    /// With more words than this, `running` could pass 16 bits.
+    pub const MOST_WORDS: usize = 256;
 }
 
 /// What one pass over a channel finds.

@@ -1,10 +1,10 @@
 //! The reference back end, in plain Rust.
 
-pub(crate) use super::fft::split_all;
 use super::fft::{Complex, Twiddle};
-use super::{Coefficient, Crossings, Operand, Summary};
+pub(crate) use super::fft::{split_all, split_to_pairs};
+use super::{Coefficient, Crossings, Hits, Operand, Summary};
 use crate::format::{GROUP, Scale, ShortScale, Width};
-use crate::workspace::cast;
+use crate::memory::cast;
 use crate::{input, math};
 use core::num::NonZeroU32;
 
@@ -58,7 +58,7 @@ fn scale_by<S: Copy + Into<Scale>>(
 /// Whether the lanes, each >> `shift`, are within `limit` of one of the guard's boxes.
 #[inline(always)]
 pub(crate) fn is_near_a_box(limit: u32, boxes: &[[i8; 2]], lanes: &[i32], shift: u32) -> bool {
-    crate::guard::distance_within(limit, boxes, lanes, |lane| lane.wrapping_shr(shift)).is_some()
+    super::boxes::distance_within(limit, boxes, lanes, |lane| lane.wrapping_shr(shift)).is_some()
 }
 
 /// Σ lane², for lanes of 16 bits.
@@ -189,6 +189,19 @@ pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
         (high, whole) = (high + (both >> 16), whole.wrapping_add(both));
     }
     (i64::from(high) << 16) + i64::from(whole.wrapping_sub(high << 16) + first.len() as i32)
+}
+
+/// Counts the halves of `bias` + `sums[j]` + Σ `taps[..][j]` that have their top bit set. There are at most
+/// [`Hits::MOST_WORDS`] sums, and each of the taps is at least as long.
+#[inline(always)]
+pub(crate) fn count_hits(sums: &[u32], [a, b, c]: [&[u32]; 3], bias: u32) -> Hits {
+    let mut hits = Hits::default();
+    for (((sum, a), b), c) in sums.iter().zip(a).zip(b).zip(c) {
+        let output = sum.wrapping_add(bias).wrapping_add(*a).wrapping_add(*b).wrapping_add(*c);
+        hits.count += output >> 15 & 0x1_0001;
+        hits.running += hits.count;
+    }
+    hits
 }
 
 /// Stores a sample's values `stride` apart from `rows[start]` on, with one bounds check for all.

@@ -1,9 +1,9 @@
 //! x86-64, where `pmaddwd` does for four vectors what SMLAD does for one.
 
-use super::Operand;
 pub(crate) use super::portable::{pack_halves as pack, *};
+use super::{Hits, Operand, portable};
 use crate::format::GROUP;
-use crate::workspace::{cast, split};
+use crate::memory::{cast, split};
 use bytemuck::cast as lanes_of;
 use core::arch::x86_64::*;
 
@@ -59,4 +59,28 @@ fn groups<'a, T: bytemuck::Pod>(
     groups
         .filter_map(<[_]>::split_first)
         .map(|(leads, steps)| (leads, steps.as_flattened().as_chunks().0))
+}
+
+/// Four words at a step, each lane with a count and a running sum of its own.
+#[inline(always)]
+pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
+    let (whole, rest) = sums.as_chunks::<4>();
+    let [a, b, c] = taps.map(|tap| tap.as_chunks::<4>().0);
+    let [mut counts, mut running]: [__m128i; 2] = lanes_of([0; 8]);
+    for (((&sum, &a), &b), &c) in whole.iter().zip(a).zip(b).zip(c) {
+        let [sum, a, b, c, bias]: [__m128i; 5] = lanes_of([sum, a, b, c, [bias; 4]]);
+        // SAFETY: SSE2 is part of x86-64.
+        unsafe {
+            let output =
+                _mm_add_epi32(_mm_add_epi32(_mm_add_epi32(sum, bias), a), _mm_add_epi32(b, c));
+            counts = _mm_add_epi32(counts, _mm_srli_epi16::<15>(output));
+            running = _mm_add_epi32(running, counts);
+        }
+    }
+    let [counts, running]: [[u32; 4]; 2] = lanes_of([counts, running]);
+    let count: u32 = counts.iter().sum();
+    // A lane's hit came as many words into its step as the lane's number.
+    let early = 4 * running.iter().sum::<u32>() - counts[1] - 2 * counts[2] - 3 * counts[3];
+    let late = portable::count_hits(rest, taps.map(|tap| split(tap, 4 * whole.len()).1), bias);
+    Hits { count: count + late.count, running: early + count * rest.len() as u32 + late.running }
 }

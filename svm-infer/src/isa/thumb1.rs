@@ -1,10 +1,10 @@
 //! Cortex-M0 and M23, whose multiplier gives only the low 32 bits. Wider products are built from
 //! halves here, which is several times faster than the compiler's 64-bit routine.
 
-use super::arm::{Arguments, can_scale, is_whole};
+use super::arm::{Arguments, can_scale, is_whole, tap_offsets};
 use super::fft::{Complex, Twiddle};
 pub(crate) use super::portable::{pack_for_words as pack, *};
-use super::{Coefficient, Operand, Summary};
+use super::{Coefficient, Hits, Operand, Summary};
 use crate::format::{GROUP, Width};
 use core::arch::asm;
 use core::num::NonZeroU32;
@@ -645,4 +645,62 @@ pub(crate) fn mul_twiddle(a: i32, b: i16) -> i32 {
 #[inline(always)]
 pub(crate) fn mul_mantissa(a: u32, b: u16) -> u32 {
     (a >> 16) * u32::from(b) + (((a & 0xFFFF) * u32::from(b)) >> 16)
+}
+
+/// | Register | Holds |
+/// |---|---|
+/// | r0, r12 | The next sum, and the end of the sums |
+/// | r1, r2, r3 | The bytes from just past a sum to its three taps |
+/// | r4, r5 | The output, and a tap |
+/// | r6 | The top bit of each half |
+/// | r7, lr | The count, and its running sum |
+/// | r8 | The bias |
+#[inline(always)]
+pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
+    let Some([a, b, c]) = tap_offsets(sums, taps) else { return Hits::default() };
+    let (range, count, running): (_, u32, u32);
+    range = sums.as_ptr_range();
+    // SAFETY: reads a word of each tap for each sum, and there is at least one.
+    unsafe {
+        asm!(
+            "mov r12, r5",
+            "mov r5, r8",
+            "push {{r5-r7}}",
+            "mov r8, r4",
+            "movs r6, #128",
+            "lsls r7, r6, #16",
+            "adds r6, r7",
+            "lsls r6, #8",
+            "movs r7, #0",
+            "mov lr, r7",
+            "2:",
+            "ldm r0!, {{r4}}",
+            "ldr r5, [r0, r1]",
+            "adds r4, r5",
+            "ldr r5, [r0, r2]",
+            "adds r4, r5",
+            "ldr r5, [r0, r3]",
+            "adds r4, r5",
+            "add r4, r8",
+            "ands r4, r6",
+            "lsrs r4, #15",
+            "adds r7, r4",
+            "add lr, r7",
+            "cmp r0, r12",
+            "bne 2b",
+            "movs r0, r7",
+            "mov r1, lr",
+            "pop {{r5-r7}}",
+            "mov r8, r5",
+            inout("r0") range.start => count,
+            inout("r1") a.wrapping_sub(4) => running,
+            in("r2") b.wrapping_sub(4),
+            in("r3") c.wrapping_sub(4),
+            inout("r4") bias => _,
+            inout("r5") range.end => _,
+            out("r12") _,
+            out("lr") _,
+        );
+    }
+    Hits { count, running }
 }

@@ -1,8 +1,8 @@
 //! Cortex-M3, and what later cores keep of it.
 
-use super::arm::{Arguments, can_scale, is_whole};
+use super::arm::{Arguments, can_scale, is_whole, tap_offsets};
 pub(crate) use super::portable::{pack_for_words as pack, *};
-use super::{Coefficient, Operand};
+use super::{Coefficient, Hits, Operand};
 use crate::format::{GROUP, Width};
 use core::arch::asm;
 
@@ -489,4 +489,47 @@ pub(crate) fn weighted_sum<C: Coefficient>(
         },
     }
     i64::from(high) << 32 | i64::from(low)
+}
+
+/// | Register | Holds |
+/// |---|---|
+/// | `next`, `end` | The next sum, and the end of the sums |
+/// | `a`, `b`, `c` | The bytes from just past a sum to its three taps |
+/// | `output`, `tap` | The filter's two outputs, and the word being added |
+/// | `count`, `running` | The count, and its running sum |
+#[inline(always)]
+pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
+    let Some([a, b, c]) = tap_offsets(sums, taps) else { return Hits::default() };
+    let (range, mut hits) = (sums.as_ptr_range(), Hits::default());
+    // SAFETY: reads a word of each tap for each sum, and there is at least one.
+    unsafe {
+        asm!(
+            "2:",
+            "ldr {output}, [{next}], #4",
+            "ldr {tap}, [{next}, {a}]",
+            "add {output}, {tap}",
+            "ldr {tap}, [{next}, {b}]",
+            "add {output}, {tap}",
+            "ldr {tap}, [{next}, {c}]",
+            "add {output}, {tap}",
+            "add {output}, {bias}",
+            "and {output}, {output}, #0x80008000",
+            "add {count}, {count}, {output}, lsr #15",
+            "add {running}, {count}",
+            "cmp {next}, {end}",
+            "bne 2b",
+            next = inout(reg) range.start => _,
+            end = in(reg) range.end,
+            a = in(reg) a.wrapping_sub(4),
+            b = in(reg) b.wrapping_sub(4),
+            c = in(reg) c.wrapping_sub(4),
+            bias = in(reg) bias,
+            count = inout(reg) hits.count,
+            running = inout(reg) hits.running,
+            output = out(reg) _,
+            tap = out(reg) _,
+            options(nostack, readonly),
+        );
+    }
+    hits
 }

@@ -15,15 +15,15 @@
 //! }
 //! ```
 
-mod features;
-mod recording;
+mod bank;
 mod sampler;
 mod sensor;
 mod smoothing;
-mod spectrum;
 mod window;
 
-pub use recording::Recording;
+pub use crate::features::Recording;
+#[doc(hidden)]
+pub use crate::features::shape::level_words;
 pub use sampler::{DataReady, Interval, Pace, Sampler, SamplerError};
 pub use sensor::Sensor;
 #[cfg(feature = "micromath")]
@@ -33,10 +33,12 @@ pub use window::{Trigger, Window};
 use crate::engine::{Engine, Fixed};
 use crate::{Error, Input, Model, Prediction};
 use smoothing::Smoothing;
+use window::Needs;
 
 /// Collects samples and classifies the newest window.
 ///
-/// [`push`](Self::push) is cheap and constant; [`classify`](Self::classify) does the work. To
+/// [`push`](Self::push) is cheap, except that a model of sound analyses each frame in the push that
+/// completes it; [`classify`](Self::classify) does the rest of the work. To
 /// lose no sample meanwhile, let an interrupt fill a queue and [`drain`](Self::drain) it.
 pub struct Stream<'a, E: Engine = Fixed> {
     model: Model<'a, E>,
@@ -47,7 +49,12 @@ pub struct Stream<'a, E: Engine = Fixed> {
 impl<'a, E: Engine> Stream<'a, E> {
     /// The memory that [`new`](Self::new) needs for this model.
     pub fn memory_bytes(model: &Model<'a, E>) -> Result<usize, Error> {
-        Ok(Window::memory_bytes(&model.recording()?, model.workspace_bytes()))
+        let (recording, spare) = (model.recording()?, model.workspace_bytes());
+        Ok(if E::HAS_BANK {
+            Window::memory_bytes(&recording, spare)
+        } else {
+            Window::bytes(&recording, Needs::plain(&recording), spare)
+        })
     }
 
     /// Opens a stream. A sensor with another scale than the training data's is converted;
@@ -61,7 +68,12 @@ impl<'a, E: Engine> Stream<'a, E> {
         if recording.features() != model.features() {
             return Err(Error::Malformed);
         }
-        let window = Window::new(recording, sensor, model.workspace_bytes(), memory)?;
+        let spare = model.workspace_bytes();
+        let window = if E::HAS_BANK {
+            Window::new(recording, sensor, spare, memory)?
+        } else {
+            Window::open(recording, Needs::plain(&recording), sensor, spare, memory)?
+        };
         Ok(Self { model, window, smoothing: Smoothing::default() })
     }
 
@@ -72,13 +84,20 @@ impl<'a, E: Engine> Stream<'a, E> {
         Ok(())
     }
 
-    /// Waits for motion, takes one window from that sample on, and waits again.
+    /// Waits for motion, takes one window from that sample on, and waits again. A model of takes has
+    /// a trigger of its own, which this replaces.
     pub fn set_trigger(&mut self, trigger: Trigger) -> Result<(), Error> {
         self.window.set_trigger(trigger)
     }
 
+    /// Takes one window from the next sample on, without waiting for a trigger: at the press of a
+    /// button, say.
+    pub fn start_take(&mut self) {
+        self.window.start_take();
+    }
+
     /// Adds one sample, with a value for each channel. Returns `true` when a window is ready: once
-    /// the first is full, then every hop. After an error the window starts again.
+    /// the first is full, then every hop or, for a model of takes, at the end of each take. After an error the window starts again.
     #[inline(always)]
     pub fn push<I: Input>(&mut self, sample: &[I]) -> Result<bool, Error> {
         self.window.push(sample)
@@ -124,5 +143,7 @@ impl<'a, E: Engine> Stream<'a, E> {
     }
 }
 
+#[cfg(test)]
+mod bank_tests;
 #[cfg(test)]
 mod tests;

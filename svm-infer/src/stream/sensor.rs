@@ -37,9 +37,6 @@ pub fn axes<T: micromath::vector::Component>(vector: micromath::vector::Vector3d
     [vector.x, vector.y, vector.z]
 }
 
-/// A window that reaches ± this counts as clipped.
-pub(super) const FULL_SCALE: i32 = i16::MAX as i32;
-
 /// The conversion of one channel.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]

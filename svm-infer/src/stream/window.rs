@@ -1,11 +1,13 @@
 //! The newest samples, and when they make a window.
 
-use super::features::{Extractor, Moments};
+use super::Sensor;
+use super::bank::{self, Routines};
 use super::sensor::{Gain, saturate};
-use super::spectrum::Spectrum;
-use super::{Recording, Sensor};
+use crate::features::fourier::Fourier;
+use crate::features::statistics::{Moments, Statistics};
+use crate::features::{Recording, Ring};
 use crate::format::Scale;
-use crate::workspace::{Arena, SLACK, cast, cast_mut};
+use crate::memory::{Arena, SLACK, cast, cast_mut};
 use crate::{Error, Input, input, isa};
 
 /// Starts a window when the first `channels` values of a sample, as magnitudes, add up to
@@ -18,48 +20,73 @@ pub struct Trigger {
     pub channels: u8,
 }
 
+/// What a window needs beyond its statistics.
+#[derive(Clone, Copy)]
+pub(super) struct Needs {
+    /// Samples that are kept of each channel.
+    pub ring: u16,
+    pub bank_words: usize,
+    pub scratch_words: usize,
+}
+
+impl Needs {
+    #[inline(always)]
+    pub fn plain(recording: &Recording<'_>) -> Self {
+        Self { ring: recording.windowing().window, bank_words: 0, scratch_words: 0 }
+    }
+}
+
 /// A ring of samples and the features made from it: a [`Stream`](super::Stream) without a model.
 /// The trainer computes its features with this.
 pub struct Window<'a> {
     /// One row a channel, each `stride` long.
-    samples: &'a mut [i16],
+    pub(super) samples: &'a mut [i16],
     gains: &'a [Gain],
-    /// Samples a window, rounded up to even so that every row is aligned.
+    /// Samples in the ring.
+    pub(super) length: u16,
+    /// That, rounded up to even so that every row is aligned.
     stride: u16,
     /// Where the next sample goes; in a full ring, the oldest sample.
-    next: u16,
+    pub(super) next: u16,
     /// Where `next` has more to do than advance.
-    stop: u16,
+    pub(super) stop: u16,
     /// The channel count while samples can be stored as they come; else no sample's length.
     direct_channels: usize,
     /// Samples to come after `stop` before a window is ready.
-    awaited: u16,
+    pub(super) awaited: u16,
     /// No channel needs converting.
     same_scale: bool,
-    full: bool,
+    pub(super) full: bool,
     /// The trigger is waiting for motion.
     armed: bool,
-    trigger_channels: u8,
+    pub(super) trigger_channels: u8,
     trigger_level: u32,
-    recording: Recording<'a>,
-    extractor: Extractor<'a>,
-    features: &'a mut [i32],
-    scratch: &'a mut [u8],
+    pub(super) recording: Recording<'a>,
+    statistics: Statistics<'a>,
+    pub(super) features: &'a mut [i32],
+    pub(super) scratch: &'a mut [u8],
+    /// Set only by [`new`](Self::new), so that firmware for other models links none of a bank's code.
+    routines: Option<&'static Routines>,
+    pub(super) bank_memory: &'a mut [i32],
 }
 
 impl<'a> Window<'a> {
     /// The memory that [`new`](Self::new) needs, if `spare` bytes of it are to be free for other
     /// work between windows.
-    #[inline(never)]
     pub fn memory_bytes(recording: &Recording<'_>, spare: usize) -> usize {
-        let stride = usize::from(recording.windowing().window).next_multiple_of(2);
+        Self::bytes(recording, bank::needs(recording), spare)
+    }
+
+    #[inline(never)]
+    pub(super) fn bytes(recording: &Recording<'_>, needs: Needs, spare: usize) -> usize {
+        let stride = usize::from(needs.ring).next_multiple_of(2);
         let per_channel = size_of::<Gain>() + size_of::<Moments>() + 2 * stride;
         let length = recording.transform_length();
         SLACK
             + recording.channels().len() * per_channel
-            + 4 * recording.features()
-            + Spectrum::twiddles(length) * size_of::<isa::Twiddle>()
-            + spare.max(4 * Spectrum::scratch_words(length))
+            + 4 * (recording.features() + needs.bank_words)
+            + Fourier::twiddles(length) * size_of::<isa::Twiddle>()
+            + spare.max(4 * Fourier::scratch_words(length).max(needs.scratch_words))
     }
 
     /// An empty window for samples from `sensor`.
@@ -70,20 +97,33 @@ impl<'a> Window<'a> {
         spare: usize,
         memory: &'a mut [u8],
     ) -> Result<Self, Error> {
+        let mut window = Self::open(recording, bank::needs(&recording), sensor, spare, memory)?;
+        window.routines = bank::prepare(&mut window);
+        Ok(window)
+    }
+
+    /// The same, but for the bank.
+    #[inline(always)]
+    pub(super) fn open(
+        recording: Recording<'a>,
+        needs: Needs,
+        sensor: Sensor<'_>,
+        spare: usize,
+        memory: &'a mut [u8],
+    ) -> Result<Self, Error> {
         let (windowing, channels) = (recording.windowing(), recording.channels());
         if sensor.counts_per_unit.len() != channels.len() {
             return Err(Error::InputCount { expected: windowing.channels.into() });
         }
         sensor.check_rate(windowing.rate_millihertz)?;
-        let mut arena = Arena::new(memory, Self::memory_bytes(&recording, spare))?;
+        let mut arena = Arena::new(memory, Self::bytes(&recording, needs, spare))?;
         let gains = arena.take::<Gain>(channels.len());
         for ((gain, channel), &counts) in gains.iter_mut().zip(channels).zip(sensor.counts_per_unit)
         {
             *gain = Gain::new(channel, counts)?;
         }
-        let length = usize::from(windowing.window);
-        let stride = length.next_multiple_of(2);
-        let extractor = Extractor::new(&recording, &mut arena);
+        let stride = usize::from(needs.ring).next_multiple_of(2);
+        let statistics = Statistics::new(&recording, &mut arena);
         let features = arena.take(recording.features());
         let samples = arena.take::<i32>(channels.len() * stride / 2);
         isa::clear(features);
@@ -94,6 +134,7 @@ impl<'a> Window<'a> {
             same_scale,
             direct_channels: if same_scale { gains.len() } else { usize::MAX },
             gains,
+            length: needs.ring,
             stride: stride as u16,
             next: 0,
             stop: windowing.window,
@@ -103,8 +144,10 @@ impl<'a> Window<'a> {
             trigger_channels: 0,
             trigger_level: 0,
             recording,
-            extractor,
+            statistics,
             features,
+            routines: None,
+            bank_memory: arena.take(needs.bank_words),
             scratch: arena.0,
         })
     }
@@ -125,6 +168,18 @@ impl<'a> Window<'a> {
         (self.next, self.stop, self.awaited, self.full) =
             (0, self.recording.windowing().window, 0, false);
         self.arm(self.trigger_channels != 0);
+        if let Some(routines) = self.routines {
+            (routines.restart)(self, self.trigger_channels == 0);
+        }
+    }
+
+    /// As [`Stream::start_take`](super::Stream::start_take).
+    pub fn start_take(&mut self) {
+        self.reset();
+        self.arm(false);
+        if let Some(routines) = self.routines {
+            (routines.restart)(self, false);
+        }
     }
 
     /// As [`Stream::push`](super::Stream::push).
@@ -168,6 +223,9 @@ impl<'a> Window<'a> {
     /// At the ring's end or a window's. Returns whether a window is ready.
     #[inline(never)]
     fn reach_stop(&mut self) -> bool {
+        if let Some(routines) = self.routines {
+            return (routines.reach_stop)(self);
+        }
         let windowing = self.recording.windowing();
         let (length, ready) = (windowing.window, self.awaited == 0);
         if ready {
@@ -182,7 +240,7 @@ impl<'a> Window<'a> {
         ready
     }
 
-    fn arm(&mut self, armed: bool) {
+    pub(super) fn arm(&mut self, armed: bool) {
         self.armed = armed;
         self.direct_channels =
             if self.same_scale && !armed { self.gains.len() } else { usize::MAX };
@@ -200,8 +258,7 @@ impl<'a> Window<'a> {
         let fired = watched.fold(0u32, |sum, &value| sum.saturating_add(motion(value)))
             >= self.trigger_level;
         if fired {
-            self.reset();
-            self.arm(false);
+            self.start_take();
         }
         fired
     }
@@ -213,13 +270,16 @@ impl<'a> Window<'a> {
         }
         let words = self.scratch.len() / 4;
         let scratch = Arena(self.scratch).take(words);
-        Ok(self.extractor.run(
-            &self.recording,
-            cast(self.samples),
-            self.next.into(),
-            scratch,
-            self.features,
-        ))
+        let ring =
+            Ring { rows: cast(self.samples), length: self.length.into(), oldest: self.next.into() };
+        let clipped = self.statistics.run(&self.recording, ring, scratch, self.features);
+        Ok(clipped | self.routines.is_some_and(|routines| (routines.compute)(self)))
+    }
+
+    /// Gives `visit` the outputs of each of the bank's filters, in order, for the newest samples.
+    #[doc(hidden)]
+    pub fn visit_filter_outputs(&mut self, visit: impl FnMut(&mut dyn Iterator<Item = i32>)) {
+        bank::visit_filter_outputs(self, visit);
     }
 
     /// What [`compute_features`](Self::compute_features) last gave.

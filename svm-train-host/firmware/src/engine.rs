@@ -28,6 +28,9 @@ const BITS: u8 = if cfg!(feature = "bits-8") {
 };
 
 #[cfg(not(feature = "float"))]
-pub type Engine = svm_infer::engine::Fixed<KERNEL, BITS>;
+const BANK: bool = cfg!(feature = "bank");
+
+#[cfg(not(feature = "float"))]
+pub type Engine = svm_infer::engine::Fixed<KERNEL, BITS, BANK>;
 #[cfg(feature = "float")]
 pub type Engine = svm_infer::engine::Float<KERNEL>;

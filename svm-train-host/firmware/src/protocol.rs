@@ -29,6 +29,8 @@ pub struct Job {
     pub float: u32,
     pub kind: u32,
     pub batches: u32,
+    /// 1 if the model's own trigger starts each window; else a batch's first sample does.
+    pub triggered: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

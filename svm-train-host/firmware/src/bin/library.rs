@@ -51,7 +51,7 @@ struct Motion {
 
 // The sizes in the header.
 const _: () =
-    assert!(size_of::<Handle<Model>>() <= 4 * 17 && size_of::<Handle<Stream>>() <= 4 * 52);
+    assert!(size_of::<Handle<Model>>() <= 4 * 17 && size_of::<Handle<Stream>>() <= 4 * 60);
 const _: () = assert!(size_of::<Prediction<'_>>() <= 4 * 6 && align_of::<Handle<Stream>>() == 4);
 
 struct Failure(i32);
@@ -380,6 +380,11 @@ unsafe extern "C" fn microsvm_stream_classify(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn microsvm_stream_reset(stream: Option<&mut Handle<Stream>>) -> i32 {
     status(|| Handle::get_mut(stream).map(Stream::reset))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn microsvm_stream_start_take(stream: Option<&mut Handle<Stream>>) -> i32 {
+    status(|| Handle::get_mut(stream).map(Stream::start_take))
 }
 
 #[unsafe(no_mangle)]

@@ -117,12 +117,17 @@ impl Runner {
             open_stream(model, sensor, &mut memory.buffer[..Stream::memory_bytes(&model)?]);
         let stream = stream.as_mut().map_err(|&mut error| error)?;
         for _ in 0..self.job.batches {
-            stream.reset();
+            if self.job.triggered == 0 {
+                stream.start_take();
+            } else {
+                stream.reset();
+            }
             let (mut left, mut awaited, mut pushes) =
                 (self.input.next::<u32>() as usize, usize::from(windowing.window), 0);
             while left != 0 {
-                let count = left.min(awaited).min(BURST);
-                (left, awaited) = (left - count, awaited - count);
+                // A trigger can end a window at any sample.
+                let count = if self.job.triggered == 0 { left.min(awaited).min(BURST) } else { 1 };
+                (left, awaited) = (left - count, awaited.saturating_sub(count));
                 let (wide, narrow) = (
                     &mut memory.values[..count * channels],
                     &mut memory.narrow[..count * channels],

@@ -4,11 +4,11 @@
 //! joins the offset, so the same sum is |u − z|²/2. Narrow sums are taken modulo 2³²; that is
 //! exact because the energy limit keeps the true result within 32 bits.
 
+use crate::format::load::Parts;
 use crate::format::{GROUP, KernelKind, SATURATION, Width, tag};
 use crate::isa::{self, Operand};
-use crate::load::Parts;
 use crate::math;
-use crate::workspace::{cast, split, split_mut};
+use crate::memory::{cast, split, split_mut};
 
 /// The vectors not yet visited, and the input prepared for them.
 pub(super) struct Matrix<'a> {

@@ -4,7 +4,7 @@
 //! Σp = 1: the second method of Wu, Lin and Weng (2004). It improves one class at a time, and stops
 //! where LIBSVM does, so that an imported model keeps its probabilities. Numbers have 30 fraction bits.
 
-use crate::decide::Score;
+use crate::engine::decide::Score;
 use crate::{isa, math};
 
 const ONE: i32 = 1 << 30;

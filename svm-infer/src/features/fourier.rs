@@ -1,32 +1,33 @@
-//! The energy in five octave bands, by a real FFT that needs no reordering.
+//! The energy in bands of a spectrum, by a real FFT that needs no reordering.
 //!
 //! The signal is a polynomial, and its spectrum is that polynomial's remainders by the factors of
 //! z^N − 1. Each round splits off the
 //! remainder by z^m + 1, which is m/2 complex numbers modulo z^(m/2) − i; those split again and
 //! again as z^k − w² = (z^(k/2) − w)(z^(k/2) + w), with one twiddle w for a whole block. Bins come
-//! out scrambled, which does not matter: each twiddle knows its band.
+//! out scrambled, which does not matter: each twiddle knows its bin or band.
 //!
 //! Inputs are below 2³⁰/N, so nothing overflows and no stage rescales. Twiddles have 15 fraction
 //! bits, so a strong tone leaks into other bands at about −90 dB.
 
-use crate::isa::{self, Twiddle, add_energy};
+use crate::isa::{self, Complex, Twiddle, add_energy};
 use crate::math;
 
-/// The node of the splitting tree with this angle, in 1/32,768 of a half turn.
-fn twiddle_at(angle: i16) -> Twiddle {
+/// The node of the splitting tree with this angle, in 1/32,768 of a half turn. `label` is given
+/// the angle's size, which is the lower bin's frequency in 1/65,536 of the rate.
+#[inline(always)]
+fn twiddle_at(angle: i16, label: impl Fn(i32) -> u16) -> Twiddle {
     let sine =
         |angle: i32| ((math::sine(angle << 16) + (1 << 14)) >> 15).clamp(-0x7FFF, 0x7FFF) as i16;
     let (size, sin) = (i32::from(angle).abs(), sine(angle.into()));
-    let band = u16::from(size > 0x800) + u16::from(size > 0x1000) + u16::from(size > 0x2000);
-    Twiddle { cos: sine(0x4000 - size), sin, minus_sin: -sin, band }
+    Twiddle { cos: sine(0x4000 - size), sin, minus_sin: -sin, band: label(size) }
 }
 
-pub(super) struct Spectrum<'a> {
+pub(crate) struct Fourier<'a> {
     /// The tree in heap order from index 1: the children of n are 2n and 2n + 1.
-    twiddles: &'a [Twiddle],
+    pub twiddles: &'a [Twiddle],
 }
 
-impl<'a> Spectrum<'a> {
+impl<'a> Fourier<'a> {
     pub const fn twiddles(length: usize) -> usize {
         length / 4
     }
@@ -35,7 +36,21 @@ impl<'a> Spectrum<'a> {
         length + length / 2
     }
 
-    pub fn new(twiddles: &'a mut [Twiddle]) -> Self {
+    /// For [`band_energies`](Self::band_energies).
+    pub fn for_octaves(twiddles: &'a mut [Twiddle]) -> Self {
+        Self::new(twiddles, |size| {
+            u16::from(size > 0x800) + u16::from(size > 0x1000) + u16::from(size > 0x2000)
+        })
+    }
+
+    /// For [`visit_bins`](Self::visit_bins).
+    pub fn for_bins(twiddles: &'a mut [Twiddle]) -> Self {
+        let quarter = twiddles.len() as i32;
+        Self::new(twiddles, |size| ((size * quarter) >> 14) as u16)
+    }
+
+    #[inline(always)]
+    fn new(twiddles: &'a mut [Twiddle], label: impl Fn(i32) -> u16) -> Self {
         for (node, twiddle) in twiddles.iter_mut().enumerate().skip(1) {
             // From the root down, each twiddle is a square root of its parent's w (even) or −w (odd).
             let (mut angle, mut bit) = (0x2000i16, (node + 1).next_power_of_two() / 4);
@@ -43,7 +58,7 @@ impl<'a> Spectrum<'a> {
                 angle = if node & bit == 0 { angle } else { angle.wrapping_add(i16::MIN) } / 2;
                 bit /= 2;
             }
-            *twiddle = twiddle_at(angle);
+            *twiddle = twiddle_at(angle, &label);
         }
         Self { twiddles }
     }
@@ -55,6 +70,30 @@ impl<'a> Spectrum<'a> {
     /// Fraction bits that a 17-bit input may have.
     pub fn input_bits(&self) -> u32 {
         13u32.saturating_sub(self.length().trailing_zeros()).min(8)
+    }
+
+    /// Gives `visit` each bin from 1 to N/2 − 1 and its value, in no useful order.
+    #[inline(always)]
+    pub fn visit_bins(
+        &self,
+        mut signal: &mut [i32],
+        spare: &mut [i32],
+        mut visit: impl FnMut(usize, Complex),
+    ) {
+        let half = self.length() / 2;
+        while signal.len() > 4 {
+            let Some(points) = spare.as_chunks_mut().0.get_mut(..signal.len() / 4) else { break };
+            let leaves = isa::split_to_pairs(signal, points, self.twiddles);
+            for (&[a, b], twiddle) in points.as_chunks().0.iter().zip(leaves) {
+                let ([low, high], bin) = (twiddle.butterfly(a, b), usize::from(twiddle.band));
+                visit(bin, low);
+                visit(half - bin, high);
+            }
+            signal = signal.split_off_mut(..2 * points.len()).unwrap_or_default();
+        }
+        if let [a, b, c, d] = *signal {
+            visit(half / 2, [a - c, b - d]);
+        }
     }
 
     /// Σ|X|² over the bins up to N/32, N/16, N/8, N/4 and N/2, without bin 0 and with half of bin N/2.

@@ -1,10 +1,10 @@
 //! Σ coefficient · value for each output, and the scores made from those sums.
 
+use crate::format::load::Parts;
 use crate::format::{Width, tag};
 use crate::isa::{self, Coefficient};
-use crate::load::Parts;
 use crate::math;
-use crate::workspace::{cast, cast_mut, split};
+use crate::memory::{cast, cast_mut, split};
 use core::cell::Cell;
 
 /// The coefficients of the values not yet summed.
@@ -53,7 +53,13 @@ fn accumulate<'a, C: Coefficient>(
         return cast(split(coefficients, values.len()).1);
     }
     let add = |sum: &mut i64, coefficient: C, value| *sum += coefficient.times(value);
-    cast(crate::sparse::accumulate(coefficients.as_chunks().0, values, sums, C::unsigned, add))
+    cast(crate::engine::sparse::accumulate(
+        coefficients.as_chunks().0,
+        values,
+        sums,
+        C::unsigned,
+        add,
+    ))
 }
 
 /// Replaces the sums by 32-bit scores, packed at the start: sum · 2^(doublings − shift) + bias.

@@ -1,115 +1,8 @@
-//! The device section's wire format, shared with the encoder. `docs/model-format.md` specifies it.
-//!
-//! Firmware needs nothing from this module.
+//! The sizes and settings of the kernel sum, and the scaler's entries.
 
-use crate::Error;
-pub use crate::couple::{MOST_SWEEPS, couple};
-pub use crate::decide::{evidence, winner};
-pub use crate::guard::distance_within;
-pub use crate::workspace::BLOCK;
+use super::GROUP;
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 use serde::{Deserialize, Serialize};
-
-/// The first bytes of every model.
-pub const MAGIC: [u8; 4] = *b"mSVM";
-/// The format version that this release writes, and the newest that it reads.
-pub const VERSION: u16 = 1;
-/// Length of the [`Header`].
-pub const HEADER_BYTES: usize = 12;
-/// Longest device section.
-pub const MAX_SECTION_BYTES: usize = 64 << 20;
-/// Most inputs.
-pub const MAX_FEATURES: usize = 10_000;
-/// Most classes.
-pub const MAX_CLASSES: usize = 256;
-/// Most vectors.
-pub const MAX_VECTORS: usize = 1 << 20;
-/// Highest polynomial degree.
-pub const MAX_DEGREE: u32 = 10;
-/// Vectors are stored, and evaluated, this many at a time.
-pub const GROUP: usize = 4;
-
-/// What a model that [`saturates`](Shape::saturates) holds its lanes to: from minus this to one less.
-pub const SATURATION: i32 = 1 << 11;
-
-/// CRC-32 as in zlib.
-pub fn checksum(bytes: &[u8]) -> u32 {
-    static CRC: crc::Crc<u32, crc::Table<16>> =
-        crc::Crc::<u32, crc::Table<16>>::new(&crc::CRC_32_ISO_HDLC);
-    if cfg!(target_os = "none") { checksum_by_nibbles(bytes) } else { CRC.checksum(bytes) }
-}
-
-/// The crate's smallest table takes a kilobyte, and with none it is six times slower than this.
-fn checksum_by_nibbles(bytes: &[u8]) -> u32 {
-    static TABLE: [u32; 16] = {
-        let (full, mut table, mut nibble) =
-            (crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).table()[0], [0; 16], 0);
-        while nibble < 16 {
-            table[nibble] = full[16 * nibble];
-            nibble += 1;
-        }
-        table
-    };
-    let step = |state: u32| state >> 4 ^ TABLE[state as usize % 16];
-    !bytes.iter().fold(!0, |state, &byte| step(step(state ^ u32::from(byte))))
-}
-
-/// The fixed start of a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Header {
-    /// Whether the file goes on with a host section.
-    pub has_host_section: bool,
-    /// Length of the device section, with this header and the checksum.
-    pub length: u32,
-}
-
-impl Header {
-    /// Reads a header, refusing other files and newer versions.
-    pub const fn parse(bytes: &[u8; HEADER_BYTES]) -> Result<Self, Error> {
-        let [m0, m1, m2, m3, v0, v1, flags, _, l0, l1, l2, l3] = *bytes;
-        if u32::from_le_bytes([m0, m1, m2, m3]) != u32::from_le_bytes(MAGIC) {
-            return Err(Error::NotAModel);
-        }
-        if u16::from_le_bytes([v0, v1]) > VERSION {
-            return Err(Error::TooNew);
-        }
-        Ok(Self { has_host_section: flags & 1 != 0, length: u32::from_le_bytes([l0, l1, l2, l3]) })
-    }
-
-    /// The header as it is stored.
-    pub const fn to_bytes(self) -> [u8; HEADER_BYTES] {
-        let [m0, m1, m2, m3] = MAGIC;
-        let [v0, v1] = VERSION.to_le_bytes();
-        let [l0, l1, l2, l3] = self.length.to_le_bytes();
-        [m0, m1, m2, m3, v0, v1, self.has_host_section as u8, 0, l0, l1, l2, l3]
-    }
-}
-
-/// The tag before each part of the body.
-pub mod tag {
-    /// One byte with no payload, which aligns the next part.
-    pub const PADDING: u8 = 0;
-    /// A [`Shape`](super::Shape).
-    pub const SHAPE: u8 = 1;
-    /// One scaler entry a feature.
-    pub const SCALER: u8 = 2;
-    /// The matrix that shortens the input.
-    pub const PROJECTION: u8 = 3;
-    /// The support vectors.
-    pub const VECTORS: u8 = 4;
-    /// The coefficients αᵢyᵢ, or a linear model's weights.
-    pub const COEFFICIENTS: u8 = 5;
-    /// A bias for each output and then, in fixed point, a shift for each.
-    pub const OUTPUTS: u8 = 6;
-    /// Boxes round the training data.
-    pub const GUARD: u8 = 7;
-    /// Class names, each ended by a zero byte.
-    pub const NAMES: u8 = 8;
-    /// A [`Windowing`](super::Windowing), its channels and its feature mask.
-    pub const RECORDING: u8 = 9;
-    /// Unknown tags below this are refused; from here up they are passed over.
-    pub const FIRST_OPTIONAL: u8 = 128;
-}
 
 /// K(x, z).
 #[derive(
@@ -229,7 +122,8 @@ pub struct Shape {
     pub features: u32,
     /// Classes; 0 for regression.
     pub classes: u16,
-    /// Lanes are held to ±[`SATURATION`] before the projection, which tames heavy tails.
+    /// Lanes are held to ±[`SATURATION`](super::SATURATION) before the projection. In an f32 model
+    /// they are held to the `energy_limit`.
     pub saturates: bool,
     /// Zero.
     pub spare: u8,
@@ -316,69 +210,4 @@ impl From<ShortScale> for Scale {
             ceiling: short.ceiling.into(),
         }
     }
-}
-
-/// How samples become windows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Windowing {
-    /// Samples a second, in thousandths; 0 if unknown.
-    pub rate_millihertz: u32,
-    /// Samples a window.
-    pub window: u16,
-    /// Samples from one window's start to the next.
-    pub hop: u16,
-    /// Values a sample.
-    pub channels: u16,
-    /// Equal parts of the window whose means can be features.
-    pub segments: u16,
-}
-
-impl Windowing {
-    /// Samples a window may have.
-    pub const WINDOWS: core::ops::RangeInclusive<u16> = 8..=4096;
-    /// Most channels.
-    pub const MAX_CHANNELS: u16 = 32;
-    /// Most segments.
-    pub const MAX_SEGMENTS: u16 = 16;
-}
-
-/// One channel of a recording: its scale, and which features are computed from it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Channel {
-    /// Counts in one unit of the training data.
-    pub counts_per_unit: f32,
-    /// Subtracted from the counts, so that a small signal on a large level fits 16 bits.
-    pub zero: i32,
-    /// Bits from [`feature`].
-    pub features: u32,
-    /// Bit j asks for the correlation with the earlier channel j.
-    pub correlations: u32,
-}
-
-/// Bits of [`Channel::features`], in the order that the features are computed.
-pub mod feature {
-    /// Mean, in 1/256 counts.
-    pub const MEAN: u32 = 1;
-    /// Standard deviation, in 1/256 counts.
-    pub const DEVIATION: u32 = 1 << 1;
-    /// Least sample.
-    pub const MIN: u32 = 1 << 2;
-    /// Greatest sample.
-    pub const MAX: u32 = 1 << 3;
-    /// Times that the signal crosses its mean.
-    pub const CROSSINGS: u32 = 1 << 4;
-    /// The bit of the lowest of five octave bands, each log2(1 + RMS) with 16 fraction bits.
-    pub const FIRST_BAND: u32 = 5;
-    /// All five bands.
-    pub const BANDS: u32 = 0b11111 << FIRST_BAND;
-    /// The bit of the first segment's mean, in 1/256 counts.
-    pub const FIRST_SEGMENT: u32 = 10;
-}
-
-#[cfg(test)]
-#[test]
-fn both_checksums_give_the_standard_check_value() {
-    assert_eq!([checksum(b"123456789"), checksum_by_nibbles(b"123456789")], [0xCBF4_3926; 2]);
 }

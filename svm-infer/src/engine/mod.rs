@@ -8,6 +8,22 @@
 //! }
 //! ```
 
+mod coupling;
+pub(crate) mod decide;
+mod fixed;
+mod float;
+mod sparse;
+pub(crate) mod workspace;
+
+// The host decides, and draws its boxes, with the device's own code.
+#[doc(hidden)]
+pub use {
+    crate::isa::boxes::distance_within,
+    coupling::{MOST_SWEEPS, couple},
+    decide::{evidence, winner},
+    workspace::BLOCK,
+};
+
 use crate::format::{KernelKind, Width};
 
 /// A precision and a set of kernels. `microsvm inspect` names the smallest for a model.
@@ -18,24 +34,26 @@ pub(crate) const ANY: u8 = u8::MAX;
 /// Integer arithmetic only. Without parameters it runs every fixed-point model.
 ///
 /// `BITS` is the width of the coefficients: 16 for most models, 8 for those learned for a budget,
-/// and 32 for the few that need it.
+/// and 32 for the few that need it. `BANK` is whether streams can compute learned features.
 #[derive(Clone, Copy, Debug)]
-pub struct Fixed<const KERNEL: u8 = ANY, const BITS: u8 = ANY>;
+pub struct Fixed<const KERNEL: u8 = ANY, const BITS: u8 = ANY, const BANK: bool = true>;
 /// f32 arithmetic. Without a parameter it runs every kernel.
 #[derive(Clone, Copy, Debug)]
 pub struct Float<const KERNEL: u8 = ANY>;
 
-impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {}
+impl<const KERNEL: u8, const BITS: u8, const BANK: bool> Engine for Fixed<KERNEL, BITS, BANK> {}
 impl<const KERNEL: u8> Engine for Float<KERNEL> {}
 
 /// Fixed point, linear models only.
-pub type FixedLinear<const BITS: u8 = ANY> = Fixed<{ KernelKind::Linear as u8 }, BITS>;
+pub type FixedLinear<const BITS: u8 = ANY> = Fixed<{ KernelKind::Linear as u8 }, BITS, false>;
 /// Fixed point, polynomial kernel only.
-pub type FixedPoly<const BITS: u8 = ANY> = Fixed<{ KernelKind::Polynomial as u8 }, BITS>;
+pub type FixedPoly<const BITS: u8 = ANY> = Fixed<{ KernelKind::Polynomial as u8 }, BITS, false>;
 /// Fixed point, Gaussian kernel only.
-pub type FixedRbf<const BITS: u8 = ANY> = Fixed<{ KernelKind::Rbf as u8 }, BITS>;
+pub type FixedRbf<const BITS: u8 = ANY> = Fixed<{ KernelKind::Rbf as u8 }, BITS, false>;
 /// Fixed point, sigmoid kernel only.
-pub type FixedSigmoid<const BITS: u8 = ANY> = Fixed<{ KernelKind::Sigmoid as u8 }, BITS>;
+pub type FixedSigmoid<const BITS: u8 = ANY> = Fixed<{ KernelKind::Sigmoid as u8 }, BITS, false>;
+/// Fixed point, for the models whose features were learned.
+pub type FixedBank = Fixed<{ KernelKind::Rbf as u8 }, 8, true>;
 /// f32, linear models only.
 pub type FloatLinear = Float<{ KernelKind::Linear as u8 }>;
 /// f32, polynomial kernel only.
@@ -70,7 +88,8 @@ pub(crate) const fn width_of<const BITS: u8>(stored: Width) -> Width {
 }
 
 pub(crate) mod sealed {
-    use crate::{Error, Input, decide::Score, load::Parts, workspace::Workspace};
+    use super::{decide::Score, workspace::Workspace};
+    use crate::{Error, Input, format::load::Parts};
 
     /// What was noticed about an input.
     #[derive(Clone, Copy, Debug, Default)]
@@ -84,6 +103,8 @@ pub(crate) mod sealed {
         const IS_FLOAT: bool;
         /// Whether it runs models whose probabilities are coupled.
         const COUPLES: bool;
+        /// Whether its streams compute a bank of learned features.
+        const HAS_BANK: bool;
 
         /// Refuses a model that this engine cannot run safely.
         fn check(parts: &Parts<'_>) -> Result<(), Error>;

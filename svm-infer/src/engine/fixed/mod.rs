@@ -10,10 +10,11 @@ mod kernel;
 mod sums;
 
 use crate::engine::sealed::{Engine, Flags};
+use crate::engine::workspace::Workspace;
 use crate::engine::{ANY, Fixed, kernel_of, width_of};
-use crate::format::{GROUP, KernelKind, Shape, Width, tag};
-use crate::load::Parts;
-use crate::workspace::{Workspace, cast, split, split_mut};
+use crate::format::load::Parts;
+use crate::format::{GROUP, KernelKind, KernelSum, Shape, Width, tag};
+use crate::memory::{cast, split, split_mut};
 use crate::{Error, Input, isa};
 use arguments::Matrix;
 use sums::Coefficients;
@@ -24,8 +25,7 @@ struct Form {
     kernel: KernelKind,
     coefficients: Width,
     vectors: Width,
-    /// Is Gaussian, and may have a short scaler, a projection and no box.
-    learned: bool,
+    sum: KernelSum,
 }
 
 impl Form {
@@ -42,15 +42,16 @@ impl Form {
             kernel: kernel_of::<KERNEL>(shape.kernel),
             coefficients,
             vectors,
-            learned: coefficients == Width::Byte,
+            sum: KernelSum::with(coefficients),
         }
     }
 }
 
-impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {
+impl<const KERNEL: u8, const BITS: u8, const BANK: bool> Engine for Fixed<KERNEL, BITS, BANK> {
     type Score = i32;
     const IS_FLOAT: bool = false;
     const COUPLES: bool = KERNEL == ANY;
+    const HAS_BANK: bool = BANK;
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {
         let (shape, form) = (parts.shape, Form::of::<KERNEL, BITS>(parts.shape));
@@ -69,7 +70,7 @@ impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {
         inputs: &[I],
         workspace: &mut Workspace<'_>,
     ) -> Result<Flags, Error> {
-        let learned = Form::of::<KERNEL, BITS>(parts.shape).learned;
+        let is_distilled = Form::of::<KERNEL, BITS>(parts.shape).sum == KernelSum::Distilled;
         let groups = split_mut(workspace.lanes.as_chunks_mut().0, inputs.len().div_ceil(GROUP)).0;
         if let Some(padding) = groups.last_mut() {
             *padding = [0; GROUP];
@@ -83,13 +84,13 @@ impl<const KERNEL: u8, const BITS: u8> Engine for Fixed<KERNEL, BITS> {
                 .for_each(|(lane, input)| *lane = input.float_bits() as i32);
         }
         let (scaler, limit) = (parts.array(tag::SCALER), parts.shape.input_limit as i32);
-        let clipped = if learned && parts.shape.short_scaler {
+        let clipped = if is_distilled && parts.shape.short_scaler {
             isa::scale_short(floats, scaler, limit, lanes)
         } else {
             isa::scale(floats, scaler, limit, lanes)
         }
         .ok_or(Error::NotANumber)?;
-        let unfamiliar = if learned && parts.guard.is_empty() {
+        let unfamiliar = if is_distilled && parts.guard.is_empty() {
             is_far_from_origin(parts.shape, groups)
         } else {
             is_unfamiliar(parts, lanes)
@@ -119,7 +120,7 @@ fn score<const KERNEL: u8, const BITS: u8>(
     let shape = parts.shape;
     let form @ Form { kernel, .. } = Form::of::<KERNEL, BITS>(shape);
     let mut coefficients = Coefficients::new(parts, form.coefficients);
-    isa::clear(crate::workspace::cast_mut(workspace.sums));
+    isa::clear(crate::memory::cast_mut(workspace.sums));
     if kernel == KernelKind::Linear {
         coefficients.accumulate(split(workspace.lanes, shape.terms()).0, workspace.sums);
         sums::finish(parts, workspace.sums, 0);
@@ -129,7 +130,7 @@ fn score<const KERNEL: u8, const BITS: u8>(
     let mut lanes = split_mut(workspace.lanes, (shape.features as usize).div_ceil(GROUP) * GROUP).0;
     let (projected, block) = split_mut(workspace.values, shape.projected as usize);
     let mut clipped = false;
-    if form.learned && !projected.is_empty() {
+    if form.sum == KernelSum::Distilled && !projected.is_empty() {
         clipped = arguments::project(parts, lanes, projected);
         lanes = projected;
     }

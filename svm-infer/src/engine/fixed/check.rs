@@ -1,9 +1,9 @@
 //! The bounds that the fixed-point arithmetic relies on.
 
 use super::Form;
-use crate::format::{KernelKind, Scale, Width, tag};
+use crate::format::load::Parts;
+use crate::format::{KernelKind, KernelSum, Scale, Width, tag};
 use crate::input::MAX_OFFSET;
-use crate::load::Parts;
 
 #[inline(always)]
 pub(super) fn cannot_overflow(parts: &Parts<'_>, form: Form) -> bool {
@@ -41,7 +41,7 @@ pub(super) fn cannot_overflow(parts: &Parts<'_>, form: Form) -> bool {
         && shape.input_limit <= most_input
         && shape.sum_shift < 32
         && (shape.vector_width == form.vectors || kernel == KernelKind::Linear)
-        && if form.learned {
+        && if form.sum == KernelSum::Distilled {
             kernel == KernelKind::Rbf
         } else {
             !shape.short_scaler && shape.projected == 0

@@ -1,11 +1,11 @@
 //! Checks a device section once, so that predicting can neither fail nor overflow.
 
-use crate::Error;
-use crate::format::{
-    Decision, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_DEGREE, MAX_FEATURES,
-    MAX_SECTION_BYTES, MAX_VECTORS, Shape, Width, checksum, tag,
+use super::{
+    Decision, FrontEnd, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_DEGREE, MAX_FEATURES,
+    MAX_SECTION_BYTES, MAX_VECTORS, Shape, Stages, Width, checksum, tag,
 };
-use crate::workspace::cast;
+use crate::Error;
+use crate::memory::cast;
 use bytemuck::Pod;
 
 /// The parts from here to the guard are whole, aligned words.
@@ -45,6 +45,22 @@ impl<'a> Parts<'a> {
         }
         let guard = checked_cast(find(body, tag::GUARD)?)?;
         Ok(Self { shape, outputs: shape.outputs(), guard, body, bulk })
+    }
+
+    /// The stages, which must be those that the other parts are for.
+    pub(crate) fn stages(&self) -> Result<Stages, Error> {
+        let front_end = match [tag::RECORDING, tag::BANK].map(|tag| self.bytes(tag).is_empty()) {
+            [true, true] => FrontEnd::Table,
+            [false, true] => FrontEnd::Statistics,
+            _ => FrontEnd::Bank,
+        };
+        let (stages, stated) = (Stages::new(front_end, self.shape), self.bytes(tag::STAGES));
+        match bytemuck::checked::try_from_bytes::<Stages>(stated) {
+            Ok(stated) if *stated == stages => Ok(stages),
+            Err(_) if !stated.is_empty() => Err(Error::TooNew),
+            Err(_) if !stages.must_be_stated() => Ok(stages),
+            _ => Err(Error::Malformed),
+        }
     }
 
     /// The checks that every engine needs.
@@ -105,7 +121,7 @@ fn find(mut body: &[u8], wanted: u8) -> Result<&[u8], Error> {
         }
         let payload: &[u8];
         (payload, body) = postcard::take_from_bytes(body).map_err(|_| Error::Malformed)?;
-        if (tag::RECORDING + 1..tag::FIRST_OPTIONAL).contains(&tag) {
+        if (tag::BANK + 1..tag::FIRST_OPTIONAL).contains(&tag) {
             return Err(Error::TooNew);
         } else if tag < tag::GUARD && !(is_aligned(payload) && payload.len().is_multiple_of(4)) {
             return Err(Error::Malformed);
@@ -119,8 +135,9 @@ fn find(mut body: &[u8], wanted: u8) -> Result<&[u8], Error> {
 /// Bytes in whole groups of `rows`. Counts within their limits can still describe more than 32 bits.
 #[inline(never)]
 fn product(rows: usize, row_bytes: usize) -> usize {
-    usize::try_from(crate::isa::mul_wide(rows.next_multiple_of(GROUP) as i32, row_bytes as i32))
-        .unwrap_or(usize::MAX)
+    let rows = rows.next_multiple_of(GROUP);
+    // In two steps, since a 64-bit product would link a library routine on small cores.
+    if (rows >> 8) * row_bytes < 1 << 23 { rows * row_bytes } else { usize::MAX }
 }
 
 /// A part whose length and alignment nothing has checked yet, as an array.

@@ -4,12 +4,13 @@
 //! are taken as differences, since |x|² − 2x·z + |z|² would cancel.
 
 use crate::engine::sealed::{Engine, Flags};
+use crate::engine::workspace::Workspace;
 use crate::engine::{ANY, Float, kernel_of};
+use crate::format::load::Parts;
 use crate::format::{GROUP, KernelKind, Shape, Width, tag};
-use crate::isa::real;
-use crate::load::Parts;
-use crate::workspace::{Workspace, cast, cast_mut, split, split_mut};
-use crate::{Error, Input, guard, input};
+use crate::isa::{boxes, real};
+use crate::memory::{cast, cast_mut, split, split_mut};
+use crate::{Error, Input, input};
 
 /// Scaled inputs saturate here, which keeps every sum of their squares finite.
 const INPUT_LIMIT: f32 = 1e16;
@@ -18,6 +19,7 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
     type Score = f32;
     const IS_FLOAT: bool = true;
     const COUPLES: bool = KERNEL == ANY;
+    const HAS_BANK: bool = false;
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {
         let shape = parts.shape;
@@ -61,7 +63,7 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
         let to_box = f32::from_bits(parts.shape.input_limit);
         let limit = parts.shape.guard_limit;
         let unfamiliar = limit != 0
-            && guard::distance_within(limit, parts.guard, lanes, |lane| (lane * to_box) as i32)
+            && boxes::distance_within(limit, parts.guard, lanes, |lane| (lane * to_box) as i32)
                 .is_none();
         let sums = split_mut(cast_mut(workspace.sums), parts.outputs).0;
         score(
@@ -161,7 +163,7 @@ fn accumulate<'a>(
         return split(coefficients, values.len()).1;
     }
     let add = |sum: &mut f32, bits, value: f32| *sum += value * f32::from_bits(bits);
-    cast(crate::sparse::accumulate::<u32, _, _>(
+    cast(crate::engine::sparse::accumulate::<u32, _, _>(
         cast(coefficients),
         values,
         sums,

@@ -1,63 +1,56 @@
-//! A window's features, in integers. The host trains on this same code.
+//! Statistics of each channel: moments, extremes, octave bands, segment means and correlations.
 //!
 //! Roots and quotients are taken as logarithms, since small cores divide slowly or not at all.
 
-use super::Recording;
-use super::sensor::FULL_SCALE;
-use super::spectrum::Spectrum;
+use super::fourier::Fourier;
+use super::{FULL_SCALE, Recording, Ring};
 use crate::format::feature;
 use crate::isa::{self, Crossings, Summary};
 use crate::math::{self, LOG2_OF_ZERO};
-use crate::workspace::{Arena, cast, split, split_mut};
+use crate::memory::{Arena, split, split_mut};
 use bytemuck::{Pod, Zeroable};
 use core::num::NonZeroU32;
 
 /// What later channels need of an earlier one for their correlations.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Moments {
+pub(crate) struct Moments {
     sum: i32,
     /// log2(n · standard deviation), with 16 fraction bits.
     log_spread: i32,
 }
 
-pub(super) struct Extractor<'a> {
+pub(crate) struct Statistics<'a> {
     moments: &'a mut [Moments],
-    spectrum: Spectrum<'a>,
+    fourier: Fourier<'a>,
     /// log2 of the window's length, with 16 fraction bits.
     log_length: i32,
 }
 
-impl<'a> Extractor<'a> {
+impl<'a> Statistics<'a> {
     pub fn new(recording: &Recording<'_>, arena: &mut Arena<'a>) -> Self {
         let length = recording.transform_length();
         Self {
             moments: arena.take(recording.channels().len()),
-            spectrum: Spectrum::new(arena.take(Spectrum::twiddles(length))),
+            fourier: Fourier::for_octaves(arena.take(Fourier::twiddles(length))),
             log_length: math::log2(recording.windowing().window.into()),
         }
     }
 
-    /// `rows` holds each channel's ring, in pairs of samples, with the oldest at `oldest`; a row
-    /// of odd length ends in a zero. Returns whether any sample is at full scale.
+    /// Returns whether any sample is at full scale.
     pub fn run(
         &mut self,
         recording: &Recording<'_>,
-        rows: &[u32],
-        oldest: usize,
+        ring: Ring<'_>,
         scratch: &mut [i32],
         features: &mut [i32],
     ) -> bool {
-        let length = usize::from(recording.windowing().window);
-        let row_of = |channel: usize| {
-            split(split(rows, channel * length.div_ceil(2)).1, length.div_ceil(2)).0
-        };
+        let length = ring.length;
         let mut features = features.iter_mut();
         let mut put = |value: i32| features.next().into_iter().for_each(|slot| *slot = value);
         let mut clipped = false;
         for (index, channel) in recording.channels().iter().enumerate() {
-            let row = row_of(index);
-            let (newer, older) = split(split(cast::<u32, i16>(row), length).0, oldest);
+            let (row, [older, newer]) = (ring.row(index), ring.pieces(index));
             let Summary { sum, least, most } = summarise(row, length);
             clipped |= least <= -FULL_SCALE || most == FULL_SCALE;
             let wanted = channel.features;
@@ -106,7 +99,7 @@ impl<'a> Extractor<'a> {
             set_bits(channel.correlations, |other| {
                 let theirs = self.moments.get(other).unwrap_or(&own);
                 put(correlation(
-                    covariance(row, sum, row_of(other), theirs.sum, length),
+                    covariance(row, sum, ring.row(other), theirs.sum, length),
                     log_spread + theirs.log_spread,
                 ));
             });
@@ -125,8 +118,8 @@ impl<'a> Extractor<'a> {
         scratch: &mut [i32],
         bands: &mut [i32; 5],
     ) -> i32 {
-        let bits = self.spectrum.input_bits();
-        let (signal, spare) = split_mut(scratch, self.spectrum.length());
+        let bits = self.fourier.input_bits();
+        let (signal, spare) = split_mut(scratch, self.fourier.length());
         let (first, rest) = split_mut(signal, older.len());
         let (second, padding) = split_mut(rest, newer.len());
         let mut crossings = start_crossings(older, mean, bits);
@@ -136,9 +129,9 @@ impl<'a> Extractor<'a> {
         }
         isa::clear(padding);
         // RMS² = 2 Σ|X|² / (N · n), less the input's fraction bits.
-        let scale = ((2 * bits + self.spectrum.length().trailing_zeros() - 1) << 16) as i32
+        let scale = ((2 * bits + self.fourier.length().trailing_zeros() - 1) << 16) as i32
             + self.log_length;
-        for (band, energy) in bands.iter_mut().zip(self.spectrum.band_energies(signal, spare)) {
+        for (band, energy) in bands.iter_mut().zip(self.fourier.band_energies(signal, spare)) {
             let rms = math::exp2((math::log2(energy as u64) - scale) / 2 + (8 << 16));
             *band = math::log2_of_word(rms + 256) - (8 << 16);
         }
@@ -185,7 +178,7 @@ fn set_bits(mut mask: u32, mut visit: impl FnMut(usize)) {
 }
 
 #[inline(never)]
-fn summarise(row: &[u32], length: usize) -> Summary {
+pub(crate) fn summarise(row: &[u32], length: usize) -> Summary {
     let (pairs, odd) = split(row, length / 2);
     let summary = isa::summarise(pairs);
     odd.first().map(|&last| i32::from(last as i16)).map_or(summary, |last| Summary {
@@ -195,7 +188,7 @@ fn summarise(row: &[u32], length: usize) -> Summary {
     })
 }
 
-fn divide(dividend: u32, divisor: usize) -> (u32, u32) {
+pub(super) fn divide(dividend: u32, divisor: usize) -> (u32, u32) {
     isa::divide(dividend, NonZeroU32::new(divisor as u32).unwrap_or(NonZeroU32::MIN))
 }
 

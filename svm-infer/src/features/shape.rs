@@ -1,0 +1,244 @@
+//! Shape features, after MiniRocket (Dempster, Schmidt and Webb, 2021): small filters run over a
+//! pyramid of ever coarser copies of a signal, and each counts its outputs above a threshold.
+//!
+//! A word holds two samples, from the same place in the signal's two halves. Every sum then serves
+//! both, on any core, and a filter's taps stay whole words apart.
+
+use super::statistics::divide;
+use super::{Ring, Slots};
+use crate::format::bank::{Bank, Filter, Signal};
+use crate::isa::{self, Hits};
+use crate::math;
+use crate::memory::{cast_mut, split, split_mut};
+
+/// Words before and after a level, as far as a filter reaches: four taps, two apart.
+const REACH: usize = 8;
+const BOTH: u32 = 0x1_0001;
+
+/// Words in the finest level. The window's last sample is repeated until it halves evenly.
+pub const fn level_words(window: usize, halvings: u8) -> usize {
+    (((window + (2 << halvings) - 1) >> halvings) / 2) << halvings
+}
+
+pub(crate) const fn scratch_words(window: usize, halvings: u8) -> usize {
+    3 * (level_words(window, halvings) + 2 * REACH)
+}
+
+/// One level of a signal's pyramid, ready for filters of one spacing.
+pub(crate) struct Level<'a> {
+    /// The samples, with room for `REACH` more words on each side.
+    samples: &'a mut [u32],
+    /// Three times those.
+    tripled: &'a mut [u32],
+    /// For each output, minus the sum under all nine taps.
+    sums: &'a mut [u32],
+    words: usize,
+}
+
+pub(crate) fn compute(bank: &Bank<'_>, ring: Ring<'_>, scratch: &mut [i32], slots: &mut Slots<'_>) {
+    walk(bank, ring, scratch, slots, |level, filter, slots| level.pool(filter, slots));
+}
+
+/// Puts each signal's statistics, and gives `visit` each of its filters with the level that it runs on.
+#[inline(always)]
+pub(crate) fn walk(
+    bank: &Bank<'_>,
+    ring: Ring<'_>,
+    scratch: &mut [i32],
+    slots: &mut Slots<'_>,
+    mut visit: impl FnMut(&Level<'_>, Filter, &mut Slots<'_>),
+) {
+    let (words, mut filters) = (level_words(ring.length, bank.header.halvings), bank.filters);
+    for signal in bank.signals {
+        let (samples, rest) = split_mut(scratch, words + 2 * REACH);
+        let values = split_mut(rest, 2 * words).0;
+        gather(signal, ring, values);
+        if signal.statistics != 0 {
+            summarise(split(values, ring.length).0, signal.statistics, slots);
+        }
+        let own = filters.split_off(..signal.filters.into()).unwrap_or_default();
+        if own.is_empty() {
+            continue;
+        }
+        pack(signal, values, cast_mut(split_mut(samples, REACH).1));
+        let (tripled, sums) = split_mut(cast_mut(rest), words + 2 * REACH);
+        let mut level = Level { samples: cast_mut(samples), tripled, sums, words };
+        let (mut halved, mut spacing) = (0, 0);
+        for &filter in own {
+            while halved < filter.level() {
+                level.halve();
+                (halved, spacing) = (halved + 1, 0);
+            }
+            if spacing == 0 {
+                level.pad_and_triple();
+            }
+            if spacing != filter.spacing() {
+                spacing = filter.spacing();
+                level.sum_taps(spacing);
+            }
+            visit(&level, filter, slots);
+        }
+    }
+}
+
+/// Fills `values` with the signal, and then with its last value.
+#[inline(never)]
+fn gather(signal: &Signal, ring: Ring<'_>, values: &mut [i32]) {
+    let (own, padding) = split_mut(values, ring.length);
+    let mut is_first = true;
+    for &source in signal.sources.iter().filter(|&&source| source != Signal::UNUSED) {
+        let mut rest = &mut *own;
+        for piece in ring.pieces(source.into()) {
+            let pairs = rest.split_off_mut(..piece.len()).unwrap_or_default().iter_mut().zip(piece);
+            // Three squares fit 32 bits only as an unsigned number.
+            let square = |sample: i16| i32::from(sample) * i32::from(sample);
+            match (signal.is_magnitude != 0, is_first) {
+                (false, true) => pairs.for_each(|(value, &sample)| *value = sample.into()),
+                (false, false) => pairs.for_each(|(value, &sample)| *value += i32::from(sample)),
+                (true, true) => pairs.for_each(|(value, &sample)| *value = square(sample)),
+                (true, false) => {
+                    pairs.for_each(|(value, &sample)| *value = value.wrapping_add(square(sample)))
+                }
+            }
+        }
+        is_first = false;
+    }
+    if is_first {
+        isa::clear(own);
+    } else if signal.is_magnitude != 0 {
+        own.iter_mut().for_each(|value| {
+            *value = math::exp2(math::log2_of_word(*value as u32 | 1) / 2) as i32
+        });
+    }
+    let last = own.last().copied().unwrap_or(0);
+    padding.iter_mut().for_each(|value| *value = last);
+}
+
+#[inline(never)]
+fn summarise(values: &[i32], wanted: u8, slots: &mut Slots<'_>) {
+    let (mut sum, mut least, mut most) = (0, i32::MAX, i32::MIN);
+    for &value in values {
+        (sum, least, most) = (sum + value, least.min(value), most.max(value));
+    }
+    let mean = least + divide((sum - least * values.len() as i32) as u32, values.len()).0 as i32;
+    let distances = values.iter().map(|value| value.abs_diff(mean)).sum();
+    let all = [mean, divide(distances, values.len()).0 as i32, least, most];
+    (0..)
+        .zip(all)
+        .filter(|(bit, _)| wanted >> bit & 1 != 0)
+        .for_each(|(_, value)| slots.put(value));
+}
+
+#[inline(never)]
+fn pack(signal: &Signal, values: &[i32], words: &mut [u32]) {
+    let (floor, shift) = (signal.floor, signal.shift & 15);
+    let (early, late) = split(values, values.len() / 2);
+    for ((word, early), late) in words.iter_mut().zip(early).zip(late) {
+        let (mut low, mut high) = ((early - floor) >> shift, (late - floor) >> shift);
+        if (low | high) as u32 > Signal::TOP as u32 {
+            (low, high) = (low.clamp(0, Signal::TOP), high.clamp(0, Signal::TOP));
+        }
+        *word = (low | high << 16) as u32;
+    }
+}
+
+impl Level<'_> {
+    /// Replaces each two samples by their mean.
+    #[inline(never)]
+    fn halve(&mut self) {
+        let own = split_mut(split_mut(self.samples, REACH).1, self.words).0;
+        let cells = core::cell::Cell::from_mut(own).as_slice_of_cells();
+        for ([first, second], word) in cells.as_chunks().0.iter().zip(cells) {
+            word.set((first.get() + second.get()) >> 1 & (Signal::TOP as u32 * BOTH));
+        }
+        self.words /= 2;
+    }
+
+    /// Continues each half into the other, and the signal's ends with their own values.
+    #[inline(never)]
+    fn pad_and_triple(&mut self) {
+        let all = split_mut(self.samples, self.words + 2 * REACH).0;
+        let cells = core::cell::Cell::from_mut(all).as_slice_of_cells();
+        let (before, own) = split(cells, REACH);
+        let (inner, after) = split(own, self.words);
+        let first = inner.first().map_or(0, |word| word.get() & 0xFFFF);
+        let last = inner.last().map_or(0, |word| word.get() & 0xFFFF_0000);
+        // Each works outwards, as a short level's padding is made from padding.
+        for (word, later) in before.iter().zip(split(cells, self.words).1).rev() {
+            word.set(first | later.get() << 16);
+        }
+        for (word, earlier) in after.iter().zip(own) {
+            word.set(earlier.get() >> 16 | last);
+        }
+        self.tripled.iter_mut().zip(cells).for_each(|(tripled, word)| *tripled = 3 * word.get());
+    }
+
+    /// A running sum. Its halves borrow from each other, which a filter's whole output repays.
+    #[inline(never)]
+    fn sum_taps(&mut self, spacing: usize) {
+        let under = split(self.samples, REACH - 4 * spacing).1;
+        let (sums, entering) = (split_mut(self.sums, self.words).0, split(under, 8 * spacing).1);
+        // The sums under the first eight taps, for this output and, two apart, for the next.
+        let (mut sum, mut other) = (0u32, 0u32);
+        for &word in split(under, 8 * spacing).0 {
+            sum = sum.wrapping_sub(word);
+            if spacing == 2 {
+                (sum, other) = (other, sum);
+            }
+        }
+        let steps = sums.iter_mut().zip(entering).zip(under);
+        if spacing == 2 {
+            for ((slot, &entering), &leaving) in steps {
+                *slot = sum.wrapping_sub(entering);
+                (sum, other) = (other, slot.wrapping_add(leaving));
+            }
+        } else {
+            for ((slot, &entering), &leaving) in steps {
+                *slot = sum.wrapping_sub(entering);
+                sum = slot.wrapping_add(leaving);
+            }
+        }
+    }
+
+    /// The tripled samples under a filter's three taps of 2, from output `start` on.
+    #[inline(always)]
+    fn taps(&self, filter: Filter, start: usize) -> [&[u32]; 3] {
+        let (spacing, [a, b, c]) = (filter.spacing(), filter.taps());
+        let from = |tap: usize| split(self.tripled, start + REACH + tap * spacing - 4 * spacing).1;
+        [from(a), from(b), from(c)]
+    }
+
+    /// Puts the count of hits, and twice the sum of their distances past the middle.
+    #[inline(never)]
+    fn pool(&self, filter: Filter, slots: &mut Slots<'_>) {
+        // This sets a half's top bit where its output is above the threshold.
+        let bias = (0x7FFF - i32::from(filter.threshold)) as u32 * BOTH;
+        let (mut count, mut places, mut start) = (0, 0, 0);
+        while start < self.words {
+            let end = self.words.min(start + Hits::MOST_WORDS);
+            let sums = split(split(self.sums, end).0, start).1;
+            let hits = isa::count_hits(sums, self.taps(filter, start), bias);
+            let (late, both) = (hits.count >> 16, (hits.count >> 16) + (hits.count & 0xFFFF));
+            places += end as u32 * both + self.words as u32 * late
+                - (hits.running >> 16)
+                - (hits.running & 0xFFFF);
+            (count, start) = (count + both, end);
+        }
+        if filter.form & Filter::COUNT != 0 {
+            slots.put(count as i32);
+        }
+        if filter.form & Filter::POSITION != 0 {
+            slots.put((2 * places) as i32 - (count * (2 * self.words as u32 - 1)) as i32);
+        }
+    }
+
+    /// Every output of a filter, in no useful order. The trainer draws thresholds from these.
+    pub fn outputs(&self, filter: Filter) -> impl Iterator<Item = i32> {
+        let [a, b, c] = self.taps(filter, 0);
+        let words = split(self.sums, self.words).0.iter().zip(a).zip(b).zip(c);
+        words.flat_map(|(((sum, a), b), c)| {
+            let both = sum.wrapping_add(a + b + c).wrapping_add(0x8000 * BOTH);
+            [both & 0xFFFF, both >> 16].map(|half| half as i32 - 0x8000)
+        })
+    }
+}

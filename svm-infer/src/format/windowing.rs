@@ -1,0 +1,62 @@
+//! How samples become windows, and which statistics are taken of each channel.
+
+use bytemuck::{Pod, Zeroable};
+
+/// How samples become windows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Windowing {
+    /// Samples a second, in thousandths; 0 if unknown.
+    pub rate_millihertz: u32,
+    /// Samples a window.
+    pub window: u16,
+    /// Samples from one window's start to the next.
+    pub hop: u16,
+    /// Values a sample.
+    pub channels: u16,
+    /// Equal parts of the window whose means can be features.
+    pub segments: u16,
+}
+
+impl Windowing {
+    /// Samples a window may have, unless it is analysed frame by frame as they arrive.
+    pub const WINDOWS: core::ops::RangeInclusive<u16> = 8..=4096;
+    /// Most channels.
+    pub const MAX_CHANNELS: u16 = 32;
+    /// Most segments.
+    pub const MAX_SEGMENTS: u16 = 16;
+}
+
+/// One channel of a recording: its scale, and which features are computed from it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Channel {
+    /// Counts in one unit of the training data.
+    pub counts_per_unit: f32,
+    /// Subtracted from the counts, so that a small signal on a large level fits 16 bits.
+    pub zero: i32,
+    /// Bits from [`feature`].
+    pub features: u32,
+    /// Bit j asks for the correlation with the earlier channel j.
+    pub correlations: u32,
+}
+
+/// Bits of [`Channel::features`], in the order that the features are computed.
+pub mod feature {
+    /// Mean, in 1/256 counts.
+    pub const MEAN: u32 = 1;
+    /// Standard deviation, in 1/256 counts.
+    pub const DEVIATION: u32 = 1 << 1;
+    /// Least sample.
+    pub const MIN: u32 = 1 << 2;
+    /// Greatest sample.
+    pub const MAX: u32 = 1 << 3;
+    /// Times that the signal crosses its mean.
+    pub const CROSSINGS: u32 = 1 << 4;
+    /// The bit of the lowest of five octave bands, each log2(1 + RMS) with 16 fraction bits.
+    pub const FIRST_BAND: u32 = 5;
+    /// All five bands.
+    pub const BANDS: u32 = 0b11111 << FIRST_BAND;
+    /// The bit of the first segment's mean, in 1/256 counts.
+    pub const FIRST_SEGMENT: u32 = 10;
+}
