@@ -86,7 +86,8 @@ pub use model::{
     Scorecard, Share, ValueResults,
 };
 pub use pipeline::{
-    ClassWeights, Conversion, Distillation, Options, Precision, Task, Trained, Trainer, Validation,
+    ClassWeights, Conversion, Distillation, Learning, Options, Precision, Task, Trained, Trainer,
+    Validation,
 };
 pub use svm::{
     Fit, Formulation, Kernel, Machine, Output, Report, Scaler, Scaling, Solution, StopReason,
@@ -107,4 +108,7 @@ pub mod export {
     pub use crate::io::export::{Chip, hex, is_model_hex, is_model_uf2, libsvm, rust, uf2};
     #[cfg(feature = "firmware")]
     pub use crate::tools::c_library::{CLibrary, FloatAbi, is_runtime_file};
+}
+pub(crate) fn knob(n: &str, d: f32) -> f32 {
+    std::env::var(n).map_or(d, |v| v.parse().unwrap())
 }

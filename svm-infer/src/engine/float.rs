@@ -19,7 +19,7 @@ impl<const KERNEL: u8> Engine for Float<KERNEL> {
     type Score = f32;
     const IS_FLOAT: bool = true;
     const COUPLES: bool = KERNEL == ANY;
-    const HAS_BANK: bool = false;
+    const HAS_BANK: bool = KERNEL == ANY;
 
     fn check(parts: &Parts<'_>) -> Result<(), Error> {
         let shape = parts.shape;

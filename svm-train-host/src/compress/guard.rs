@@ -5,7 +5,7 @@ use crate::compress::Grid;
 use crate::data::{Examples, statistics};
 use crate::model::Section;
 use crate::tune::Folds;
-use svm_infer::format::distance_within;
+use svm_infer::engine::distance_within;
 
 /// How many boxes a model can afford.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ pub(crate) mod guard;
 pub(crate) mod quantise;
 
 pub(crate) use distil::{
-    DistilSettings, Distiller, Entry, ModelKind, prefer_small, smallest_models,
+    DistilSettings, Distiller, Entry, Head, ModelKind, prefer_small, smallest_models,
 };
 pub use distil::{Finalist, LostRecall};
 pub(crate) use guard::Boxes;

@@ -4,6 +4,8 @@ use super::labels::categories;
 use super::samples::check_values;
 use crate::data::{Categories, Layout, Rows, Samples, pick_categories};
 use crate::diagnostics::{DataError, Result};
+use std::ops::Range;
+use std::sync::Arc;
 use svm_infer::format::{Decision, MAX_FEATURES};
 
 /// Feature rows with what is to be predicted from them.
@@ -25,6 +27,23 @@ pub struct Examples {
     pub(crate) layout: Option<Layout>,
     /// For each window, whether a sample was clipped.
     pub(crate) clipped: Option<Vec<bool>>,
+    /// Each window's samples, if other features may be learned from them.
+    pub(crate) clips: Option<Clips>,
+}
+
+/// The samples of windows or takes, as the device's ring holds them.
+#[derive(Clone, Debug)]
+pub(crate) struct Clips {
+    /// Sample after sample, each with a value for every channel.
+    pub values: Arc<Vec<i16>>,
+    /// Each clip's place in the values. Those of windows overlap.
+    pub spans: Vec<Range<usize>>,
+}
+
+impl Clips {
+    pub fn iter(&self) -> impl Iterator<Item = &[i16]> {
+        self.spans.iter().map(|span| &self.values[span.clone()])
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +92,7 @@ impl Examples {
             label_column: None,
             layout: None,
             clipped: None,
+            clips: None,
         })
     }
 
@@ -268,6 +288,10 @@ impl Examples {
             label_column: self.label_column.clone(),
             layout: self.layout.clone(),
             clipped: self.clipped.as_ref().map(|clipped| pick(clipped, rows)),
+            clips: self.clips.as_ref().map(|clips| Clips {
+                values: clips.values.clone(),
+                spans: pick(&clips.spans, rows),
+            }),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Tables and recordings in memory. Nothing here knows of files.
 
+mod bank;
 mod duplicates;
 mod examples;
 mod labels;
@@ -8,13 +9,15 @@ mod rows;
 mod samples;
 pub(crate) mod statistics;
 
+pub(crate) use bank::{BankFeature, OwnedBank};
 pub(crate) use duplicates::originals;
 pub use examples::Examples;
-pub(crate) use examples::{Targets, pick};
+pub(crate) use examples::{Clips, Targets, pick};
 pub use labels::Categories;
 #[cfg(feature = "io")]
 pub(crate) use labels::{compose, label_key};
 pub(crate) use labels::{find_label, pick_categories};
 pub use layout::Layout;
+pub(crate) use layout::{FeatureKind, FeatureSearch};
 pub use rows::Rows;
 pub use samples::Samples;

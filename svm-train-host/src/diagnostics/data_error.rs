@@ -61,6 +61,9 @@ worded! {
         LooksLikeRecordings { file: String, column: String } => [
             "{file}: these look like raw recordings, which need ",
             Window,
+            " N for steady activity, or ",
+            Takes,
+            " if each is one gesture or word",
             "; if `{column}` really holds the classes, say ",
             Label,
             " {column}"
@@ -136,6 +139,16 @@ worded! {
         TooManyChannels { channels: usize } => [
             "{channels} channels are more than the limit of 32: choose some with ", Channels
         ],
+        TakesTooLong { samples: usize } => [
+            "the takes have about {samples} samples, and the limit is 65024: cut them into windows with ", Window
+        ],
+        NeedsWindowOrTakes { file: String, recordings: usize, samples: usize, are_takes: bool } => [
+            "{file}: these are {recordings} recordings of about {samples} samples, so say ",
+            (which_fits(*are_takes)),
+            "; if each row is an example of its own, say ",
+            Window,
+            " 1"
+        ],
         RecordingsTooShort { window: usize, longest: usize } => [
             "no recording is long enough for a window of {window} samples: the longest unbroken one has {longest}"
         ],
@@ -204,6 +217,24 @@ worded! {
             Precision,
             ", or delete this model's files"
         ],
+    }
+}
+
+fn which_fits(are_takes: bool) -> Message {
+    if are_takes {
+        message![
+            Takes,
+            ", as each looks like one gesture or word (or ",
+            Window,
+            " N if the activity is steady)"
+        ]
+    } else {
+        message![
+            Window,
+            " N, as the activity looks steady (or ",
+            Takes,
+            " if each is one gesture or word)"
+        ]
     }
 }
 

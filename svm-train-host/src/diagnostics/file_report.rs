@@ -60,6 +60,8 @@ pub enum Format {
     Libsvm,
     /// Edge Impulse's data acquisition JSON.
     EdgeImpulseJson,
+    /// Sound or vibration in a WAV file.
+    Wav,
 }
 
 /// A column and what it was used for.
@@ -208,6 +210,7 @@ impl FileReport {
             Format::Pairs => "name:value pairs",
             Format::Libsvm => "LIBSVM",
             Format::EdgeImpulseJson => "Edge Impulse JSON",
+            Format::Wav => "WAV",
         });
         if let Some(separator) = self.separator {
             format += &match self.header_line {

@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 pub enum Stage {
     /// Cross-validating settings.
     Searching,
+    /// Learning features, in each fold and then from all recordings.
+    Learning,
     /// The final fit.
     Solving,
     /// Distilling a model within the budget.

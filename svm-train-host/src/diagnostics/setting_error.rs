@@ -31,6 +31,18 @@ worded! {
         Rate { hz: f64 } => [
             "a rate of {hz} Hz is out of range: give ", Rate, " from 0.001 to 250000"
         ],
+        TwoKindsOfBands => [Families, " takes spectrum or sound, not both"],
+        TiltWithoutAxes => [
+            Tilt,
+            " turns three-axis sensors, so the channels must come in threes that share a scale, and ",
+            Families,
+            " must be left to training"
+        ],
+        CannotLearnFeatures => [
+            Tilt,
+            " and the shape features are learned with a fixed-point classifier, from enough recordings to hold some out: leave out the kernel's settings, or raise the ",
+            BudgetBytes
+        ],
         NoFeatures => [Families, " gives no feature: correlation needs two channels"],
 
         // Import and export

@@ -1,17 +1,23 @@
 //! Chooses a layout from the user's options and the recordings.
 
-use crate::data::{Layout, Samples};
+use super::Pool;
+use crate::data::{FeatureSearch, Layout, Samples};
 use crate::diagnostics::{DataError, Result, Setting, SettingError};
 use rayon::prelude::*;
 use svm_infer::format::{Channel, Windowing, feature};
+
+/// Frames are analysed as samples arrive, so a long window and its hop are whole steps of at least this.
+const LONG_WINDOW_STEP: usize = 32;
 
 /// A family of features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Family {
-    /// All but the segment means.
+    /// Alone, whatever training finds best. Beside other families, the statistics.
     Default,
+    /// Mean, std, min, max, crossings, bands and correlation.
+    Statistics,
     /// Each channel's mean.
     Mean,
     /// Each channel's standard deviation.
@@ -28,13 +34,23 @@ pub enum Family {
     Correlation,
     /// The means of equal parts of the window: a gesture's shape.
     Segments,
+    /// Filters learned for the shapes of each channel, of their sums and of a sensor's magnitude.
+    Shape,
+    /// The level in up to 64 equal bands: a machine's tones.
+    Spectrum,
+    /// Mel bands of short frames, over the window and by parts of it.
+    Sound,
 }
 
 /// How to cut recordings into windows.
 #[derive(Clone, Debug)]
 pub struct WindowOptions {
-    /// Samples a window, 8 to 4,096.
+    /// Samples a window, 8 to 65,535. Past 4,096 there are only spectrum and sound features.
     pub window: usize,
+    /// Each recording is one example, of any length. The window and hop are then chosen.
+    pub takes: bool,
+    /// How many degrees the sensor may be turned from how it was recorded.
+    pub tilt: f64,
     /// Samples between windows; half a window by default.
     pub hop: Option<usize>,
     /// Samples a second; by default what the time column says.
@@ -53,6 +69,8 @@ impl WindowOptions {
     pub fn new(window: usize) -> Self {
         Self {
             window,
+            takes: false,
+            tilt: 0.0,
             hop: None,
             rate_hz: None,
             counts_per_unit: Vec::new(),
@@ -61,13 +79,45 @@ impl WindowOptions {
         }
     }
 
+    /// The defaults for takes.
+    pub fn takes() -> Self {
+        Self { takes: true, ..Self::new(0) }
+    }
+
     fn hop(&self) -> usize {
-        self.hop.unwrap_or(self.window / 2)
+        let half =
+            if self.is_held() { self.window / 2 } else { (self.window / 2).next_multiple_of(512) };
+        self.hop.unwrap_or(half)
     }
 
     fn has(&self, family: Family) -> bool {
-        let has_defaults = self.families.is_empty() || self.families.contains(&Family::Default);
-        self.families.contains(&family) || (has_defaults && family != Family::Segments)
+        let has_statistics = self.families.is_empty()
+            || [Family::Default, Family::Statistics, Family::Shape]
+                .iter()
+                .any(|own| self.families.contains(own));
+        let is_statistic =
+            !matches!(family, Family::Segments | Family::Shape | Family::Spectrum | Family::Sound);
+        self.families.contains(&family) || (has_statistics && is_statistic && self.is_held())
+    }
+
+    /// Whether the device holds a whole window's samples.
+    fn is_held(&self) -> bool {
+        self.window <= usize::from(*Windowing::WINDOWS.end())
+    }
+
+    /// Whether training chooses the features.
+    fn learns(&self) -> bool {
+        self.families.iter().all(|&own| own == Family::Default)
+            || self.families.contains(&Family::Shape)
+    }
+
+    /// The bands that are features from the start.
+    fn pool(&self) -> Option<Pool> {
+        if self.has(Family::Sound) {
+            Some(Pool::Sound { is_relative: false })
+        } else {
+            (self.has(Family::Spectrum) || !self.is_held()).then_some(Pool::Spectrum)
+        }
     }
 
     fn check(&self, channels: usize) -> Result<()> {
@@ -76,8 +126,42 @@ impl WindowOptions {
         };
         let most_segments = self.window.min(Windowing::MAX_SEGMENTS.into());
         let is_unusable = |&counts: &f64| counts <= 0.0 || !(counts as f32).is_normal();
-        if !u16::try_from(self.window).is_ok_and(|window| Windowing::WINDOWS.contains(&window)) {
-            out_of_range(Setting::Window, self.window, "8 to 4096 samples, or 1 for a table")
+        let is_framed =
+            |family: &Family| matches!(family, Family::Default | Family::Spectrum | Family::Sound);
+        if self.takes && self.window > u16::MAX.into() {
+            Err(DataError::TakesTooLong { samples: self.window }.into())
+        } else if !(8..=u16::MAX.into()).contains(&self.window) {
+            out_of_range(Setting::Window, self.window, "8 to 65535 samples, or 1 for a table")
+        } else if !self.is_held() && !self.families.iter().all(is_framed) {
+            out_of_range(
+                Setting::Window,
+                self.window,
+                "at most 4096 samples, or only the spectrum or sound features",
+            )
+        } else if !self.is_held() && !(self.window | self.hop()).is_multiple_of(LONG_WINDOW_STEP) {
+            let (setting, value) = if self.window.is_multiple_of(LONG_WINDOW_STEP) {
+                (Setting::Hop, self.hop())
+            } else {
+                (Setting::Window, self.window)
+            };
+            out_of_range(setting, value, "a multiple of 32 for a window of over 4096 samples")
+        } else if self.pool().is_some_and(|pool| !Pool::all(self.window as u16).contains(&pool)) {
+            out_of_range(
+                Setting::Window,
+                self.window,
+                "at least 128 samples for the spectrum, and 1024 for sound",
+            )
+        } else if self.has(Family::Sound) && self.has(Family::Spectrum) {
+            Err(SettingError::TwoKindsOfBands.into())
+        } else if !(0.0..=180.0).contains(&self.tilt) {
+            Err(SettingError::OutOfRange {
+                setting: Setting::Tilt,
+                value: self.tilt,
+                allowed: "0 to 180 degrees",
+            }
+            .into())
+        } else if self.tilt > 0.0 && !(channels.is_multiple_of(3) && self.learns()) {
+            Err(SettingError::TiltWithoutAxes.into())
         } else if !(1..=usize::from(u16::MAX)).contains(&self.hop()) {
             out_of_range(Setting::Hop, self.hop(), "1 to 65535 samples")
         } else if self.has(Family::Segments) && !(1..=most_segments).contains(&self.segments) {
@@ -111,6 +195,9 @@ impl Layout {
     /// Checks the options, and chooses a scale that suits the recordings.
     pub fn choose(data: &Samples, options: &WindowOptions) -> Result<Self> {
         data.check()?;
+        let window = if options.takes { data.take_window() } else { options.window };
+        let hop = if options.takes { Some(window) } else { options.hop };
+        let options = &WindowOptions { window, hop, ..options.clone() };
         options.check(data.channels.len())?;
         let rate = options.rate_for(data)?;
         let (window, hop, count) = (options.window, options.hop(), data.channels.len());
@@ -152,12 +239,47 @@ impl Layout {
             channels: count as u16,
             segments: segments as u16,
         };
-        let layout =
-            Self { windowing, channels: (0..count).into_par_iter().map(channel).collect() };
-        if layout.recording()?.features() == 0 {
+        let search = options.learns().then(|| FeatureSearch {
+            tilt: options.tilt.to_radians() as f32,
+            wants_shapes: options.has(Family::Shape),
+        });
+        let channels = (0..count).into_par_iter().map(channel).collect();
+        let mut layout = Self { windowing, channels, bank: None, search };
+        if search.is_some() && options.counts_per_unit.is_empty() {
+            layout.share_scales(options.tilt > 0.0);
+        }
+        if options.tilt > 0.0 && 3 * layout.sensors().len() != count {
+            return Err(SettingError::TiltWithoutAxes.into());
+        }
+        if options.takes {
+            layout.learn_trigger(data)?;
+        }
+        if let Some(pool) = options.pool() {
+            layout = pool.with_bands(layout);
+        }
+        if layout.kinds().is_empty() {
             return Err(SettingError::NoFeatures.into());
         }
+        layout.with_extractor(|_| Ok(()))?;
         Ok(layout)
+    }
+
+    /// Gives three channels in a row one scale, so that they have a magnitude, if that costs none of
+    /// them more than four bits. A sensor that `will_turn` needs it, and room for gravity on any axis.
+    fn share_scales(&mut self, will_turn: bool) {
+        let (sensors, others) = self.channels.as_chunks_mut::<3>();
+        for axes in sensors.iter_mut().filter(|_| others.is_empty()) {
+            let room = |axis: &Channel| {
+                let halvings = (1.0 + axis.zero.unsigned_abs() as f32 / 16_384.0).log2().ceil();
+                axis.counts_per_unit / halvings.exp2()
+            };
+            let shared = axes.iter().map(room).fold(f32::MAX, f32::min);
+            if will_turn
+                || axes.iter().all(|axis| axis.zero == 0 && axis.counts_per_unit <= 16.0 * shared)
+            {
+                axes.iter_mut().for_each(|axis| (axis.counts_per_unit, axis.zero) = (shared, 0));
+            }
+        }
     }
 }
 

@@ -75,6 +75,8 @@ impl Layout {
             feature::FIRST_SEGMENT..32 => 256.0 * (mean + shift) + gain * (value - 256.0 * mean),
             _ => value,
         };
-        self.feature_bits().zip(features).map(change).collect()
+        // Band levels are left as they are.
+        let bands = &features[self.feature_bits().count()..];
+        self.feature_bits().zip(features).map(change).chain(bands.iter().copied()).collect()
     }
 }

@@ -1,13 +1,12 @@
 //! Cuts recordings into windows, and computes their features with the device's own code.
 
-use crate::data::{Examples, Layout, Rows, Samples, Targets, pick_categories};
+use crate::data::{Clips, Examples, Layout, Rows, Samples, Targets, pick_categories};
 use crate::diagnostics::numbers::count;
 use crate::diagnostics::{Advice, DataError, Result};
 use crate::features::WindowOptions;
 use rayon::prelude::*;
 use std::ops::Range;
-use svm_infer::Sensor;
-use svm_infer::stream::Window;
+use std::sync::Arc;
 
 /// Recordings cut into windows.
 #[non_exhaustive]
@@ -86,16 +85,6 @@ impl LeftOut {
 }
 
 impl Layout {
-    /// Samples as a sensor with the model's scale would deliver them.
-    pub(crate) fn counts(&self, values: &[f32]) -> Vec<i32> {
-        let scales = self.channels.iter().map(|channel| f64::from(channel.counts_per_unit)).cycle();
-        values
-            .iter()
-            .zip(scales)
-            .map(|(&value, scale)| (f64::from(value) * scale).round() as i32)
-            .collect()
-    }
-
     /// The samples of each window, in order. No window crosses from one run into the next.
     pub(crate) fn windows(&self, runs: &[Range<usize>]) -> Vec<Range<usize>> {
         let (window, hop) = (usize::from(self.windowing.window), usize::from(self.windowing.hop));
@@ -108,15 +97,20 @@ impl Layout {
     /// Cuts recordings into windows and computes their features.
     pub fn apply(&self, data: &Samples) -> Result<Windows> {
         data.check()?;
-        self.recording()?;
+        self.with_extractor(|_| Ok(()))?;
         if data.channels.len() != self.channels.len() {
             return Err(
                 svm_infer::Error::InputCount { expected: self.channels.len() as u32 }.into()
             );
         }
-        let (spans, mut left_out) = (self.windows(&data.runs), LeftOut::default());
-        left_out.count(&data.runs, self);
-        left_out.check(self)?;
+        let mut left_out = LeftOut::default();
+        let spans = if self.has_takes() {
+            self.take_spans(data)?
+        } else {
+            left_out.count(&data.runs, self);
+            left_out.check(self)?;
+            self.windows(&data.runs)
+        };
         Ok(Windows { examples: self.examples(data, &spans)?, spans, left_out })
     }
 
@@ -126,6 +120,7 @@ impl Layout {
             .map(|spans| self.features(&data.values, spans))
             .collect::<Result<Vec<_>>>()?;
         let (features, clipped): (Vec<Vec<f32>>, Vec<Vec<bool>>) = parts.into_iter().unzip();
+        let width = self.channels.len();
         let ends: Vec<usize> = spans.iter().map(|span| span.end - 1).collect();
         Ok(Examples {
             targets: data.labels.as_ref().map_or(Targets::Unknown, |labels| {
@@ -137,33 +132,42 @@ impl Layout {
             timed_rates_hz: data.timed_rates_hz,
             layout: Some(self.clone()),
             clipped: Some(clipped.concat()),
+            clips: self.search.map(|_| Clips {
+                values: Arc::new(
+                    data.values
+                        .par_chunks(4096 * width)
+                        .flat_map_iter(|part| self.ring_values(part))
+                        .collect(),
+                ),
+                spans: spans.iter().map(|span| span.start * width..span.end * width).collect(),
+            }),
             ..Examples::from_rows(
-                Rows::new(features.concat(), self.recording()?.features()),
+                Rows::new(features.concat(), self.kinds().len()),
                 data.channels.clone(),
             )?
         })
     }
 
     fn features(&self, values: &[f32], spans: &[Range<usize>]) -> Result<(Vec<f32>, Vec<bool>)> {
-        let (recording, width) = (self.recording()?, self.channels.len());
-        let scales: Vec<f32> =
-            self.channels.iter().map(|channel| channel.counts_per_unit).collect();
-        let sensor =
-            Sensor { rate_hz: self.rate_hz().unwrap_or(0.0) as f32, counts_per_unit: &scales };
-        let mut memory = vec![0; Window::memory_bytes(&recording, 0)];
-        let mut window = Window::new(recording, sensor, 0, &mut memory)?;
-        let (mut features, mut clipped, mut pushed) = (Vec::new(), Vec::new(), 0);
-        for span in spans {
-            // The ring holds exactly one window, so only what is new needs pushing.
-            for sample in
-                self.counts(&values[span.start.max(pushed) * width..span.end * width]).chunks(width)
-            {
-                window.push(sample)?;
+        let (width, mut pushed) = (self.channels.len(), 0);
+        let (mut features, mut clipped) = (Vec::new(), Vec::new());
+        self.with_extractor(|extractor| {
+            for span in spans {
+                let samples =
+                    |start: usize| self.ring_values(&values[start * width..span.end * width]);
+                // Of a window that overlaps the last, only what is new needs pushing.
+                if span.start < pushed {
+                    extractor.push(&samples(pushed))?;
+                } else {
+                    extractor.load(&samples(span.start))?;
+                }
+                pushed = span.end;
+                let (own, is_clipped) = extractor.features()?;
+                features.extend(own);
+                clipped.push(is_clipped);
             }
-            pushed = span.end;
-            clipped.push(window.compute_features()?);
-            features.extend(window.features().iter().map(|&value| value as f32));
-        }
+            Ok(())
+        })?;
         Ok((features, clipped))
     }
 }

@@ -19,6 +19,16 @@ impl SavedModel {
         options: ReadOptions,
         mut each: impl FnMut(Predictions) -> Result<(), E>,
     ) -> Result<Vec<Message>, E> {
+        if let Some(layout) = self.device.layout.as_ref().filter(|layout| layout.has_takes()) {
+            // A take of any length is one example, so no batch may end within one.
+            let data =
+                read::read(paths, &self.read_options(options.clone())).map_err(Error::from)?;
+            self.check_rate(&data, options.rate_hz)?;
+            self.device
+                .predict_parts(&layout.apply(&data)?.examples)
+                .try_for_each(|part| each(part?))?;
+            return Ok(data.notes());
+        }
         let (mut cutter, mut outcome) = (Cutter::default(), Ok(()));
         let stated_hz = options.rate_hz;
         let mut predict = |batch: Batch| -> Result<usize, E> {

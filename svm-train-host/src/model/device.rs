@@ -1,6 +1,6 @@
 //! Runs a device section on the host, through the device's own code.
 
-use crate::data::{Examples, Layout, Rows};
+use crate::data::{Examples, Layout, OwnedBank, Rows};
 use crate::diagnostics::Result;
 use crate::model::EngineChoice;
 use rayon::prelude::*;
@@ -69,6 +69,8 @@ impl DeviceModel {
                 Some(Layout {
                     windowing: *recording.windowing(),
                     channels: recording.channels().to_vec(),
+                    bank: recording.bank().map(|bank| OwnedBank::new(&bank)),
+                    search: None,
                 }),
                 Stream::memory_bytes(&model)?,
             ),
@@ -99,7 +101,7 @@ impl DeviceModel {
 
     /// The name, in `svm_infer::engine`, of the smallest engine that runs this model.
     pub fn engine(&self) -> String {
-        EngineChoice::smallest(&self.shape).name()
+        EngineChoice::smallest(self).name()
     }
 
     /// The value of a score as the runtime stores it.

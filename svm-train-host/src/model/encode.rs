@@ -2,7 +2,9 @@
 
 use crate::data::Layout;
 use crate::svm::by_vector;
-use svm_infer::format::{GROUP, HEADER_BYTES, Header, Shape, Width, checksum, tag};
+use svm_infer::format::{
+    FrontEnd, GROUP, HEADER_BYTES, Header, Shape, Stages, Width, checksum, tag,
+};
 
 /// A device section's parts, each already in its stored layout.
 #[derive(Clone, Debug, Default)]
@@ -24,11 +26,20 @@ impl Section {
         let recording = self.layout.as_ref().map(|layout| {
             [bytemuck::bytes_of(&layout.windowing), bytemuck::cast_slice(&layout.channels)].concat()
         });
+        let bank = self.layout.as_ref().map(Layout::bank_words).unwrap_or_default();
+        let front_end = match &self.layout {
+            None => FrontEnd::Table,
+            Some(_) if bank.is_empty() => FrontEnd::Statistics,
+            Some(_) => FrontEnd::Bank,
+        };
+        let stages = Some(Stages::new(front_end, &self.shape)).filter(Stages::must_be_stated);
         let parts: [(u8, &[u8], usize); _] = [
             (tag::SHAPE, bytemuck::bytes_of(&self.shape), 4),
+            (tag::STAGES, stages.as_ref().map(bytemuck::bytes_of).unwrap_or_default(), 1),
             (tag::NAMES, &names, 1),
             (tag::GUARD, bytemuck::cast_slice(&self.guard), 1),
             (tag::RECORDING, recording.as_deref().unwrap_or_default(), 4),
+            (tag::BANK, bytemuck::cast_slice(&bank), 4),
             (tag::SCALER, &self.scaler, 4),
             (tag::PROJECTION, &self.projection, 4),
             (tag::VECTORS, &self.vectors, 4),

@@ -46,6 +46,12 @@ pub struct SavedModel {
 }
 
 impl SavedModel {
+    /// Whether its features were learned with it, so that there was no exact SVM.
+    pub fn has_learned_features(&self) -> bool {
+        let has_no_svm = self.notes.as_ref().is_some_and(|notes| notes.formulation.is_none());
+        has_no_svm && self.device.layout.is_some()
+    }
+
     /// Reads a model file's bytes.
     pub fn from_bytes(bytes: &[u8]) -> std::result::Result<Self, svm_infer::Error> {
         use svm_infer::Error::{Corrupted, Malformed, Truncated};

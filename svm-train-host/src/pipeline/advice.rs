@@ -15,6 +15,7 @@ const LARGE_BYTES: usize = 16 << 10;
 impl Trained {
     /// What the user should know about this result of training with `options` on `examples`.
     pub fn advice(&self, options: &Options, examples: &Examples) -> Vec<Advice> {
+        let examples = self.learning.as_ref().map_or(examples, |learning| &learning.examples);
         [
             self.on_results(options),
             self.on_features(&examples.feature_names()),
@@ -117,7 +118,7 @@ impl Trained {
                 Advice::ClassesOverlap { vectors, rows }
             });
         }
-        if bytes > LARGE_BYTES && !options.budget.is_set() {
+        if bytes > LARGE_BYTES && self.learning.is_none() && !options.budget.is_set() {
             advice.push(Advice::LargeModel {
                 bytes,
                 is_float: options.precision == Precision::Float,

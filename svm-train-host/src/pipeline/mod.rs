@@ -2,12 +2,14 @@
 //!
 //! ```text
 //! prepare → search → fit → calibrate → quantise or distil → guard → encode
+//!         ↘ compare recipes → select features → train a head ↗
 //! ```
 
 mod advice;
 mod budget;
 mod convert;
 mod exact;
+mod learned;
 mod options;
 mod prepare;
 mod trained;
@@ -16,5 +18,5 @@ mod trainer;
 pub use options::{ClassWeights, Options, Precision, Task};
 #[cfg(feature = "report")]
 pub(crate) use prepare::prepare;
-pub use trained::{Conversion, Distillation, Trained, Validation};
+pub use trained::{Conversion, Distillation, Learning, Trained, Validation};
 pub use trainer::Trainer;

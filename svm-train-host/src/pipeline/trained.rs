@@ -1,6 +1,7 @@
 //! What training gives.
 
 use crate::compress::{Agreement, Finalist, LostRecall};
+use crate::data::Examples;
 use crate::model::{DeviceModel, SavedModel, Scorecard};
 use crate::svm::Fit;
 use crate::tune::{FoldMethod, HeldOut, OddSubject, Trial};
@@ -11,7 +12,10 @@ use crate::tune::{FoldMethod, HeldOut, OddSubject, Trial};
 pub struct Trained {
     /// The model to save.
     pub model: SavedModel,
-    /// The exact solution.
+    /// How the features were learned, if they were. There is then no exact SVM.
+    pub learning: Option<Learning>,
+    /// The exact solution. With learned features it has no solutions, and its machine is the linear
+    /// one that the saved model started from.
     pub fit: Fit,
     /// The time of the final SMO fit alone.
     pub solve_seconds: f64,
@@ -27,6 +31,21 @@ pub struct Trained {
     pub flattened: Vec<usize>,
     /// Rare classes that were given more weight, as they were mostly missed without it.
     pub rescued: Vec<String>,
+}
+
+/// How a model's features were learned.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Learning {
+    /// The ways of learning them that cross-validation chose from.
+    pub recipes: usize,
+    /// The features that they were selected from.
+    pub candidates: usize,
+    /// Whether copies of the recordings at other speeds were learned from too.
+    pub warps: bool,
+    /// The training examples, with the learned features.
+    #[serde(skip)]
+    pub examples: Examples,
 }
 
 /// The device's form of a machine.

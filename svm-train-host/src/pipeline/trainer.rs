@@ -2,15 +2,15 @@
 
 use super::exact::{Calibrated, Solved, solve};
 use super::prepare::Prepared;
-use super::{budget, convert};
+use super::{budget, convert, learned};
 use crate::compress::Finalist;
 use crate::data::Examples;
 use crate::diagnostics::{Callback, Monitor, Result, SettingError};
 use crate::model::{ClassResults, Notes, SavedModel, Scorecard};
 use crate::pipeline::{ClassWeights, Conversion, Options, Task, Trained, Validation};
-use crate::svm::{Fit, Machine, Scaling, flattened};
-use crate::tune::{Calibration, beats_guessing};
-use svm_infer::format::Decision;
+use crate::svm::{Fit, Kernel, Machine, Scaling, flattened};
+use crate::tune::{Calibration, HeldOut, beats_guessing};
+use svm_infer::format::{Decision, KernelKind};
 
 /// A class is rare if the commonest has this many times its rows.
 const RARITY: usize = 10;
@@ -51,6 +51,11 @@ impl<'a> Trainer<'a> {
     pub fn sweep(&self, examples: &Examples) -> Result<Vec<Finalist>> {
         let (data, monitor) =
             (Prepared::new(examples, &self.options)?, Monitor::new(self.callback));
+        if let Some(learned) =
+            learned::train(&data, &Options { sweep: true, ..self.options.clone() }, &monitor)?
+        {
+            return Ok(learned.sweep.unwrap_or_default());
+        }
         let fit = solve(&data, &self.options, false, &monitor)?.fit;
         budget::sweep(&data, &fit, &self.options, &monitor)
     }
@@ -93,6 +98,9 @@ impl<'a> Trainer<'a> {
         let (options, monitor) = (&self.options, &Monitor::new(self.callback));
         let data = Prepared::new(examples, options)?;
         budget::check(&data.examples, options)?;
+        if let Some(learned) = learned::train(&data, options, monitor)? {
+            return Ok(with_learned_features(&data, learned, options));
+        }
         let solved = solve(&data, options, options.calibrates(), monitor)?;
         if let Some(trained) = self.with_rare_classes_weighted(
             examples,
@@ -165,15 +173,10 @@ fn complete(
 
     let distilled = distillation.as_ref().filter(|distillation| !distillation.is_exact());
     let notes = Notes {
-        inputs: examples.inputs.clone(),
-        label_column: examples.label_column.clone(),
         normal,
-        kernel: machine.kernel,
         formulation: Some(fit.formulation),
         distilled: distilled.is_some(),
-        rows: examples.len(),
-        seed: options.seed,
-        timed_rates_hz: examples.timed_rates_hz,
+        ..notes(examples, machine.kernel, options)
     };
     let is_untried = options.scaling == Scaling::Automatic && trials.len() < 2;
     let flattened = if is_untried { flattened(&examples.rows) } else { Vec::new() };
@@ -181,15 +184,9 @@ fn complete(
     let held_out =
         distilled.map(|small| &small.held_out).or(trials.first().map(|chosen| &chosen.held_out));
     let validation = held_out.cloned().map(|held_out| Validation {
-        method: data.folds.method,
-        folds: data.folds.count(),
-        rows: held_out.rows.len(),
         trials,
-        scorecard: Scorecard::held_out(examples, &held_out.rows, &held_out.predictions),
-        beats_guessing: beats_guessing(examples, &data.folds, &held_out),
         odd_subjects,
-        #[cfg(feature = "report")]
-        held_out,
+        ..validation(data, held_out)
     });
     Ok(Trained {
         model: SavedModel {
@@ -197,6 +194,7 @@ fn complete(
             exact: distilled.is_none().then_some(machine),
             notes: Some(notes),
         },
+        learning: None,
         fit,
         solve_seconds,
         validation,
@@ -206,4 +204,54 @@ fn complete(
         flattened: flattened.into_iter().map(|(feature, _)| feature).collect(),
         rescued: Vec::new(),
     })
+}
+
+fn with_learned_features(
+    data: &Prepared<'_>,
+    learned: learned::Learned,
+    options: &Options,
+) -> Trained {
+    let learned::Learned { device, fit, learning, held_out, sweep } = learned;
+    let notes = notes(&data.examples, Kernel { kind: KernelKind::Rbf, ..Kernel::LINEAR }, options);
+    Trained {
+        model: SavedModel { device, exact: None, notes: Some(notes) },
+        learning: Some(learning),
+        fit,
+        solve_seconds: 0.0,
+        validation: Some(validation(data, held_out)),
+        agreement: None,
+        distillation: None,
+        sweep,
+        flattened: Vec::new(),
+        rescued: Vec::new(),
+    }
+}
+
+/// The notes of a model that was learned small, with no exact SVM behind it.
+fn notes(examples: &Examples, kernel: Kernel, options: &Options) -> Notes {
+    Notes {
+        inputs: examples.inputs.clone(),
+        label_column: examples.label_column.clone(),
+        normal: Vec::new(),
+        kernel,
+        formulation: None,
+        distilled: true,
+        rows: examples.len(),
+        seed: options.seed,
+        timed_rates_hz: examples.timed_rates_hz,
+    }
+}
+
+fn validation(data: &Prepared<'_>, held_out: HeldOut) -> Validation {
+    Validation {
+        method: data.folds.method,
+        folds: data.folds.count(),
+        rows: held_out.rows.len(),
+        trials: Vec::new(),
+        scorecard: Scorecard::held_out(&data.examples, &held_out.rows, &held_out.predictions),
+        beats_guessing: beats_guessing(&data.examples, &data.folds, &held_out),
+        odd_subjects: Vec::new(),
+        #[cfg(feature = "report")]
+        held_out,
+    }
 }

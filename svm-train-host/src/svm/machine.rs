@@ -5,7 +5,8 @@ use crate::diagnostics::{DataError, Result};
 use crate::svm::gram::Source;
 use crate::svm::{Gram, Kernel, Products, Scaler};
 use std::sync::Arc;
-use svm_infer::format::{self, Decision, KernelKind, Shape};
+use svm_infer::engine;
+use svm_infer::format::{Decision, KernelKind, MAX_CLASSES, Shape};
 
 const SCORES_AT_ONCE: usize = 1 << 21;
 
@@ -102,7 +103,7 @@ impl Machine {
             .all(|term| term.0 < terms && term.1.is_finite());
         let in_range = in_range && self.scaler.limit.is_none_or(|limit| limit > 0.0);
         let has_work =
-            features != 0 && !self.outputs.is_empty() && self.classes.len() <= format::MAX_CLASSES;
+            features != 0 && !self.outputs.is_empty() && self.classes.len() <= MAX_CLASSES;
         if has_work
             && widths == [features; 3]
             && in_range
@@ -158,11 +159,11 @@ pub(crate) fn decide(shape: &Shape, scores: &[f64], margins: bool) -> (usize, Ve
     let shape = Shape { sharpness: margins.into(), ..*shape };
     let mut spare = vec![0.0; shape.classes as usize];
     let scores: Vec<f32> = scores.iter().map(|&score| score as f32).collect();
-    let evidence = format::evidence(&shape, &scores, &mut spare).to_vec();
+    let evidence = engine::evidence(&shape, &scores, &mut spare).to_vec();
     if shape.decision == Decision::Coupled {
         let mut chances = vec![0; evidence.len()];
-        format::couple(&scores, 0, &mut vec![0; scores.len()], &mut chances);
-        return (format::winner(&chances).into(), evidence);
+        engine::couple(&scores, 0, &mut vec![0; scores.len()], &mut chances);
+        return (engine::winner(&chances).into(), evidence);
     }
-    (format::winner(&evidence).into(), evidence)
+    (engine::winner(&evidence).into(), evidence)
 }

@@ -8,7 +8,8 @@ use super::rates::rates;
 use crate::data::Layout;
 use crate::model::DeviceModel;
 use crate::target::Core;
-use svm_infer::format::{BLOCK, Decision, GROUP, KernelKind, MOST_SWEEPS, Width, feature};
+use svm_infer::engine::{BLOCK, MOST_SWEEPS};
+use svm_infer::format::{Decision, GROUP, KernelKind, Width, feature};
 
 /// Bounds on the stack of any model, with the `Model` or `Stream` on it. The QEMU tests hold them.
 const TABLE_STACK: usize = 800;

@@ -36,7 +36,7 @@ impl Build {
 
     /// The ELF file of the least firmware that loads and runs this model, without the model.
     pub fn least_firmware(self, model: &DeviceModel) -> Result<PathBuf> {
-        let mut features = EngineChoice::smallest(&model.shape).cargo_features();
+        let mut features = EngineChoice::smallest(model).cargo_features();
         features.extend(model.layout.as_ref().map(|_| "stream"));
         features.extend((model.shape.sharpness != 0).then_some("probability"));
         self.program("least", &features)

@@ -17,7 +17,7 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
         }
         line(out, "Inputs", inputs.join(", "))?;
         if let Some(layout) = &device.layout {
-            line(out, "Windows", windowing(layout))?;
+            line(out, windows_title(layout), windowing(layout))?;
             line(
                 out,
                 "Scale",
@@ -33,7 +33,7 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
             )?;
             line(out, "Features", layout.feature_names(&inputs).join(", "))?;
         }
-        if let Some(notes) = &model.notes {
+        if let Some(notes) = model.notes.as_ref().filter(|_| !model.has_learned_features()) {
             let origin = if notes.distilled { "shrunk from " } else { "" };
             let rows = notes.formulation.map(|_| format!(", on {} rows", count(notes.rows)));
             line(
@@ -93,7 +93,7 @@ pub fn facts(model: &SavedModel) -> Map<String, Value> {
     let recording = device.layout.as_ref().map(|layout| {
         let counts: Vec<f32> = layout.channels.iter().map(|channel| channel.counts_per_unit).collect();
         let features = layout.feature_names(&model.input_names());
-        json!({ "window": layout.windowing.window, "hop": layout.windowing.hop, "rate_hz": layout.rate_hz(), "counts_per_unit": counts, "features": features })
+        json!({ "window": layout.windowing.window, "hop": layout.windowing.hop, "takes": layout.has_takes(), "rate_hz": layout.rate_hz(), "counts_per_unit": counts, "features": features })
     });
     let facts = json!({
         "task": task(device),
@@ -182,5 +182,22 @@ pub fn settings(kernel: &Kernel, formulation: Option<Formulation>) -> String {
 
 pub fn windowing(layout: &Layout) -> String {
     let rate = layout.rate_hz().map(|rate| format!(" at {rate} Hz")).unwrap_or_default();
+    if layout.has_takes() {
+        return format!(
+            "up to {} samples{rate}, each started by a trigger",
+            layout.windowing.window
+        );
+    }
     format!("{} samples every {}{rate}", layout.windowing.window, layout.windowing.hop)
+}
+
+pub fn windows_title(layout: &Layout) -> &'static str {
+    if layout.has_takes() { "Takes" } else { "Windows" }
+}
+
+/// How many features there are, by kind.
+pub fn feature_counts(layout: &Layout) -> String {
+    let counts = layout.feature_counts();
+    let kinds: Vec<String> = counts.iter().map(|(kind, own)| format!("{own} {kind}")).collect();
+    kinds.join(", ")
 }

@@ -49,11 +49,15 @@ pub fn write(
         Occasion::Evaluation(test) => {
             facts.push(("Data", test.name.clone()));
             facts.extend(
-                model.device.layout.iter().map(|layout| ("Windows", inspect::windowing(layout))),
+                model
+                    .device
+                    .layout
+                    .iter()
+                    .map(|own| (inspect::windows_title(own), inspect::windowing(own))),
             );
         }
     }
-    facts.extend(model.notes.iter().map(|notes| {
+    facts.extend(model.notes.iter().filter(|_| !model.has_learned_features()).map(|notes| {
         let title = if notes.distilled { "Shrunk from" } else { "Settings" };
         (title, inspect::settings(&notes.kernel, notes.formulation))
     }));

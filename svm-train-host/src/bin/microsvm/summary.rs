@@ -10,7 +10,22 @@ use svm_train_host::{
     Agreement, Distillation, Finalist, Options, Scaling, Scorecard, Share, StopReason, Trained,
 };
 
-pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Result<()> {
+/// The features, and the exact SVM if there is one.
+fn method(out: Text<'_>, trained: &Trained) -> io::Result<()> {
+    let features = trained.model.device.layout.as_ref().map(inspect::feature_counts);
+    if let Some((learning, features)) = trained.learning.as_ref().zip(features.as_ref()) {
+        let copies = if learning.warps { "with" } else { "without" };
+        line(out, "Features", format!("{features}, kept from {}", count(learning.candidates)))?;
+        return line(
+            out,
+            "",
+            format!(
+                "learned {copies} warped copies, the best of {} ways on held-out data",
+                learning.recipes
+            ),
+        );
+    }
+    features.iter().try_for_each(|features| line(out, "Features", features))?;
     let mut settings =
         inspect::settings(&trained.fit.machine.kernel, Some(trained.fit.formulation));
     if trained.fit.scaling == Scaling::Saturating {
@@ -31,7 +46,11 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
             format!("{settings}: best of {tried} on held-out data, ties going to the smaller"),
         )?,
     }
-    solver(out, trained)?;
+    solver(out, trained)
+}
+
+pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Result<()> {
+    method(out, trained)?;
     if let Some(validation) = &trained.validation {
         let method = folds(validation);
         match &validation.scorecard {

@@ -40,6 +40,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     drop(progress);
     trained.model.save(output)?;
     let sweep = &trained.sweep;
+    let examples = trained.learning.as_ref().map_or(examples, |learning| learning.examples.clone());
 
     let mut advice = wording::advice(trained.advice(&options, &examples));
     // Test files may be timed as the training files are, but --rate does not speak for them.
@@ -76,6 +77,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
             ("problems", json!(reports)),
             ("validation", json!(trained.validation)),
             ("agreement", json!(trained.agreement)),
+            ("learning", json!(trained.learning)),
             ("budget", json!(trained.distillation)),
             ("sweep", json!(sweep)),
             ("test", json!(evaluation)),

@@ -33,27 +33,33 @@ pub struct TrainArguments {
     #[arg(long, default_value_t = 0)]
     seed: u64,
 
-    /// The data are raw recordings: samples a window, 8 to 4096
-    #[arg(long, value_name = "N", help_heading = "Recordings")]
-    window: Option<usize>,
+    /// The data are raw recordings: samples a window, 8 to 65535
+    #[arg(long, value_name = "N", group = "recordings", help_heading = "Recordings")]
+    pub window: Option<usize>,
+    /// Each recording is one example, of any length: a gesture or a word
+    #[arg(long, group = "recordings", conflicts_with = "hop", help_heading = "Recordings")]
+    takes: bool,
+    /// How far the sensor may be turned from how it was recorded
+    #[arg(long, value_name = "DEGREES", requires = "recordings", help_heading = "Recordings")]
+    tilt: Option<f64>,
     /// Samples from one window to the next [default: half a window]
-    #[arg(long, value_name = "N", requires = "window", help_heading = "Recordings")]
+    #[arg(long, value_name = "N", requires = "recordings", help_heading = "Recordings")]
     hop: Option<usize>,
     /// The sensor's counts in one unit of the data, for all channels or each [default: chosen with headroom]
     #[arg(
         long,
         value_delimiter = ',',
         value_name = "COUNTS",
-        requires = "window",
+        requires = "recordings",
         help_heading = "Recordings"
     )]
     counts_per_unit: Vec<f64>,
-    /// Families of features
+    /// Families of features [default: learned from all]
     #[arg(
         long,
         value_delimiter = ',',
         value_name = "FAMILIES",
-        requires = "window",
+        requires = "recordings",
         help_heading = "Recordings"
     )]
     features: Vec<Family>,
@@ -160,7 +166,10 @@ impl TrainArguments {
                 self.kernel.is_none() && (self.degree.is_some() || self.coef0.is_some()),
                 "--degree and --coef0 need --kernel poly or sigmoid",
             ),
-            (self.data.rate.is_some() && self.window.is_none(), "--rate needs --window"),
+            (
+                self.data.rate.is_some() && self.window.is_none() && !self.takes,
+                "--rate needs --window or --takes",
+            ),
             (
                 self.false_alarms.is_some() && self.task != Task::Anomaly,
                 "--false-alarms needs --task anomaly",
@@ -215,9 +224,11 @@ impl TrainArguments {
     /// `None` for a table.
     pub fn window_options(&self) -> Option<WindowOptions> {
         let (counts_per_unit, families) = (self.counts_per_unit.clone(), self.features.clone());
-        let window = self.window.filter(|&window| window != 1)?;
+        let window = self.window.filter(|&window| window != 1).or(self.takes.then_some(0))?;
         Some(WindowOptions {
             window,
+            takes: self.takes,
+            tilt: self.tilt.unwrap_or(0.0),
             hop: self.hop,
             rate_hz: self.data.rate,
             counts_per_unit,

@@ -16,7 +16,7 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
     let row_kind = if window.is_some() { read::RowKind::Recordings } else { table };
     let mut options = ReadOptions {
         row_kind,
-        window: window.as_ref().map(|options| options.window),
+        window: arguments.window.filter(|_| window.is_some()),
         need_labels: needs_labels,
         except: arguments.test.clone(),
         ..arguments.data.options()
@@ -33,6 +33,9 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
         .map(|source| format!("; labels from {source}"))
         .unwrap_or_default();
     let Some(window) = window else {
+        if arguments.window.is_none() {
+            data.check_is_table()?;
+        }
         if arguments.task == Task::Classify {
             wording::advice(data.check_labels()?).iter().for_each(note);
         }
@@ -58,11 +61,6 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
         counted(data.channels.len(), "channel"),
         counted(data.runs.len(), "recording")
     );
-    let cut = format!(
-        "{} of {}, with {} features each",
-        count(windows.spans.len()),
-        inspect::windowing(&layout),
-        windows.examples.rows().width()
-    );
-    Ok((windows.examples, vec![("Data", size), ("Windows", cut)]))
+    let cut = format!("{} of {}", count(windows.spans.len()), inspect::windowing(&layout));
+    Ok((windows.examples, vec![("Data", size), (inspect::windows_title(&layout), cut)]))
 }

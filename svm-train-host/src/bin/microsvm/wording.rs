@@ -44,6 +44,8 @@ pub fn flag(setting: Setting) -> &'static str {
         Setting::Rate => "--rate",
         Setting::CountsPerUnit => "--counts-per-unit",
         Setting::Families => "--features",
+        Setting::Takes => "--takes",
+        Setting::Tilt => "--tilt",
         Setting::Segments => "--segments",
         Setting::Label => "--label",
         Setting::Columns => "--columns",

@@ -62,7 +62,7 @@ impl<'a> ArchitectureSpace<'a> {
         ranking: Vec<usize>,
         support: usize,
     ) -> Self {
-        let (decision, classes) = examples.targets.decision();
+        let classes = examples.targets.decision().1;
         let (means, deviations) =
             (examples.rows.means(), examples.rows.deviations(&examples.rows.means()));
         let far = examples.rows.fold_columns(0.0, |count, feature, value| {
@@ -70,18 +70,10 @@ impl<'a> ArchitectureSpace<'a> {
                 + f64::from((value - means[feature]).abs() > HEAVY_TAIL_START * deviations[feature])
         });
         let shape = Shape {
-            kernel: KernelKind::Rbf,
-            decision: if classes.len() > 2 { Decision::Highest } else { decision },
-            classes: classes.len() as u16,
             // A short entry's offset cannot reach a small signal on a large level.
             short_scaler: (scaler.centres.iter().zip(&scaler.factors))
                 .all(|(centre, factor)| (centre * factor).abs() < 50.0),
-            vector_width: Width::Byte,
-            coefficient_width: Width::Byte,
-            // A one-byte entry can name 128 outputs.
-            sparse: (MOST_DENSE_CLASSES + 1..=128).contains(&classes.len()),
-            sharpness: probability.into(),
-            ..Shape::default()
+            ..byte_shape(examples, probability)
         };
         Self {
             examples,
@@ -240,24 +232,44 @@ impl<'a> ArchitectureSpace<'a> {
 
     /// A model of zeros that has the architecture's size and speed.
     pub fn placeholder(&self, architecture: &Architecture) -> Option<DeviceModel> {
-        let (shape, features) = (&architecture.shape, architecture.features.len());
-        let matrix =
-            |rows: u32, lanes: usize| vec![0; rows as usize * Width::Byte.group_words(lanes)];
-        let coefficients = shape.terms()
-            * if shape.sparse { 2 * SPARSE_FAN } else { shape.outputs() }
-            * shape.coefficient_width.bytes();
-        let section = Section {
-            shape: Shape { argument_bits: 1, ..*shape },
-            scaler: vec![0; features * if shape.short_scaler { 4 } else { 8 }],
-            projection: matrix(shape.projected.into(), features),
-            vectors: matrix(shape.vectors, shape.lanes()),
-            coefficients: vec![0; coefficients],
-            outputs: vec![0; 5 * shape.outputs()],
-            guard: vec![[0; 2]; if architecture.boxes == Boxes::None { 0 } else { features }],
-            ..self.empty_section(architecture)
-        };
-        DeviceModel::new(&section.encode()).ok()
+        placeholder(self.empty_section(architecture), architecture.boxes != Boxes::None)
     }
+}
+
+/// What the shapes of all students of these examples share.
+pub(super) fn byte_shape(examples: &Examples, probability: bool) -> Shape {
+    let (decision, classes) = examples.targets.decision();
+    Shape {
+        kernel: KernelKind::Rbf,
+        decision: if classes.len() > 2 { Decision::Highest } else { decision },
+        classes: classes.len() as u16,
+        vector_width: Width::Byte,
+        coefficient_width: Width::Byte,
+        // A one-byte entry can name 128 outputs.
+        sparse: (MOST_DENSE_CLASSES + 1..=128).contains(&classes.len()),
+        sharpness: probability.into(),
+        ..Shape::default()
+    }
+}
+
+/// An empty section, filled with zeros to the size that its shape gives.
+pub(super) fn placeholder(empty: Section, has_box: bool) -> Option<DeviceModel> {
+    let (shape, features) = (empty.shape, empty.shape.features as usize);
+    let matrix = |rows: u32, lanes: usize| vec![0; rows as usize * Width::Byte.group_words(lanes)];
+    let coefficients = shape.terms()
+        * if shape.sparse { 2 * SPARSE_FAN } else { shape.outputs() }
+        * shape.coefficient_width.bytes();
+    let section = Section {
+        shape: Shape { argument_bits: 1, ..shape },
+        scaler: vec![0; features * if shape.short_scaler { 4 } else { 8 }],
+        projection: matrix(shape.projected.into(), features),
+        vectors: matrix(shape.vectors, shape.lanes()),
+        coefficients: vec![0; coefficients],
+        outputs: vec![0; 5 * shape.outputs()],
+        guard: vec![[0; 2]; if has_box { features } else { 0 }],
+        ..empty
+    };
+    DeviceModel::new(&section.encode()).ok()
 }
 
 /// The smallest students and the linear model for these examples, without their numbers.

@@ -59,6 +59,20 @@ pub struct Finalist {
     pub quality: f64,
 }
 
+impl Finalist {
+    pub(crate) fn new(kind: &'static str, model: &DeviceModel, quality: f64) -> Self {
+        Self {
+            kind,
+            features: model.shape.features as usize,
+            projected: model.shape.projected as usize,
+            vectors: model.shape.vectors as usize,
+            bytes: model.bytes().len(),
+            instructions: Core::ALL.map(|core| model.instructions(core)),
+            quality,
+        }
+    }
+}
+
 /// Sorts by loss, with a tie going to fewer bytes.
 pub(crate) fn prefer_small(entries: &mut Vec<Entry>, loss: impl Fn(&Entry) -> f64) {
     let is_tied = |entry: &Entry, best: &Entry| loss(entry) <= (1.0 + ties::TIE) * loss(best);

@@ -8,6 +8,7 @@
 mod architecture;
 mod distiller;
 mod entry;
+mod head;
 mod initialise;
 mod probes;
 mod ranking;
@@ -21,4 +22,5 @@ pub(crate) use architecture::smallest_models;
 pub(crate) use distiller::{DistilSettings, Distiller};
 pub use entry::Finalist;
 pub(crate) use entry::{Entry, ModelKind, prefer_small};
+pub(crate) use head::Head;
 pub use probes::LostRecall;

@@ -9,9 +9,9 @@ use crate::data::{Examples, Rows, Targets};
 use crate::diagnostics::Result;
 use crate::model::DeviceModel;
 use crate::svm::{Machine, decide};
-use crate::target::Core;
 use crate::tune::{HeldOut, Huber, anomaly_threshold, loss_weights};
-use svm_infer::format::{Decision, KernelKind, winner};
+use svm_infer::engine::winner;
+use svm_infer::format::{Decision, KernelKind};
 
 impl Distiller<'_> {
     /// Each probe group's rate, from a model's answers for the held-out rows and for the probes.
@@ -122,20 +122,12 @@ impl Distiller<'_> {
     }
 
     pub fn describe(&self, entry: &Entry) -> Finalist {
-        let (model, shape) = (&entry.model, &entry.model.shape);
-        Finalist {
-            kind: match entry.kind {
-                ModelKind::Exact => "exact",
-                ModelKind::Linear(_) => "linear",
-                ModelKind::Learned(..) => "learned",
-            },
-            features: shape.features as usize,
-            projected: shape.projected as usize,
-            vectors: shape.vectors as usize,
-            bytes: model.bytes().len(),
-            instructions: Core::ALL.map(|core| model.instructions(core)),
-            quality: self.quality(entry.loss),
-        }
+        let kind = match entry.kind {
+            ModelKind::Exact => "exact",
+            ModelKind::Linear(_) => "linear",
+            ModelKind::Learned(..) => "learned",
+        };
+        Finalist::new(kind, &entry.model, self.quality(entry.loss))
     }
 }
 

@@ -53,8 +53,9 @@ impl Dataset {
         for file in &self.files {
             end += file.rows;
             if let Some(line) = self.lines.get(row).filter(|_| row < end) {
-                let json = file.format == super::Format::EdgeImpulseJson;
-                let unit = if json { "sample" } else { "line" };
+                let has_lines =
+                    !matches!(file.format, super::Format::EdgeImpulseJson | super::Format::Wav);
+                let unit = if has_lines { "line" } else { "sample" };
                 return format!("{}, {unit} {line}", file.path);
             }
         }

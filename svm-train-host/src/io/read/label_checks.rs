@@ -7,6 +7,15 @@ use crate::diagnostics::{Advice, DataError, Result};
 const MOST_NUMBERED_CLASSES: usize = 10;
 
 impl Dataset {
+    /// Refuses what was read as a table, if its rows are the samples of recordings.
+    ///
+    /// # Errors
+    ///
+    /// With whether windows or takes suit them.
+    pub fn check_is_table(&self) -> Result<()> {
+        self.samples.refuse_recordings(self.files.first().map_or("", |file| &file.path))
+    }
+
     /// For a table to be classified, whose last column was taken for the label for want of a named one.
     ///
     /// # Errors

@@ -26,19 +26,18 @@ impl Dataset {
                 continue;
             }
             let column = Column { data: self, input };
-            let why =
-                if !self.runs.is_empty() && options.window.is_some() && column.counts_samples() {
-                    "moves one way through each recording, as a counter or a clock does"
-                } else if !has_classes && column.counts_rows() && self.targets_are_sorted() {
-                    "counts up, and the rows are sorted by their target"
-                } else if has_classes
-                    && (is_named_like_an_id(name) || column.is_in_order())
-                    && column.sorts_labels()
-                {
-                    "looks like a counter, a time or an id, and it alone tells the label"
-                } else {
-                    continue;
-                };
+            let why = if options.row_kind == super::RowKind::Recordings && column.counts_samples() {
+                "moves one way through each recording, as a counter or a clock does"
+            } else if !has_classes && column.counts_rows() && self.targets_are_sorted() {
+                "counts up, and the rows are sorted by their target"
+            } else if has_classes
+                && (is_named_like_an_id(name) || column.is_in_order())
+                && column.sorts_labels()
+            {
+                "looks like a counter, a time or an id, and it alone tells the label"
+            } else {
+                continue;
+            };
             return Err(ReadError::refused(
                 &self.files[0].path,
                 Refusal::PossibleLeak { column: name.clone(), why },

@@ -53,7 +53,9 @@ impl Lines {
             content_end: None,
         };
         lines.refill()?;
-        lines.check_is_text()?;
+        if !super::wav::recognises(lines.head()) {
+            lines.check_is_text()?;
+        }
         Ok(lines)
     }
 

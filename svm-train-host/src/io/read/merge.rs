@@ -34,8 +34,10 @@ pub fn merge(
         label_source: sheets.iter().find_map(|sheet| sheet.label_source.clone()),
         ..Dataset::default()
     };
-    let has_recordings =
-        options.row_kind != RowKind::Table || sheets.iter().any(|s| s.recordings.is_some());
+    let is_sound = sheets.iter().any(|sheet| sheet.report.format == Format::Wav);
+    let has_recordings = is_sound
+        || options.row_kind != RowKind::Table
+        || sheets.iter().any(|s| s.recordings.is_some());
     let several = sheets.len() > 1;
     let mut labels = Joiner::new(label_key);
     let mut subjects = Joiner::new(str::to_owned);
@@ -125,10 +127,12 @@ fn label_by_path(
     options: &ReadOptions,
     notes: &mut Vec<Message>,
 ) -> Result<(), ReadError> {
+    let is_sound = sheets.iter().all(|sheet| sheet.report.format == Format::Wav);
     let is_path = |choice: &&str| [LabelSource::FILE, LabelSource::FOLDER].contains(choice);
     let given = options.label.as_deref().filter(is_path);
     let trained = options.expect.as_ref().and_then(|e| e.label_column.as_deref()).filter(is_path);
     let applies = given.or(trained).is_some()
+        || is_sound
         || match options.row_kind {
             RowKind::Recordings => true,
             RowKind::Unknown => sheets.len() > 1,

@@ -36,6 +36,7 @@ mod settle;
 mod sheet;
 #[cfg(test)]
 mod tests;
+mod wav;
 
 use crate::diagnostics::Message;
 use std::path::{Path, PathBuf};
@@ -57,6 +58,8 @@ const MAX_COLUMNS: usize = svm_infer::format::MAX_FEATURES;
 const MAX_LINE_BYTES: usize = 1 << 20;
 /// The most values (rows times channels) in all files together.
 const MAX_VALUES: usize = 1 << 30;
+/// The largest WAV file.
+const MAX_WAV_BYTES: usize = 1 << 30;
 /// The largest JSON file.
 const MAX_JSON_BYTES: usize = 256 << 20;
 
@@ -187,7 +190,9 @@ impl FirstFile {
 impl Context<'_> {
     fn read_file(&self, path: &Path, drain: Option<&mut Drain>) -> Result<Sheet, ReadError> {
         let mut lines = Lines::open(path)?;
-        if json::recognises(lines.head()) {
+        if wav::recognises(lines.head()) {
+            wav::read(lines, self)
+        } else if json::recognises(lines.head()) {
             json::read(lines, self)
         } else if libsvm::recognises(&lines.sample()) {
             libsvm::read(&mut lines, self, drain)

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::{LabelSource, ReadError, cell};
 
 const DATA_EXTENSIONS: &str =
-    "csv tsv tab txt log dat data json libsvm svmlight train test t tr scale";
+    "csv tsv tab txt log dat data json wav libsvm svmlight train test t tr scale";
 const NOT_DATA: &str =
     "readme license licence copying notice changelog makefile requirements __macosx";
 /// Names of files and folders that say nothing of a class.

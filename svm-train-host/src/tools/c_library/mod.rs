@@ -81,7 +81,7 @@ impl CLibrary {
         let mut arguments = ["-r", "--gc-sections", "-Tlibrary.x"].map(String::from).to_vec();
         arguments.extend(functions().map(|function| format!("--undefined={function}")));
         let engine = if self.any_kernel { EngineChoice::general } else { EngineChoice::smallest };
-        let features = engine(&model.device.shape).cargo_features();
+        let features = engine(&model.device).cargo_features();
         let linked = Build::new(self.core).link("library", &features, board, &arguments)?;
         let library = archive::library(
             &std::fs::read(&linked).map_err(at(&linked))?,

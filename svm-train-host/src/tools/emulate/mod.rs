@@ -108,14 +108,23 @@ impl Emulator<'_> {
             .examples
             .select(&(0..windows.spans.len().min(self.most_rows)).collect::<Vec<_>>());
         let (hop, width) = (usize::from(layout.windowing.hop), layout.channels.len());
+        let window = usize::from(layout.windowing.window);
         let run_of = |span: &Range<usize>| data.runs.partition_point(|run| run.end <= span.start);
         let batches = |range: Range<usize>| {
-            let unbroken = windows.spans[range]
-                .chunk_by(|a, b| b.start == a.start + hop && run_of(a) == run_of(b));
+            let continues = |a: &Range<usize>, b: &Range<usize>| {
+                !layout.has_takes() && b.start == a.start + hop && run_of(a) == run_of(b)
+            };
+            let unbroken = windows.spans[range].chunk_by(continues);
             let samples = unbroken.map(|spans| {
                 &data.values[spans[0].start * width..spans[spans.len() - 1].end * width]
             });
-            samples.map(|values| bytemuck::cast_slice(&layout.counts(values)).to_vec()).collect()
+            let words = |values: &[f32]| {
+                // A short take goes on with its last sample.
+                let rest = values[values.len() - width..]
+                    .repeat(window.saturating_sub(values.len() / width));
+                layout.counts(values).chain(layout.counts(&rest)).map(i32::cast_unsigned).collect()
+            };
+            samples.map(words).collect()
         };
         let narrow = layout.channels.iter().all(|channel| channel.zero == 0);
         self.run(
@@ -167,6 +176,7 @@ impl Emulator<'_> {
                 float: model.shape.float.into(),
                 kind,
                 batches: batches.len() as u32,
+                triggered: 0,
             };
             let mut words = bytemuck::cast_slice(&[job]).to_vec();
             batches.into_iter().for_each(|batch| {

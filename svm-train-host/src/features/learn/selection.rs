@@ -1,0 +1,152 @@
+//! A teacher's scores for many rows, and the features that those scores follow from.
+
+use super::matrix::{Matrix, Standardiser, gram, product, solve, to_rows};
+use super::prices::Prices;
+use super::rows::Source;
+use super::{Learner, Recipe, select, teacher};
+use crate::data::{Layout, Rows, pick};
+use crate::diagnostics::Result;
+use crate::svm::Scaler;
+use fastrand::Rng;
+use ndarray::{Axis, s};
+
+/// The part of the made-up rows that are blends of two clips. Blends show how features vary in ways
+/// that no single clip does.
+const BLENDS: f32 = 0.6;
+/// Of the linear model that a student starts from, against features of variance 1.
+const RIDGE: f32 = 0.05;
+
+/// The features of a pool that follow a teacher.
+pub(crate) struct Selection {
+    pool: Layout,
+    /// Features of the pool, the most useful first.
+    features: Vec<usize>,
+    standardiser: Standardiser,
+    /// The rows' standardised values of the features, in their order.
+    rows: Matrix,
+    scores: Matrix,
+    sources: Vec<Source>,
+}
+
+/// What a small model learns from.
+pub(crate) struct Taught {
+    /// How the device computes its features.
+    pub layout: Layout,
+    pub scaler: Scaler,
+    /// Scaled features.
+    pub rows: Rows,
+    /// For each row, the teacher's score for each class: about 1 for the right one and 0 for others.
+    pub scores: Rows,
+    /// For each row, the clip that it is or is a copy of; `None` for a blend.
+    pub origins: Vec<Option<usize>>,
+    /// For each class, the weights of the linear model that comes nearest to the scores.
+    pub weights: Rows,
+}
+
+impl Learner<'_> {
+    /// Trains the recipe's teacher, has it score `rows` rows, and selects up to `most` features. A feature
+    /// that takes `allowance` instructions on a small core must be as useful as two that take none.
+    pub fn select(
+        &self,
+        recipe: &Recipe,
+        rows: usize,
+        most: usize,
+        allowance: f32,
+    ) -> Result<Selection> {
+        let mut random = Rng::with_seed(self.seed);
+        let pool = recipe.pool.layout(self.base, &self.clips, &mut random)?;
+        let teacher =
+            self.teacher_rows(recipe.warps, (rows as f32 * crate::knob("TS", 0.4)) as usize);
+        let taught = teacher.sources.len();
+        let sources = self.transfer_sources(teacher.sources, recipe.warps, rows, &mut random);
+        let mut rows = self.features(&pool, &sources)?;
+        let standardiser = Standardiser::of(rows.slice(s![..taught, ..]));
+        standardiser.apply(&mut rows);
+        let (targets, copies) =
+            (self.targets(&sources[..taught]), taught as f32 / teacher.originals as f32);
+        let scores =
+            teacher::scores(&rows, &pool.kinds(), &recipe.metric, 0..taught, &targets, copies);
+        let features = select::select(&rows, &scores, most, &mut Prices::new(&pool, allowance));
+        Ok(Selection {
+            rows: rows.select(Axis(1), &features),
+            pool,
+            features,
+            standardiser,
+            scores,
+            sources,
+        })
+    }
+
+    /// The teacher's own rows, then any clips that it had no room for, then copies and blends.
+    fn transfer_sources(
+        &self,
+        mut sources: Vec<Source>,
+        warps: bool,
+        rows: usize,
+        random: &mut Rng,
+    ) -> Vec<Source> {
+        let mut is_new = vec![true; self.clips.len()];
+        sources.iter().filter_map(|source| source.origin()).for_each(|clip| is_new[clip] = false);
+        let mut unused: Vec<usize> = (0..self.clips.len()).filter(|&clip| is_new[clip]).collect();
+        random.shuffle(&mut unused);
+        let room = rows.saturating_sub(sources.len());
+        // Turned copies are what teaches a model to bear with tilt, so they keep half of the room.
+        unused.truncate(if self.search.tilt > 0.0 { room / 2 } else { room });
+        sources.extend(unused.into_iter().map(Source::Original));
+
+        let (members, how) = (self.members(), self.augmentation(warps));
+        let present: Vec<&Vec<usize>> = members.iter().filter(|own| !own.is_empty()).collect();
+        while sources.len() < rows {
+            // Each class has the same chance, so that a rare one is not lost.
+            let class = present[random.usize(..present.len())];
+            let [first, second] = [(); 2].map(|()| class[random.usize(..class.len())]);
+            let second = if random.bool() { second } else { random.usize(..self.clips.len()) };
+            let is_blend = random.f32() < crate::knob("BLEND", BLENDS);
+            sources.push(if is_blend {
+                Source::Blend(first, second, how)
+            } else {
+                Source::Copy(first, how)
+            });
+        }
+        sources
+    }
+}
+
+impl Selection {
+    pub fn len(&self) -> usize {
+        self.features.len()
+    }
+
+    /// How many features they were chosen from.
+    pub fn candidates(&self) -> usize {
+        self.standardiser.means.len()
+    }
+
+    /// The layout of the first `count` features.
+    pub fn layout(&self, count: usize) -> Layout {
+        self.pool.keeping(&self.features[..count])
+    }
+
+    /// The first `count` features, in the device's order, and the scores to learn from them.
+    pub fn taught(&self, count: usize) -> Taught {
+        let mut order: Vec<usize> = (0..count).collect();
+        order.sort_unstable_by_key(|&place| self.features[place]);
+        let (features, rows) = (pick(&self.features, &order), self.rows.select(Axis(1), &order));
+        let centred = &rows - &rows.mean_axis(Axis(0)).unwrap_or_default();
+        let (ridge, pulls) =
+            (RIDGE * rows.nrows() as f32, product(centred.t(), self.scores.view()));
+        let Standardiser { means, factors } = &self.standardiser;
+        Taught {
+            layout: self.layout(count),
+            scaler: Scaler {
+                centres: pick(means, &features),
+                factors: pick(factors, &features),
+                limit: Some(Standardiser::LIMIT),
+            },
+            rows: to_rows(rows.view()),
+            scores: to_rows(self.scores.view()),
+            origins: self.sources.iter().map(|source| source.origin()).collect(),
+            weights: to_rows(solve(gram(centred.t()), ridge, pulls.view()).t()),
+        }
+    }
+}
