@@ -27,9 +27,9 @@ impl Bench {
     }
 
     pub fn file(&self, set: &str, split: &str) -> PathBuf {
-        let table = self.data.join("tables").join(set);
-        (if table.is_dir() { table } else { self.data.join("recordings").join(set) })
-            .join(format!("{split}.csv"))
+        let folder = |kind: &str| self.data.join(kind).join(set);
+        let kind = ["tables", "takes", "recordings"].into_iter().find(|kind| folder(kind).is_dir());
+        kind.map_or(folder("wav").join(split), |kind| folder(kind).join(format!("{split}.csv")))
     }
 
     pub fn scratch(&self, name: &str) -> PathBuf {

@@ -8,6 +8,7 @@ mod costs;
 mod device;
 mod harness;
 mod record;
+mod series;
 mod sets;
 mod train;
 
@@ -18,10 +19,10 @@ use std::path::PathBuf;
 #[command(name = "cargo xtask bench")]
 struct Cli {
     benchmark: Benchmark,
-    /// The folder with tables/NAME/{train,test}.csv and recordings/NAME/{train,test}.csv
-    #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "train"), ("benchmark", "device")])]
+    /// The folder with tables/, recordings/ and takes/NAME/{train,test}.csv, and wav/NAME/{train,test}
+    #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "series"), ("benchmark", "train"), ("benchmark", "device")])]
     data: Option<PathBuf>,
-    /// Tables for `train` to leave out; the peers take minutes on a9a
+    /// Sets for `train` or `series` to leave out; the peers take minutes on a9a and digits
     #[arg(long, value_delimiter = ',', value_name = "SETS")]
     without: Vec<String>,
     /// Which of `train`'s parts to run
@@ -39,6 +40,8 @@ enum Benchmark {
     Accuracy,
     /// Accuracy within budgets
     Budget,
+    /// Learned features on takes, sound and recordings, beside MiniRocket
+    Series,
     /// Training time beside LIBSVM, scikit-learn and oneDAL
     Train,
     /// Instructions beside CMSIS-DSP
@@ -57,6 +60,7 @@ fn main() -> anyhow::Result<()> {
     match cli.benchmark {
         Benchmark::Accuracy => accuracy::run(&bench),
         Benchmark::Budget => budget::run(&bench),
+        Benchmark::Series => series::run(&bench, &cli.without),
         Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
         Benchmark::Device => device::run(&bench),
         Benchmark::Breadth => breadth::run(&bench),

@@ -53,3 +53,20 @@ impl Table {
         format!("--kernel {kernel} --cost {} {gamma}", self.cost)
     }
 }
+
+/// Gestures, heartbeats and falls, a take each.
+pub const TAKES: [&str; 9] = [
+    "uwave",
+    "racket",
+    "handwriting",
+    "wiimote",
+    "pebble",
+    "robot_surface",
+    "ecg200",
+    "ecg_days",
+    "falls",
+];
+
+/// Folders of WAV files, and their flags.
+pub const SOUNDS: [(&str, &str); 2] =
+    [("bearing_loads", "--window 1024 --hop 1024"), ("digits", "--takes")];

@@ -133,10 +133,11 @@ impl<'a, E: Engine> Model<'a, E> {
     /// How the training recordings were windowed; an error for a model trained on a table.
     pub fn recording(&self) -> Result<Recording<'a>, Error> {
         let (windowing, channels) = Recording::parse(self.parts.bytes(tag::RECORDING))?;
-        if E::HAS_BANK {
-            Recording::with_bank(windowing, channels, checked_cast(self.parts.bytes(tag::BANK))?)
-        } else {
+        let bank = if E::HAS_BANK { self.parts.bytes(tag::BANK) } else { &[] };
+        if bank.is_empty() {
             Recording::new(windowing, channels)
+        } else {
+            Recording::with_bank(windowing, channels, checked_cast(bank)?)
         }
     }
 

@@ -4,23 +4,19 @@ use microsvm_tests::root;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Each crate's top-level modules, the lowest first. A module may use only those before it.
-const LAYERS: &[(&str, &[&str])] = &[(
-    "svm-train-host",
-    &[
-        "diagnostics",
-        "data",
-        "svm",
-        "model",
-        "target",
-        "features",
-        "tune",
-        "compress",
-        "pipeline",
-        "io",
-        "tools",
-    ],
-)];
+/// Each crate's top-level modules, the lowest layer first. A module may use only its own layer and
+/// those before it. The runtime's lists also have the types that its root gives out.
+#[rustfmt::skip]
+const LAYERS: &[(&str, &[&str])] = &[
+    ("svm-train-host", &[
+        "diagnostics", "data", "svm", "model", "target", "features", "tune", "compress", "pipeline",
+        "io", "tools",
+    ]),
+    ("svm-infer", &[
+        "error Error", "memory", "format", "math isa input Input", "engine", "features",
+        "model Model prediction Prediction", "stream Stream Sensor", "self_test", "embed Aligned",
+    ]),
+];
 
 fn rust_files(folder: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -62,9 +58,10 @@ fn first_names(text: &str) -> Vec<String> {
 /// What a file uses that is not in its own layer or a lower one. A name that the crate's root
 /// re-exports counts too, as it would hide its layer.
 fn breaches(layers: &[&str], path: &Path, text: &str) -> Vec<String> {
+    let has = |layer: &str, name: &str| layer.split(' ').any(|own| own == name);
     let module = path.with_extension("");
     let top = module.iter().next().unwrap().to_str().unwrap();
-    let Some(level) = layers.iter().position(|&layer| layer == top) else {
+    let Some(level) = layers.iter().position(|layer| has(layer, top)) else {
         return vec![format!("`{top}` is not in the list of layers")];
     };
     let code: String = text
@@ -76,7 +73,10 @@ fn breaches(layers: &[&str], path: &Path, text: &str) -> Vec<String> {
     // Within an inline test module, `super` is the file itself.
     let outside_tests = code.split("mod tests {").next().unwrap();
     let paths = code.split("crate::").skip(1).chain(outside_tests.split(&to_root).skip(1));
-    paths.flat_map(first_names).filter(|name| !layers[..=level].contains(&name.as_str())).collect()
+    paths
+        .flat_map(first_names)
+        .filter(|name| !layers[..=level].iter().any(|layer| has(layer, name)))
+        .collect()
 }
 
 #[test]

@@ -112,10 +112,57 @@ pub fn recordings_csv(channels: usize, samples: usize, level: f32, seed: u64) ->
     text + "\n"
 }
 
+/// The gestures that [`gesture`] makes.
+pub const GESTURES: [&str; 3] = ["flick", "shake", "swing"];
+
+/// About `samples` samples of one gesture, from rest to rest. All have the same pulses in another
+/// order, so statistics cannot tell them apart.
+pub fn gesture(
+    kind: usize,
+    channels: usize,
+    samples: usize,
+    random: &mut fastrand::Rng,
+) -> Vec<f32> {
+    let pulses = [[1.0, -1.0, 0.5, -0.5], [1.0, -0.5, -1.0, 0.5], [1.0, 0.5, -0.5, -1.0]][kind];
+    let (length, gain) = (samples - random.usize(..=samples / 5), 0.8 + 0.4 * random.f32());
+    let value = |index: usize| {
+        let (place, channel) =
+            (4.0 * (index / channels) as f32 / (length - 1) as f32, index % channels);
+        let pulse =
+            pulses[(place as usize + channel) % 4] * (std::f32::consts::PI * place).sin().powi(2);
+        resting_level(channel) + gain * pulse + 0.02 * noise(random)
+    };
+    (0..length * channels).map(value).collect()
+}
+
+/// Gravity lies along every third channel.
+pub fn resting_level(channel: usize) -> f32 {
+    f32::from(channel % 3 == 2)
+}
+
+/// CSV of `takes` takes of the [`GESTURES`] in turn.
+pub fn takes_csv(takes: usize, channels: usize, samples: usize, seed: u64) -> String {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let names = (1..=channels).map(|number| format!(",c{number}"));
+    let mut text: String = ["recording,label".into()].into_iter().chain(names).collect();
+    for take in 0..takes {
+        for sample in gesture(take % 3, channels, samples, &mut random).chunks(channels) {
+            write!(text, "\nr{take},{}", GESTURES[take % 3]).unwrap();
+            sample.iter().for_each(|value| write!(text, ",{value:.3}").unwrap());
+        }
+    }
+    text + "\n"
+}
+
 /// [`recordings_csv`], read.
 pub fn recordings(channels: usize, samples: usize, level: f32, seed: u64) -> Dataset {
+    read_recordings(&recordings_csv(channels, samples, level, seed))
+}
+
+/// Labelled recordings from CSV.
+pub fn read_recordings(text: &str) -> Dataset {
     let file = tempfile::NamedTempFile::with_suffix(".csv").unwrap();
-    std::fs::write(&file, recordings_csv(channels, samples, level, seed)).unwrap();
+    std::fs::write(&file, text).unwrap();
     read::read(
         &[file.path().into()],
         &ReadOptions {

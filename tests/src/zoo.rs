@@ -1,6 +1,6 @@
 //! A model of every kind, with inputs for it.
 
-use crate::data::{Table, recordings, recordings_csv};
+use crate::data::{Table, read_recordings, recordings, recordings_csv, takes_csv};
 use rayon::prelude::*;
 use svm_train_host::emulate::{Emulation, Emulator};
 use svm_train_host::read::Dataset;
@@ -70,6 +70,8 @@ enum Source {
     Imported(usize, usize, Decision),
     /// Channels and their level.
     Recordings(usize, f32, WindowOptions),
+    /// Channels and samples of gestures.
+    Takes(usize, usize),
 }
 
 /// Every kind of model. Each `size` gives other widths, lengths and counts.
@@ -154,6 +156,18 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
     let mut other =
         |name: &str, options, source| all.push(Recipe { name: name.into(), options, source });
     other("learned-saturating", learned(400 + 14 * wide, wide), Source::HeavyTails(wide));
+    for (name, precision) in
+        [("rbf-saturating", Precision::Fixed), ("rbf-saturating-f32", Precision::Float)]
+    {
+        let options = Options { precision, scaling: Scaling::Saturating, ..kernel(Rbf, 1.0, wide) };
+        other(name, options, Source::HeavyTails(wide));
+    }
+    let open = |most: usize| Options { budget: bytes(most), ..Options::default() };
+    other(
+        "takes",
+        open(1200 + 500 * size),
+        Source::Takes([3, 1, 2, 6][size % 4], 60 + 50 * (size % 5)),
+    );
     other("coupled", kernel(Rbf, 1.0, wide), Source::Imported(wide, few, Decision::Coupled));
     let float = Options { precision: Precision::Float, ..kernel(Rbf, 1.0, wide) };
     other("coupled-f32", float, Source::Imported(wide, few, Decision::Coupled));
@@ -200,6 +214,32 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
         0.0,
         window(8 + 4 * size * size, &[Family::Bands, Family::Max]),
     );
+    stream(
+        "stream-shape",
+        open(4000 - 400 * size),
+        [1, 6, 3][size % 3],
+        0.0,
+        window(20 + 37 * (size % 4), &[Family::Shape]),
+    );
+    stream(
+        "stream-spectrum",
+        kernel(Linear, 1.0, 1),
+        1 + size % 3,
+        0.0,
+        window([160, 128, 700, 512, 1100][size % 5], &[Family::Spectrum, Family::Std]),
+    );
+    let sound = 1024 + 512 * (size % 4);
+    stream(
+        "stream-sound",
+        kernel(Linear, 1.0, 1),
+        1 + size / 7,
+        0.0,
+        WindowOptions {
+            hop: Some(sound - 512 * (size % 2)),
+            rate_hz: Some([4000.0, 8000.0, 16_000.0][size % 3]),
+            ..window(sound, &[Family::Sound])
+        },
+    );
     all
 }
 
@@ -213,7 +253,7 @@ impl Recipe {
             Source::HeavyTails(features) => {
                 Table::blobs(rows, features, 2, seed).with_heavy_tails()
             }
-            Source::Recordings(..) => Table::blobs(0, 1, 1, seed),
+            Source::Recordings(..) | Source::Takes(..) => Table::blobs(0, 1, 1, seed),
         }
     }
 
@@ -223,6 +263,9 @@ impl Recipe {
             Source::Recordings(channels, level, window) => {
                 Inputs::Samples(recordings(*channels, 12 * window.window, *level, 2))
             }
+            &Source::Takes(channels, samples) => {
+                Inputs::Samples(read_recordings(&takes_csv(42, channels, samples, 2)))
+            }
             _ => Inputs::Rows(self.table(40, 2).unlabelled()),
         }
     }
@@ -231,6 +274,8 @@ impl Recipe {
     pub fn inputs_csv(&self) -> String {
         if let Source::Recordings(channels, level, window) = &self.source {
             return recordings_csv(*channels, 3 * window.window / 2 + 1, *level, 3);
+        } else if let Source::Takes(channels, samples) = self.source {
+            return takes_csv(12, channels, samples, 3);
         }
         let table = self.table(12, 3);
         let line = |(row, values): (usize, &[f32])| {
@@ -257,6 +302,11 @@ impl Recipe {
             Source::Recordings(channels, level, window) => {
                 let data = recordings(*channels, 4 * window.window, *level, 1);
                 Layout::choose(&data, window).unwrap().apply(&data).unwrap().examples
+            }
+            &Source::Takes(channels, samples) => {
+                let data = read_recordings(&takes_csv(18, channels, samples, 1));
+                let layout = Layout::choose(&data, &WindowOptions::takes()).unwrap();
+                layout.apply(&data).unwrap().examples
             }
         };
         let train = || {

@@ -34,6 +34,9 @@ fn bench(arguments: &[String]) -> Result<()> {
             setup::system(&[setup::LIBSVM, setup::TIME])?;
             setup::python(&["libsvm-official", "scikit-learn", "scikit-learn-intelex"])?;
         }
+        Some("series") => {
+            setup::python(&["aeon"])?;
+        }
         Some("breadth") => {
             setup::system(&[setup::ARM_GCC, setup::CMAKE, setup::MAKE, setup::TIME])?;
         }

@@ -77,6 +77,22 @@ impl Extractor<'_> {
         self.window.visit_filter_outputs(visit);
     }
 
+    /// Listens to one unbroken stream, as firmware does, and gives the sample after each window or take.
+    #[cfg(feature = "firmware")]
+    pub fn listen(
+        &mut self,
+        values: &[i16],
+        mut visit: impl FnMut(usize, &mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.window.reset();
+        for (pushed, sample) in (1..).zip(values.chunks(self.channels)) {
+            if self.window.push(sample)? {
+                visit(pushed, self)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The sample of a clip that the model's own trigger would start a take at, if it fires.
     pub fn triggered_start(&mut self, clip: &[i16]) -> Result<Option<usize>> {
         self.window.reset();

@@ -22,6 +22,9 @@ use svm_infer::format::{Decision, KernelKind};
 /// The size of a model that was given no limit in bytes.
 const MOST_BYTES: usize = 32 << 10;
 const MOST_FEATURES: usize = 600;
+/// Each feature takes eight bytes of RAM, and a long window's frames have taken much of it.
+const MOST_FEATURES_IF_LONG: usize = 256;
+const LONG_WINDOW: u16 = 1024;
 /// A budget with room for fewer features is better spent on plain statistics.
 const LEAST_FEATURES: usize = 12;
 /// Rows that the teacher scores, for the saved model and, to save time, in a fold.
@@ -163,7 +166,14 @@ impl Run<'_> {
         let allowance =
             self.options.budget.instructions.map_or(crate::knob("ALLOW", ALLOWANCE), per_feature);
         let bytes = self.options.budget.bytes.filter(|_| !self.options.sweep).unwrap_or(MOST_BYTES);
-        learner.select(&self.recipe, rows, MOST_FEATURES.min(bytes / 8), allowance)
+        let is_long =
+            self.examples.layout.as_ref().is_some_and(|own| own.windowing.window >= LONG_WINDOW);
+        let most = if is_long {
+            MOST_FEATURES_IF_LONG
+        } else {
+            crate::knob("MOST", MOST_FEATURES as f32) as usize
+        };
+        learner.select(&self.recipe, rows, most.min(bytes / 8), allowance)
     }
 
     /// How many of the selected features fit the budget, and a model of that size.

@@ -5,11 +5,11 @@
 
 use super::Work;
 use super::rates::rates;
-use crate::data::Layout;
+use super::window_work::{bank_work, window_work};
 use crate::model::DeviceModel;
 use crate::target::Core;
 use svm_infer::engine::{BLOCK, MOST_SWEEPS};
-use svm_infer::format::{Decision, GROUP, KernelKind, Width, feature};
+use svm_infer::format::{Decision, GROUP, KernelKind, Width};
 
 /// Bounds on the stack of any model, with the `Model` or `Stream` on it. The QEMU tests hold them.
 const TABLE_STACK: usize = 800;
@@ -173,62 +173,10 @@ impl DeviceModel {
             (Work::Probabilities, probabilities.min(1)),
             (Work::Probability, probabilities),
         ]);
-        work.extend(self.layout.iter().flat_map(|layout| window_work(layout, features)));
+        if let Some(layout) = &self.layout {
+            work.extend(window_work(layout, features));
+            work.extend(layout.bank.iter().flat_map(|bank| bank_work(layout, bank)));
+        }
         work
     }
-}
-
-fn window_work(layout: &Layout, features: usize) -> [(Work, usize); 15] {
-    let (window, hop, channels) = (
-        usize::from(layout.windowing.window),
-        usize::from(layout.windowing.hop),
-        layout.channels.len(),
-    );
-    let with =
-        |mask: u32| layout.channels.iter().filter(|channel| channel.features & mask != 0).count();
-    let partners = layout.channels.iter().fold(0, |all, channel| all | channel.correlations);
-    let spread = |(index, channel): &(usize, &svm_infer::format::Channel)| {
-        channel.features & feature::DEVIATION != 0
-            || channel.correlations != 0
-            || partners >> index & 1 != 0
-    };
-    let products = layout.channels.iter().enumerate().filter(spread).count()
-        + layout
-            .channels
-            .iter()
-            .map(|channel| channel.correlations.count_ones() as usize)
-            .sum::<usize>();
-    let segments: usize = layout
-        .channels
-        .iter()
-        .map(|channel| (channel.features >> feature::FIRST_SEGMENT).count_ones() as usize)
-        .sum();
-    let (transforms, length) = (with(feature::BANDS), window.next_power_of_two());
-    let converted = layout.channels.iter().any(|channel| channel.zero != 0);
-    [
-        (Work::Window, 1),
-        (Work::WindowFeature, features),
-        (Work::Push, hop),
-        (
-            if converted {
-                Work::ConvertedValue
-            } else if [1, 3, 6].contains(&channels) {
-                Work::Value
-            } else {
-                Work::LoopedValue
-            },
-            hop * channels,
-        ),
-        (Work::Channel, channels),
-        (Work::Sample, channels * window),
-        (Work::CrossSum, products),
-        (Work::CrossTerm, products * window),
-        (Work::Transform, transforms),
-        (Work::CentredSample, transforms * window),
-        (Work::TransformPoint, transforms * length),
-        (Work::Butterfly, transforms * length * length.ilog2() as usize),
-        (Work::CrossingSample, (with(feature::BANDS | feature::CROSSINGS) - transforms) * window),
-        (Work::Segment, segments),
-        (Work::SegmentSample, segments * window / usize::from(layout.windowing.segments.max(1))),
-    ]
 }

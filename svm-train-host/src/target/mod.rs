@@ -4,6 +4,7 @@ mod budget;
 mod cores;
 mod costs;
 mod rates;
+mod window_work;
 mod work;
 
 pub use budget::Budget;

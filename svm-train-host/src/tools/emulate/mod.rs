@@ -57,6 +57,16 @@ pub struct Emulation {
     pub classes: Vec<usize>,
 }
 
+/// What the device is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Feed {
+    Features,
+    /// Samples, in batches whose first one starts a window or take.
+    Windows,
+    /// Samples, in which the device finds the takes.
+    Stream,
+}
+
 /// Runs models in QEMU.
 #[derive(Clone, Copy)]
 pub struct Emulator<'a> {
@@ -88,12 +98,7 @@ impl Emulator<'_> {
                 .to_vec(),
             ]
         };
-        self.run(
-            model,
-            &Examples::from_rows(rows.clone(), Vec::new())?,
-            protocol::FEATURES,
-            batches,
-        )
+        self.run(model, &Examples::from_rows(rows.clone(), Vec::new())?, Feed::Features, batches)
     }
 
     /// Runs data read with the model's [`read_options`](crate::SavedModel::read_options). Recordings
@@ -126,13 +131,35 @@ impl Emulator<'_> {
             };
             samples.map(words).collect()
         };
-        let narrow = layout.channels.iter().all(|channel| channel.zero == 0);
-        self.run(
-            model,
-            &examples,
-            if narrow { protocol::NARROW_SAMPLES } else { protocol::WIDE_SAMPLES },
-            batches,
-        )
+        self.run(model, &examples, Feed::Windows, batches)
+    }
+
+    /// Pushes one unbroken stream of samples, so that the model's own trigger starts each take.
+    /// Also gives, for each take, how many samples had been pushed when it ended.
+    pub fn run_stream(
+        &self,
+        model: &DeviceModel,
+        values: &[f32],
+    ) -> Result<(Emulation, Vec<usize>)> {
+        let layout = model.layout.as_ref().ok_or(svm_infer::Error::NotAStreamModel)?;
+        if !values.len().is_multiple_of(model.inputs()) {
+            return Err(svm_infer::Error::InputCount { expected: model.inputs() as u32 }.into());
+        }
+        let (mut ends, mut features, mut clipped) = (Vec::new(), Vec::new(), Vec::new());
+        layout.with_extractor(|extractor| {
+            extractor.listen(&layout.ring_values(values), |end, extractor| {
+                let (own, is_clipped) = extractor.features()?;
+                features.extend(own);
+                clipped.push(is_clipped);
+                ends.push(end);
+                Ok(())
+            })
+        })?;
+        let rows = Rows::new(features, model.shape.features as usize);
+        let examples =
+            Examples { clipped: Some(clipped), ..Examples::from_rows(rows, Vec::new())? };
+        let batch = |_| vec![layout.counts(values).map(i32::cast_unsigned).collect()];
+        Ok((self.run(model, &examples, Feed::Stream, batch)?, ends))
     }
 
     /// `batches` gives the input words for a range of rows, in unbroken stretches.
@@ -140,11 +167,17 @@ impl Emulator<'_> {
         &self,
         model: &DeviceModel,
         examples: &Examples,
-        kind: u32,
+        feed: Feed,
         batches: impl Fn(Range<usize>) -> Vec<Vec<u32>> + Sync,
     ) -> Result<Emulation> {
         let (core, monitor) = (self.build.core, Monitor::new(self.progress));
-        let (features, streamed) = (&examples.rows, kind != protocol::FEATURES);
+        let (features, streamed) = (&examples.rows, feed != Feed::Features);
+        let mut channels = model.layout.iter().flat_map(|layout| &layout.channels);
+        let kind = match feed {
+            Feed::Features => protocol::FEATURES,
+            _ if channels.all(|channel| channel.zero == 0) => protocol::NARROW_SAMPLES,
+            _ => protocol::WIDE_SAMPLES,
+        };
         if model.bytes().len() > Board::MODEL_BYTES {
             return Err(ToolError::ModelTooLarge { bytes: model.bytes().len() }.into());
         } else if features.is_empty() {
@@ -176,7 +209,7 @@ impl Emulator<'_> {
                 float: model.shape.float.into(),
                 kind,
                 batches: batches.len() as u32,
-                triggered: 0,
+                triggered: (feed == Feed::Stream).into(),
             };
             let mut words = bytemuck::cast_slice(&[job]).to_vec();
             batches.into_iter().for_each(|batch| {
