@@ -115,8 +115,8 @@ pub fn recordings_csv(channels: usize, samples: usize, level: f32, seed: u64) ->
 /// The gestures that [`gesture`] makes.
 pub const GESTURES: [&str; 3] = ["flick", "shake", "swing"];
 
-/// About `samples` samples of one gesture, from rest to rest. All have the same pulses in another
-/// order, so statistics cannot tell them apart.
+/// About `samples` samples of one gesture, from rest to rest. All have the same pulses, in another
+/// order.
 pub fn gesture(
     kind: usize,
     channels: usize,
