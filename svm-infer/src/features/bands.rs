@@ -16,8 +16,6 @@ pub(crate) struct Analyser<'a> {
     twiddles: &'a mut [Twiddle],
     /// The rising half of the Hann taper, with 15 fraction bits.
     taper: &'a mut [i16],
-    /// Each bin's band; the number of bands if it is in none.
-    band_of: &'a mut [u8],
     /// For each analysed channel, for each band, a ring of each frame's level.
     levels: &'a mut [u8],
     frames: usize,
@@ -28,14 +26,12 @@ impl<'a> Analyser<'a> {
     pub fn memory_words(bank: &Bank<'_>, frames: usize) -> usize {
         let (frame, header) = (usize::from(bank.header.frame), bank.header);
         let levels = header.analysed.count_ones() as usize * usize::from(header.bands) * frames;
-        frame / 2 + frame / 4 + frame / 8 + levels.div_ceil(4)
+        frame / 2 + frame / 4 + levels.div_ceil(4)
     }
 
     pub fn scratch_words(bank: &Bank<'_>) -> usize {
-        // The energies, with one for bins in no band, and a word to align them.
-        Fourier::scratch_words(bank.header.frame.into())
-            + 2 * (usize::from(bank.header.bands) + 1)
-            + 1
+        // The energies, and a word to align them.
+        Fourier::scratch_words(bank.header.frame.into()) + 2 * usize::from(bank.header.bands) + 1
     }
 
     /// A view of `memory`, which [`fill_tables`](Self::fill_tables) must have been given once.
@@ -43,12 +39,10 @@ impl<'a> Analyser<'a> {
     pub fn new(bank: &Bank<'_>, frames: usize, memory: &'a mut [i32]) -> Self {
         let frame = usize::from(bank.header.frame);
         let (twiddles, rest) = split_mut(memory, frame / 2);
-        let (taper, rest) = split_mut(rest, frame / 4);
-        let (band_of, levels) = split_mut(rest, frame / 8);
+        let (taper, levels) = split_mut(rest, frame / 4);
         Self {
             twiddles: cast_mut(twiddles),
             taper: cast_mut(taper),
-            band_of: cast_mut(band_of),
             levels: cast_mut(levels),
             frames,
             bands: bank.header.bands.into(),
@@ -56,16 +50,16 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn fill_tables(&mut self, edges: &[u16]) {
-        Fourier::for_bins(self.twiddles);
+        // A bin in no band gets the number of bands, or 255.
+        Fourier::for_bins(self.twiddles, |bin| {
+            (edges.iter().take_while(|&&edge| usize::from(edge) <= bin).count() as u8)
+                .wrapping_sub(1)
+        });
         // sin² at the middle of each sample, which makes the two halves mirror each other.
         let shift = 29u32.saturating_sub(self.taper.len().trailing_zeros());
         for (index, weight) in (0..).zip(&mut *self.taper) {
             let sine = math::sine((2 * index + 1) << shift) >> 15;
             *weight = ((sine * sine) >> 15).min(0x7FFF) as i16;
-        }
-        for (bin, band) in (0..).zip(&mut *self.band_of) {
-            let passed = edges.iter().take_while(|&&edge| edge <= bin).count();
-            *band = passed.checked_sub(1).unwrap_or(self.bands) as u8;
         }
     }
 
@@ -75,19 +69,16 @@ impl<'a> Analyser<'a> {
         let frame = 2 * self.taper.len();
         let (signal, rest) = split_mut(scratch, frame);
         let (spare, rest) = split_mut(rest, frame / 2);
-        let energies = split_mut(bytemuck::pod_align_to_mut::<_, i64>(rest).1, self.bands + 1).0;
+        let energies = split_mut(bytemuck::pod_align_to_mut::<_, i64>(rest).1, self.bands).0;
         isa::clear(cast_mut(energies));
         self.apply_taper(pieces, signal);
-        let band_of = &*self.band_of;
-        Fourier { twiddles: self.twiddles }.visit_bins(signal, spare, |bin, value| {
-            if let Some(energy) =
-                band_of.get(bin).and_then(|&band| energies.get_mut(usize::from(band)))
-            {
+        Fourier { twiddles: self.twiddles }.visit_bins(signal, spare, |band, value| {
+            if let Some(energy) = energies.get_mut(band) {
                 *energy = add_energy(*energy, value);
             }
         });
         let own = split_mut(self.levels, rank * self.bands * self.frames + place).1;
-        for (band, &energy) in split(energies, self.bands).0.iter().enumerate() {
+        for (band, &energy) in energies.iter().enumerate() {
             if let Some(level) = own.get_mut(band * self.frames) {
                 *level = (math::log2(energy as u64).max(0) >> 14) as u8;
             }
@@ -98,17 +89,18 @@ impl<'a> Analyser<'a> {
     #[inline(never)]
     fn apply_taper(&self, pieces: [&[i16]; 2], signal: &mut [i32]) {
         let shift = signal.len().trailing_zeros() + 1;
-        let mut rest = &mut *signal;
+        let weigh = |((value, &sample), &weight): ((&mut i32, &i16), &i16)| {
+            *value = (i32::from(sample) * i32::from(weight)).wrapping_shr(shift);
+        };
+        let (mut rest, mut done) = (signal, 0);
         for piece in pieces {
             let own = rest.split_off_mut(..piece.len()).unwrap_or_default();
-            own.iter_mut().zip(piece).for_each(|(value, &sample)| *value = sample.into());
-        }
-        let (rising, falling) = split_mut(signal, self.taper.len());
-        for ((early, late), &weight) in
-            rising.iter_mut().zip(falling.iter_mut().rev()).zip(&*self.taper)
-        {
-            *early = (*early * i32::from(weight)).wrapping_shr(shift);
-            *late = (*late * i32::from(weight)).wrapping_shr(shift);
+            // The taper runs forwards from the frame's start, and backwards from its end.
+            let [rising, falling] =
+                [done, rest.len()].map(|from| self.taper.get(from..).unwrap_or_default());
+            own.iter_mut().zip(piece).zip(rising).for_each(weigh);
+            own.iter_mut().rev().zip(piece.iter().rev()).zip(falling).for_each(weigh);
+            done += piece.len();
         }
     }
 
@@ -140,8 +132,11 @@ impl<'a> Analyser<'a> {
                 let ring =
                     split(split(own, usize::from(feature.band) * self.frames).1, self.frames).0;
                 let (newer, older) = split(ring, oldest);
-                for (slot, &level) in series.iter_mut().zip(older.iter().chain(newer)) {
-                    *slot = (i32::from(level) - floor).max(0);
+                let (early, late) = split_mut(series, older.len());
+                for (slots, levels) in [(early, older), (late, newer)] {
+                    for (slot, &level) in slots.iter_mut().zip(levels) {
+                        *slot = (i32::from(level) - floor).max(0);
+                    }
                 }
             }
             slots.put(summary(series, feature.summary, header.parts.into()));

@@ -43,10 +43,18 @@ impl<'a> Fourier<'a> {
         })
     }
 
-    /// For [`visit_bins`](Self::visit_bins).
-    pub fn for_bins(twiddles: &'a mut [Twiddle]) -> Self {
-        let quarter = twiddles.len() as i32;
-        Self::new(twiddles, |size| ((size * quarter) >> 14) as u16)
+    /// For [`visit_bins`](Self::visit_bins). A leaf gives two bins, and keeps a byte for each one's band.
+    #[inline(always)]
+    pub fn for_bins(twiddles: &mut [Twiddle], band_of: impl Fn(usize) -> u8) {
+        let quarter = twiddles.len();
+        Fourier::new(twiddles, |size| {
+            let bin = (size as usize * quarter) >> 14;
+            u16::from_le_bytes([band_of(bin), band_of(2 * quarter - bin)])
+        });
+        // The tree has no node 0, and the middle bin no leaf.
+        if let Some(spare) = twiddles.first_mut() {
+            spare.band = band_of(quarter).into();
+        }
     }
 
     #[inline(always)]
@@ -72,7 +80,7 @@ impl<'a> Fourier<'a> {
         13u32.saturating_sub(self.length().trailing_zeros()).min(8)
     }
 
-    /// Gives `visit` each bin from 1 to N/2 − 1 and its value, in no useful order.
+    /// Gives `visit` the band and value of each bin from 1 to N/2 − 1, in no useful order.
     #[inline(always)]
     pub fn visit_bins(
         &self,
@@ -80,19 +88,18 @@ impl<'a> Fourier<'a> {
         spare: &mut [i32],
         mut visit: impl FnMut(usize, Complex),
     ) {
-        let half = self.length() / 2;
         while signal.len() > 4 {
             let Some(points) = spare.as_chunks_mut().0.get_mut(..signal.len() / 4) else { break };
             let leaves = isa::split_to_pairs(signal, points, self.twiddles);
             for (&[a, b], twiddle) in points.as_chunks().0.iter().zip(leaves) {
-                let ([low, high], bin) = (twiddle.butterfly(a, b), usize::from(twiddle.band));
-                visit(bin, low);
-                visit(half - bin, high);
+                let ([low, high], bands) = (twiddle.butterfly(a, b), twiddle.band.to_le_bytes());
+                visit(bands[0].into(), low);
+                visit(bands[1].into(), high);
             }
             signal = signal.split_off_mut(..2 * points.len()).unwrap_or_default();
         }
-        if let [a, b, c, d] = *signal {
-            visit(half / 2, [a - c, b - d]);
+        if let (&mut [a, b, c, d], [spare, ..]) = (signal, self.twiddles) {
+            visit(spare.band.into(), [a - c, b - d]);
         }
     }
 

@@ -200,24 +200,36 @@ impl Level<'_> {
         }
     }
 
-    /// The tripled samples under a filter's three taps of 2, from output `start` on.
+    /// For `count` outputs from `start` on, the sums and the tripled samples under a filter's three
+    /// taps of 2. One check for each lets the compiler drop all later ones.
     #[inline(always)]
-    fn taps(&self, filter: Filter, start: usize) -> [&[u32]; 3] {
+    fn terms(&self, filter: Filter, start: usize, count: usize) -> Option<(&[u32], [&[u32]; 3])> {
         let (spacing, [a, b, c]) = (filter.spacing(), filter.taps());
-        let from = |tap: usize| split(self.tripled, start + REACH + tap * spacing - 4 * spacing).1;
-        [from(a), from(b), from(c)]
+        let all = self.tripled.get(start..)?;
+        let last_start = all.len().checked_sub(count)?;
+        let from = |tap: usize| {
+            let offset = REACH + tap * spacing - 4 * spacing;
+            if offset <= last_start { all.get(offset..offset + count) } else { None }
+        };
+        Some((self.sums.get(start..)?.get(..count)?, [from(a)?, from(b)?, from(c)?]))
+    }
+
+    #[inline(never)]
+    fn hits(&self, filter: Filter, start: usize, count: usize) -> Hits {
+        // This sets a half's top bit where its output is above the threshold.
+        let bias = (0x7FFF - i32::from(filter.threshold)) as u32 * BOTH;
+        let terms = self.terms(filter, start, count);
+        debug_assert!(terms.is_some());
+        terms.map_or(Hits::default(), |(sums, taps)| isa::count_hits(sums, taps, bias))
     }
 
     /// Puts the count of hits, and twice the sum of their distances past the middle.
-    #[inline(never)]
+    #[inline(always)]
     fn pool(&self, filter: Filter, slots: &mut Slots<'_>) {
-        // This sets a half's top bit where its output is above the threshold.
-        let bias = (0x7FFF - i32::from(filter.threshold)) as u32 * BOTH;
         let (mut count, mut places, mut start) = (0, 0, 0);
         while start < self.words {
             let end = self.words.min(start + Hits::MOST_WORDS);
-            let sums = split(split(self.sums, end).0, start).1;
-            let hits = isa::count_hits(sums, self.taps(filter, start), bias);
+            let hits = self.hits(filter, start, end - start);
             let (late, both) = (hits.count >> 16, (hits.count >> 16) + (hits.count & 0xFFFF));
             places += end as u32 * both + self.words as u32 * late
                 - (hits.running >> 16)
@@ -234,8 +246,8 @@ impl Level<'_> {
 
     /// Every output of a filter, in no useful order. The trainer draws thresholds from these.
     pub fn outputs(&self, filter: Filter) -> impl Iterator<Item = i32> {
-        let [a, b, c] = self.taps(filter, 0);
-        let words = split(self.sums, self.words).0.iter().zip(a).zip(b).zip(c);
+        let (sums, [a, b, c]) = self.terms(filter, 0, self.words).unwrap_or_default();
+        let words = sums.iter().zip(a).zip(b).zip(c);
         words.flat_map(|(((sum, a), b), c)| {
             let both = sum.wrapping_add(a + b + c).wrapping_add(0x8000 * BOTH);
             [both & 0xFFFF, both >> 16].map(|half| half as i32 - 0x8000)

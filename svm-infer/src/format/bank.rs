@@ -237,7 +237,7 @@ impl<'a> Bank<'a> {
         Self::FRAMES.contains(&frame)
             && frame.is_power_of_two()
             && step.is_power_of_two()
-            && step <= frame
+            && (2..=frame).contains(&step)
             && frame <= windowing.window
             && grid & (step - 1) == 0
             && self.frames(windowing) <= Self::MAX_FRAMES

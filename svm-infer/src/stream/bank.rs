@@ -29,7 +29,7 @@ struct State {
     stretch: u16,
     /// The place of the next frame, and so of the oldest.
     place: u16,
-    /// Frames until the last clipped one has left the window.
+    /// Samples until the last clipped step has left the window.
     clipped: u16,
     /// 0 while a window fills; 1 if the trigger must first learn the resting level; then 2.
     waiting: u32,
@@ -116,13 +116,20 @@ impl<'w> View<'w> {
         }
     }
 
-    /// Analyses the frame that has just arrived.
-    fn add_frame(&mut self) {
+    /// Notes whether the step that has just arrived was clipped.
+    fn check_step(&mut self, window: u16) {
+        let step = self.bank.header.step;
         let is_clipped = (0..self.rest.len())
-            .map(|channel| summarise(self.ring.row(channel), self.ring.length))
+            .flat_map(|channel| stretch(self.ring, channel, 0, step.into()))
+            .filter(|piece| !piece.is_empty())
+            .map(|piece| summarise(cast(piece), piece.len()))
             .any(|own| own.least <= -FULL_SCALE || own.most == FULL_SCALE);
         self.state.clipped =
-            if is_clipped { self.frames as u16 } else { self.state.clipped.saturating_sub(1) };
+            if is_clipped { window } else { self.state.clipped.saturating_sub(step) };
+    }
+
+    /// Analyses the frame that has just arrived.
+    fn add_frame(&mut self) {
         let place = usize::from(self.state.place);
         self.analyse(0, place);
         self.state.place = if place + 1 == self.frames { 0 } else { place as u16 + 1 };
@@ -178,8 +185,11 @@ fn reach_stop(window: &mut Window<'_>) -> bool {
     let Some(mut view) = View::of(window) else { return false };
     let header = *view.bank.header;
     view.state.seen = view.state.seen.saturating_add(view.state.stretch);
-    if header.streamed != 0 && view.state.seen >= header.frame {
-        view.add_frame();
+    if header.streamed != 0 {
+        view.check_step(windowing.window);
+        if view.state.seen >= header.frame {
+            view.add_frame();
+        }
     }
     if view.state.waiting == 0 {
         awaited -= view.state.stretch;

@@ -91,7 +91,7 @@ pub(super) fn bank_work(layout: &Layout, bank: &OwnedBank) -> Vec<(Work, usize)>
     };
     work.extend([
         (Work::BankStop, stops),
-        (Work::ClipCheckedSample, stops.min(new_frames) * frame * layout.channels.len()),
+        (Work::ClipCheckedSample, stops * step * layout.channels.len()),
         (Work::Frame, analysed),
         (Work::FrameSample, analysed * frame),
         (Work::FrameButterfly, analysed * frame * frame.ilog2() as usize),
