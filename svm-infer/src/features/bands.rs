@@ -7,7 +7,7 @@ use super::Slots;
 use super::fourier::Fourier;
 use super::statistics::divide;
 use crate::format::bank::{BandFeature, Bank};
-use crate::isa::{self, Twiddle, add_energy};
+use crate::isa::{self, Twiddle};
 use crate::math;
 use crate::memory::{cast_mut, split, split_mut};
 
@@ -72,11 +72,7 @@ impl<'a> Analyser<'a> {
         let energies = split_mut(bytemuck::pod_align_to_mut::<_, i64>(rest).1, self.bands).0;
         isa::clear(cast_mut(energies));
         self.apply_taper(pieces, signal);
-        Fourier { twiddles: self.twiddles }.visit_bins(signal, spare, |band, value| {
-            if let Some(energy) = energies.get_mut(band) {
-                *energy = add_energy(*energy, value);
-            }
-        });
+        Fourier { twiddles: self.twiddles }.add_to_bands(signal, spare, energies);
         let own = split_mut(self.levels, rank * self.bands * self.frames + place).1;
         for (band, &energy) in energies.iter().enumerate() {
             if let Some(level) = own.get_mut(band * self.frames) {

@@ -43,7 +43,7 @@ impl<'a> Fourier<'a> {
         })
     }
 
-    /// For [`visit_bins`](Self::visit_bins). A leaf gives two bins, and keeps a byte for each one's band.
+    /// For [`add_to_bands`](Self::add_to_bands). A leaf gives two bins, and keeps a byte for each one's band.
     #[inline(always)]
     pub fn for_bins(twiddles: &mut [Twiddle], band_of: impl Fn(usize) -> u8) {
         let quarter = twiddles.len();
@@ -80,26 +80,17 @@ impl<'a> Fourier<'a> {
         13u32.saturating_sub(self.length().trailing_zeros()).min(8)
     }
 
-    /// Gives `visit` the band and value of each bin from 1 to N/2 − 1, in no useful order.
+    /// Adds |X|² of each bin from 1 to N/2 − 1 to its band's energy, if it has one.
     #[inline(always)]
-    pub fn visit_bins(
-        &self,
-        mut signal: &mut [i32],
-        spare: &mut [i32],
-        mut visit: impl FnMut(usize, Complex),
-    ) {
+    pub fn add_to_bands(&self, mut signal: &mut [i32], spare: &mut [i32], energies: &mut [i64]) {
         while signal.len() > 4 {
             let Some(points) = spare.as_chunks_mut().0.get_mut(..signal.len() / 4) else { break };
             let leaves = isa::split_to_pairs(signal, points, self.twiddles);
-            for (&[a, b], twiddle) in points.as_chunks().0.iter().zip(leaves) {
-                let ([low, high], bands) = (twiddle.butterfly(a, b), twiddle.band.to_le_bytes());
-                visit(bands[0].into(), low);
-                visit(bands[1].into(), high);
-            }
+            add_leaves(points.as_chunks().0, leaves, energies);
             signal = signal.split_off_mut(..2 * points.len()).unwrap_or_default();
         }
         if let (&mut [a, b, c, d], [spare, ..]) = (signal, self.twiddles) {
-            visit(spare.band.into(), [a - c, b - d]);
+            add_to_band(energies, spare.band as u8, [a - c, b - d]);
         }
     }
 
@@ -117,5 +108,22 @@ impl<'a> Fourier<'a> {
             top += add_energy(0, [a - b + c - d, 0]) / 2;
         }
         [lower[0], lower[1], lower[2], lower[3], top]
+    }
+}
+
+/// The last round of butterflies. On its own, its loop has all the registers.
+#[inline(never)]
+fn add_leaves(pairs: &[[Complex; 2]], leaves: &[Twiddle], energies: &mut [i64]) {
+    for (&[a, b], twiddle) in pairs.iter().zip(leaves) {
+        let ([low, high], [low_band, high_band]) = (twiddle.butterfly(a, b), twiddle.band.to_le_bytes());
+        add_to_band(energies, low_band, low);
+        add_to_band(energies, high_band, high);
+    }
+}
+
+#[inline(always)]
+fn add_to_band(energies: &mut [i64], band: u8, value: Complex) {
+    if let Some(energy) = energies.get_mut(usize::from(band)) {
+        *energy = add_energy(*energy, value);
     }
 }

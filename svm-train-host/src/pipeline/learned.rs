@@ -21,9 +21,10 @@ use svm_infer::format::{Decision, KernelKind};
 
 /// The size of a model that was given no limit in bytes.
 const MOST_BYTES: usize = 32 << 10;
-const MOST_FEATURES: usize = 600;
+/// On held-out takes, twice as many gained nothing for twice the instructions and RAM.
+const MOST_FEATURES: usize = 300;
 /// Each feature takes eight bytes of RAM, and a long window's frames have taken much of it.
-const MOST_FEATURES_IF_LONG: usize = 256;
+const MOST_FEATURES_IF_LONG: usize = 224;
 const LONG_WINDOW: u16 = 1024;
 /// A budget with room for fewer features is better spent on plain statistics.
 const LEAST_FEATURES: usize = 12;
@@ -31,7 +32,7 @@ const LEAST_FEATURES: usize = 12;
 const FINAL_ROWS: usize = 6000;
 const FOLD_ROWS: usize = 3000;
 /// A feature that takes this many instructions on a Cortex-M0 must be as useful as two that take none.
-const ALLOWANCE: f32 = 1500.0;
+const ALLOWANCE: f32 = 400.0;
 
 /// The saved model and what is known of it.
 pub(super) struct Learned {

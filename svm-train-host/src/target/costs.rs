@@ -6,6 +6,7 @@
 use super::Work;
 use super::rates::rates;
 use super::window_work::{bank_work, window_work};
+use crate::data::Layout;
 use crate::model::DeviceModel;
 use crate::target::Core;
 use svm_infer::engine::{BLOCK, MOST_SWEEPS};
@@ -14,6 +15,7 @@ use svm_infer::format::{Decision, GROUP, KernelKind, Width};
 /// Bounds on the stack of any model, with the `Model` or `Stream` on it. The QEMU tests hold them.
 const TABLE_STACK: usize = 800;
 const STREAM_STACK: usize = 1100;
+const BANK_STACK: usize = 1350;
 
 impl DeviceModel {
     /// About the instructions of one prediction or, for recordings, of one hop's pushes, features
@@ -43,7 +45,8 @@ impl DeviceModel {
 
     /// The most RAM that firmware needs for this model: its buffer and the stack.
     pub fn ram_bytes(&self) -> usize {
-        self.memory_bytes + if self.layout.is_some() { STREAM_STACK } else { TABLE_STACK }
+        let of_stream = |layout: &Layout| if layout.bank.is_some() { BANK_STACK } else { STREAM_STACK };
+        self.memory_bytes + self.layout.as_ref().map_or(TABLE_STACK, of_stream)
     }
 
     /// Pairs visited in one pass of coupling over all classes.

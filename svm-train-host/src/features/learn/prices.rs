@@ -7,6 +7,9 @@ use std::collections::HashMap;
 use svm_infer::format::feature;
 use svm_infer::stream::level_words;
 
+/// Dear work, such as a sound's frames, serves many features, so the first must not bear it all.
+const MOST_PRICE: f32 = 50.0;
+
 /// Work that several features can share.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Work {
@@ -56,8 +59,8 @@ impl Prices {
                     vec![
                         gather(signal),
                         (Work::Pyramid(signal), 30 * words),
-                        (Work::Level(signal, own.level(), own.spacing()), 300 + 15 * length),
-                        (Work::Filter(signal, filter), 120 + 14 * length),
+                        (Work::Level(signal, own.level(), own.spacing()), 500 + 15 * length),
+                        (Work::Filter(signal, filter), 180 + 14 * length),
                     ]
                 }
                 BankFeature::Band(own) => {
@@ -80,7 +83,8 @@ impl Prices {
 
     /// 1 for a feature whose work is all paid for.
     pub fn price(&self, feature: usize) -> f32 {
-        1.0 + self.needs[feature].iter().map(|&work| self.costs[work]).sum::<f32>()
+        let unpaid: f32 = self.needs[feature].iter().map(|&work| self.costs[work]).sum();
+        (1.0 + unpaid).min(MOST_PRICE)
     }
 
     /// Pays for a feature's work.
