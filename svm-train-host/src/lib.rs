@@ -109,6 +109,3 @@ pub mod export {
     #[cfg(feature = "firmware")]
     pub use crate::tools::c_library::{CLibrary, FloatAbi, is_runtime_file};
 }
-pub(crate) fn knob(n: &str, d: f32) -> f32 {
-    std::env::var(n).map_or(d, |v| v.parse().unwrap())
-}

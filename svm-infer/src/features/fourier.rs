@@ -115,7 +115,8 @@ impl<'a> Fourier<'a> {
 #[inline(never)]
 fn add_leaves(pairs: &[[Complex; 2]], leaves: &[Twiddle], energies: &mut [i64]) {
     for (&[a, b], twiddle) in pairs.iter().zip(leaves) {
-        let ([low, high], [low_band, high_band]) = (twiddle.butterfly(a, b), twiddle.band.to_le_bytes());
+        let ([low, high], [low_band, high_band]) =
+            (twiddle.butterfly(a, b), twiddle.band.to_le_bytes());
         add_to_band(energies, low_band, low);
         add_to_band(energies, high_band, high);
     }

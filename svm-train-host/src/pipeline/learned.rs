@@ -164,16 +164,11 @@ impl Run<'_> {
         // A tight limit on time makes cheap features worth more. Larger cores do about twice the work.
         let per_feature =
             |(most, core): (u64, Core)| most as f32 / if core == Core::M0 { 100.0 } else { 50.0 };
-        let allowance =
-            self.options.budget.instructions.map_or(crate::knob("ALLOW", ALLOWANCE), per_feature);
+        let allowance = self.options.budget.instructions.map_or(ALLOWANCE, per_feature);
         let bytes = self.options.budget.bytes.filter(|_| !self.options.sweep).unwrap_or(MOST_BYTES);
         let is_long =
             self.examples.layout.as_ref().is_some_and(|own| own.windowing.window >= LONG_WINDOW);
-        let most = if is_long {
-            MOST_FEATURES_IF_LONG
-        } else {
-            crate::knob("MOST", MOST_FEATURES as f32) as usize
-        };
+        let most = if is_long { MOST_FEATURES_IF_LONG } else { MOST_FEATURES };
         learner.select(&self.recipe, rows, most.min(bytes / 8), allowance)
     }
 

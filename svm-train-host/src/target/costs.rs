@@ -45,7 +45,8 @@ impl DeviceModel {
 
     /// The most RAM that firmware needs for this model: its buffer and the stack.
     pub fn ram_bytes(&self) -> usize {
-        let of_stream = |layout: &Layout| if layout.bank.is_some() { BANK_STACK } else { STREAM_STACK };
+        let of_stream =
+            |layout: &Layout| if layout.bank.is_some() { BANK_STACK } else { STREAM_STACK };
         self.memory_bytes + self.layout.as_ref().map_or(TABLE_STACK, of_stream)
     }
 

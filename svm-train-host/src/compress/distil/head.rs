@@ -96,7 +96,7 @@ impl<'a> Head<'a> {
         let (mut chances, mut row_weights) = (Vec::new(), Vec::new());
         for (scores, origin) in taught.scores.iter().zip(&taught.origins) {
             let label = origin.map(|clip| self.examples.class(clips[clip]));
-            let own = softmax(scores, crate::knob("SHARP", SHARPNESS)).into_iter().enumerate();
+            let own = softmax(scores, SHARPNESS).into_iter().enumerate();
             chances.extend(own.map(|(class, chance)| {
                 label.map_or(chance, |own| (chance + f32::from(own == class)) / 2.0)
             }));
@@ -106,7 +106,7 @@ impl<'a> Head<'a> {
         let mut student = self.student(taught, &chances, &mut random);
 
         // The difference of two uniform numbers is quicker than a Gaussian one, and serves as well.
-        let size = crate::knob("NOISE", NOISE) * 6f32.sqrt();
+        let size = NOISE * 6f32.sqrt();
         let noisy = taught.rows.values().iter().cycle().take(ROUNDS * taught.rows.values().len());
         let inputs = Rows::new(
             noisy.map(|value| value + size * (random.f32() - random.f32())).collect(),

@@ -78,9 +78,7 @@ impl Learner<'_> {
         let usual = &learned[0];
         let leads = |trial: &&(Recipe, Vec<f64>)| {
             let gains = || usual.1.iter().zip(&trial.1).map(|(usual, own)| usual - own);
-            gains().sum::<f64>()
-                > crate::knob("LEAD", LEAD as f32) as f64
-                    * gains().map(|gain| gain * gain).sum::<f64>().sqrt()
+            gains().sum::<f64>() > LEAD * gains().map(|gain| gain * gain).sum::<f64>().sqrt()
         };
         let winner = best(&mut learned.iter().filter(leads)).unwrap_or_else(|| usual.clone());
         let may_be_plain = self.search.tilt == 0.0 && !self.search.wants_shapes;
@@ -89,11 +87,6 @@ impl Learner<'_> {
                 && loss(plain) <= loss(&winner) + PLAIN_TIE
                 && (leads(plain) || loss(plain) <= PLAIN_TIE)
         };
-        if crate::knob("V", 0.0) > 0.0 {
-            for t in learned.iter().chain(&plain) {
-                eprintln!("{:?} {:.3}", t.0, loss(t));
-            }
-        }
         Ok((best(&mut plain.iter().filter(is_enough)).unwrap_or(winner).0, tried))
     }
 

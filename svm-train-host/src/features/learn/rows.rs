@@ -114,8 +114,7 @@ impl Learner<'_> {
     fn samples(&self, source: Source, random: &mut Rng) -> Vec<i16> {
         let channels = self.base.channels.len();
         let mut copy = |clip: usize, how: Augmentation| {
-            let start =
-                if random.f32() < crate::knob("TRIG", TRIGGERED) { self.starts[clip] } else { 0.0 };
+            let start = if random.f32() < TRIGGERED { self.starts[clip] } else { 0.0 };
             how.copy(self.clips[clip], channels, start, random)
         };
         match source {

@@ -48,7 +48,7 @@ pub fn select(rows: &Matrix, scores: &Matrix, most: usize, prices: &mut Prices) 
             .copied()
             .min_by(by_merit)
             .filter(|&own| merits[own] >= GOOD_ENOUGH * merits[best]);
-        if merits[best] <= crate::knob("MERIT", LEAST_MERIT) * total {
+        if merits[best] <= LEAST_MERIT * total {
             break;
         } else if ready.is_none() {
             let mut batch: Vec<usize> =

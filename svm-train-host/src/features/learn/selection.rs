@@ -13,6 +13,8 @@ use ndarray::{Axis, s};
 /// The part of the made-up rows that are blends of two clips. Blends show how features vary in ways
 /// that no single clip does.
 const BLENDS: f32 = 0.6;
+/// The part of the rows that the teacher learns from; its time grows as their cube.
+const TEACHER_SHARE: f32 = 0.4;
 /// Of the linear model that a student starts from, against features of variance 1.
 const RIDGE: f32 = 0.05;
 
@@ -55,8 +57,7 @@ impl Learner<'_> {
     ) -> Result<Selection> {
         let mut random = Rng::with_seed(self.seed);
         let pool = recipe.pool.layout(self.base, &self.clips, &mut random)?;
-        let teacher =
-            self.teacher_rows(recipe.warps, (rows as f32 * crate::knob("TS", 0.4)) as usize);
+        let teacher = self.teacher_rows(recipe.warps, (rows as f32 * TEACHER_SHARE) as usize);
         let taught = teacher.sources.len();
         let sources = self.transfer_sources(teacher.sources, recipe.warps, rows, &mut random);
         let mut rows = self.features(&pool, &sources)?;
@@ -101,7 +102,7 @@ impl Learner<'_> {
             let class = present[random.usize(..present.len())];
             let [first, second] = [(); 2].map(|()| class[random.usize(..class.len())]);
             let second = if random.bool() { second } else { random.usize(..self.clips.len()) };
-            let is_blend = random.f32() < crate::knob("BLEND", BLENDS);
+            let is_blend = random.f32() < BLENDS;
             sources.push(if is_blend {
                 Source::Blend(first, second, how)
             } else {
