@@ -97,7 +97,7 @@ microsvm_status_t microsvm_stream_classify(microsvm_stream_t *stream, microsvm_r
 microsvm_status_t microsvm_stream_reset(microsvm_stream_t *stream);
 /* Takes one window from the next sample on, without waiting for a trigger. */
 microsvm_status_t microsvm_stream_start_take(microsvm_stream_t *stream);
-/* Reports the commonest class of the last 1 to 15 windows. */
+/* Reports the commonest class of the last 1 to 15 windows. Takes are never smoothed. */
 microsvm_status_t microsvm_stream_set_smoothing(microsvm_stream_t *stream, size_t windows);
 microsvm_status_t microsvm_stream_set_trigger(microsvm_stream_t *stream, const microsvm_trigger_t *trigger);
 

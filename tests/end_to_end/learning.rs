@@ -4,6 +4,7 @@ use crate::support::{Folder, number, succeeded};
 use microsvm_tests::data::{GESTURES, gesture, noise, resting_level, takes_csv};
 use microsvm_tests::golden;
 use rayon::prelude::*;
+use svm_infer::{Model, Sensor, Stream};
 use svm_train_host::SavedModel;
 use svm_train_host::emulate::{Core, Emulator};
 
@@ -87,6 +88,24 @@ fn tilt_teaches_a_model_to_bear_a_turned_sensor() {
     assert!(plain < 0.8 && tilted >= 0.9, "{plain} and {tilted}");
     folder.write("two.csv", takes_csv(24, 2, 40, 1));
     folder.fails("train two.csv --takes --tilt 20 -o m.svm", 2, &["--tilt", "three"]);
+}
+
+#[test]
+fn no_take_is_outvoted_by_those_before_it() {
+    let saved = SavedModel::open(&golden::path("takes")).unwrap().device;
+    let model = Model::from_bytes(saved.bytes()).unwrap();
+    let mut memory = vec![0; Stream::memory_bytes(&model).unwrap()];
+    let sensor = Sensor { rate_hz: 50.0, counts_per_unit: &[1.0; 3] };
+    let mut stream = Stream::new(model, sensor, &mut memory).unwrap();
+    stream.set_smoothing(5).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    for kind in [0, 0, 0, 1, 2] {
+        stream.start_take();
+        let samples = gesture(kind, 3, 60, &mut random);
+        let mut samples = samples.chunks(3).chain(std::iter::repeat(&[0.0, 0.0, 1.0][..]));
+        assert!(samples.any(|sample| stream.push(sample).unwrap()));
+        assert_eq!(stream.classify().unwrap().label(), GESTURES[kind]);
+    }
 }
 
 #[test]

@@ -78,9 +78,14 @@ impl<'a, E: Engine> Stream<'a, E> {
     }
 
     /// Reports the commonest class of the last `windows` (1 to 15) windows; of tied classes, the
-    /// latest. A change then shows `windows / 2` hops late. Scores are not smoothed.
+    /// latest. A change then shows `windows / 2` hops late. Scores are not smoothed, and nor are
+    /// takes: each is an event of its own.
     pub fn set_smoothing(&mut self, windows: usize) -> Result<(), Error> {
-        self.smoothing = Smoothing::over(windows).ok_or(Error::BadSetting)?;
+        let smoothing = Smoothing::over(windows).ok_or(Error::BadSetting)?;
+        let bank = if E::HAS_BANK { self.window.recording.bank() } else { None };
+        if bank.is_none_or(|bank| bank.header.trigger == 0) {
+            self.smoothing = smoothing;
+        }
         Ok(())
     }
 
