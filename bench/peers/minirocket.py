@@ -14,11 +14,13 @@ from typing import Any
 import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
 
+Array = Any
+
 FEATURES = 9996
 NOT_CHANNELS = ("recording", "subject", "label")
 
 
-def read_takes(path: str) -> tuple[list[Any], Any]:
+def read_takes(path: str) -> tuple[list[Array], Array]:
     """Each take as samples by channels, and the labels."""
     rows = csv.DictReader(Path(path).read_text().splitlines())
     channels = [name for name in rows.fieldnames or [] if name not in NOT_CHANNELS]
@@ -29,7 +31,7 @@ def read_takes(path: str) -> tuple[list[Any], Any]:
     return takes, np.array(labels)
 
 
-def padded(takes: list[Any], length: int) -> Any:
+def padded(takes: list[Array], length: int) -> Array:
     """Takes by channels by samples; a short take goes on with its last sample."""
     return np.array([np.pad(take, ((0, length - len(take)), (0, 0)), "edge").T for take in takes])
 
