@@ -125,7 +125,7 @@ fn a_column_that_tells_the_label_by_its_order_is_asked_about() {
     let columns = [
         ("tick", tick),
         ("who", |row| row / 20 * 7919 % 101),
-        ("user", |row| row / 200 * 10 + row % 10),
+        ("session", |row| row / 200 * 10 + row % 10),
     ];
     for (name, value) in columns {
         let line = |(row, text): (usize, &String)| format!("{},{text},{}\n", value(row), row / 200);

@@ -112,12 +112,11 @@ proptest! {
 
 #[test]
 fn no_changed_data_file_panics_or_reads_inconsistently() {
-    let (scratch, mut choice) = (tempfile::NamedTempFile::new().unwrap(), 0u8);
+    let (scratch, mut choice) = (tempfile::tempdir().unwrap(), 0u8);
     for seed in std::fs::read_dir(microsvm_tests::root().join("tests/seeds/data")).unwrap() {
         hostile::mutate(&std::fs::read(seed.unwrap().path()).unwrap(), |bytes| {
-            std::fs::write(&scratch, bytes).unwrap();
             choice = choice.wrapping_add(1);
-            hostile::data(scratch.path(), choice);
+            hostile::data(scratch.path(), bytes, choice);
         });
     }
 }

@@ -21,6 +21,7 @@ mod oracle;
 mod outside_crate;
 mod overwriting;
 mod pitfalls;
+mod reading;
 mod record;
 mod recordings;
 mod report;

@@ -93,8 +93,50 @@ fn exercise<E: Engine>(bytes: &[u8], random: &mut fastrand::Rng) {
     stream.classify().unwrap();
 }
 
-/// Reads a data file in the way that `choice` picks, and checks that the result holds together.
-pub fn data(path: &Path, choice: u8) {
+/// An Excel workbook with this XML as its one sheet, and `walk` as its one shared string.
+pub fn workbook(sheet: &[u8]) -> Vec<u8> {
+    let relation = |kind: &str, target: &str| {
+        format!(
+            r#"<Relationships><Relationship Id="r1" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>"#
+        )
+    };
+    let book = r#"<workbook xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><sheets><sheet name="Data" sheetId="1" r:id="r1"/></sheets></workbook>"#;
+    let styles =
+        r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>"#;
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in [
+        ("_rels/.rels", relation("officeDocument", "xl/workbook.xml").as_bytes()),
+        ("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/sheet1.xml").as_bytes()),
+        ("xl/workbook.xml", book.as_bytes()),
+        ("xl/styles.xml", styles.as_bytes()),
+        ("xl/sharedStrings.xml", b"<sst><si><t>walk</t></si></sst>"),
+        ("xl/worksheets/sheet1.xml", sheet),
+    ] {
+        let stored = zip::write::SimpleFileOptions::default()
+            .compression_method(zip::CompressionMethod::Stored);
+        archive.start_file(name, stored).unwrap();
+        std::io::Write::write_all(&mut archive, bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+/// Reads `bytes` as a data file in the empty `folder`. What is read only as part of something else is
+/// put in its place: a sheet in a workbook, a list of labels or a sensor's file beside a recording.
+pub fn data(folder: &Path, bytes: &[u8], choice: u8) {
+    let recording = b"time_ms,x1,x2\n0,1,2\n10,3,4\n20,5,6\n30,7,8\n";
+    let files: &[(&str, &[u8])] = match bytes {
+        _ if bytes.starts_with(b"<worksheet") => &[("a.xlsx", &workbook(bytes))],
+        _ if bytes.starts_with(b"{\"version") => &[("info.labels", bytes), ("a.csv", recording)],
+        _ if bytes.starts_with(b"time_ms") => &[("acc.csv", bytes), ("gyro.csv", recording)],
+        _ => &[("a.csv", bytes)],
+    };
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
+    read_data(folder, choice);
+    files.iter().for_each(|(name, _)| std::fs::remove_file(folder.join(name)).unwrap());
+}
+
+/// Reads data in the way that `choice` picks, and checks that the result holds together.
+fn read_data(path: &Path, choice: u8) {
     let bit = |place: u8| choice >> place & 1 != 0;
     let names = || vec!["x1".to_owned(), "x2".into()];
     let options = ReadOptions {

@@ -1,6 +1,6 @@
 //! Data that do not suit the task.
 
-use super::{Message, Setting, message, worded};
+use super::{Message, Setting, message, typed, worded};
 
 worded! {
     /// The data, or a model, do not suit what was asked.
@@ -66,12 +66,17 @@ worded! {
             " if each is one gesture or word",
             "; if `{column}` really holds the classes, say ",
             Label,
-            " {column}"
+            " ",
+            (typed(column)),
+            "; if each line is an example and the files' names are the classes, say ",
+            Label,
+            " @file"
         ],
         LastColumnIsMeasured { file: String, last: String, other: String } => [
             "{file}: the last column, `{last}`, holds measurements; say which has the classes, as in ",
             Label,
-            " {other}"
+            " ",
+            (typed(other))
         ],
         IsolatedTargets { values: Vec<f64> } => [
             "several targets are exactly ",

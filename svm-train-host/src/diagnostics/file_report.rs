@@ -30,6 +30,10 @@ pub struct FileReport {
     pub columns: Vec<ColumnReport>,
     /// Where the labels came from.
     pub labels: Option<String>,
+    /// The subject that the path gives.
+    pub subject: Option<String>,
+    /// The sensors whose files were joined to this one by time, each with its own rate.
+    pub sensors: Vec<String>,
     /// Recordings in the file; `None` for a table without a `recording` column.
     pub recordings: Option<usize>,
     /// Samples a second, if the file tells.
@@ -62,6 +66,14 @@ pub enum Format {
     EdgeImpulseJson,
     /// Sound or vibration in a WAV file.
     Wav,
+    /// Edge Impulse's data acquisition CBOR.
+    EdgeImpulseCbor,
+    /// Weka's ARFF.
+    Arff,
+    /// A NumPy array.
+    Npy,
+    /// An Excel workbook.
+    Xlsx,
 }
 
 /// A column and what it was used for.
@@ -185,6 +197,11 @@ impl FileReport {
         ] {
             remarks.extend(self.named(role).map(|names| message![(why), ": {names}"]));
         }
+        if !self.sensors.is_empty() {
+            remarks.push(
+                format!("joined by time, at the highest rate: {}", list(&self.sensors)).into(),
+            );
+        }
         remarks.extend_from_slice(&self.notes);
         remarks
     }
@@ -211,6 +228,10 @@ impl FileReport {
             Format::Libsvm => "LIBSVM",
             Format::EdgeImpulseJson => "Edge Impulse JSON",
             Format::Wav => "WAV",
+            Format::EdgeImpulseCbor => "Edge Impulse CBOR",
+            Format::Arff => "ARFF",
+            Format::Npy => "NumPy array",
+            Format::Xlsx => "Excel workbook",
         });
         if let Some(separator) = self.separator {
             format += &match self.header_line {
@@ -227,9 +248,15 @@ impl FileReport {
             ("rows", Some(self.rows.to_string())),
             ("channels", Some(channels)),
             ("labels", self.labels.clone()),
-            ("subject", self.named(Role::Subject)),
+            (
+                "subject",
+                self.subject
+                    .as_ref()
+                    .map(|name| format!("`{name}`, from the path"))
+                    .or(self.named(Role::Subject)),
+            ),
             ("recordings", self.recordings.map(|n| n.to_string())),
-            ("rate", self.rate_hz.map(|hz| format!("{hz:.3} Hz"))),
+            ("rate", self.rate_hz.map(|hz| format!("{hz:.*} Hz", if hz < 0.1 { 6 } else { 3 }))),
         ];
         let facts = facts.into_iter().filter_map(|(name, fact)| Some((name, fact?.into())));
         let notes = self.remarks().into_iter().map(|note| ("note", note));

@@ -30,7 +30,7 @@ pub(crate) use file_report::list;
 #[cfg(feature = "io")]
 pub use file_report::{ColumnReport, FileReport, Format, Role, Skip};
 pub use message::Message;
-pub(crate) use message::{message, worded};
+pub(crate) use message::{message, typed, worded};
 pub(crate) use progress::Monitor;
 pub use progress::{Callback, Stage};
 #[cfg(feature = "io")]

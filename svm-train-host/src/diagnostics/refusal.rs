@@ -1,6 +1,6 @@
 //! Why a data file as a whole was refused.
 
-use super::{list, message, worded};
+use super::{list, message, typed, worded};
 
 worded! {
     /// What is wrong with a data file, or with the options that it was read with.
@@ -47,16 +47,16 @@ worded! {
             "`{column}` {why}: if it is no measurement, say ",
             Ignore,
             " ",
-            (as_word(column)),
+            (typed(column)),
             "; if firmware will measure it, say ",
             Keep,
             " ",
-            (as_word(column))
+            (typed(column))
         ],
 
         // Labels
         NoLabels => [
-            "no labels; add a column named `label`, or name the label column with ", Label
+            "no labels; add a column named `label`, or name a column or a file of labels with ", Label
         ],
         NoLabelColumn { name: String, columns: Vec<String> } => [
             "no column `{name}`, which ", Label, " names; the columns are ", (list(columns))
@@ -67,10 +67,63 @@ worded! {
             " names; the file has no header, so give a number from 1 to {columns}, or ",
             Columns
         ],
+        LabelsGivenTwice => [Label, " and ", Pattern, " both give the labels; leave one out"],
+        BadPattern { pattern: String } => [
+            Pattern,
+            " `{pattern}` must have {{label}}, {{subject}} or both, once each, with some text between any two fields or stars"
+        ],
+        PathMisfit { pattern: String } => [
+            "the end of this path, without its extension, does not fit ", Pattern, " ", (typed(pattern))
+        ],
+        UndeclaredLabel { sample: usize } => [
+            "info.labels gives sample {sample} no label; label it, or take labels from the names with ",
+            Label, " @file"
+        ],
+
+        // Labels that can be read in two ways
+        TextOrLastColumn { text: usize, last: usize } => [
+            "the classes may be the text in column {text} or the numbers in column {last}: say ",
+            Label, " {text} or ", Label, " {last}"
+        ],
+        NamesOrLastColumn { last: usize } => [
+            "the labels are unclear: if the files' names are the classes, say ", Label,
+            " @file; if the last column holds them, say ", Label, " {last}"
+        ],
+        RowsMayBeSamples => [
+            "each row follows from the last, as in raw recordings, which need ", Window, " N or ", Takes,
+            "; if each line is an example and the files' names are the classes, say ", Label, " @file"
+        ],
+        FoldersOrFiles { folder: String, file: String } => [
+            "the folders have files of the same names: if `{folder}` is a class, say ", Label,
+            " @folder; if `{file}` is one, say ", Label,
+            " @file; to take the folders for subjects as well, say ", Label, " @file ", Pattern, " \"{{subject}}/*\""
+        ],
+        NumbersInNames { class: String, names: Vec<String> } => [
+            (quoted_list(names)), " may be one class or several: if all are `{class}`, say ", Label,
+            " @file; if the numbers belong to the classes, say ", Pattern, " \"{{label}}\""
+        ],
+        ClassForEachName { classes: Vec<String>, pattern: String, whole: String } => [
+            "each name would be a class of its own: if the classes are ", (quoted_list(classes)),
+            ", say ", Pattern, " ", (typed(pattern)), "; if each name is one, say ", Pattern, " ", (typed(whole))
+        ],
 
         // Content
         AmbiguousComma { cell: String } => [
-            "the comma in {cell} may mark decimals or thousands; write numbers as 1234.5, or part the cells with semicolons for decimal commas"
+            "the comma in {cell} may mark decimals or thousands: for decimals, say ",
+            Decimal, " comma; for thousands, say ", Decimal, " point"
+        ],
+        AmbiguousPoint { line: usize, cell: String } => [
+            "line {line}: `{cell}` stands among whole numbers: if it is ", (cell.replace('.', "")),
+            ", say ", Decimal, " comma; if its point marks decimals, say ", Decimal, " point"
+        ],
+        UnclearAxes { shape: [usize; 3] } => [
+            "the shape {shape:?} does not tell samples from channels; give the number of samples with ",
+            Window,
+            ", or save each recording as a file of samples × channels"
+        ],
+        SensorsNeedWindow => [
+            "this is one of several sensors' files, which are joined by time into a recording; say ",
+            Window, " N, or ", Takes
         ],
         DamagedSample { sample: usize, problem: String } => [
             "sample {sample}: {problem}; correct it, or give ", SkipBadRows
@@ -98,13 +151,4 @@ impl From<&str> for Refusal {
 
 fn quoted_list(names: &[String]) -> String {
     list(&names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>())
-}
-
-/// A name, in quotes unless it is one plain word.
-fn as_word(name: &str) -> String {
-    if name.contains(|c: char| !c.is_alphanumeric() && c != '_') {
-        format!("\"{name}\"")
-    } else {
-        name.into()
-    }
 }

@@ -7,16 +7,12 @@ use std::sync::LazyLock;
 
 static TARGET: LazyLock<String> =
     LazyLock::new(|| std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET"));
-static SCRATCH: LazyLock<tempfile::NamedTempFile> =
-    LazyLock::new(|| tempfile::NamedTempFile::new().unwrap());
+static SCRATCH: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 
 fn attempt(bytes: &[u8]) {
     match TARGET.as_str() {
         "model" => hostile::model(bytes),
-        "data" => {
-            std::fs::write(SCRATCH.path(), bytes).unwrap();
-            hostile::data(SCRATCH.path(), svm_infer::format::checksum(bytes) as u8);
-        }
+        "data" => hostile::data(SCRATCH.path(), bytes, svm_infer::format::checksum(bytes) as u8),
         "libsvm" => {
             // A form feed parts the model from its range file.
             let mut files = bytes.splitn(2, |&byte| byte == 0x0C);

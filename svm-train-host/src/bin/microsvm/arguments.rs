@@ -8,7 +8,7 @@ use crate::train_arguments::TrainArguments;
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 use svm_train_host::emulate::Core;
-use svm_train_host::read::ReadOptions;
+use svm_train_host::read::{Decimal, ReadOptions};
 
 /// From sensor data to a small, fast, verified support vector machine on a Cortex-M.
 #[derive(Parser)]
@@ -86,9 +86,15 @@ pub struct DataArguments {
     /// Data files or folders; - is standard input
     #[arg(required = true, value_name = "DATA")]
     pub paths: Vec<PathBuf>,
-    /// The label's column, by name or number, or @file or @folder
+    /// The label's column, by name or number; @file or @folder; or a file with a label on each line
     #[arg(long, value_name = "COL", help_heading = "Reading")]
     label: Option<String>,
+    /// Take labels and subjects from the end of each path, as in "{subject}/{label}_*"
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true, help_heading = "Reading")]
+    pattern: Option<String>,
+    /// What marks decimals, so that the other mark groups thousands [default: as the numbers show]
+    #[arg(long, value_name = "MARK", help_heading = "Reading")]
+    decimal: Option<Decimal>,
     /// Names for the columns of a file without a header, as in subject,label,time,ax,ay,az
     #[arg(long, value_delimiter = ',', value_name = "NAMES", help_heading = "Reading")]
     columns: Option<Vec<String>>,
@@ -134,6 +140,8 @@ impl DataArguments {
             (self.label.clone(), self.columns.clone(), self.channels.clone());
         ReadOptions {
             label,
+            pattern: self.pattern.clone(),
+            decimal: self.decimal,
             columns,
             channels,
             ignore: self.ignore.clone(),

@@ -24,7 +24,14 @@ pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
     if let Some(first) = files.first() {
         let rows: usize = files.iter().map(|file| file.rows).sum();
         let labels = data.and_then(|data| data.labels.as_ref());
-        let notes = wording::messages(data.map_or(&[][..], |data| data.general_notes()));
+        let mut notes = wording::messages(data.map_or(&[][..], |data| data.general_notes()));
+        if row_kind == RowKind::Unknown
+            && data.is_some()
+            && labels.is_none()
+            && first.rate_hz.is_none()
+        {
+            notes.push("no column is plainly a label; without --window, `train` takes the last, as `check --window 1` shows".into());
+        }
         let object = json!({
             "rows": rows,
             "channels": data.map_or(&first.channels, |data| &data.channels),

@@ -31,6 +31,10 @@ impl Output {
 }
 
 pub fn tell(kind: &str, message: &dyn Display) {
+    // A file's name can hold characters that a terminal would obey.
+    let shown =
+        |c: char| if c.is_control() && c != '\n' { c.escape_debug().to_string() } else { c.into() };
+    let message: String = message.to_string().chars().map(shown).collect();
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{kind}: {message}");
 }

@@ -3,7 +3,7 @@
 use crate::output::Kind;
 use crate::terminal::{self, Output, line, note};
 use crate::train_arguments::TrainArguments;
-use crate::{evaluate, inspect, report, summary, wording};
+use crate::{evaluate, inspect, report, summary, train_data, wording};
 use anyhow::{Result, anyhow};
 use serde_json::json;
 use std::path::PathBuf;
@@ -19,7 +19,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
         arguments.overwrite.check(output, Kind::Model, inputs.clone())?;
         report::check(arguments.report.as_deref(), output, inputs, arguments.overwrite)?;
     }
-    let (examples, description) = crate::train_data::examples(arguments)?;
+    let train_data::Data { examples, description, test } = train_data::read(arguments)?;
     // A fault in the data, such as one class only, should name where they came from.
     let blame = |error: Error| match error {
         Error::Data(problem) => {
@@ -44,9 +44,9 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
 
     let mut advice = wording::advice(trained.advice(&options, &examples));
     // Test files may be timed as the training files are, but --rate does not speak for them.
-    let reading = ReadOptions { rate_hz: None, ..arguments.data.options() };
-    let test = (!arguments.test.is_empty())
-        .then(|| evaluate::score(&trained.model, &arguments.test, reading, &[]))
+    let reading = ReadOptions { rate_hz: None, task: arguments.task, ..arguments.data.options() };
+    let test = (!test.is_empty())
+        .then(|| evaluate::score(&trained.model, &test, reading, &[]))
         .transpose();
     let test = test.map_err(|error| {
         anyhow!("the model was saved, but --test failed: {}", wording::error(&error))

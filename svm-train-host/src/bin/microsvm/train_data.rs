@@ -4,11 +4,20 @@ use crate::terminal::{count, counted, note};
 use crate::train_arguments::TrainArguments;
 use crate::{data, inspect, wording};
 use anyhow::Result;
+use std::path::PathBuf;
 use svm_train_host::read::{self, ReadOptions};
 use svm_train_host::{Examples, Layout, Task};
 
-/// The examples, and the summary's lines about them.
-pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static str, String)>)> {
+/// What was read.
+pub struct Data {
+    pub examples: Examples,
+    /// The summary's lines about them.
+    pub description: Vec<(&'static str, String)>,
+    /// The files to test on: those given, or else those that an export keeps for it.
+    pub test: Vec<PathBuf>,
+}
+
+pub fn read(arguments: &TrainArguments) -> Result<Data> {
     let window = arguments.window_options();
     let needs_labels = arguments.task != Task::Anomaly || !arguments.normal.is_empty();
     // Where no label is needed, a numeric last column is a feature like the others.
@@ -16,12 +25,18 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
     let row_kind = if window.is_some() { read::RowKind::Recordings } else { table };
     let mut options = ReadOptions {
         row_kind,
+        task: arguments.task,
         window: arguments.window.filter(|_| window.is_some()),
         need_labels: needs_labels,
         except: arguments.test.clone(),
         ..arguments.data.options()
     };
+    if options.label_file().is_some() && !arguments.test.is_empty() {
+        let problem = "the file given to --label fits only the training data: leave --test out, and run `microsvm evaluate` with the test data's own --label";
+        return Err(wording::Misuse(problem.into()).into());
+    }
     let mut data = data::read(&arguments.data.paths, &options)?;
+    let test = if arguments.test.is_empty() { &data.test_files } else { &arguments.test }.clone();
     options.keep.extend(arguments.weight_column.clone());
     if row_kind == read::RowKind::Unknown {
         data.assume_table();
@@ -49,7 +64,7 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
             counted(examples.rows().len(), "row"),
             counted(examples.rows().width(), "feature")
         );
-        return Ok((examples, vec![("Data", size)]));
+        return Ok(Data { examples, description: vec![("Data", size)], test });
     };
     let layout = Layout::choose(&data, &window)?;
     data.check_inputs(&options, arguments.task == Task::Classify)?;
@@ -62,5 +77,6 @@ pub fn examples(arguments: &TrainArguments) -> Result<(Examples, Vec<(&'static s
         counted(data.runs.len(), "recording")
     );
     let cut = format!("{} of {}", count(windows.spans.len()), inspect::windowing(&layout));
-    Ok((windows.examples, vec![("Data", size), (inspect::windows_title(&layout), cut)]))
+    let description = vec![("Data", size), (inspect::windows_title(&layout), cut)];
+    Ok(Data { examples: windows.examples, description, test })
 }

@@ -48,6 +48,8 @@ pub fn flag(setting: Setting) -> &'static str {
         Setting::Tilt => "--tilt",
         Setting::Segments => "--segments",
         Setting::Label => "--label",
+        Setting::Pattern => "--pattern",
+        Setting::Decimal => "--decimal",
         Setting::Columns => "--columns",
         Setting::Channels => "--channels",
         Setting::Ignore => "--ignore",

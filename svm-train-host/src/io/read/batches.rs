@@ -48,13 +48,17 @@ pub(crate) fn read_in_batches(
     options: &ReadOptions,
     each: &mut dyn FnMut(Batch) -> Option<usize>,
 ) -> Result<Vec<Message>, ReadError> {
-    let (files, remarks) = paths::expand(paths)?;
-    let context = Context { options, first: None, rows: 0, values: 0 };
+    // A file of labels fits only the whole of the data, and predictions need none.
+    let label = options.label.clone().filter(|_| options.label_file().is_none());
+    let options = &ReadOptions { label, ..options.clone() };
+    let paths::Found { sources, notes: remarks, .. } = paths::find(paths, options)?;
+    let mut context = Context::new(options);
     let mut reports: Vec<FileReport> = Vec::new();
-    for path in &files {
+    for source in &sources {
         let mut report = FileReport::default();
         let mut give = |sheet: Sheet, goes_on: bool| {
-            let data = merge::merge(vec![sheet], std::slice::from_ref(path), Vec::new(), options)?;
+            let data =
+                merge::merge(vec![sheet], std::slice::from_ref(source), Vec::new(), options)?;
             // Skipped lines add up in the reader, but a batch's notes are its own.
             let earlier = std::mem::replace(&mut report, data.files[0].clone()).notes;
             report.notes.retain(|note| !earlier.contains(note));
@@ -62,12 +66,11 @@ pub(crate) fn read_in_batches(
             Ok(each(Batch { data, goes_on }))
         };
         let last = context
-            .read_file(path, Some(&mut Drain { take: &mut |sheet| give(sheet, true), kept: 0 }))?;
+            .read(source, Some(&mut Drain { take: &mut |sheet| give(sheet, true), kept: 0 }))?;
         if give(last, false)?.is_none() {
             break;
         }
         reports.push(report);
     }
-    let remarks = remarks.into_iter().map(Message::from).collect();
     Ok(Dataset { files: reports, remarks, ..Dataset::default() }.notes())
 }

@@ -7,10 +7,20 @@ const BYTES: u64 = 0x0101_0101_0101_0101;
 
 /// What parts the whole of a number from its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
 pub enum Mark {
-    Point = b'.',
-    Comma = b',',
+    Point,
+    Comma,
+    /// A point, where commas are known to group thousands.
+    GroupedPoint,
+    /// A comma, where points are known to group thousands.
+    GroupedComma,
+}
+
+impl Mark {
+    #[inline]
+    pub fn byte(self) -> u8 {
+        if matches!(self, Self::Point | Self::GroupedPoint) { b'.' } else { b',' }
+    }
 }
 
 /// NUL counts, because fixed-width exports and serial lines pad with it.
@@ -67,7 +77,18 @@ pub fn quoted(cell: &[u8]) -> String {
     const SHOWN: usize = 48;
     let cell = trim(cell);
     let more = if cell.len() > SHOWN { "..." } else { "" };
-    format!("`{}{more}`", text(&cell[..cell.len().min(SHOWN)]))
+    let mut shown = String::new();
+    for chunk in cell[..cell.len().min(SHOWN)].utf8_chunks() {
+        for c in chunk.valid().chars() {
+            let _ = match c {
+                '\t' => write!(shown, " "),
+                _ if c.is_control() => write!(shown, "\\x{:02X}", c as u32),
+                _ => write!(shown, "{c}"),
+            };
+        }
+        shown += &text(chunk.invalid());
+    }
+    format!("`{shown}{more}`")
 }
 
 /// A cell's finite value, correctly rounded.
@@ -84,7 +105,7 @@ pub fn wide_value(cell: &[u8], mark: Mark) -> Option<f64> {
 /// Whether a cell is a finite number with either mark.
 pub fn is_number(cell: &[u8]) -> bool {
     let with = |mark| wide_value(cell, mark).is_some();
-    with(Mark::Point) || with(Mark::Comma)
+    with(Mark::Point) || with(Mark::Comma) || with(Mark::GroupedPoint) || with(Mark::GroupedComma)
 }
 
 /// The top bit of each byte of `word` that equals `byte`.
@@ -115,7 +136,7 @@ pub fn short_decimal(word: u64, length: usize, mark: Mark) -> Option<f32> {
     } else {
         // The one byte that is no digit must be the mark; the digits before it move up over it.
         let shift = others.trailing_zeros() & !7;
-        if (digits >> shift) as u8 != mark as u8 ^ 0x30 || !others.is_power_of_two() || length == 1
+        if (digits >> shift) as u8 != mark.byte() ^ 0x30 || !others.is_power_of_two() || length == 1
         {
             return None;
         }
@@ -135,26 +156,36 @@ fn join(digits: u64) -> f32 {
 
 fn parse<T: fast_float2::FastFloat>(cell: &[u8], mark: Mark) -> Option<T> {
     let cell = trim(cell);
-    if mark == Mark::Point
+    if mark.byte() == b'.'
         && let Ok(value) = fast_float2::parse(cell)
     {
         return Some(value);
     }
-    let mut plain = [0; 64];
-    let mut length = 0;
+    // A spreadsheet writes -0.29 as (0.29).
+    let inner = cell.strip_prefix(b"(").and_then(|cell| cell.strip_suffix(b")"));
+    let (mut plain, mut length) = ([b'-'; 64], usize::from(inner.is_some()));
+    let cell = inner.unwrap_or(cell);
     let mut rest = cell;
     while !rest.is_empty() {
         let (byte, used) = match *rest {
             [0xe2, 0x88, 0x92, ..] => (b'-', 3), // the typographic minus
             [0xc2, 0xa0, ..] => (b' ', 2),       // the no-break space
-            [b',', ..] if mark == Mark::Comma => (b'.', 1),
-            // Beside decimal commas, a point may group thousands.
-            [b'.', ..] if mark == Mark::Comma => return None,
+            [0xef, 0xbc, wide @ 0x8b..=0x99, ..] => (wide - 0x60, 3), // full-width signs and digits
             _ => (rest[0], 1),
         };
-        *plain.get_mut(length)? = byte;
-        length += 1;
         rest = &rest[used..];
+        if matches!(byte, b'.' | b',') && byte != mark.byte() {
+            let whole = plain[..length].strip_prefix(b"-").unwrap_or(&plain[..length]);
+            let groups = matches!(mark, Mark::GroupedPoint | Mark::GroupedComma)
+                && matches!(whole, [b'1'..=b'9', ..])
+                && whole.iter().all(u8::is_ascii_digit)
+                && (whole.len() <= 3 || cell[cell.len() - rest.len() - used - 4] == byte)
+                && rest.iter().take_while(|byte| byte.is_ascii_digit()).count() == 3;
+            groups.then_some(())?;
+        } else {
+            *plain.get_mut(length)? = if byte == b',' { b'.' } else { byte };
+            length += 1;
+        }
     }
     fast_float2::parse(trim(&plain[..length])).ok()
 }
@@ -199,9 +230,9 @@ pub fn fault(cell: &[u8], mark: Mark) -> String {
     } else if is_missing(cell) {
         format!("{shown} is not a finite number")
     } else if resembles_number(cell) {
-        let example = if mark == Mark::Point { "-1234.5" } else { "-1234,5" };
+        let example = if mark.byte() == b'.' { "-1234.5" } else { "-1234,5" };
         format!(
-            "{shown} is not a plain number such as {example} (no thousands separators or units)"
+            "{shown} is not a plain number such as {example} (no units; thousands need a known decimal mark)"
         )
     } else {
         format!("{shown} is not a number")

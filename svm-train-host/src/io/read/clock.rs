@@ -27,7 +27,8 @@ pub fn named(name: &str) -> Option<Unit> {
     const TIMES: &str = "t ts time times timestamp timestamps datetime date epoch elapsed uptime clock millis micros nanos ms seconds secs sec milliseconds microseconds zeit tiempo temps";
     const QUALIFIERS: &str = "stamp unix utc local system sensor device host event sample since start in rel relative abs absolute";
     let among = |words: &str, word: &str| words.split(' ').any(|w| w == word);
-    let words = words(name);
+    // A capital T is a temperature.
+    let words = if name.trim() == "T" { Vec::new() } else { words(name) };
     let per_second = |word: &String| match word.as_str() {
         "s" | "sec" | "secs" | "seconds" => Some(1.0),
         "ms" | "msec" | "millis" | "milliseconds" => Some(1e3),
@@ -67,7 +68,8 @@ fn words(name: &str) -> Vec<String> {
 pub fn spelt(cell: &[u8]) -> Option<f64> {
     let text = str::from_utf8(cell::trim(cell)).ok()?;
     let Some(colon) = text.find(':') else {
-        return Some(day(text)? * DAY);
+        let Some((date, time)) = text.split_once('T') else { return Some(day(text)? * DAY) };
+        return Some(day(date)? * DAY + dotted(time.as_bytes())?);
     };
     let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
     let days = match date.trim_end_matches(['T', ' ', '_', ',']) {
@@ -101,6 +103,13 @@ pub fn spelt(cell: &[u8]) -> Option<f64> {
         _ => return None,
     }
     Some(days * DAY + seconds)
+}
+
+/// The seconds in a clock time such as `18.05.00`, which may as well be a date.
+pub fn dotted(cell: &[u8]) -> Option<f64> {
+    let text = str::from_utf8(cell::trim(cell)).ok()?;
+    let is_clock = text.split('.').take(3).map(str::len).eq([2; 3]);
+    is_clock.then(|| spelt(text.replacen('.', ":", 2).as_bytes()))?
 }
 
 /// A date as a count of days.
@@ -166,6 +175,21 @@ impl Clock {
         let is_unix =
             |count: f64| self.times.iter().all(|time| (9e8..4e9).contains(&(time / count)));
         self.unit == Unit::Spelt || [1.0, 1e3, 1e6, 1e9].into_iter().any(is_unix)
+    }
+
+    /// Whether the values, in whatever order, are the even ticks of a clock.
+    pub fn is_even(&self) -> bool {
+        let mut times = self.times.clone();
+        times.sort_unstable_by(f64::total_cmp);
+        let step = (times[times.len() - 1] - times[0]) / (times.len() - 1) as f64;
+        times.len() >= 10
+            && times.windows(2).all(|pair| (pair[1] - pair[0] - step).abs() < step / 2.0)
+    }
+
+    /// Each time in seconds, if their unit is known.
+    pub fn seconds(&self, pace: &Pace) -> Option<Vec<f64>> {
+        let count = self.per_second(pace.span / pace.steps as f64)?;
+        Some(self.times.iter().map(|time| time / count).collect())
     }
 
     /// Each step with the row that it leads to, except into rows where `restarts`.

@@ -5,7 +5,7 @@ use crate::diagnostics::{Message, message};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use super::FileReport;
+use super::{FileReport, Format};
 
 /// The rows of all files, in order, and how they were read.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,8 @@ pub struct Dataset {
     pub label_source: Option<LabelSource>,
     /// How each file was read.
     pub files: Vec<FileReport>,
+    /// The files that an export keeps for testing. They are not read, unless a model is expected.
+    pub test_files: Vec<std::path::PathBuf>,
     /// Each row's line in its file.
     pub(super) lines: Vec<u32>,
     /// Notes that belong to no single file.
@@ -53,8 +55,10 @@ impl Dataset {
         for file in &self.files {
             end += file.rows;
             if let Some(line) = self.lines.get(row).filter(|_| row < end) {
-                let has_lines =
-                    !matches!(file.format, super::Format::EdgeImpulseJson | super::Format::Wav);
+                let has_lines = !matches!(
+                    file.format,
+                    Format::EdgeImpulseJson | Format::EdgeImpulseCbor | Format::Wav
+                );
                 let unit = if has_lines { "line" } else { "sample" };
                 return format!("{}, {unit} {line}", file.path);
             }
@@ -102,20 +106,31 @@ pub enum LabelSource {
     Folder,
     /// The first field of LIBSVM lines.
     FirstField,
+    /// A pattern for the files' paths, after an `@`.
+    Pattern(String),
+    /// A file of labels.
+    File(String),
+    /// The `info.labels` of an Edge Impulse export.
+    Manifest,
 }
 
 impl LabelSource {
     pub(super) const FILE: &str = "@file";
     pub(super) const FOLDER: &str = "@folder";
 
+    /// The pattern in what [`as_option`](Self::as_option) gave, if there is one.
+    pub(super) fn pattern_in(option: &str) -> Option<&str> {
+        option.strip_prefix('@').filter(|pattern| pattern.contains("{label}"))
+    }
+
     /// The value for [`Expected::label_column`](super::Expected::label_column) that makes later
     /// files take their labels from the same place.
     pub fn as_option(&self) -> Option<&str> {
         match self {
-            Self::Column(name) | Self::LastColumn(name) => Some(name),
-            Self::FileName => Some(Self::FILE),
+            Self::Column(name) | Self::LastColumn(name) | Self::Pattern(name) => Some(name),
+            Self::FileName | Self::Manifest => Some(Self::FILE),
             Self::Folder => Some(Self::FOLDER),
-            Self::FirstField => None,
+            Self::FirstField | Self::File(_) => None,
         }
     }
 }
@@ -128,6 +143,9 @@ impl fmt::Display for LabelSource {
             Self::FileName => f.write_str("the file names"),
             Self::Folder => f.write_str("the folder names"),
             Self::FirstField => f.write_str("the first field of each line"),
+            Self::Pattern(text) => write!(f, "the paths, as `{}`", text.trim_start_matches('@')),
+            Self::File(path) => write!(f, "the file {path}"),
+            Self::Manifest => f.write_str("info.labels"),
         }
     }
 }

@@ -8,8 +8,10 @@ use super::header::{self, Kind, Preview};
 use super::labels::{self, Interner};
 use super::lines::{self, Line, Lines};
 use super::roles::{Assignment, Watch};
-use super::{Context, Format, ReadError, Role, RowKind, settle, sheet::Sheet};
+use super::thousands::Doubts;
+use super::{Context, Decimal, Format, ReadError, Role, RowKind, settle, sheet::Sheet};
 use crate::diagnostics::{Message, Refusal, message};
+use crate::pipeline::Task;
 
 /// Lines of text that may follow the last row.
 const MOST_FOOTER_LINES: usize = 100;
@@ -20,7 +22,8 @@ pub fn read(
     mut drain: Option<&mut Drain>,
 ) -> Result<Sheet, ReadError> {
     let sample = lines.sample();
-    let dialect = Dialect::detect(&sample);
+    let dialect =
+        if lines.converted.is_some() { Dialect::COMMAS } else { Dialect::detect(&sample) };
     let preview = Preview::detect(&sample, dialect, context.options);
     let reader = preview.and_then(|preview| Reader::new(preview, dialect, lines, context));
     let mut reader = reader.map_err(|problem| {
@@ -77,6 +80,7 @@ struct Reader<'a> {
     preview: Preview,
     assignment: Assignment,
     mark: Mark,
+    doubts: Doubts,
     pairs: bool,
     /// The columns to parse, in the order of `Sheet::values`.
     order: Vec<usize>,
@@ -112,17 +116,39 @@ impl<'a> Reader<'a> {
                     Role::Channel | Role::Time | Role::Label
                 )
         };
-        let numbers =
-            (0..preview.kinds.len()).filter(used).flat_map(|column| preview.column(column));
-        let mark = dialect
-            .mark(numbers, lines.head())
-            .map_err(|cell| Refusal::AmbiguousComma { cell: cell::quoted(cell) })?;
+        let numeric = || (0..preview.kinds.len()).filter(used);
+        let mark = match context.options.decimal {
+            _ if lines.converted.is_some() => Mark::Point,
+            Some(Decimal::Point) => Mark::GroupedPoint,
+            Some(Decimal::Comma) => Mark::GroupedComma,
+            None => dialect
+                .mark(numeric().flat_map(|column| preview.column(column)), lines.head())
+                .map_err(|cell| Refusal::AmbiguousComma { cell: cell::quoted(cell) })?,
+        };
+        let is_open = mark == Mark::Point && lines.converted.is_none();
+        let doubts = Doubts::new(numeric().filter(|_| is_open), &preview.rows);
         let pairs = dialect.separator == Separator::Pairs;
         let mut sheet =
             Sheet::new(&lines.path, if pairs { Format::Pairs } else { Format::Delimited });
-        sheet.report.separator = dialect.separator.name();
-        sheet.report.decimal_comma = mark == Mark::Comma;
+        match &lines.converted {
+            Some((format, note)) => {
+                sheet.report.format = *format;
+                sheet.report.notes.extend(note.clone());
+            }
+            None => sheet.report.separator = dialect.separator.name(),
+        }
+        sheet.report.decimal_comma = mark.byte() == b',';
+        sheet.report.rate_hz = preview.rate_hz;
         sheet.report.header_line = preview.header_line;
+        let header =
+            lines.sample().into_iter().find(|line| Some(line.number) == preview.header_line);
+        if let Some(header) = header {
+            let mut cells = Cells::default();
+            dialect.split(header.text, &mut cells);
+            if cells.filled() > preview.rows[0].len() + 1 {
+                sheet.report.skip(header.number, "a row that the header runs into");
+            }
+        }
         let samples = assignment.inputs[0].columns.len();
         let order = (0..samples)
             .flat_map(|step| assignment.inputs.iter().map(move |input| input.columns[step]));
@@ -131,6 +157,7 @@ impl<'a> Reader<'a> {
         Ok(Self {
             context,
             mark,
+            doubts,
             pairs,
             order: order.collect(),
             samples,
@@ -166,7 +193,15 @@ impl<'a> Reader<'a> {
             }
         } else if line.number <= self.preview.preamble {
             if Some(line.number) != self.preview.header_line {
-                self.skip(line, "a title or units", cells);
+                self.skip(
+                    line,
+                    if cells.iter().all(cell::is_number) {
+                        "a start time or rate"
+                    } else {
+                        "a title or units"
+                    },
+                    cells,
+                );
             }
         } else if line.last && rows > 0 && self.is_total(cells) {
             self.skip(line, "a row of totals", cells);
@@ -201,6 +236,7 @@ impl<'a> Reader<'a> {
             return Err(Fault::Cell(column, problem));
         }
         self.push_watched(line, cells)?;
+        self.doubts.see(cells, line.number);
         if let Some((column, labels)) = &mut self.label {
             let cell = cells.get(*column);
             let found = labels.find(cell);
@@ -249,6 +285,18 @@ impl<'a> Reader<'a> {
             let flag = || cell::flag(cell).filter(|_| self.preview.kinds[column] == Kind::Flag);
             match cell::value(cell, self.mark).or_else(flag) {
                 Some(value) => self.sheet.values.push(value),
+                None if self.context.options.decimal.is_none()
+                    && cell::is_number(cell)
+                    && cell::wide_value(cell, self.mark).is_none() =>
+                {
+                    let problem = message![
+                        (cell::quoted(cell)),
+                        " does not have the other numbers' decimal mark; if it groups thousands, say ",
+                        Decimal,
+                        (if self.mark.byte() == b'.' { " point" } else { " comma" })
+                    ];
+                    return Err(Fault::Cell(column, problem));
+                }
                 None => return Err(Fault::Cell(column, cell::fault(cell, self.mark).into())),
             }
         }
@@ -259,6 +307,7 @@ impl<'a> Reader<'a> {
         for (values, &(column, watch)) in self.watched.iter_mut().zip(&self.assignment.watched) {
             let cell = cells.get(column);
             let value = match watch {
+                _ if self.preview.kinds[column] == Kind::DottedTime => clock::dotted(cell),
                 Watch::Time(Unit::Spelt) => clock::spelt(cell),
                 _ => cell::wide_value(cell, self.mark),
             };
@@ -308,6 +357,9 @@ impl<'a> Reader<'a> {
         let rows = self.sheet.rows();
         if cells.is_comment() {
             return self.skip(line, "a comment", cells);
+        }
+        if cells.is_rule() && (rows == 0 || self.context.options.row_kind != RowKind::Table) {
+            return self.sheet.blocks.push(rows);
         }
         let mut names = header::heading_names(cells);
         names.resize(width, String::new());
@@ -400,6 +452,9 @@ impl<'a> Reader<'a> {
 
     fn finish(self) -> Result<Sheet, ReadError> {
         let Self { mut sheet, mut assignment, samples, context, .. } = self;
+        if let Some(question) = self.doubts.question() {
+            return Err(sheet.refuse(question));
+        }
         for pending in self.pending {
             sheet.report.skip(pending.line, pending.if_last);
         }
@@ -417,27 +472,33 @@ impl<'a> Reader<'a> {
         sheet.labels = categories(self.label);
         sheet.subjects = categories(self.subject);
         sheet.recordings = categories(self.recording).filter(|found| found.names != [""]);
-        if let Some(labels) = sheet.labels.as_mut().filter(|_| self.mark == Mark::Comma) {
-            for name in labels.names.iter_mut().filter(|name| cell::is_number(name.as_bytes())) {
-                *name = name.replace(',', ".");
+        // Labels that are numbers get the spelling that the rest of the library reads.
+        for name in sheet.labels.iter_mut().flat_map(|labels| &mut labels.names) {
+            let is_plain =
+                name.parse::<f64>().is_ok() && (self.mark.byte() == b'.' || !name.contains('.'));
+            if !is_plain && let Some(value) = cell::wide_value(name.as_bytes(), self.mark) {
+                *name = match self.mark {
+                    Mark::Comma if name.is_ascii() && !name.starts_with('(') => {
+                        name.replace(',', ".")
+                    }
+                    _ if name.starts_with('(') && context.options.task != Task::Regress => continue,
+                    _ => value.to_string(),
+                };
             }
         }
         if samples > 1 {
             sheet.blocks = (0..sheet.rows()).step_by(samples).collect();
-            assignment
-                .notes
-                .push(format!("each line is read as a window of {samples} samples").into());
+            let channels = match assignment.inputs.len() {
+                1 => "1 channel".into(),
+                count => format!("{count} channels"),
+            };
+            let note = format!("each line is read as a window of {samples} samples of {channels}");
+            assignment.notes.push(note.into());
         } else {
             settle::blocks(&mut sheet, &self.blanks);
             let stamps = self.stamps.map(|times| Clock { unit: Unit::Spelt, times });
-            settle::watched(
-                &mut sheet,
-                &mut assignment,
-                self.watched,
-                stamps,
-                context.options.row_kind,
-            )
-            .map_err(|problem| sheet.refuse(problem))?;
+            settle::watched(&mut sheet, &mut assignment, self.watched, stamps, context)
+                .map_err(|problem| sheet.refuse(problem))?;
         }
         sheet.named = assignment.named;
         sheet.label_source = assignment.label_source;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::cell::{self, Mark};
-use super::{MAX_COLUMNS, clock, lines::Line};
+use super::{MAX_CELLS, clock, lines::Line};
 
 /// Zeros after a line, so that a whole word can be loaded at any cell.
 const PADDING: usize = 8;
@@ -112,6 +112,12 @@ impl Cells {
         self.iter().any(cell::is_number)
     }
 
+    /// Whether the line is only dashes, as in `-,-,-`, which loggers print between takes.
+    pub fn is_rule(&self) -> bool {
+        self.len() > 1
+            && self.iter().all(|cell| !cell.is_empty() && cell.iter().all(|&byte| byte == b'-'))
+    }
+
     pub fn is_comment(&self) -> bool {
         let text = cell::trim(self.text());
         let marked = [&b"#"[..], b"//", b"%"].iter().any(|mark| text.starts_with(mark));
@@ -128,6 +134,10 @@ pub struct Dialect {
 }
 
 impl Dialect {
+    /// That of tables converted from other formats.
+    pub const COMMAS: Self =
+        Self { separator: Separator::Byte(b','), from_terminal: false, has_quotes: false };
+
     /// The first separator that divides most lines of numbers sensibly.
     pub fn detect(sample: &[Line]) -> Self {
         let from_terminal =
@@ -146,15 +156,7 @@ impl Dialect {
             let unfinished = |cell: &[u8]| {
                 cell.strip_suffix(b",").or(cell.strip_suffix(b";")).is_some_and(cell::is_number)
             };
-            // `1.234,5` is refused later, but must not make its comma the separator.
-            let grouped = |cell: &[u8]| {
-                cells.text().contains(&b';')
-                    && cell.contains(&b',')
-                    && cell.iter().all(|b| b.is_ascii_digit() || b"-.,".contains(b))
-            };
-            cells.filled() > 1
-                && (cells.has_number() || cells.iter().any(grouped))
-                && !cells.iter().any(unfinished)
+            cells.filled() > 1 && cells.has_number() && !cells.iter().any(unfinished)
         };
         // `1,5 2,5` divides at its commas too, but not into numbers.
         let spaced_decimals = |cells: &Cells| {
@@ -222,7 +224,9 @@ impl Dialect {
         head: &[u8],
     ) -> Result<Mark, &'a [u8]> {
         let (mut points, mut commas, mut doubtful) = (0, 0, None);
+        let mut is_grouped = false;
         for cell in cells {
+            is_grouped |= cell.contains(&b',') && cell.contains(&b'.') && cell::is_number(cell);
             match cell.iter().rfind(|byte| matches!(byte, b'.' | b',')) {
                 Some(b'.') => points += usize::from(!could_be_thousands(cell)),
                 Some(_) if could_be_thousands(cell) => doubtful = doubtful.or(Some(cell)),
@@ -233,6 +237,8 @@ impl Dialect {
         // Spreadsheets use semicolons where the comma is taken.
         let semicolons = self.separator == Separator::Byte(b';');
         match doubtful {
+            _ if is_grouped && commas == 0 && points > 0 => Ok(Mark::GroupedPoint),
+            _ if is_grouped && points == 0 && commas > 0 => Ok(Mark::GroupedComma),
             _ if commas > points => Ok(Mark::Comma),
             _ if points > 0 => Ok(Mark::Point),
             Some(_) if semicolons => Ok(Mark::Comma),
@@ -251,7 +257,7 @@ fn has_decimal(text: &[u8], mark: u8) -> bool {
 }
 
 /// Whether a cell looks like `12,345` or `12.345`.
-fn could_be_thousands(cell: &[u8]) -> bool {
+pub fn could_be_thousands(cell: &[u8]) -> bool {
     let cell = cell.strip_prefix(b"-").unwrap_or(cell);
     matches!(cell, [whole @ .., b'.' | b',', a, b, c]
         if matches!(whole, [b'1'..=b'9', ..]) && whole.len() <= 3 && [a, b, c].iter().all(|d| d.is_ascii_digit()))
@@ -285,7 +291,7 @@ fn split_plain(padded: &[u8], length: usize, separator: u8, spans: &mut Vec<Rang
             start = end + 1;
             hits &= hits - 1;
         }
-        if spans.len() > 2 * MAX_COLUMNS {
+        if spans.len() > 2 * MAX_CELLS {
             break;
         }
     }
@@ -304,7 +310,7 @@ fn split_quoted(text: &[u8], separator: Option<u8>, spans: &mut Vec<Range<usize>
         from + text[from..].iter().take_while(|&&b| test(b)).count()
     };
     let mut at = 0;
-    while at <= text.len() && spans.len() <= 2 * MAX_COLUMNS {
+    while at <= text.len() && spans.len() <= 2 * MAX_CELLS {
         let start = skip(at, &is_padding);
         if separator.is_none() && start == text.len() {
             return;

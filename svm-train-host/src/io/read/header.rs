@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::cell::{self, Mark};
 use super::dialect::{Cells, Dialect, Separator};
-use super::{MAX_COLUMNS, ReadOptions, clock, lines::Line, roles};
+use super::{MAX_CELLS, ReadOptions, clock, lines::Line, roles};
 
 /// What most cells of a column hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub enum Kind {
     Flag,
     /// A date or clock time.
     Time,
+    /// A clock time such as `18.05.00`.
+    DottedTime,
     Text,
     Empty,
 }
@@ -27,6 +29,8 @@ pub struct Preview {
     pub header_line: Option<usize>,
     /// The last line of titles, names and units; 0 if there is none.
     pub preamble: usize,
+    /// The rate, if a line gives it.
+    pub rate_hz: Option<f64>,
     /// The first rows.
     pub rows: Vec<Cells>,
 }
@@ -49,8 +53,8 @@ impl Preview {
             commonest(numeric.iter().map(|cells| cells.len())).ok_or_else(|| no_rows(sample))?;
         let mut rows: Vec<_> = numeric.into_iter().filter(|row| row.len() == cells).collect();
         let mut width = rows.iter().map(|row| row.filled()).max().unwrap_or(cells);
-        if width > MAX_COLUMNS {
-            return Err(Refusal::TooManyColumns { limit: MAX_COLUMNS });
+        if width > MAX_CELLS {
+            return Err(Refusal::TooManyColumns { limit: MAX_CELLS });
         }
         // Of several rows the first may be a header with numbers in it, so it has no vote.
         let voters = &rows[usize::from(rows.len() > 2)..];
@@ -77,13 +81,19 @@ impl Preview {
                 preamble = sample[headings().next_back().unwrap_or(at)].number;
                 let above = &lines[..=at];
                 rows.retain(|row| !above.iter().any(|line| std::ptr::eq(line, *row)));
+            } else if let Some((at, found)) =
+                start.checked_sub(1).and_then(|at| Some((at, search.uneven_names(&lines[at])?)))
+            {
+                names = Some(found);
+                (header, preamble) = (Some(at), sample[at].number);
             } else if let Some(at) = start
                 .checked_sub(1)
                 .filter(|&at| options.columns.is_none() && is_list_of_names(&lines[at], dialect))
             {
                 let found = heading_names(&lines[at]);
-                // R writes no name above its row numbers.
-                let unnamed = usize::from(found.len() + 1 == width && rows[0].get(0) == b"1");
+                // R writes no name above the names of its rows.
+                let is_named = rows[0].get(0) == b"1" || rows[0].text().starts_with(b"\"");
+                let unnamed = usize::from(found.len() + 1 == width && is_named);
                 if found.len() + unnamed != width {
                     let (line, count) = (sample[at].number, found.len());
                     return Err(Refusal::HeaderWidth { line, names: count, cells: width });
@@ -91,6 +101,14 @@ impl Preview {
                 names = Some([vec![String::new(); unnamed], found].concat());
                 (header, preamble) = (Some(at), sample[at].number);
             }
+        }
+        let mut rate_hz = None;
+        if header.is_none()
+            && let Some((count, rate)) = start_and_rate(&rows)
+        {
+            let last = lines.iter().position(|line| std::ptr::eq(line, rows[count - 1]));
+            (preamble, rate_hz) = (last.map_or(0, |at| sample[at].number), rate);
+            rows.drain(..count);
         }
         if rows.is_empty() {
             return Err(no_rows(sample).into());
@@ -100,6 +118,7 @@ impl Preview {
             names,
             header_line: header.map(|at| sample[at].number),
             preamble,
+            rate_hz,
             rows: rows.into_iter().cloned().collect(),
         })
     }
@@ -138,7 +157,7 @@ impl Search<'_> {
     /// Whether a line could name the columns or give their units.
     fn is_heading(&self, line: &Cells) -> bool {
         let names = heading_names(line);
-        if names.len() < self.width || line.filled() > self.rows[0].len() + 1 {
+        if names.len() < self.width || line.is_rule() || line.filled() > self.rows[0].len() + 1 {
             return false;
         }
         if line.filled() > self.rows[0].len() && !self.has_known_name(&names) {
@@ -164,6 +183,27 @@ impl Search<'_> {
             (0..self.width).any(|column| !names[column].is_empty() && repeats_below(column));
         let title = self.width > 1 && line.filled() == 1;
         2 * words >= self.numbers.len() && !misspelt && !labelled && !title
+    }
+
+    /// The names in a header that is parted otherwise than the rows, or that runs into the first row.
+    fn uneven_names(&self, line: &Cells) -> Option<Vec<String>> {
+        let mut names = heading_names(line);
+        if line.filled() == 1 {
+            // `A_X [mg] A_Y [mg]`: the units show where each name ends.
+            let parts = names[0].split_inclusive([']', ')']).map(|name| name.trim().to_owned());
+            let parts: Vec<_> = parts.collect();
+            return (parts.len() == self.width && self.width > 1).then_some(parts);
+        }
+        let glued = line.len().checked_sub(self.rows[0].len())?;
+        let is_row =
+            self.numbers.iter().skip(1).all(|column| cell::is_number(line.get(glued + column)));
+        let is_named = self
+            .numbers
+            .iter()
+            .all(|&column| column < glued && names[column].starts_with(char::is_alphabetic));
+        names.truncate(glued);
+        names.resize(self.width, String::new());
+        (is_row && is_named && self.numbers.len() > 2).then_some(names)
     }
 
     /// Whether the names are the `0,1,2` that pandas gives, above columns that hold fractions.
@@ -209,6 +249,21 @@ impl Search<'_> {
     }
 }
 
+/// How many of the first rows give a Unix start time and then a rate in every column, and that rate.
+fn start_and_rate(rows: &[&Cells]) -> Option<(usize, Option<f64>)> {
+    let number = |cell: &[u8]| cell::wide_value(cell, Mark::Point);
+    let repeated = |row: &Cells| {
+        number(row.get(0)).filter(|&first| row.iter().all(|cell| number(cell) == Some(first)))
+    };
+    let is_small = |row: &&Cells| row.iter().filter_map(number).all(|value| value.abs() < 1e7);
+    repeated(rows.first()?).filter(|start| (9e8..4e9).contains(start))?;
+    if rows.len() < 3 || !rows[1..].iter().all(is_small) {
+        return None;
+    }
+    let rate = repeated(rows[1]).filter(|&rate| rate > 0.0);
+    Some((1 + usize::from(rate.is_some()), rate))
+}
+
 /// A line's cells as names, without the comment mark that NumPy puts before a header.
 pub fn heading_names(line: &Cells) -> Vec<String> {
     let mut names: Vec<_> = line.iter().map(cell::text).collect();
@@ -247,6 +302,11 @@ fn kind(rows: &[&Cells], column: usize) -> Kind {
         Kind::Empty
     } else if numbers == all {
         Kind::Number
+    } else if 2 * count(&|cell| clock::dotted(cell).is_some()) > all
+        && count(&|cell| clock::spelt(cell).is_some())
+            < count(&|cell| clock::dotted(cell).is_some())
+    {
+        Kind::DottedTime
     } else if 2 * count(&|cell| clock::spelt(cell).is_some()) > all {
         Kind::Time
     } else if 2 * count(&|cell| cell::flag(cell).is_some()) > all {

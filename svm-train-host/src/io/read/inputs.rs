@@ -3,10 +3,10 @@
 use crate::diagnostics::Refusal;
 use std::collections::HashMap;
 
-use super::{Context, Expected, RowKind, roles};
+use super::{Context, Expected, MAX_COLUMNS, RowKind, roles};
 
 /// More columns than this cannot be the channels of one sample.
-const MOST_CHANNELS: usize = svm_infer::format::Windowing::MAX_CHANNELS as usize;
+pub const MOST_CHANNELS: usize = svm_infer::format::Windowing::MAX_CHANNELS as usize;
 
 /// A channel that a file offers.
 #[derive(Clone)]
@@ -14,6 +14,13 @@ pub struct Input {
     pub name: String,
     /// Its column; or, with one window per row, its columns in time order.
     pub columns: Vec<usize>,
+}
+
+impl Input {
+    /// An input for each column of these names.
+    pub fn for_each(names: &[String]) -> Vec<Self> {
+        (0..).zip(names).map(|(at, name)| Self { name: name.clone(), columns: vec![at] }).collect()
+    }
 }
 
 /// The name of the input at an index from 0, in a file that names none.
@@ -55,7 +62,13 @@ pub fn choose(
     if let Some(names) = &context.options.channels {
         offered = pick(&offered, names, None)?;
     }
+    if offered.is_empty() {
+        return Err(Refusal::NoInputs);
+    }
     let Some((wanted, owner)) = context.wanted() else {
+        if offered.len() > MAX_COLUMNS {
+            return Err(Refusal::TooManyColumns { limit: MAX_COLUMNS });
+        }
         return Ok(offered);
     };
     if let Some(names) = &wanted.names {
@@ -115,6 +128,32 @@ fn pick(
     }
     let offered = offered.iter().map(|input| input.name.clone()).collect();
     Err(Refusal::MissingInputs { missing, wanted_by: wanted_by.map(String::from), offered })
+}
+
+/// Deals the columns of a file without a header out to channels in turn, if each row is a window.
+pub fn deal_windows(offered: &[&Input], context: &Context) -> Option<Vec<Input>> {
+    let (options, width) = (context.options, offered.len());
+    let window = options.window.filter(|&w| w > 1 && options.row_kind == RowKind::Recordings)?;
+    let wanted = context.wanted().map(|(wanted, _)| wanted);
+    // Whoever chooses among the columns takes them for channels.
+    if options.channels.is_some() || wanted.and_then(highest_chosen).is_some() {
+        return None;
+    }
+    let channels = wanted.map_or(width / window, |wanted| wanted.count);
+    let is_window = match wanted {
+        Some(_) => {
+            width == channels * window
+                || width > MOST_CHANNELS
+                    && width > channels * window
+                    && width.is_multiple_of(channels)
+        }
+        None => width > MOST_CHANNELS && width == channels * window,
+    };
+    let channel = |at: usize| Input {
+        name: default_name(at),
+        columns: offered[at..].iter().step_by(channels).map(|input| input.columns[0]).collect(),
+    };
+    is_window.then(|| (0..channels).map(channel).collect())
 }
 
 /// Gathers `ax_0, ay_0, ax_1, ay_1...` into `ax` and `ay`, if each row is a window.

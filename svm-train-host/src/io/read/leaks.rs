@@ -56,7 +56,7 @@ impl Dataset {
 }
 
 fn is_named_like_an_id(name: &str) -> bool {
-    let people = ["user", "person", "participant", "patient", "session", "trial", "device"];
+    let people = ["patient", "session", "trial", "device"];
     clock::named(name).is_some()
         || roles::numbers_rows(name, 1)
         || people.iter().any(|word| roles::same(word, name))

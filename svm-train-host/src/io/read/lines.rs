@@ -4,7 +4,8 @@ use std::{fs::File, io, io::Read, path::Path};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{MAX_LINE_BYTES, ReadError, cell};
+use super::{Format, MAX_LINE_BYTES, ReadError, cell};
+use crate::diagnostics::Message;
 
 /// Bytes kept ahead of the cursor, so that any legal line is whole in the buffer.
 const AHEAD: usize = MAX_LINE_BYTES + 3;
@@ -27,6 +28,8 @@ pub struct Line<'a> {
 /// A file's lines, as UTF-8 if it has a byte-order mark and as they are otherwise.
 pub struct Lines {
     pub path: String,
+    /// The format that these comma-separated lines were made from, and a note on that.
+    pub converted: Option<(Format, Option<Message>)>,
     source: Box<dyn Read>,
     buffer: Vec<u8>,
     cursor: usize,
@@ -43,9 +46,14 @@ impl Lines {
             let file = File::open(path).map_err(|e| ReadError::io(path.display(), e))?;
             (path.display().to_string(), Box::new(file))
         };
+        Self::new(path, bytes)
+    }
+
+    pub fn new(path: String, bytes: Box<dyn Read>) -> Result<Self, ReadError> {
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let mut lines = Self {
             path,
+            converted: None,
             source: Box::new(text),
             buffer: Vec::new(),
             cursor: 0,
@@ -53,9 +61,6 @@ impl Lines {
             content_end: None,
         };
         lines.refill()?;
-        if !super::wav::recognises(lines.head()) {
-            lines.check_is_text()?;
-        }
         Ok(lines)
     }
 
@@ -76,23 +81,6 @@ impl Lines {
             }
         }
         sample
-    }
-
-    /// Refuses a file whose start is not text.
-    fn check_is_text(&self) -> Result<(), ReadError> {
-        let start = &self.buffer[..self.buffer.len().min(4096)];
-        // A run of NULs is padding, and counts once.
-        let controls = start.windows(2).filter(|pair| pair[1] < 9 && pair[0] != pair[1]).count();
-        let problem = if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\x1f\x8b") {
-            "this is a spreadsheet or an archive; save or unpack it as CSV"
-        } else if start.starts_with(&svm_infer::format::MAGIC) && controls > 0 {
-            return Err(ReadError::ModelAsData { path: self.path.clone() });
-        } else if controls * 4 > start.len() {
-            "this is not text, or is UTF-16 without a byte-order mark; save it as UTF-8 CSV"
-        } else {
-            return Ok(());
-        };
-        Err(ReadError::refused(&self.path, problem))
     }
 
     /// The problem to report if a line too long for the sample is why no table was found.
@@ -126,12 +114,19 @@ impl Lines {
         Ok(Some(line))
     }
 
-    /// The whole text, or `None` if it is longer than `limit`.
-    pub fn into_text(mut self, limit: usize) -> Result<Option<Vec<u8>>, ReadError> {
+    /// The whole file, unless it is longer than `limit`.
+    pub fn into_bytes(mut self, limit: usize) -> Result<Vec<u8>, ReadError> {
         if self.content_end.is_none() {
             self.append((limit + 1).saturating_sub(self.buffer.len()))?;
         }
-        Ok((self.buffer.len() <= limit).then_some(self.buffer))
+        if self.buffer.len() > limit {
+            let problem = format!(
+                "this format is read up to {} MiB; split the file, or save it as CSV",
+                limit >> 20
+            );
+            return Err(ReadError::refused(&self.path, problem));
+        }
+        Ok(self.buffer)
     }
 
     fn refill(&mut self) -> Result<(), ReadError> {

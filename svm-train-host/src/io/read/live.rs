@@ -44,7 +44,9 @@ impl LineFormat {
         })?;
         let numeric =
             (0..preview.kinds.len()).filter(|&column| preview.kinds[column] == Kind::Number);
-        let mark = dialect.mark(numeric.flat_map(|column| preview.column(column)), &[]).ok()?;
+        let mark = dialect.mark(numeric.flat_map(|column| preview.column(column)), &[]).ok();
+        // Rows are saved with their commas as points, which would spoil grouped thousands.
+        let mark = mark.filter(|mark| matches!(mark, Mark::Point | Mark::Comma))?;
         let format = Self { dialect, mark, kinds: preview.kinds, names: preview.names };
         let rows = sample.iter().filter(|line| matches!(format.read(line.text), Reading::Row(_)));
         let (rows, headers) = (rows.count(), usize::from(preview.header_line.is_some()));
@@ -106,6 +108,7 @@ impl LineFormat {
             Kind::Number => cell::value(cell, self.mark).is_some(),
             Kind::Flag => cell::flag(cell).is_some(),
             Kind::Time => clock::spelt(cell).is_some(),
+            Kind::DottedTime => clock::dotted(cell).is_some(),
             Kind::Text => str::from_utf8(cell).is_ok_and(|text| name_fault(text).is_none()),
             Kind::Empty => cell.is_empty(),
         };

@@ -1,20 +1,21 @@
 //! Joins the files' rows into one data set.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 use super::labels::{self, Joiner};
+use super::sheet::{Sheet, ranges};
 use super::{Categories, Dataset, Format, LabelSource, ReadError, ReadOptions, RowKind};
-use super::{libsvm, paths, sheet::Sheet};
-use crate::data::{Samples, label_key};
-use crate::diagnostics::{Message, Refusal};
+use super::{libsvm, paths::Source};
+use crate::data::Samples;
+use crate::diagnostics::Message;
+use crate::pipeline::Task;
 
 /// Files whose rates differ by more than this factor have no common rate.
 const RATE_TOLERANCE: f64 = 1.1;
 
 pub fn merge(
     mut sheets: Vec<Sheet>,
-    files: &[PathBuf],
+    sources: &[Source],
     mut notes: Vec<Message>,
     options: &ReadOptions,
 ) -> Result<Dataset, ReadError> {
@@ -23,7 +24,7 @@ pub fn merge(
     } else if options.sparse_from.is_some() && options.channels.is_none() {
         align_widths(&mut sheets)?;
     }
-    label_by_path(&mut sheets, files, options, &mut notes)?;
+    labels::assign(&mut sheets, sources, options, &mut notes)?;
     let samples = Samples {
         channels: sheets[0].report.channels.clone(),
         rate_hz: common_rate(&sheets, &mut notes),
@@ -34,14 +35,18 @@ pub fn merge(
         label_source: sheets.iter().find_map(|sheet| sheet.label_source.clone()),
         ..Dataset::default()
     };
-    let is_sound = sheets.iter().any(|sheet| sheet.report.format == Format::Wav);
-    let has_recordings = is_sound
+    let is_sampled = |sheet: &Sheet| {
+        let is_named =
+            matches!(sheet.label_source, Some(LabelSource::Manifest | LabelSource::Pattern(_)));
+        sheet.report.format == Format::Wav || is_named && sheet.report.rate_hz.is_some()
+    };
+    let has_recordings = sheets.iter().any(is_sampled)
         || options.row_kind != RowKind::Table
         || sheets.iter().any(|s| s.recordings.is_some());
     let several = sheets.len() > 1;
-    let mut labels = Joiner::new(label_key);
-    let mut subjects = Joiner::new(str::to_owned);
-    let mut recordings = Joiner::new(str::to_owned);
+    let mut labels = Joiner::default();
+    let mut subjects = Joiner::default();
+    let mut recordings = Joiner::default();
     let mut breaks = Vec::new();
     data.times = sheets.iter().all(|sheet| sheet.time_order.is_some()).then(Vec::new);
     for mut sheet in sheets {
@@ -58,10 +63,7 @@ pub fn merge(
             recordings.append(found);
         }
         for (joiner, part) in [(&mut labels, sheet.labels), (&mut subjects, sheet.subjects)] {
-            match part {
-                Some(part) => joiner.append(part),
-                None => joiner.repeat(String::new(), rows),
-            }
+            joiner.append(part.unwrap_or_else(|| labels::uniform(String::new(), rows)));
         }
         if start == 0 {
             (data.values, data.lines) = (sheet.values, sheet.lines);
@@ -71,11 +73,12 @@ pub fn merge(
         }
         data.files.push(sheet.report);
     }
-    data.labels = labels.finish(&mut notes);
-    data.subjects = subjects.finish(&mut notes);
-    data.recordings = recordings.finish(&mut notes);
-    match &data.labels {
-        Some(found) => labels::doubts(&found.names, &mut notes),
+    data.labels = labels.finish();
+    data.subjects = subjects.finish();
+    data.recordings = recordings.finish();
+    match &mut data.labels {
+        Some(_) if options.task == Task::Regress => {}
+        Some(found) => labels::spellings::unify(found, &mut notes),
         None => data.label_source = None,
     }
     if options.row_kind != RowKind::Table {
@@ -120,55 +123,6 @@ fn align_widths(sheets: &mut [Sheet]) -> Result<(), ReadError> {
     }
 }
 
-/// Labels the files that have no label column by their names or folders, where that is meant.
-fn label_by_path(
-    sheets: &mut [Sheet],
-    files: &[PathBuf],
-    options: &ReadOptions,
-    notes: &mut Vec<Message>,
-) -> Result<(), ReadError> {
-    let is_sound = sheets.iter().all(|sheet| sheet.report.format == Format::Wav);
-    let is_path = |choice: &&str| [LabelSource::FILE, LabelSource::FOLDER].contains(choice);
-    let given = options.label.as_deref().filter(is_path);
-    let trained = options.expect.as_ref().and_then(|e| e.label_column.as_deref()).filter(is_path);
-    let applies = given.or(trained).is_some()
-        || is_sound
-        || match options.row_kind {
-            RowKind::Recordings => true,
-            RowKind::Unknown => sheets.len() > 1,
-            RowKind::Table => false,
-        };
-    let (bare, paths): (Vec<_>, Vec<_>) = sheets
-        .iter_mut()
-        .zip(files.iter().map(PathBuf::as_path))
-        .filter(|(sheet, path)| {
-            applies && (given.is_some() || sheet.labels.is_none()) && *path != Path::new("-")
-        })
-        .unzip();
-    let (source, names) = paths::labels(&paths, given.or(trained), notes);
-    for (sheet, name) in bare.into_iter().zip(names).filter(|(_, name)| !name.is_empty()) {
-        sheet.report.labels = Some(format!("`{name}`, from {source}"));
-        sheet.labels = Some(Categories { names: vec![name], codes: vec![0; sheet.rows()] });
-        sheet.label_source = Some(source.clone());
-    }
-    if let Some(sheet) = sheets.iter().find(|sheet| options.need_labels && sheet.labels.is_none()) {
-        return Err(sheet.refuse(Refusal::NoLabels));
-    }
-    let from_path = sheets.iter().find(|sheet| sheet.label_source.as_ref() == Some(&source));
-    if let Some(sheet) = from_path
-        .filter(|_| sheets.iter().any(|s| s.label_source.as_ref().is_some_and(|s| *s != source)))
-    {
-        notes.push(
-            format!(
-                "some files have a label column, but {} has none and is labelled from {source}",
-                sheet.report.path
-            )
-            .into(),
-        );
-    }
-    Ok(())
-}
-
 /// A file's recordings, from its column or else its blocks, under names that no other file has.
 fn file_recordings(sheet: &mut Sheet, several_files: bool) -> Categories {
     let path = &sheet.report.path;
@@ -179,7 +133,7 @@ fn file_recordings(sheet: &mut Sheet, several_files: bool) -> Categories {
         return found;
     }
     let mut found = Categories::default();
-    for block in ranges(sheet.blocks.clone(), sheet.rows()) {
+    for block in sheet.block_ranges() {
         found.codes.resize(block.end, found.names.len() as u32);
         found.names.push(match block.len() == sheet.rows() {
             true => path.clone(),
@@ -196,14 +150,6 @@ fn runs(data: &Dataset, mut breaks: Vec<usize>) -> Vec<Range<usize>> {
         breaks.extend((1..codes.len()).filter(|&row| codes[row] != codes[row - 1]));
     }
     ranges(breaks, data.rows())
-}
-
-/// `0..rows`, cut before each of `breaks`.
-fn ranges(mut breaks: Vec<usize>, rows: usize) -> Vec<Range<usize>> {
-    breaks.extend([0, rows]);
-    breaks.sort_unstable();
-    breaks.dedup();
-    breaks.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
 fn common_rate(sheets: &[Sheet], notes: &mut Vec<Message>) -> Option<f64> {

@@ -1,15 +1,12 @@
 //! The one reader of data files.
 //!
 //! ```text
-//! paths -> lines -> dialect -> header -> roles -> delimited --+
-//!                -> libsvm -----------------------------------+-> sheet -> merge -> Dataset
-//!                -> json -------------------------------------+
+//! paths -> formats -> delimited: dialect, header, roles --+
+//!                  -> libsvm, or a grid of channels ------+-> sheet -> sensors -> labels -> merge
 //! ```
 //!
 //! The first lines of a file decide how it is read. Every later line must fit that reading, and
 //! whatever is left out goes into the file's [`FileReport`].
-//!
-//! Each format is a module with `recognises` and `read`, which `Context::read_file` tries in turn.
 
 mod batches;
 mod cell;
@@ -17,11 +14,9 @@ mod clock;
 mod dataset;
 mod delimited;
 mod dialect;
-
+mod formats;
 mod header;
 mod inputs;
-mod json;
-mod label_checks;
 mod labels;
 mod leaks;
 mod libsvm;
@@ -29,96 +24,40 @@ mod lines;
 #[cfg(feature = "record")]
 pub(crate) mod live;
 mod merge;
+mod options;
 mod paths;
-
 mod roles;
+mod sensors;
 mod settle;
 mod sheet;
 #[cfg(test)]
 mod tests;
-mod wav;
+mod thousands;
 
-use crate::diagnostics::Message;
+use crate::diagnostics::message;
+use crate::pipeline::Task;
 use std::path::{Path, PathBuf};
 
 pub use crate::data::Categories;
 pub use crate::diagnostics::{ColumnReport, FileReport, Format, ReadError, Refusal, Role, Skip};
 pub use dataset::{Dataset, LabelSource};
+pub use options::{Decimal, Expected, ReadOptions, RowKind};
 
 use batches::Drain;
 pub(crate) use batches::{Batch, read_in_batches};
-use lines::Lines;
+use paths::Source;
 use sheet::Sheet;
 
 /// The most rows in all files together.
 const MAX_ROWS: usize = 50_000_000;
-/// The most columns in a file, and the largest LIBSVM index.
+/// The most cells on a line: room for a window of 4,096 samples of 9 channels.
+const MAX_CELLS: usize = 40_000;
+/// The most inputs, and the largest LIBSVM index.
 const MAX_COLUMNS: usize = svm_infer::format::MAX_FEATURES;
 /// The longest line of delimited or LIBSVM text.
 const MAX_LINE_BYTES: usize = 1 << 20;
 /// The most values (rows times channels) in all files together.
 const MAX_VALUES: usize = 1 << 30;
-/// The largest WAV file.
-const MAX_WAV_BYTES: usize = 1 << 30;
-/// The largest JSON file.
-const MAX_JSON_BYTES: usize = 256 << 20;
-
-/// What the user, or an existing model, says about the files.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// The label column, by name or number from 1; or `@file` or `@folder`.
-    pub label: Option<String>,
-    /// Names for the columns of a file without a header; `_` leaves a column out.
-    pub columns: Option<Vec<String>>,
-    /// The channels to read, in this order.
-    pub channels: Option<Vec<String>>,
-    /// Columns that are not inputs.
-    pub ignore: Vec<String>,
-    /// Columns that are inputs, though they look like a time, an id or a counter.
-    pub keep: Vec<String>,
-    /// Numbers that mark a missing value. Rows with one are skipped and reported.
-    pub missing: Vec<f64>,
-    /// The sensor's rate, as firmware would state it.
-    pub rate_hz: Option<f64>,
-    /// Files that are not read, even if they are in a folder that is.
-    pub except: Vec<PathBuf>,
-    /// Skip and report damaged lines instead of refusing the file.
-    pub skip_bad_rows: bool,
-    /// What a row is.
-    pub row_kind: RowKind,
-    /// Samples in a window, which lets files with one window per row be recognised.
-    pub window: Option<usize>,
-    /// The inputs of the model that will be given the data.
-    pub expect: Option<Expected>,
-    /// The expected model is LIBSVM's, with inputs from this index on. It does not know of those
-    /// that were always zero, so the files may have more.
-    pub sparse_from: Option<usize>,
-    /// Refuse rows without a label.
-    pub need_labels: bool,
-}
-
-/// What a row is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum RowKind {
-    /// One example.
-    Table,
-    /// One sample of a sensor.
-    Recordings,
-    /// Either. A last column is taken for the label only if it is text.
-    #[default]
-    Unknown,
-}
-
-/// The inputs that a model takes.
-#[derive(Clone, Debug)]
-pub struct Expected {
-    /// Their names; without them, columns are taken by position.
-    pub names: Option<Vec<String>>,
-    /// How many there are.
-    pub count: usize,
-    /// Where training found its labels: see [`LabelSource::as_option`].
-    pub label_column: Option<String>,
-}
 
 /// Reads files, folders and standard input (`-`) into one data set.
 ///
@@ -126,16 +65,27 @@ pub struct Expected {
 ///
 /// If a file cannot be opened, is damaged, ambiguous or past a limit, or does not fit `options`.
 pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadError> {
-    let (mut files, mut passed_over) = paths::expand(paths)?;
-    passed_over.extend(paths::set_aside(&mut files, &options.except));
-    let mut context = Context { options, first: None, rows: 0, values: 0 };
-    let mut sheets = Vec::with_capacity(files.len());
-    for path in &files {
-        let sheet = context.read_file(path, None)?;
-        context.rows += sheet.rows();
-        context.values += sheet.values.len();
-        context.first.get_or_insert_with(|| FirstFile::of(&sheet));
-        sheets.push(sheet);
+    let mut found = paths::find(paths, options)?;
+    let mut sheets = read_sheets(&found.sources, options)?;
+    let is_open = options.task == Task::Classify
+        && options.row_kind != RowKind::Recordings
+        && (options.label.is_none() && options.expect.is_none() && !options.labels_are_elsewhere());
+    match if is_open { labels::class_per_file(&sheets, &found.sources) } else { Ok(None) } {
+        Ok(None) => {}
+        Ok(Some(naming)) => {
+            found.notes.push(message![
+                "each file is taken for a class, and each line for one example, as no column looks like a label; for raw recordings, say ",
+                Window,
+                " N"
+            ]);
+            if options.row_kind == RowKind::Table {
+                let by_file =
+                    ReadOptions { label: Some(LabelSource::FILE.into()), ..options.clone() };
+                sheets = read_sheets(&found.sources, &by_file)?;
+            }
+            naming.apply(&mut sheets.iter_mut().collect::<Vec<_>>(), options, &mut found.notes)?;
+        }
+        Err(question) => labels::ask(question, &sheets[0], options, &mut found.notes)?,
     }
     for name in options.ignore.iter().chain(&options.keep).filter(|_| options.expect.is_none()) {
         let has = |sheet: &Sheet| {
@@ -148,7 +98,21 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadErr
             return Err(sheets[0].refuse(Refusal::NoSuchColumn { name: name.clone(), columns }));
         }
     }
-    merge::merge(sheets, &files, passed_over.into_iter().map(Message::from).collect(), options)
+    let data = merge::merge(sheets, &found.sources, found.notes, options)?;
+    Ok(Dataset { test_files: found.test_files, ..data })
+}
+
+fn read_sheets(sources: &[Source], options: &ReadOptions) -> Result<Vec<Sheet>, ReadError> {
+    let mut context = Context::new(options);
+    let mut sheets = Vec::with_capacity(sources.len());
+    for source in sources {
+        let sheet = context.read(source, None)?;
+        context.rows += sheet.rows();
+        context.values += sheet.values.len();
+        context.first.get_or_insert_with(|| FirstFile::of(&sheet));
+        sheets.push(sheet);
+    }
+    Ok(sheets)
 }
 
 /// The files that [`read`] would open for a file or a folder; none if it would fail.
@@ -162,6 +126,10 @@ struct Context<'a> {
     first: Option<FirstFile>,
     rows: usize,
     values: usize,
+    /// Whether the file is part of an Edge Impulse export.
+    in_export: bool,
+    /// Whether the sheet is to have each row's time.
+    keeps_times: bool,
 }
 
 /// The file whose channels the others must have, when there is no model.
@@ -187,17 +155,20 @@ impl FirstFile {
     }
 }
 
-impl Context<'_> {
-    fn read_file(&self, path: &Path, drain: Option<&mut Drain>) -> Result<Sheet, ReadError> {
-        let mut lines = Lines::open(path)?;
-        if wav::recognises(lines.head()) {
-            wav::read(lines, self)
-        } else if json::recognises(lines.head()) {
-            json::read(lines, self)
-        } else if libsvm::recognises(&lines.sample()) {
-            libsvm::read(&mut lines, self, drain)
-        } else {
-            delimited::read(&mut lines, self, drain)
+impl<'a> Context<'a> {
+    fn new(options: &'a ReadOptions) -> Self {
+        Self { options, first: None, rows: 0, values: 0, in_export: false, keeps_times: false }
+    }
+
+    fn read(&mut self, source: &Source, drain: Option<&mut Drain>) -> Result<Sheet, ReadError> {
+        self.in_export = source.entry.is_some();
+        match &source.joined {
+            Some(_) if self.options.row_kind == RowKind::Table => Err(ReadError::refused(
+                &source.path.display().to_string(),
+                Refusal::SensorsNeedWindow,
+            )),
+            Some((_, files)) => sensors::join(files, self),
+            None => formats::read(&source.path, self, drain),
         }
     }
 

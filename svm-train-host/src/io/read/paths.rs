@@ -1,24 +1,91 @@
-//! Finds the data files, and the labels that their names and folders give.
+//! Finds the data files, and those among them that are kept for testing.
 
-use crate::data::label_key;
-use crate::diagnostics::{Message, list, message};
+use super::labels::manifest::{self, Entry, Manifests};
+use super::{ReadError, ReadOptions, cell, sensors};
+use crate::diagnostics::{Message, list};
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use super::{LabelSource, ReadError, cell};
-
-const DATA_EXTENSIONS: &str =
-    "csv tsv tab txt log dat data json wav libsvm svmlight train test t tr scale";
+const DATA_EXTENSIONS: &str = "csv tsv tab txt log dat data json cbor wav arff npy xlsx libsvm svmlight train test t tr scale";
 const NOT_DATA: &str =
     "readme license licence copying notice changelog makefile requirements __macosx";
-/// Names of files and folders that say nothing of a class.
-const NO_CLASS: &str = "data dataset datasets sample samples rec recording recordings log logs capture take trial run session day subject user person participant s p train training test testing val valid validation raw csv file output out accelerometer gyroscope";
-/// Names whose number is part of the class, as in `class1.csv`.
-const NUMBERED: &str = "class label gesture activity digit level speed state mode type fault";
 
-fn among(words: &str, word: &str) -> bool {
+pub fn among(words: &str, word: &str) -> bool {
     words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// What gives one sheet.
+pub struct Source {
+    pub path: PathBuf,
+    /// What an export declares about it.
+    pub entry: Option<Entry>,
+    /// If it is the first of several sensors' files: a path for the whole, and each sensor with its file.
+    pub joined: Option<(PathBuf, Vec<(String, PathBuf)>)>,
+}
+
+impl Source {
+    pub fn is_standard_input(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    /// The names of its folders, and its own without extension or sensor.
+    pub fn names(&self) -> Vec<String> {
+        names(self.joined.as_ref().map_or(&self.path, |joined| &joined.0))
+    }
+
+    /// The same, with the sensor.
+    pub fn own_names(&self) -> Vec<String> {
+        names(&self.path)
+    }
+}
+
+fn names(path: &Path) -> Vec<String> {
+    let mut names = Vec::new();
+    for part in std::path::absolute(path).unwrap_or_default().with_extension("").components() {
+        match part {
+            Component::Normal(name) => names.push(cell::text(name.as_encoded_bytes())),
+            Component::ParentDir => drop(names.pop()),
+            _ => {}
+        }
+    }
+    names
+}
+
+pub struct Found {
+    /// At least one.
+    pub sources: Vec<Source>,
+    pub test_files: Vec<PathBuf>,
+    pub notes: Vec<Message>,
+}
+
+pub fn find(paths: &[PathBuf], options: &ReadOptions) -> Result<Found, ReadError> {
+    let (mut files, mut notes) = expand(paths)?;
+    notes.extend(set_aside(&mut files, &options.except));
+    set_aside(&mut files, &Vec::from_iter(options.label_file().map(PathBuf::from)));
+    let mut manifests = Manifests::default();
+    let source = |path: PathBuf| Ok(Source { entry: manifests.entry(&path)?, path, joined: None });
+    let mut sources = files.into_iter().map(source).collect::<Result<Vec<_>, ReadError>>()?;
+    let mut test_files = Vec::new();
+    for folder in paths.iter().filter(|path| options.expect.is_none() && path.is_dir()) {
+        // An export without a list of its files still has the two folders.
+        let is_in = |source: &Source, part: &str| match &source.entry {
+            Some(entry) => {
+                source.path.starts_with(folder) && entry.category.as_deref() == Some(part)
+            }
+            None => source.path.starts_with(folder.join(part)),
+        };
+        if sources.iter().any(|source| is_in(source, "training")) {
+            let testing = sources.extract_if(.., |source| is_in(source, "testing"));
+            test_files.extend(testing.map(|source| source.path));
+        }
+    }
+    if !test_files.is_empty() {
+        let names: Vec<_> = test_files.iter().map(|path| path.display()).collect();
+        notes.push(format!("kept for testing, as the export says: {}", list(&names)));
+    }
+    notes.extend(sensors::gather(&mut sources));
+    Ok(Found { sources, test_files, notes: notes.into_iter().map(Message::from).collect() })
 }
 
 /// The files to read, and notes on what was passed over.
@@ -29,8 +96,16 @@ pub fn expand(paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<String>), ReadErro
             let before = walk.files.len() + walk.repeated.len();
             walk.folder(path)?;
             if walk.files.len() + walk.repeated.len() == before {
-                let problem =
-                    "no data files (such as .csv, .tsv, .txt, .log or .json) in this folder";
+                let others = match &walk.passed_over[..] {
+                    [] => String::new(),
+                    others => format!(
+                        "; give one of these by name to learn why it is not read: {}",
+                        list(others)
+                    ),
+                };
+                let problem = format!(
+                    "no data files (such as .csv, .txt, .json or .wav) in this folder{others}"
+                );
                 return Err(ReadError::refused(&path.display().to_string(), problem));
             }
         } else if walk.is_new(path) {
@@ -47,7 +122,7 @@ pub fn expand(paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<String>), ReadErro
 }
 
 /// Takes the files under `except` out of `files`, unless none would be left, and says so.
-pub fn set_aside(files: &mut Vec<PathBuf>, except: &[PathBuf]) -> Option<String> {
+fn set_aside(files: &mut Vec<PathBuf>, except: &[PathBuf]) -> Option<String> {
     let resolved = |path: &PathBuf| path.canonicalize().ok();
     let except: HashSet<PathBuf> = expand(except).ok()?.0.iter().filter_map(resolved).collect();
     let (aside, kept): (Vec<PathBuf>, Vec<PathBuf>) = files
@@ -94,7 +169,9 @@ impl Walk {
             let hidden = stem.is_empty() || name.starts_with("~$") || among(NOT_DATA, stem);
             let is_data =
                 path.extension().is_none_or(|e| among(DATA_EXTENSIONS, &e.to_string_lossy()));
-            if !hidden && path.is_dir() {
+            if name == manifest::NAME {
+                continue;
+            } else if !hidden && path.is_dir() {
                 self.folder(&path)?;
             } else if hidden || !is_data || !path.is_file() {
                 self.passed_over.push(path.display().to_string());
@@ -108,79 +185,4 @@ impl Walk {
 
 fn name(path: &Path) -> String {
     cell::text(path.file_name().unwrap_or_default().as_encoded_bytes())
-}
-
-/// `wave` for `wave_01`, `wave3`, `wave (2)` and `wave_2024-01-02`, if `all`; else one number less.
-fn without_number(name: &str, all: bool) -> &str {
-    let is_joint = |c: char| "_- ()".contains(c);
-    if all {
-        return name.trim_end_matches(|c: char| c.is_ascii_digit() || is_joint(c));
-    }
-    let name = name.trim_end_matches(')');
-    name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches(is_joint)
-}
-
-fn says_nothing(name: &str) -> bool {
-    let word = without_number(name, true);
-    word.is_empty() || among(NO_CLASS, word) && (word.len() > 1 || word != name)
-}
-
-/// The class in a file's name, and whether a dot marks its end as in `wave.01.csv`.
-fn file_class(path: &Path) -> (String, bool) {
-    let stem = name(Path::new(path.file_stem().unwrap_or_default()));
-    if let Some((class, _)) = stem.split_once('.') {
-        return (class.to_owned(), true);
-    }
-    let word = without_number(&stem, true);
-    let digits = stem[word.len()..].chars().filter(char::is_ascii_digit).count();
-    let class = match without_number(&stem, false) {
-        _ if digits >= 8 && !word.is_empty() => word,
-        class if class.is_empty() || among(NUMBERED, class) => &stem,
-        class => class,
-    };
-    (class.to_owned(), false)
-}
-
-fn folder_class(path: &Path) -> String {
-    let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let folder = whole.parent().unwrap_or(&whole);
-    match folder.file_name() {
-        Some(_) => name(folder),
-        None => name(&folder.canonicalize().unwrap_or_default()),
-    }
-}
-
-/// A label for each file, from its name or its folder as `choice` says or else as seems meant.
-pub fn labels(
-    files: &[&Path],
-    choice: Option<&str>,
-    notes: &mut Vec<Message>,
-) -> (LabelSource, Vec<String>) {
-    let (stems, dotted): (Vec<_>, Vec<_>) = files.iter().map(|path| file_class(path)).unzip();
-    let folders: Vec<_> = files.iter().map(|path| folder_class(path)).collect();
-    let distinct =
-        |names: &[String]| names.iter().map(|name| label_key(name)).collect::<HashSet<_>>().len();
-    let is_digits = |name: &String| name.bytes().all(|byte| byte.is_ascii_digit());
-    let stems_tell = !stems.iter().all(|stem| says_nothing(stem));
-    let folders_tell = !folders.iter().all(|folder| says_nothing(folder) && !is_digits(folder));
-    let use_folders = match choice {
-        Some(LabelSource::FILE) => false,
-        Some(LabelSource::FOLDER) => true,
-        _ if !stems_tell => folders_tell || (distinct(&folders) > 1 && distinct(&stems) == 1),
-        _ if !folders_tell || distinct(&folders) == 1 => false,
-        _ if distinct(&stems) == 1 => true,
-        _ => {
-            let use_folders = dotted.contains(&false);
-            if stems != folders {
-                let other = if use_folders { LabelSource::FILE } else { LabelSource::FOLDER };
-                notes.push(message![
-                    "both folders and file names could be the labels; ",
-                    Label,
-                    " {other} takes the others"
-                ]);
-            }
-            use_folders
-        }
-    };
-    if use_folders { (LabelSource::Folder, folders) } else { (LabelSource::FileName, stems) }
 }

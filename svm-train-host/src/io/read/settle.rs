@@ -2,7 +2,7 @@
 
 use super::clock::{Clock, Pace, Unit};
 use super::roles::{Assignment, Watch};
-use super::{Role, RowKind, sheet::Sheet};
+use super::{Context, Role, RowKind, sheet::Sheet};
 use crate::diagnostics::{Refusal, message};
 
 /// Starts a block after each of `blanks` (row, blank lines before it), unless the file is double-spaced.
@@ -29,8 +29,9 @@ pub fn watched(
     assignment: &mut Assignment,
     values: Vec<Vec<f64>>,
     stamps: Option<Clock>,
-    row_kind: RowKind,
+    context: &Context,
 ) -> Result<(), Refusal> {
+    let row_kind = context.options.row_kind;
     if sheet.rows() == 0 || (values.is_empty() && stamps.is_none()) {
         return Ok(());
     }
@@ -57,7 +58,7 @@ pub fn watched(
         // `t` may be a temperature, and `ms` anything.
         let surely_time = row_kind != RowKind::Table && column.name.len() > 2;
         let rises = if surely_time { down * 4 <= up } else { up > 0 && down * 10 <= up };
-        if row_kind != RowKind::Recordings && (rises || clock.is_calendar()) {
+        if row_kind != RowKind::Recordings && (rises || clock.is_calendar() || clock.is_even()) {
             let mut order: Vec<usize> = (0..sheet.rows()).collect();
             if !rises {
                 order.sort_by(|&a, &b| clock.times[a].total_cmp(&clock.times[b]));
@@ -89,8 +90,17 @@ pub fn watched(
     }
     let timing = |(clock, pace): (&Clock, &mut Pace)| clock.timing(&restarts, pace);
     let mut timings: Vec<_> = clocks.iter().zip(&mut sheet.paces).map(timing).collect();
+    if context.keeps_times {
+        // Each sensor's elapsed time may start at 0, so the calendar is the better clock.
+        let known = clocks
+            .iter()
+            .zip(&sheet.paces)
+            .filter_map(|(clock, pace)| Some((!clock.is_calendar(), clock.seconds(pace)?)));
+        sheet.seconds = known.min_by_key(|found| found.0).map(|found| found.1).unwrap_or_default();
+    }
     timings[..own_clocks].sort_by_key(|timing| std::cmp::Reverse(timing.ticks));
-    sheet.report.rate_hz = timings.iter().find_map(|timing| timing.rate_hz);
+    sheet.report.rate_hz =
+        timings.iter().find_map(|timing| timing.rate_hz).or(sheet.report.rate_hz);
     if let Some(timing) = timings.first().filter(|_| row_kind != RowKind::Table) {
         if sheet.report.rate_hz.is_none() {
             assignment.notes.push("the times give no rate: their unit is unclear (a name such as time_ms tells it), or they seldom change".into());

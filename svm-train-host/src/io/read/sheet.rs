@@ -1,8 +1,9 @@
 //! One file's rows, before they join those of the others.
 
-use super::clock::Pace;
 use super::{Categories, Context, FileReport, Format, LabelSource, ReadError};
+use super::{clock::Pace, labels::uniform};
 use crate::diagnostics::{Message, Refusal};
+use std::ops::Range;
 
 /// Reading stops at this many damaged lines, unless they are to be skipped.
 const MOST_DAMAGE: usize = 10_000;
@@ -25,6 +26,8 @@ pub struct Sheet {
     pub gaps: Vec<usize>,
     /// For a table with a time column, its rows in the order of time.
     pub time_order: Option<Vec<usize>>,
+    /// Each row's time in seconds, if it is to be joined to other sensors.
+    pub seconds: Vec<f64>,
     /// What the file's clocks have shown so far, for the next batch.
     pub paces: Vec<Pace>,
 }
@@ -55,7 +58,28 @@ impl Sheet {
         self.break_run();
     }
 
-    fn break_run(&mut self) {
+    pub fn set_labels(&mut self, labels: Categories, source: LabelSource) {
+        self.report.labels = Some(match &labels.names[..] {
+            [only] => format!("`{only}`, from {source}"),
+            _ => source.to_string(),
+        });
+        (self.labels, self.label_source) = (Some(labels), Some(source));
+    }
+
+    pub fn set_label(&mut self, label: String, source: LabelSource) {
+        self.set_labels(uniform(label, self.rows()), source);
+    }
+
+    pub fn set_subject(&mut self, subject: String) {
+        self.report.subject = Some(subject.clone());
+        self.subjects = Some(uniform(subject, self.rows()));
+    }
+
+    pub fn block_ranges(&self) -> Vec<Range<usize>> {
+        ranges(self.blocks.clone(), self.rows())
+    }
+
+    pub fn break_run(&mut self) {
         if self.gaps.last() != Some(&self.rows()) {
             self.gaps.push(self.rows());
         }
@@ -83,4 +107,12 @@ impl Sheet {
             Ok(self)
         }
     }
+}
+
+/// `0..rows`, cut before each of `breaks`.
+pub fn ranges(mut breaks: Vec<usize>, rows: usize) -> Vec<Range<usize>> {
+    breaks.extend([0, rows]);
+    breaks.sort_unstable();
+    breaks.dedup();
+    breaks.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }

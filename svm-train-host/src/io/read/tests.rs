@@ -3,6 +3,7 @@
 mod columns;
 mod damage;
 mod formats;
+mod layouts;
 mod recordings;
 
 use std::fs;

@@ -4,11 +4,13 @@ use super::{RoleFinder, Watch};
 use crate::diagnostics::{Refusal, Role};
 use crate::io::read::clock::Unit;
 use crate::io::read::header::Kind;
-use crate::io::read::{Expected, LabelSource, RowKind, inputs};
+use crate::io::read::{Expected, RowKind, cell, inputs};
+use crate::pipeline::Task;
+use std::collections::HashSet;
 
-/// Whether a model's labels may have come from a column, rather than from files or folders.
+/// Whether a model's labels may have come from a column, rather than from paths.
 fn labels_from_column(expect: &Expected) -> bool {
-    !matches!(expect.label_column.as_deref(), Some(LabelSource::FILE | LabelSource::FOLDER))
+    !expect.label_column.as_ref().is_some_and(|label| label.starts_with('@'))
 }
 
 impl RoleFinder<'_> {
@@ -16,9 +18,13 @@ impl RoleFinder<'_> {
         let options = self.context.options;
         let called_label = self.named("label").filter(|_| !self.is_asked_for("label"));
         let label = match options.label.as_deref() {
-            Some(LabelSource::FILE | LabelSource::FOLDER) => None,
+            _ if options.labels_are_elsewhere() => None,
             Some(given) => self.given_label(given)?,
-            None => self.remembered_label().or(called_label).or_else(|| self.guess_label()),
+            None if self.context.in_export => called_label,
+            None => match self.remembered_label().or(called_label) {
+                None => self.guess_label()?,
+                known => known,
+            },
         };
         // A second label among the inputs would give the answer away.
         if let Some(column) = called_label {
@@ -49,9 +55,13 @@ impl RoleFinder<'_> {
         let name = self.context.wanted()?.0.label_column.as_deref()?;
         // A nameless file's label column is remembered by its number.
         let number = name.strip_prefix("column ").and_then(|number| number.parse::<usize>().ok());
-        let has_spare = self.spare_inputs().is_some_and(|spare| spare > 0);
-        let numbered =
-            number.filter(|n| !self.named && has_spare && (1..self.names.len()).contains(n));
+        let (wanted, numeric) = (self.context.wanted()?.0, self.having(Role::Channel).len());
+        let has_spare = numeric > inputs::highest_chosen(wanted).unwrap_or(wanted.count);
+        let numbered = number.filter(|&n| {
+            !self.named
+                && (1..self.names.len()).contains(&n)
+                && (has_spare || self.roles[n - 1] == Role::Text)
+        });
         self.named(name).or(numbered.map(|n| n - 1))
     }
 
@@ -66,37 +76,65 @@ impl RoleFinder<'_> {
     }
 
     /// The label column of a file that does not name one.
-    fn guess_label(&mut self) -> Option<usize> {
+    fn guess_label(&mut self) -> Result<Option<usize>, Refusal> {
         let options = self.context.options;
-        let last =
-            self.roles.iter().rposition(|role| matches!(role, Role::Channel | Role::Text))?;
-
-        let texts = self.having(Role::Text);
+        let Some(last) =
+            self.roles.iter().rposition(|role| matches!(role, Role::Channel | Role::Text))
+        else {
+            return Ok(None);
+        };
         let is_table = options.row_kind == RowKind::Table;
-
-        if let ([column], false) =
-            (&texts[..], self.named || (is_table && self.spare_inputs() != Some(0)))
-        {
-            // Activity data sets begin their rows with subject, label and time.
-            if self.roles.starts_with(&[Role::Channel, Role::Text, Role::Time]) {
-                self.roles[0] = Role::Subject;
+        if let (&[text], false) = (&self.having(Role::Text)[..], self.named) {
+            let is_label = match self.spare_inputs() {
+                _ if text == last || !is_table => true,
+                Some(spare) => spare == 0,
+                None if options.task == Task::Regress => false,
+                None if self.whole_values(last).is_none() => true,
+                None => {
+                    let (text, last) = (text + 1, last + 1);
+                    return Err(Refusal::TextOrLastColumn { text, last });
+                }
+            };
+            if is_label {
+                // Data sets begin their rows with subject, label and time, or with id and label.
+                if self.roles.starts_with(&[Role::Channel, Role::Text, Role::Time]) {
+                    self.roles[0] = Role::Subject;
+                } else if self.roles.starts_with(&[Role::Channel, Role::Text, Role::Channel])
+                    && self.whole_values(0).is_some()
+                    && options.keep.is_empty()
+                    && self.context.wanted().is_none()
+                {
+                    self.watched.push((0, Watch::RowNumber));
+                }
+                self.label_is_last = text == last;
+                return Ok(Some(text));
             }
-            self.label_is_last = *column == last;
-            return Some(*column);
         }
         let chosen = self.context.wanted().and_then(|(wanted, _)| inputs::highest_chosen(wanted));
         if let Some(highest) = chosen.filter(|_| !self.named) {
             self.label_is_last = is_table && highest < self.having(Role::Channel).len();
-            return self.label_is_last.then_some(last);
+            return Ok(self.label_is_last.then_some(last));
         }
         let spare = self.spare_inputs().filter(|_| options.channels.is_none());
         if !self.named && !is_table && spare == Some(1) && self.preview.rises_from(0).is_some() {
             self.roles[0] = Role::Time;
             self.watched.push((0, Watch::Time(Unit::Unknown)));
-            return None;
+            return Ok(None);
         }
         self.label_is_last = self.may_be_label(last, spare);
-        self.label_is_last.then_some(last)
+        Ok(self.label_is_last.then_some(last))
+    }
+
+    /// How many different values a column's first rows have, if none has a fraction.
+    fn whole_values(&self, column: usize) -> Option<usize> {
+        let values = self
+            .preview
+            .column(column)
+            .filter_map(|cell| cell::wide_value(cell, cell::Mark::Point));
+        values
+            .map(|value| (value.fract() == 0.0).then_some(value as i64))
+            .collect::<Option<HashSet<_>>>()
+            .map(|values| values.len())
     }
 
     /// Whether the `last` column is the label, where there are `spare` numeric columns beyond those wanted.
@@ -120,7 +158,14 @@ impl RoleFinder<'_> {
                     || (spare == 1 && has_label_column)
             }
             (None, RowKind::Table) => options.need_labels || options.expect.is_none(),
-            (None, _) => is_text,
+            (None, _) => {
+                let is_few =
+                    |values| (2..=10).contains(&values) && 3 * values <= self.preview.rows.len();
+                let is_table = self.named
+                    && options.task == Task::Classify
+                    && !self.watched.iter().any(|own| own.1 != Watch::RowNumber);
+                is_text || is_table && self.whole_values(last).is_some_and(is_few)
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Decides what each column of delimited text is for.
 
-use crate::diagnostics::{Message, Refusal, list, message};
+use crate::diagnostics::{Message, Refusal, list, message, typed};
 mod label;
 
 use std::collections::HashSet;
@@ -9,7 +9,11 @@ use super::cell::{self, Mark};
 use super::clock::{self, Unit};
 use super::header::{Kind, Preview};
 use super::inputs::{self, Input};
+use super::paths::among;
 use super::{ColumnReport, Context, LabelSource, Role, RowKind};
+
+/// What a subject is called, in the name of a column or a folder.
+pub const PEOPLE: &str = "subject user person participant volunteer wearer";
 
 /// What each column is for.
 #[derive(Clone)]
@@ -53,10 +57,13 @@ pub fn by_name(name: &str) -> Option<Role> {
 
 pub fn numbers_rows(name: &str, column: usize) -> bool {
     let plain: String = key(name).chars().filter(|c| c.is_alphanumeric()).collect();
-    let names = "id index idx row rowid rownumber rownum unnamed0 sample sampleid sampleindex samplenumber seq uid";
+    let names = "id index idx row rowid rownum unnamed0 sample sampleid sampleindex seq uid";
+    let counted = "record row sample serial line case patient frame packet sequence item";
+    let numbered = ["no", "nr", "number"].iter().find_map(|word| plain.strip_suffix(word));
     let last_word = name.rsplit([' ', '_', '-', '.']).find(|word| !word.is_empty()).unwrap_or(name);
-    names.split(' ').any(|known| known == plain)
-        || ["id", "no", "nr", "number", "idx"].iter().any(|word| same(word, last_word))
+    among(names, &plain)
+        || among("id idx", last_word)
+        || numbered.is_some_and(|what| among(counted, what) || what.is_empty() && plain != "no")
         || name
             .strip_suffix("ID")
             .or(name.strip_suffix("Id"))
@@ -68,8 +75,8 @@ impl Assignment {
     pub fn new(preview: &Preview, context: &Context) -> Result<Self, Refusal> {
         let mut finder = RoleFinder::new(preview, context)?;
         finder.assign_by_name()?;
-        finder.watch_counter();
         finder.find_label()?;
+        finder.find_subject();
         finder.finish()
     }
 
@@ -106,6 +113,18 @@ impl<'a> RoleFinder<'a> {
                 }
                 Some(names.clone())
             }
+            // Names for the channels of a line that is a window.
+            (None, Some(given))
+                if context
+                    .options
+                    .window
+                    .is_some_and(|window| window > 1 && width / window >= given.len())
+                    && width.is_multiple_of(given.len()) =>
+            {
+                let name =
+                    |at: usize| format!("{}_{}", given[at % given.len()].trim(), at / given.len());
+                Some((0..width).map(name).collect())
+            }
             (None, Some(given)) if given.len() != width => {
                 return Err(Refusal::ColumnCount { names: given.len(), cells: width });
             }
@@ -115,7 +134,7 @@ impl<'a> RoleFinder<'a> {
         };
         let role = |kind: &Kind| match kind {
             Kind::Number | Kind::Flag => Role::Channel,
-            Kind::Time => Role::Time,
+            Kind::Time | Kind::DottedTime => Role::Time,
             Kind::Text => Role::Text,
             Kind::Empty => Role::Empty,
         };
@@ -162,6 +181,7 @@ impl<'a> RoleFinder<'a> {
             } else if role == Role::Time {
                 self.watched.push((column, Watch::Time(Unit::Spelt)));
             } else if let Some(unit) = clock::named(name).filter(|_| numeric) {
+                let unit = self.export_unit(column, unit).unwrap_or(unit);
                 self.watched.push((column, Watch::Time(unit)));
             } else if self.named && numeric && numbers_rows(name, column) {
                 self.watched.push((column, Watch::RowNumber));
@@ -181,37 +201,45 @@ impl<'a> RoleFinder<'a> {
         Ok(())
     }
 
-    /// A table of classes with a column that counts its rows, under whatever name, would be learned
-    /// by heart if it is sorted by class.
-    fn watch_counter(&mut self) {
-        const LEAST_ROWS: usize = 30;
-        let (options, preview) = (self.context.options, self.preview);
-        if options.row_kind != RowKind::Table
-            || options.expect.is_some()
-            || options.channels.is_some()
-            || (!self.named && !options.keep.is_empty())
-        {
-            return;
+    /// Edge Impulse's `timestamp` is milliseconds. Outside an export, it is known by coming first and
+    /// starting at 0; steps that would be over 16 kHz, or that are not the stated rate's, are seconds.
+    fn export_unit(&mut self, column: usize, unit: Unit) -> Option<Unit> {
+        let mut times = self.preview.column(column).map(|cell| cell::wide_value(cell, Mark::Point));
+        let is_like = column == 0 && times.next() == Some(Some(0.0));
+        let step = times.next().flatten().filter(|step| is_like && (0.0625..1.5).contains(step));
+        let step =
+            step.filter(|step| self.context.options.rate_hz.is_none_or(|rate| rate * step > 30.0));
+        (unit == Unit::Timestamp && (self.context.in_export || step.is_some())).then_some(())?;
+        if !self.context.in_export && self.context.options.row_kind != RowKind::Table {
+            self.notes.push("`timestamp` is read as milliseconds, as Edge Impulse writes it; if it is seconds, name it time_s".into());
         }
-        let label = self
-            .called(options.label.as_deref().unwrap_or("label"))
-            .unwrap_or(self.names.len() - 1);
-        let mut inputs = self.having(Role::Channel);
-        inputs.retain(|&column| column != label);
-        let counts = |&column: &usize| {
-            let numbers =
-                preview.column(column).map_while(|cell| cell::wide_value(cell, Mark::Point));
-            let (mut previous, mut rows) = (None, 0);
-            numbers
-                .inspect(|_| rows += 1)
-                .all(|number| previous.replace(number).is_none_or(|last| number - last == 1.0))
-                && rows >= LEAST_ROWS
-                && 4 * preview.column(label).collect::<HashSet<_>>().len() <= rows
-                && !self.is_watched(column)
-                && !self.is_asked_for(&self.names[column])
+        Some(Unit::PerSecond(1e3))
+    }
+
+    /// Takes a column such as `user` for the subject, if it holds names or whole numbers.
+    fn find_subject(&mut self) {
+        let is_subject = |&column: &usize| {
+            let name = key(&self.names[column]);
+            among(PEOPLE, name.trim_end_matches("id").trim_end_matches(['_', ' ', '-']))
+                && matches!(self.roles[column], Role::Channel | Role::Text)
+                && self.preview.kinds[column] != Kind::Flag
+                && !self.is_asked_for(&name)
+                && !self.preview.column(column).any(|cell| {
+                    cell::value(cell, Mark::Point).is_some_and(|value| value.fract() != 0.0)
+                })
         };
-        let counter = inputs.iter().copied().find(counts).filter(|_| inputs.len() > 1);
-        self.watched.extend(counter.map(|column| (column, Watch::RowNumber)));
+        let found = (0..self.roles.len()).find(is_subject);
+        if let Some(column) = found.filter(|_| !self.roles.contains(&Role::Subject)) {
+            self.roles[column] = Role::Subject;
+            self.watched.retain(|&(watched, _)| watched != column);
+            let name = &self.names[column];
+            self.notes.push(message![
+                "`{name}` names the subjects; if it is an input, say ",
+                Keep,
+                " ",
+                (typed(name))
+            ]);
+        }
     }
 
     fn named(&self, name: &str) -> Option<usize> {
@@ -245,7 +273,8 @@ impl<'a> RoleFinder<'a> {
         let mut offered = self.offered();
         let plain: Vec<_> =
             offered.iter().filter(|input| !self.is_watched(input.columns[0])).collect();
-        let windows = inputs::gather_windows(&plain, context).filter(|_| self.named);
+        let gather = if self.named { inputs::gather_windows } else { inputs::deal_windows };
+        let windows = gather(&plain, context);
         // Once the inputs are given, a column named like a time needs no proof.
         let given = context.options.channels.is_some()
             || context.wanted().is_some_and(|(wanted, _)| {
@@ -277,9 +306,6 @@ impl<'a> RoleFinder<'a> {
                 )
                 .into(),
             );
-        }
-        if inputs.is_empty() {
-            return Err(Refusal::NoInputs);
         }
         let mut seen = HashSet::new();
         if let Some(input) = inputs.iter().find(|input| !seen.insert(&input.name)) {

@@ -27,6 +27,18 @@ fn spellings_of_one_class() {
     let data = accepted("a,label\n1,Walk\n2, walk\n", &table());
     assert_eq!(labels(&data), ["Walk", "Walk"]);
     assert_noted(&data, "`walk` as `Walk`");
+    let classes = |rows: &[(&str, usize)]| {
+        let lines: String =
+            rows.iter().map(|(label, n)| format!("1,{label}\n").repeat(*n)).collect();
+        accepted(format!("a,label\n{lines}"), &table()).samples.labels.unwrap().names
+    };
+    for (a, b) in [("CO", "Co"), ("AA", "Aa"), ("AaBb", "AABb"), ("1.1", "1.10"), ("01", "1")] {
+        assert_eq!(classes(&[(a, 20), (b, 10)]), [a, b]);
+        assert_eq!(classes(&[(a, 1), (b, 30)]), [b]);
+    }
+    for (a, b) in [("walking", "Walking"), ("1", "1.0"), ("1", "+1"), ("sit down", "SIT  DOWN")] {
+        assert_eq!(classes(&[(a, 20), (b, 20)]), [a]);
+    }
     assert_eq!(labels(&accepted("a;y\n1;2,5\n", &table())), ["2.5"]);
 }
 
@@ -118,4 +130,33 @@ fn a_refusal_carries_the_names() {
         matches!(&error, ReadError::Refused { problem, .. } if *problem == expected),
         "{error}"
     );
+}
+
+#[test]
+fn a_column_is_left_out_only_if_its_name_and_content_agree() {
+    let channels = |name: &str, value: fn(usize) -> usize| {
+        let rows: String =
+            (0..40).map(|row| format!("{},0.5,c{}\n", value(row), row / 20)).collect();
+        accepted(format!("{name},a,label\n{rows}"), &table()).samples.channels
+    };
+    for order in [|row| row + 1, |row| row * 7 % 40] {
+        for name in ["Reynolds number", "T", "dose"] {
+            assert_eq!(channels(name, order), [name, "a"]);
+        }
+        for name in ["Record No.", "id", "time", "user"] {
+            assert_eq!(channels(name, order), ["a"], "{name}");
+        }
+    }
+    let data = accepted("Participant ID,a,label\nann,1,x\nbob,2,x\n", &table());
+    assert_eq!(data.samples.subjects.unwrap().names, ["ann", "bob"]);
+    assert_eq!(accepted("user,a,label\n0.5,1,x\n", &table()).channels, ["user", "a"]);
+}
+
+#[test]
+fn text_among_nameless_columns() {
+    let data = accepted("907,B,1.5,2.5\n13,M,3.5,4.5\n55,B,5.5,6.5\n", &table());
+    assert_eq!((labels(&data), &data.values[..2]), (vec!["B", "M", "B"], &[1.5, 2.5][..]));
+    assert_refused("M,0.5,15\nF,0.25,7\n", &table(), "column 1 or the numbers in column 3");
+    let regress = ReadOptions { task: crate::pipeline::Task::Regress, ..table() };
+    assert_eq!(labels(&accepted("M,0.5,15\nF,0.25,7\n", &regress)), ["15", "7"]);
 }

@@ -3,7 +3,7 @@ use super::*;
 
 #[test]
 fn a_bad_cell_is_damage_on_any_line() {
-    for bad in ["NaN", "-inf", "1e39", "", "oops", "#DIV/0!", "1.2.3", "\"1,234.5\""] {
+    for bad in ["NaN", "-inf", "1e39", "", "oops", "#DIV/0!", "1.2.3", "\"1,23.5\""] {
         for (header, column) in [("", "x2"), ("a,b,label\n", "b")] {
             for at in 0..4 {
                 let row = |row| format!("1.5,{},a\n", if row == at { bad } else { "2.5" });
@@ -42,7 +42,11 @@ fn refusals_name_their_cause() {
         ("a,label\n1,x\n2,\n", "line 3: column `label`: the label is missing"),
         ("a,label\n1,2\n2,NaN\n", "missing value"),
         ("a\tlabel\n1,234\tx\n", "decimals or thousands"),
-        ("a;label\n1.234,5;x\n2,5;y\n", "thousands"),
+        ("a;label\n1.234;x\n2,5;y\n", "thousands"),
+        ("a;label\n1.280;x\n950;y\n", "if it is 1280"),
+        ("\x071,2\n\x073,4\n", "`\\x071`"),
+        ("version https://git-lfs.github.com/spec/v1\nsize 12\n", "Git LFS pointer"),
+        ("MATLAB 5.0 MAT-file, 1 2 3", "MATLAB"),
         ("a,b\n1,5,2,5\n3,5,4,5\n", "names 2 columns"),
         ("a,a,label\n1,2,x\n", "two inputs"),
         ("a,b,label\n1,5 ms,x\n2,6 ms,y\n", "units"),
@@ -52,7 +56,7 @@ fn refusals_name_their_cause() {
     ] {
         assert_refused(text, &table(), cause);
     }
-    assert_refused("1,".repeat(MAX_COLUMNS) + "1\n", &table(), "columns");
+    assert_refused("1,".repeat(MAX_COLUMNS + 1) + "1\n", &table(), "columns");
     assert_refused("1".repeat(4 * MAX_LINE_BYTES), &table(), "longer");
     assert_refused(
         "1,a\n".to_owned() + &"1".repeat(4 * MAX_LINE_BYTES),

@@ -1,3 +1,4 @@
+use super::super::Decimal;
 use super::super::cell::{self, Mark};
 use super::*;
 
@@ -126,4 +127,97 @@ fn edge_impulse_json() {
     assert_eq!((data.samples.values, data.samples.rate_hz), (vec![2.0, 1.0, 4.5, 3.0], Some(62.5)));
     assert_refused(json("[[1,2],[3,null]]"), &unknown(), "sample 2: `b`");
     assert_refused(json("[[1,2],[3]]"), &unknown(), "1 values for 2 sensors");
+}
+
+#[test]
+fn thousands() {
+    let with = |decimal| ReadOptions { decimal: Some(decimal), ..table() };
+    let late = "a;label\n".to_owned() + &"950;x\n".repeat(400) + "1.280;y\n";
+    assert_refused(&late, &table(), "line 402");
+    assert_eq!(accepted(&late, &with(Decimal::Comma)).values[400], 1280.0);
+    assert_eq!(accepted(&late, &with(Decimal::Point)).values[400], 1.28);
+    assert_eq!(accepted("1.280,x\n950,y\n2.5,y\n", &table()).values, [1.28, 950.0, 2.5]);
+    for text in [
+        "a,label\n\"1,001,280.5\",x\n(0.25),y\n",
+        "a;label\n1.001.280,5;x\n-0,25;y\n",
+        "a,label\n１００１２８０．５,x\n－０．２５,y\n",
+    ] {
+        assert_eq!(accepted(text, &table()).values, [1_001_280.5, -0.25], "{text}");
+    }
+}
+
+#[test]
+fn odd_first_lines() {
+    for (text, first, rate) in [
+        (
+            "1600000000.0, 1600000000.0, 1600000000.0\n32.0, 32.0, 32.0\n1,2,3\n4,5,6\n",
+            "x1",
+            Some(32.0),
+        ),
+        ("A_X [mg] A_Y [mg] A_Z [mg] \n1\t2\t3\n4\t5\t6\n", "A_X [mg]", None),
+        ("-,-,-\n1,2,3\n\n-,-,-\n4,5,6\n", "x1", None),
+        ("\"a\",\"b\",\"c\"\n\"140\",1,2,3\n\"141\",4,5,6\n", "a", None),
+        ("time_ms,a,b,c,hum[0,7,8,9\n10,1,2,3\n20,4,5,6\n", "a", Some(100.0)),
+        ("Time;a;b;c\n00.00.01;1;2;3\n00.00.02;4;5;6\n", "a", Some(1.0)),
+        ("timestamp,a,b,c\n0,1,2,3\n0.25,4,5,6\n", "a", Some(4000.0)),
+        ("timestamp,a,b,c\n0,1,2,3\n0.02,4,5,6\n", "a", Some(50.0)),
+    ] {
+        let data = accepted(text, &recordings());
+        assert_eq!(data.values, [1.0, 2.0, 3.0, 4.0, 5.0, 6.0], "{text}");
+        assert_eq!((&*data.channels[0], data.rate_hz), (first, rate), "{text}");
+    }
+    assert_eq!(accepted("1,2\n3,4\n-,-\n5,6\n", &recordings()).runs, [0..2, 2..3]);
+}
+
+#[test]
+fn arff() {
+    let head = "% c\n@RELATION r\n@attribute 'a, b' real\n@attribute c numeric\n@attribute k {'x y',z}\n@data\n";
+    let data = accepted(format!("{head}1.5, 2, z\n% c\n3,4,'x y'\n{{1 5}}\n"), &table());
+    assert_eq!(data.channels, ["a, b", "c"]);
+    assert_eq!(data.values, [1.5, 2.0, 3.0, 4.0, 0.0, 5.0]);
+    assert_eq!(labels(&data), ["z", "x y", "x y"]);
+    assert_refused(format!("{head}1,2,z\n3,4,?\n5,6,z\n"), &table(), "line 8");
+}
+
+#[test]
+fn numpy() {
+    let npy = |kind: &str, fortran: &str, shape: &str| {
+        let header =
+            format!("{{'descr': '{kind}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
+        let values = (1..=12i16).flat_map(i16::to_be_bytes);
+        [
+            &b"\x93NUMPY\x01\0"[..],
+            &[header.len() as u8, 0],
+            header.as_bytes(),
+            &Vec::from_iter(values),
+        ]
+        .concat()
+    };
+    assert_eq!(
+        accepted(npy(">i2", "False", "(4, 3)"), &recordings()).values[..4],
+        [1.0, 2.0, 3.0, 4.0]
+    );
+    assert_eq!(
+        accepted(npy(">i2", "True", "(4, 3)"), &recordings()).values[..4],
+        [1.0, 5.0, 9.0, 2.0]
+    );
+    let takes = npy(">i2", "False", "(2, 2, 3)");
+    let data = accepted(&takes, &ReadOptions { window: Some(3), ..recordings() });
+    assert_eq!((&data.values[..4], &data.runs[..]), (&[1.0, 4.0, 2.0, 5.0][..], &[0..3, 3..6][..]));
+    assert_refused(&takes, &recordings(), "does not tell samples from channels");
+    assert_refused(npy("<f8", "False", "(9, 9)"), &table(), "cut off");
+    assert_refused(npy("<f8", "False", "(4294967296, 4294967296)"), &table(), "cut off");
+    assert_refused(npy("|O", "False", "(2,)"), &table(), "astype");
+}
+
+#[test]
+fn edge_impulse_cbor() {
+    let sensors = serde_json::json!([{"name": "a"}, {"name": "b"}]);
+    let payload =
+        serde_json::json!({"interval_ms": 16, "sensors": sensors, "values": [[1, 2], [3, 4.5]]});
+    let mut bytes = Vec::new();
+    ciborium::into_writer(&serde_json::json!({"payload": payload}), &mut bytes).unwrap();
+    let data = accepted(&bytes, &recordings());
+    assert_eq!((data.samples.values, data.samples.rate_hz), (vec![1.0, 2.0, 3.0, 4.5], Some(62.5)));
+    assert_refused(&bytes[..bytes.len() - 2], &recordings(), "cut off");
 }

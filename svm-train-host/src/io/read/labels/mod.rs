@@ -1,11 +1,18 @@
-//! Columns of repeated names, and which spellings of a label are one class.
+//! Where each row's label comes from, and which labels are one class.
 
-use crate::data::label_key;
-use crate::diagnostics::{Message, list};
+mod checks;
+pub mod manifest;
+mod names;
+mod pattern;
+mod per_file;
+mod sources;
+pub mod spellings;
+
+use super::{Categories, cell};
 use std::collections::HashMap;
 
-use super::Categories;
-use super::cell::{self};
+pub use per_file::class_per_file;
+pub use sources::{ask, assign};
 
 /// Why a cell cannot be a label, if it cannot.
 pub fn fault(cell: &[u8]) -> Option<String> {
@@ -64,74 +71,47 @@ impl Interner {
     }
 }
 
-/// Joins the categories of several files, making one of all names with the same key.
+/// Joins the categories of several files.
+#[derive(Default)]
 pub struct Joiner {
-    key: fn(&str) -> String,
     joined: Categories,
     known: HashMap<String, u32>,
-    merged: Vec<String>,
 }
 
 impl Joiner {
-    pub fn new(key: fn(&str) -> String) -> Self {
-        Self { key, joined: Categories::default(), known: HashMap::new(), merged: Vec::new() }
-    }
-
     pub fn append(&mut self, part: Categories) {
         self.known.reserve(part.names.len());
         let codes: Vec<_> = part.names.into_iter().map(|name| self.code(name)).collect();
         self.joined.codes.extend(part.codes.iter().map(|&code| codes[code as usize]));
     }
 
-    /// Adds rows that all have one name.
-    pub fn repeat(&mut self, name: String, rows: usize) {
-        let code = self.code(name);
-        self.joined.codes.extend(std::iter::repeat_n(code, rows));
-    }
-
     fn code(&mut self, name: String) -> u32 {
-        let names = &mut self.joined.names;
-        let code = *self.known.entry((self.key)(&name)).or_insert(names.len() as u32);
-        match names.get(code as usize) {
-            None => names.push(name),
-            Some(first) if *first != name => self.merged.push(format!("`{name}` as `{first}`")),
-            Some(_) => {}
-        }
-        code
+        *self.known.entry(name).or_insert_with_key(|name| {
+            self.joined.names.push(name.clone());
+            self.joined.names.len() as u32 - 1
+        })
     }
 
-    /// The categories, unless every name is empty. Merged spellings go into `notes`.
-    pub fn finish(mut self, notes: &mut Vec<Message>) -> Option<Categories> {
-        self.merged.sort_unstable();
-        self.merged.dedup();
-        if !self.merged.is_empty() {
-            notes.push(
-                format!("labels spelt in several ways are one class: read {}", list(&self.merged))
-                    .into(),
-            );
-        }
+    /// The categories, unless every name is empty.
+    pub fn finish(mut self) -> Option<Categories> {
+        drop_unused(&mut self.joined);
         self.joined.names.iter().any(|name| !name.is_empty()).then_some(self.joined)
     }
 }
 
-/// Points out labels that are kept apart but may be meant as one.
-pub fn doubts(names: &[String], notes: &mut Vec<Message>) {
-    if let Some(name) = names.iter().find(|name| name.contains("\\x")) {
-        notes.push(
-            format!("the label `{name}` is not UTF-8; save the file as UTF-8 to keep its letters")
-                .into(),
-        );
-    }
-    let mut seen = HashMap::new();
-    let words = names.iter().filter(|name| name.chars().filter(|c| c.is_alphabetic()).count() > 1);
-    for name in words.take(1000) {
-        if let Some(other) =
-            seen.insert(label_key(name).replace(['.', '_', ' ', '\'', '"', '*'], ""), name)
-        {
-            notes.push(
-                format!("the labels `{other}` and `{name}` look alike but are different classes")
-                    .into(),
-            );
-        }
+/// One name for all of `rows` rows.
+pub fn uniform(name: String, rows: usize) -> Categories {
+    Categories { names: vec![name], codes: vec![0; rows] }
+}
+
+/// Keeps the names that rows have, in the order in which they first come.
+fn drop_unused(all: &mut Categories) {
+    let mut old = std::mem::take(&mut all.names);
+    let mut codes = vec![None; old.len()];
+    for code in &mut all.codes {
+        *code = *codes[*code as usize].get_or_insert_with(|| {
+            all.names.push(std::mem::take(&mut old[*code as usize]));
+            all.names.len() as u32 - 1
+        });
     }
 }

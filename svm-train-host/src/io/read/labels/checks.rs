@@ -1,10 +1,8 @@
 //! Checks that the column taken for a table's classes can be them.
 
-use super::{Dataset, LabelSource, Role};
+use super::per_file::MOST_NUMBERED_CLASSES;
 use crate::diagnostics::{Advice, DataError, Result};
-
-/// More different numbers than this in a last column are measurements, not classes.
-const MOST_NUMBERED_CLASSES: usize = 10;
+use crate::io::read::{Dataset, LabelSource, Role};
 
 impl Dataset {
     /// Refuses what was read as a table, if its rows are the samples of recordings.
@@ -32,7 +30,8 @@ impl Dataset {
         let are_many = numbers.len() > MOST_NUMBERED_CLASSES;
         let mut columns = self.files.iter().flat_map(|file| &file.columns);
         let are_logs = self.files.len() > 1 || columns.any(|column| column.role == Role::Time);
-        if are_many && numbers.len() == labels.names.len() && are_logs {
+        let are_status_words = labels.names.iter().all(|name| name.starts_with("0x"));
+        if are_logs && (are_many && numbers.len() == labels.names.len() || are_status_words) {
             return Err(DataError::LooksLikeRecordings {
                 file: file.path.clone(),
                 column: last.clone(),
@@ -56,7 +55,7 @@ impl Dataset {
         Ok(Some(Advice::LabelsMayBeElsewhere { last, other }))
     }
 
-    /// Takes data of [`RowKind::Unknown`](super::RowKind::Unknown) for a table: its files and blank
+    /// Takes data of [`RowKind::Unknown`](crate::io::read::RowKind::Unknown) for a table: its files and blank
     /// lines are then not recordings, and its files' names are not labels.
     pub fn assume_table(&mut self) {
         let mut columns = self.files.iter().flat_map(|file| &file.columns);
