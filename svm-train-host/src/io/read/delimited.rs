@@ -358,7 +358,10 @@ impl<'a> Reader<'a> {
         if cells.is_comment() {
             return self.skip(line, "a comment", cells);
         }
-        if cells.is_rule() && (rows == 0 || self.context.options.row_kind != RowKind::Table) {
+        if cells.is_rule() {
+            if self.context.options.row_kind == RowKind::Table {
+                self.skip(line, "an empty row", cells);
+            }
             return self.sheet.blocks.push(rows);
         }
         let mut names = header::heading_names(cells);

@@ -31,6 +31,8 @@ const OTHERS: &[(&[u8], &str, &str)] = &[
     (b"\x80\x04\x95", "a Python pickle", "load it, and save it with numpy.save or as CSV"),
     (b"\x80\x05\x95", "a Python pickle", "load it, and save it with numpy.save or as CSV"),
     (b"\x1f\x8b", "a gzip archive", "unpack it"),
+    (b"RF64\xff", "RF64 sound", "save it as plain WAV"),
+    (b"FORM\0", "AIFF sound", "save it as WAV"),
     (b"fLaC\0", "FLAC sound", "save it as WAV"),
     (b"OggS\0", "Ogg sound", "save it as WAV"),
     (b"ID3\x03", "MP3 sound", "save it as WAV"),

@@ -16,7 +16,7 @@ pub fn read(lines: Lines, context: &Context) -> Result<Sheet, ReadError> {
     let bytes = lines.into_bytes(MAX_BYTES)?;
     let unreadable = |error: hound::Error| {
         sheet.refuse(format!(
-            "this WAV file is damaged, cut off or compressed ({error}); save it as PCM or float"
+            "this WAV file is damaged, cut off or in another encoding ({error}); save it as PCM or 32-bit float"
         ))
     };
     let mut reader = WavReader::new(bytes.as_slice()).map_err(unreadable)?;
