@@ -209,9 +209,10 @@ fn resample(
     }
     let first = &tracks[0].1.sheet;
     let pick = |all: &Categories| crate::data::pick_categories(all, &rows);
-    (joined.labels, joined.subjects) =
-        (first.labels.as_ref().map(pick), first.subjects.as_ref().map(pick));
-    joined.label_source.clone_from(&first.label_source);
+    joined.subjects = first.subjects.as_ref().map(pick);
+    if let Some((labels, source)) = first.labels.as_ref().zip(first.label_source.clone()) {
+        joined.set_labels(pick(labels), source);
+    }
     joined.report.rate_hz = Some(rate);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! One file's rows, before they join those of the others.
 
 use super::{Categories, Context, FileReport, Format, LabelSource, ReadError};
-use super::{clock::Pace, labels::uniform};
+use super::{clock::Pace, labels};
 use crate::diagnostics::{Message, Refusal};
 use std::ops::Range;
 
@@ -58,7 +58,10 @@ impl Sheet {
         self.break_run();
     }
 
-    pub fn set_labels(&mut self, labels: Categories, source: LabelSource) {
+    pub fn set_labels(&mut self, mut labels: Categories, source: LabelSource) {
+        if labels.names.len() > 1 {
+            labels::drop_unused(&mut labels);
+        }
         self.report.labels = Some(match &labels.names[..] {
             [only] => format!("`{only}`, from {source}"),
             _ => source.to_string(),
@@ -67,12 +70,12 @@ impl Sheet {
     }
 
     pub fn set_label(&mut self, label: String, source: LabelSource) {
-        self.set_labels(uniform(label, self.rows()), source);
+        self.set_labels(labels::uniform(label, self.rows()), source);
     }
 
     pub fn set_subject(&mut self, subject: String) {
         self.report.subject = Some(subject.clone());
-        self.subjects = Some(uniform(subject, self.rows()));
+        self.subjects = Some(labels::uniform(subject, self.rows()));
     }
 
     pub fn block_ranges(&self) -> Vec<Range<usize>> {

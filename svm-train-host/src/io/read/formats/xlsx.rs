@@ -1,7 +1,8 @@
-//! Reads the first sheet of an Excel workbook that has cells. Its row numbers are the line numbers.
+//! Reads the first sheet of an Excel workbook that has numbers. Its row numbers are the line numbers.
 
 use super::{Converted, MAX_WHOLE_BYTES, quote};
 use crate::diagnostics::{Refusal, list};
+use crate::io::read::cell::is_number;
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
 use std::io::{self, Cursor, Read};
 
@@ -11,20 +12,25 @@ pub fn convert(bytes: &[u8]) -> Result<Converted, Refusal> {
     check_archive(bytes)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let names = book.sheet_names();
-    for (at, name) in names.iter().enumerate() {
+    for name in &names {
         let rows = rows(&mut book, name)?;
-        let Some(width) = rows.iter().map(|row| row.cells).max() else { continue };
+        // A cover sheet has only text.
+        if !rows.iter().any(|row| row.has_number) {
+            continue;
+        }
+        let width = rows.iter().map(|row| row.cells).fold(1, usize::max);
         if width.saturating_mul(rows.len()) > MAX_WHOLE_BYTES {
             return Err(too_large());
         }
         let line = |row: Row| row.text + &",".repeat(width - row.cells.max(1)) + "\n";
-        let others: Vec<_> = names[at + 1..].iter().map(|name| name.escape_debug()).collect();
+        let others: Vec<_> =
+            names.iter().filter(|&other| other != name).map(|name| name.escape_debug()).collect();
         let note =
             format!("only the sheet `{}` is read, not {}", name.escape_debug(), list(&others));
         let note = (!others.is_empty()).then(|| note.into());
         return Ok(Converted { text: rows.into_iter().map(line).collect(), note });
     }
-    Err("no sheet of this workbook has a value".into())
+    Err("no sheet of this workbook has a number".into())
 }
 
 fn damaged(error: impl std::fmt::Display) -> Refusal {
@@ -63,6 +69,7 @@ fn check_archive(bytes: &[u8]) -> Result<(), Refusal> {
 struct Row {
     text: String,
     cells: usize,
+    has_number: bool,
 }
 
 /// Cell by cell, since two cells far apart would make a whole range take gigabytes.
@@ -86,6 +93,7 @@ fn rows(book: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Vec<Row>, Refusal>
         if size > MAX_WHOLE_BYTES {
             return Err(too_large());
         }
+        row.has_number = row.has_number || is_number(text.trim_matches('"').as_bytes());
         row.text.extend([",".repeat(commas), text]);
         row.cells = column + 1;
     }

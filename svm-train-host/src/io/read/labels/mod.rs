@@ -93,8 +93,7 @@ impl Joiner {
     }
 
     /// The categories, unless every name is empty.
-    pub fn finish(mut self) -> Option<Categories> {
-        drop_unused(&mut self.joined);
+    pub fn finish(self) -> Option<Categories> {
         self.joined.names.iter().any(|name| !name.is_empty()).then_some(self.joined)
     }
 }
@@ -105,7 +104,7 @@ pub fn uniform(name: String, rows: usize) -> Categories {
 }
 
 /// Keeps the names that rows have, in the order in which they first come.
-fn drop_unused(all: &mut Categories) {
+pub fn drop_unused(all: &mut Categories) {
     let mut old = std::mem::take(&mut all.names);
     let mut codes = vec![None; old.len()];
     for code in &mut all.codes {
