@@ -52,7 +52,7 @@ fn input_past_a_limit_is_refused_in_little_memory_and_time() {
         ("train wide.csv -o m.svm", 1, &["wide.csv", "10000"]),
         ("train line.csv -o m.svm", 1, &["line.csv", "longer than"]),
         ("train channels.csv --window 9 -o m.svm", 1, &["limit of 32"]),
-        ("train channels.csv --window 5000 -o m.svm", 2, &["8 to 4096"]),
+        ("train channels.csv --window 70000 -o m.svm", 2, &["8 to 65535"]),
         ("inspect device.svm", 1, &["device.svm", "corrupted"]),
         ("inspect host.svm", 1, &["host.svm", "truncated"]),
         ("inspect /dev/zero", 1, &["not a microsvm model"]),

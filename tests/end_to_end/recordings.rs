@@ -11,7 +11,7 @@ use svm_train_host::SavedModel;
 
 #[test]
 fn the_smartwatch_goes_from_recordings_to_a_checked_model() {
-    let (folder, (summary, _)) = watch_model("");
+    let (folder, (summary, _)) = watch_model("--features statistics");
     for part in ["holding out whole subjects", "By class", "By subject", "best of"] {
         assert!(summary.contains(part), "{summary}");
     }

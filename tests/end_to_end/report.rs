@@ -83,10 +83,11 @@ fn reports_fit_a_browser_and_agree_with_json() {
     let cases = [
         (
             "watch",
-            "train train.csv --window 128 --hop 32 --rate 50 --test test.csv",
+            "train train.csv --window 128 --hop 32 --rate 50 --test test.csv --features statistics",
             nothing,
             &["marks"][..],
         ),
+        ("learned", "train train.csv --window 128 --hop 32 --rate 50", &["sizes"], &["marks"]),
         ("hostile", "train hostile.csv", nothing, classifier),
         ("given", "train two.csv --cost 10 --gamma 1", from_training, classifier),
         ("budget", "train two.csv --kernel rbf --budget 200", nothing, classifier),
@@ -166,6 +167,7 @@ fn reports_fit_a_browser_and_agree_with_json() {
     assert_says(&narrow("budget")["verdict"], &percent(shrunk));
     let rmse = number(&printed["surface"]["validation"]["scorecard"]["rmse"]);
     assert_says(&narrow("surface")["verdict"], &wording::number(rmse));
+    assert_says(&narrow("learned")["text"], "features were kept from");
     assert_says(&narrow("given")["text"], "leave out --cost and --gamma");
     assert_says(&narrow("given")["text"], "the training rows, which flatters it");
 }

@@ -80,6 +80,7 @@ fn exercise<E: Engine>(bytes: &[u8], random: &mut fastrand::Rng) {
         counts_per_unit: &scales,
     };
     let Ok(mut stream) = Stream::new(model, sensor, &mut memory) else { return };
+    stream.start_take();
     for _ in 0..recording.windowing().window {
         stream
             .push(
@@ -91,6 +92,13 @@ fn exercise<E: Engine>(bytes: &[u8], random: &mut fastrand::Rng) {
             .unwrap();
     }
     stream.classify().unwrap();
+    // A model of takes now waits for its trigger.
+    for _ in 0..300 {
+        let sample: Vec<i16> = scales.iter().map(|_| random.i16(..)).collect();
+        if stream.push(&sample).unwrap() && random.u8(..16) == 0 {
+            stream.classify().unwrap();
+        }
+    }
 }
 
 /// An Excel workbook with this XML as its one sheet, and `walk` as its one shared string.

@@ -88,7 +88,7 @@ pub(crate) const fn width_of<const BITS: u8>(stored: Width) -> Width {
 }
 
 pub(crate) mod sealed {
-    use super::{decide::Score, workspace::Workspace};
+    use crate::engine::{decide::Score, workspace::Workspace};
     use crate::{Error, Input, format::load::Parts};
 
     /// What was noticed about an input.

@@ -243,7 +243,8 @@ impl<'a> Bank<'a> {
             && self.frames(windowing) <= Self::MAX_FRAMES
             && header.bands <= Self::MAX_BANDS
             && header.analysed.checked_shr(windowing.channels.into()).unwrap_or(0) == 0
-            && self.edges.is_sorted()
+            // The slice's own method links a panic.
+            && self.edges.iter().is_sorted()
             && self.edges.last() <= Some(&(frame / 2))
             && self.band_features.iter().all(feature_fits)
     }

@@ -30,6 +30,17 @@ pub fn section(page: &Page<'_>) -> Markup {
             "A model file does not keep its search. " (page.flag(message!["microsvm train ", Report])) " shows it."
         });
     };
+    if let Some(learning) = &training.trained.learning {
+        let kinds = page.model.device.layout.iter().flat_map(|layout| layout.feature_counts());
+        let kinds: Vec<String> = kinds.map(|(kind, own)| format!("{own} {kind}")).collect();
+        return html! {
+            p {
+                (page.model.device.shape.features) " features were kept from " (super::wording::count(learning.candidates)) ": " (kinds.join(", ")) ". "
+                "They were learned " @if learning.warps { "with" } @else { "without" } " warped copies of the recordings, "
+                "the best of " (learning.recipes) " ways on held-out data."
+            }
+        };
+    }
     let options = training.options;
     let Some(validation) =
         training.trained.validation.as_ref().filter(|found| found.trials.len() > 1)

@@ -64,10 +64,12 @@ fn of_finalists(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
                 (saved.bytes, saved.quality) != (finalist.bytes, finalist.quality)
             })
         };
-        let swept = sweep
-            .iter()
-            .filter(is_other)
-            .map(|finalist| entry(finalist, saved.is_none() && finalist.kind == "exact"));
+        let is_saved = |finalist: &Finalist| match training.trained.learning {
+            Some(_) => finalist.features == page.model.device.shape.features as usize,
+            None => saved.is_none() && finalist.kind == "exact",
+        };
+        let swept =
+            sweep.iter().filter(is_other).map(|finalist| entry(finalist, is_saved(finalist)));
         let note = html! { "The best model at each size, on held-out " (page.unit()) ". To get one, pass its size to " (page.flag(Setting::BudgetBytes)) "." };
         (swept.chain(saved.map(|finalist| entry(finalist, true))).collect(), note)
     } else {
@@ -94,7 +96,7 @@ fn of_finalists(page: &Page<'_>, training: Training<'_>) -> Option<Comparison> {
     let note = html! {
         (note)
         @if options.task == Task::Anomaly { " The faults are normal " (page.unit()) " with one input disturbed; all models have the same rate of false alarms." }
-        @if options.task == Task::Classify { " A model that loses a class is marked down for it." }
+        @if options.task == Task::Classify && training.trained.learning.is_none() { " A model that loses a class is marked down for it." }
     };
     let higher_is_better = options.task != Task::Regress;
     Some(Comparison { entries, measure: quality_name(options), higher_is_better, note })
