@@ -62,6 +62,11 @@ impl OwnedBank {
         bytemuck::pod_collect_to_vec(&arrays.concat())
     }
 
+    /// Frames in a window of this length. The bank must have bands.
+    pub fn frames(&self, window: usize) -> usize {
+        1 + (window - usize::from(self.header.frame)) / usize::from(self.header.step)
+    }
+
     /// Every feature, in the device's order.
     pub fn features(&self) -> impl Iterator<Item = BankFeature> {
         let of_signals = self.signals.iter().enumerate().flat_map(|(signal, (own, filters))| {

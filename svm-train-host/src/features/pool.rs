@@ -97,9 +97,7 @@ impl Pool {
                 let knee = 700.0 * f64::from(bank.header.frame) / rate.max(2000.0);
                 let (mel, bin) = (|bin: f64| (bin + knee).ln(), |mel: f64| mel.exp() - knee);
                 bank.edges = edges(bank.header.frame, SOUND_BANDS, mel, bin);
-                let frames =
-                    1 + (window - usize::from(bank.header.frame)) / usize::from(bank.header.step);
-                bank.header.parts = SOUND_PARTS.min(frames / 2) as u8;
+                bank.header.parts = SOUND_PARTS.min(bank.frames(window) / 2) as u8;
                 bank.header.range = if is_relative { SOUND_RANGE } else { 0 };
                 BandFeature::MEAN..BandFeature::FIRST_PART + u16::from(bank.header.parts)
             }

@@ -76,7 +76,7 @@ pub(super) fn bank_work(layout: &Layout, bank: &OwnedBank) -> Vec<(Work, usize)>
     }
 
     let (frame, step) = (usize::from(header.frame), usize::from(header.step));
-    let (frames, features) = (1 + (window - frame) / step, &bank.band_features);
+    let (frames, features) = (bank.frames(window), &bank.band_features);
     // A take starts from nothing, while a streamed window keeps the frames that it shares with the last.
     let stops = usize::from(header.streamed) * usize::from(layout.windowing.hop) / step;
     let new_frames = if header.streamed == 0 || layout.has_takes() { frames } else { stops };

@@ -194,10 +194,3 @@ pub fn windowing(layout: &Layout) -> String {
 pub fn windows_title(layout: &Layout) -> &'static str {
     if layout.has_takes() { "Takes" } else { "Windows" }
 }
-
-/// How many features there are, by kind.
-pub fn feature_counts(layout: &Layout) -> String {
-    let counts = layout.feature_counts();
-    let kinds: Vec<String> = counts.iter().map(|(kind, own)| format!("{own} {kind}")).collect();
-    kinds.join(", ")
-}

@@ -12,7 +12,8 @@ use svm_train_host::{
 
 /// The features, and the exact SVM if there is one.
 fn method(out: Text<'_>, trained: &Trained) -> io::Result<()> {
-    let features = trained.model.device.layout.as_ref().map(inspect::feature_counts);
+    let features =
+        trained.model.device.layout.as_ref().map(svm_train_host::report::wording::feature_counts);
     if let Some((learning, features)) = trained.learning.as_ref().zip(features.as_ref()) {
         let copies = if learning.warps { "with" } else { "without" };
         line(out, "Features", format!("{features}, kept from {}", count(learning.candidates)))?;

@@ -64,8 +64,7 @@ impl Prices {
                     ]
                 }
                 BankFeature::Band(own) => {
-                    let frames =
-                        1 + (window - usize::from(header.frame)) / usize::from(header.step);
+                    let frames = bank.frames(window);
                     vec![(Work::Frames(own.channel), frames * transform(header.frame.into()))]
                 }
             }));

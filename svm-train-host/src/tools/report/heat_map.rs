@@ -31,11 +31,10 @@ pub fn section(page: &Page<'_>) -> Markup {
         });
     };
     if let Some(learning) = &training.trained.learning {
-        let kinds = page.model.device.layout.iter().flat_map(|layout| layout.feature_counts());
-        let kinds: Vec<String> = kinds.map(|(kind, own)| format!("{own} {kind}")).collect();
+        let kinds = page.model.device.layout.as_ref().map(super::wording::feature_counts);
         return html! {
             p {
-                (page.model.device.shape.features) " features were kept from " (super::wording::count(learning.candidates)) ": " (kinds.join(", ")) ". "
+                (page.model.device.shape.features) " features were kept from " (super::wording::count(learning.candidates)) ": " (kinds.unwrap_or_default()) ". "
                 "They were learned " @if learning.warps { "with" } @else { "without" } " warped copies of the recordings, "
                 "the best of " (learning.recipes) " ways on held-out data."
             }

@@ -1,10 +1,18 @@
 //! Numbers and results in words, the same in a terminal and in a report.
 
+use crate::data::Layout;
 use crate::model::{ClassResults, Evaluation, Scorecard};
 use crate::pipeline::{Options, Task, Validation};
 use crate::tune::Metric;
 
 pub use crate::diagnostics::numbers::{count, counted, first_few, percent};
+
+/// How many features there are, by kind.
+pub fn feature_counts(layout: &Layout) -> String {
+    let counts = layout.feature_counts();
+    let kinds: Vec<String> = counts.iter().map(|(kind, own)| format!("{own} {kind}")).collect();
+    kinds.join(", ")
+}
 
 /// To four significant digits.
 pub fn number(value: f64) -> String {
