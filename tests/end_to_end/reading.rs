@@ -1,6 +1,9 @@
-//! Folders as people have them, and the questions that `train` asks about them.
+//! Folders as people have them.
 
-use crate::support::{Folder, failed, succeeded};
+#[cfg(unix)]
+mod remedies;
+
+use crate::support::Folder;
 use microsvm_tests::hostile::workbook;
 
 const QUICK: &str = "--kernel linear --cost 1 -o m.svm";
@@ -20,47 +23,6 @@ fn recordings(names: &str) -> Folder {
         folder.write(&format!("d/{name}.csv"), rows(level, 40));
     }
     folder
-}
-
-/// Each `--flag value` that follows "say" or "or" in a message, as it is written there.
-fn suggestions(message: &str) -> Vec<String> {
-    let after = message.split("say --").skip(1).flat_map(|rest| rest.split(" or --"));
-    after.map(|rest| format!("--{}", rest.split([';', '\n']).next().unwrap())).collect()
-}
-
-#[cfg(unix)]
-#[test]
-fn every_answer_that_a_question_offers_works_as_typed() {
-    let table = |text: String| Folder::with(&[("d/t.csv", &text)]);
-    let lines = |line: fn(usize) -> String| (0..40).map(line).collect::<String>();
-    let days = lines(|row| format!("{}.5,{}\n", row % 7, row % 2));
-    for (folder, flags) in [
-        (recordings("off rpm_1000 rpm_2000"), WINDOWS),
-        (recordings("A-bench-1x A-squat-2x B-bench-3x B-squat-4x"), WINDOWS),
-        (recordings("ann/idle ann/wave bob/idle bob/wave"), WINDOWS),
-        (recordings("bench-2025a/1 bench-2025b/1 squat-2025c/1 squat-2025d/1"), WINDOWS),
-        (Folder::with(&[("d/monday.csv", &days), ("d/friday.csv", &days)]), ""),
-        (table(lines(|row| ["1.280;a\n", "950;b\n"][row % 2].into())), ""),
-        (table(lines(|row| ["1,280\ta\n", "950\tb\n"][row % 2].into())), ""),
-        (table(lines(|row| format!("{},0.{row},{}\n", ["M", "F"][row % 2], row % 3))), ""),
-        (
-            table(
-                "dose $ (mg),a,label\n".to_owned()
-                    + &lines(|row| format!("{row},{},c{}\n", row % 3, row / 20)),
-            ),
-            "",
-        ),
-    ] {
-        let command = format!("train d {flags} {QUICK}");
-        let question = failed(folder.command(&command).output().unwrap(), 1, &[]);
-        let answers = suggestions(&question);
-        assert!(answers.len() >= 2, "{question}");
-        for answer in answers {
-            let mut shell = folder.tool("sh", "-c");
-            shell.arg(format!("\"$0\" {command} {answer}")).arg(folder.command("").get_program());
-            succeeded(shell.output().unwrap());
-        }
-    }
 }
 
 #[test]
@@ -103,7 +65,12 @@ fn labels_come_from_a_second_file() {
         folder.run(&format!("train . --label y.txt {QUICK}")).contains("40 rows of 2 features")
     );
     assert_eq!(folder.labels("m.svm X.txt")[19..21], ["low", "high"]);
-    folder.fails(&format!("train X.txt --label y.txt --test X.txt {QUICK}"), 2, &["evaluate"]);
+    folder.write("X_test.txt", rows(5, 10) + &rows(0, 30));
+    folder.write("y_test.txt", "high\n".repeat(10) + &"low\n".repeat(30));
+    let tested = format!("train . --label y.txt --test X_test.txt {QUICK}");
+    folder.fails(&tested, 2, &["--test-label"]);
+    let summary = folder.run(&format!("{tested} --test-label y_test.txt"));
+    assert!(summary.contains("100.0% right on 40 rows"), "{summary}");
     folder.write("y.txt", "low\nhigh\n");
     folder.fails(&format!("train X.txt --label y.txt {QUICK}"), 1, &["2 labels for 40 rows"]);
 }
@@ -120,4 +87,38 @@ fn a_workbook_is_read_like_its_csv() {
     assert_eq!(data.samples.labels.unwrap().names, ["walk", "sit, \"still\""]);
     folder.write("t.xlsx", workbook(sheet.replace("\"E4\"", "\"XFD1048576\"").as_bytes()));
     folder.fails("check t.xlsx", 1, &["256 MiB"]);
+}
+
+#[test]
+fn a_workbooks_dates_are_no_input_even_without_their_format() {
+    let sheet = |name: &str| {
+        let text = |text: &str| format!("<c t=\"inlineStr\"><is><t>{text}</t></is></c>");
+        let row = |row: usize| {
+            let numbers = [45_000 + row * row % 97, row % 7, row % 2];
+            format!("<row>{}</row>", numbers.map(|n| format!("<c><v>{n}</v></c>")).concat())
+        };
+        let (header, rows) = ([name, "a", "label"].map(text).concat(), (0..40).map(row));
+        let rows = format!("<row>{header}</row>{}", rows.collect::<String>());
+        workbook(format!("<worksheet><sheetData>{rows}</sheetData></worksheet>").as_bytes())
+    };
+    let (folder, train) = (Folder::with(&[]), format!("train t.xlsx {QUICK}"));
+    folder.write("t.xlsx", sheet("Date"));
+    assert_eq!(folder.json(&train)["features"], 1);
+    folder.write("t.xlsx", sheet("sampled"));
+    folder.fails(&train, 1, &["dates", "--ignore sampled", "--keep sampled"]);
+}
+
+#[test]
+fn a_buffer_on_each_line_can_be_a_take() {
+    let lines = |level: usize| {
+        let line = |take: usize| {
+            rows(level, 600).lines().skip(50 * take).take(50).collect::<Vec<_>>().join(",")
+        };
+        (0..12).map(|take| line(take) + "\n").collect::<String>()
+    };
+    let folder = Folder::with(&[("d/tap.csv", &lines(0)), ("d/flick.csv", &lines(3))]);
+    let summary =
+        folder.run(&format!("train d --takes --columns a,b --features statistics {QUICK}"));
+    assert!(summary.contains("2 channels in 24 recordings"), "{summary}");
+    assert!(folder.run("evaluate m.svm d").contains("100.0% right on 24"));
 }

@@ -7,11 +7,6 @@ worded! {
     /// Something that is no error, but may not be what the user wants. `unit` is what an example is called.
     pub enum Advice {
         // Data
-        LabelsMayBeElsewhere { last: String, other: String } => [
-            "the labels are from the last column, `{last}`; if `{other}` holds them, say ",
-            Label,
-            " {other}"
-        ],
         UnknownRate => [
             "the rate is unknown, so the device cannot check its sensor's: give ", Rate
         ],

@@ -1,6 +1,6 @@
 //! Data that do not suit the task.
 
-use super::{Message, Setting, message, typed, worded};
+use super::{Message, Setting, message, worded};
 
 worded! {
     /// The data, or a model, do not suit what was asked.
@@ -57,26 +57,6 @@ worded! {
         ],
         FractionalLabels { classes: usize } => [
             "the labels are {classes} different numbers, not all whole: ", (label_hint(true))
-        ],
-        LooksLikeRecordings { file: String, column: String } => [
-            "{file}: these look like raw recordings, which need ",
-            Window,
-            " N for steady activity, or ",
-            Takes,
-            " if each is one gesture or word",
-            "; if `{column}` really holds the classes, say ",
-            Label,
-            " ",
-            (typed(column)),
-            "; if each line is an example and the files' names are the classes, say ",
-            Label,
-            " @file"
-        ],
-        LastColumnIsMeasured { file: String, last: String, other: String } => [
-            "{file}: the last column, `{last}`, holds measurements; say which has the classes, as in ",
-            Label,
-            " ",
-            (typed(other))
         ],
         IsolatedTargets { values: Vec<f64> } => [
             "several targets are exactly ",

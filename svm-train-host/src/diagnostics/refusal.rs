@@ -37,11 +37,28 @@ worded! {
         ],
         ChannelsAreNotIndices => [Channels, " must name LIBSVM indices as x1, x2..."],
         NoInputs => ["no numeric column is left to be an input; see ", Label, " and ", Channels],
-        OnlyTimes => ["no numeric column is left beside times and row numbers; see ", Channels],
         TimesDoNotRise { column: String } => [
-            "the times in `{column}` do not rise; sort the rows by time, or name it in ",
-            Channels,
-            " if it is a channel"
+            "the times in `{column}` do not rise; sort the rows by time, or if it is a channel, say ",
+            Keep, " ", (typed(column))
+        ],
+        TimeOrInput { column: String } => [
+            "`{column}` rises, but not evenly: if it tells when a row was taken, say ", Ignore, " ", (typed(column)),
+            "; if it is a measurement, say ", Keep, " ", (typed(column)),
+            "; if the rows are the samples of recordings, say ", Window, " N"
+        ],
+        UnclearTimeUnit { slow_hz: f64, fast_hz: f64 } => [
+            "the unit of `timestamp` is unclear: for seconds, say ", Rate,
+            " {slow_hz}; for milliseconds, as Edge Impulse writes, say ", Rate, " {fast_hz}"
+        ],
+        LineIsTooWide { values: usize, likely: usize } => [
+            "the {values} values on a line are more than the limit of 32 channels: if they are samples of {likely} channels in turn, say ",
+            Columns, " ", (default_names(*likely)), "; if each is a channel, choose some with ", Channels
+        ],
+        UnclearChannels { values: usize, window: usize, other: usize } => [
+            "the {values} values on a line may be {window} samples of ", ((values / window).to_string()),
+            " channels, or ", ((values / other).to_string()), " of {other}: for the first, say ",
+            Columns, " ", (default_names(values / window)), "; for the second, say ",
+            Window, " ", ((values / other).min(*window).to_string()), " ", Columns, " ", (default_names(*other))
         ],
         PossibleLeak { column: String, why: &'static str } => [
             "`{column}` {why}: if it is no measurement, say ",
@@ -61,12 +78,6 @@ worded! {
         NoLabelColumn { name: String, columns: Vec<String> } => [
             "no column `{name}`, which ", Label, " names; the columns are ", (list(columns))
         ],
-        NoLabelColumnNumber { name: String, columns: usize } => [
-            "no column `{name}`, which ",
-            Label,
-            " names; the file has no header, so give a number from 1 to {columns}, or ",
-            Columns
-        ],
         LabelsGivenTwice => [Label, " and ", Pattern, " both give the labels; leave one out"],
         BadPattern { pattern: String } => [
             Pattern,
@@ -81,17 +92,20 @@ worded! {
         ],
 
         // Labels that can be read in two ways
-        TextOrLastColumn { text: usize, last: usize } => [
-            "the classes may be the text in column {text} or the numbers in column {last}: say ",
-            Label, " {text} or ", Label, " {last}"
+        WhichLabel { other: String, last: String } => [
+            "the labels may be in column `{other}` or in the last: say ",
+            Label, " ", (typed(other)), " or ", Label, " ", (typed(last))
         ],
-        NamesOrLastColumn { last: usize } => [
-            "the labels are unclear: if the files' names are the classes, say ", Label,
-            " @file; if the last column holds them, say ", Label, " {last}"
-        ],
-        RowsMayBeSamples => [
-            "each row follows from the last, as in raw recordings, which need ", Window, " N or ", Takes,
-            "; if each line is an example and the files' names are the classes, say ", Label, " @file"
+        UnclearLabels { column: String, files: usize } => [
+            "the labels are unclear: for raw recordings of steady activity, say ", Window,
+            " N; if each recording is one gesture or word, say ", Takes,
+            "; if the last column holds the classes, say ", Label, " ", (typed(column)),
+            "; if it is a number to predict, say ", Task, " regress",
+            (if *files > 1 {
+                message!["; if each line is an example and the files' names are the classes, say ", Label, " @file"]
+            } else {
+                "".into()
+            })
         ],
         FoldersOrFiles { folder: String, file: String } => [
             "the folders have files of the same names: if `{folder}` is a class, say ", Label,
@@ -123,7 +137,7 @@ worded! {
         ],
         SensorsNeedWindow => [
             "this is one of several sensors' files, which are joined by time into a recording; say ",
-            Window, " N, or ", Takes
+            Window, " N or ", Takes
         ],
         DamagedSample { sample: usize, problem: String } => [
             "sample {sample}: {problem}; correct it, or give ", SkipBadRows
@@ -151,4 +165,8 @@ impl From<&str> for Refusal {
 
 fn quoted_list(names: &[String]) -> String {
     list(&names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>())
+}
+
+fn default_names(count: usize) -> String {
+    (1..=count).map(|number| format!("x{number}")).collect::<Vec<_>>().join(",")
 }

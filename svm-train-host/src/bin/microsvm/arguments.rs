@@ -196,4 +196,10 @@ pub struct CheckArguments {
     /// Read the files as recordings for windows of N samples; 1 reads them as a table
     #[arg(long, value_name = "N")]
     pub window: Option<usize>,
+    /// Read the files as recordings that are one example each
+    #[arg(long)]
+    pub takes: bool,
+    /// What is to be predicted
+    #[arg(long, default_value = "classify")]
+    pub task: svm_train_host::Task,
 }

@@ -9,13 +9,14 @@ use svm_train_host::read::{self, FileReport, ReadOptions, RowKind};
 
 pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
     let window = arguments.window.filter(|&window| window != 1);
-    let row_kind = arguments.window.map_or(RowKind::Unknown, |window| {
-        if window == 1 { RowKind::Table } else { RowKind::Recordings }
-    });
-    let outcome = read::read(
-        &arguments.data.paths,
-        &ReadOptions { row_kind, window, ..arguments.data.options() },
-    );
+    let row_kind = match arguments.window {
+        _ if window.is_some() || arguments.takes => RowKind::Recordings,
+        Some(_) => RowKind::Table,
+        None => RowKind::Unknown,
+    };
+    let options =
+        ReadOptions { row_kind, window, task: arguments.task, ..arguments.data.options() };
+    let outcome = read::read(&arguments.data.paths, &options);
     // A file refused for its damage can still show how the rest of it was read.
     let (files, data) = match &outcome {
         Ok(data) => (data.files.as_slice(), Some(data)),
@@ -25,12 +26,8 @@ pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
         let rows: usize = files.iter().map(|file| file.rows).sum();
         let labels = data.and_then(|data| data.labels.as_ref());
         let mut notes = wording::messages(data.map_or(&[][..], |data| data.general_notes()));
-        if row_kind == RowKind::Unknown
-            && data.is_some()
-            && labels.is_none()
-            && first.rate_hz.is_none()
-        {
-            notes.push("no column is plainly a label; without --window, `train` takes the last, as `check --window 1` shows".into());
+        if let Some(Err(question)) = data.map(|data| data.check_inputs(&options)) {
+            notes.push(format!("training will ask: {}", wording::message(&question.message())));
         }
         let object = json!({
             "rows": rows,

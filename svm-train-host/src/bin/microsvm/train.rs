@@ -44,7 +44,9 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
 
     let mut advice = wording::advice(trained.advice(&options, &examples));
     // Test files may be timed as the training files are, but --rate does not speak for them.
-    let reading = ReadOptions { rate_hz: None, task: arguments.task, ..arguments.data.options() };
+    let mut reading =
+        ReadOptions { rate_hz: None, task: arguments.task, ..arguments.data.options() };
+    reading.label = arguments.test_label.clone().or(reading.label);
     let test = (!test.is_empty())
         .then(|| evaluate::score(&trained.model, &test, reading, &[]))
         .transpose();

@@ -24,6 +24,9 @@ pub struct TrainArguments {
     /// Evaluate the saved model on these data too
     #[arg(long, value_name = "DATA", num_args = 1..)]
     pub test: Vec<PathBuf>,
+    /// The test data's own --label, such as a file of their labels
+    #[arg(long, value_name = "FILE", requires = "test")]
+    pub test_label: Option<String>,
     /// Also write the results, with charts and firmware to paste, as one web page
     #[arg(long, value_name = "FILE.html", requires = "output")]
     pub report: Option<PathBuf>,

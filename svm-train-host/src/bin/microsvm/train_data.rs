@@ -20,27 +20,30 @@ pub struct Data {
 pub fn read(arguments: &TrainArguments) -> Result<Data> {
     let window = arguments.window_options();
     let needs_labels = arguments.task != Task::Anomaly || !arguments.normal.is_empty();
-    // Where no label is needed, a numeric last column is a feature like the others.
-    let table = if needs_labels { read::RowKind::Table } else { read::RowKind::Unknown };
-    let row_kind = if window.is_some() { read::RowKind::Recordings } else { table };
+    let row_kind = if window.is_some() { read::RowKind::Recordings } else { read::RowKind::Table };
     let mut options = ReadOptions {
         row_kind,
         task: arguments.task,
         window: arguments.window.filter(|_| window.is_some()),
         need_labels: needs_labels,
-        except: arguments.test.clone(),
+        except: arguments
+            .test
+            .iter()
+            .cloned()
+            .chain(arguments.test_label.iter().map(PathBuf::from))
+            .collect(),
         ..arguments.data.options()
     };
-    if options.label_file().is_some() && !arguments.test.is_empty() {
-        let problem = "the file given to --label fits only the training data: leave --test out, and run `microsvm evaluate` with the test data's own --label";
+    if options.label_file().is_some()
+        && !arguments.test.is_empty()
+        && arguments.test_label.is_none()
+    {
+        let problem = "the file given to --label fits only the training data: give the test data's labels with --test-label";
         return Err(wording::Misuse(problem.into()).into());
     }
-    let mut data = data::read(&arguments.data.paths, &options)?;
+    let data = data::read(&arguments.data.paths, &options)?;
     let test = if arguments.test.is_empty() { &data.test_files } else { &arguments.test }.clone();
     options.keep.extend(arguments.weight_column.clone());
-    if row_kind == read::RowKind::Unknown {
-        data.assume_table();
-    }
     let labels = data
         .label_source
         .as_ref()
@@ -51,10 +54,7 @@ pub fn read(arguments: &TrainArguments) -> Result<Data> {
         if arguments.window.is_none() {
             data.check_is_table()?;
         }
-        if arguments.task == Task::Classify {
-            wording::advice(data.check_labels()?).iter().for_each(note);
-        }
-        data.check_inputs(&options, arguments.task == Task::Classify)?;
+        data.check_inputs(&options)?;
         let mut examples = Examples::from_table(data)?;
         if let Some(column) = &arguments.weight_column {
             examples = examples.with_weight_column(column)?;
@@ -67,7 +67,7 @@ pub fn read(arguments: &TrainArguments) -> Result<Data> {
         return Ok(Data { examples, description: vec![("Data", size)], test });
     };
     let layout = Layout::choose(&data, &window)?;
-    data.check_inputs(&options, arguments.task == Task::Classify)?;
+    data.check_inputs(&options)?;
     let windows = data::windows(&layout, &data)?;
     wording::advice(windows.check(&window)?).iter().for_each(note);
     let size = format!(

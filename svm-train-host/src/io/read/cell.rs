@@ -108,6 +108,12 @@ pub fn is_number(cell: &[u8]) -> bool {
     with(Mark::Point) || with(Mark::Comma) || with(Mark::GroupedPoint) || with(Mark::GroupedComma)
 }
 
+/// Whether a cell is a number that is not whole.
+pub fn has_fraction(cell: &[u8]) -> bool {
+    let value = wide_value(cell, Mark::Point).or_else(|| wide_value(cell, Mark::Comma));
+    value.is_some_and(|value| value.fract() != 0.0)
+}
+
 /// The top bit of each byte of `word` that equals `byte`.
 #[inline]
 pub fn matches(word: u64, byte: u8) -> u64 {

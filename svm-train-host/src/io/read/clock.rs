@@ -1,6 +1,7 @@
 //! Time columns: their names and spellings, and the rate and gaps that they give.
 
-use super::cell;
+use super::{Context, RowKind, cell};
+use crate::diagnostics::{Message, Refusal};
 use jiff::civil::Date;
 
 const DAY: f64 = 86_400.0;
@@ -9,6 +10,9 @@ const GAP: f64 = 2.5;
 /// The steps at a file's start that say what a long one is. Any batch has more, so a file has the
 /// same gaps whether it is read whole or in batches.
 const OPENING_STEPS: usize = 16_384;
+
+/// The years 1990 to 2050, as a spreadsheet counts its days.
+pub const SPREADSHEET_DAYS: std::ops::Range<f64> = 32_874.0..54_789.0;
 
 /// What a time column counts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +23,8 @@ pub enum Unit {
     PerSecond(f64),
     /// Named just `timestamp`, which Edge Impulse counts in milliseconds.
     Timestamp,
+    /// Either seconds or milliseconds.
+    Unclear,
     Unknown,
 }
 
@@ -40,7 +46,7 @@ pub fn named(name: &str) -> Option<Unit> {
     let known =
         |word: &String| among(TIMES, word) || among(QUALIFIERS, word) || per_second(word).is_some();
     let is_time = words.iter().any(|word| among(TIMES, word)) && words.iter().all(known);
-    if !is_time && !words.iter().any(|word| word == "timestamp") {
+    if !is_time && !words.iter().any(|word| among("timestamp date", word)) {
         return None;
     }
     Some(match words.iter().rev().find_map(per_second) {
@@ -50,8 +56,36 @@ pub fn named(name: &str) -> Option<Unit> {
     })
 }
 
+/// The same for a column that starts with these `times`.
+///
+/// Edge Impulse's `timestamp` is milliseconds from 0, at up to 16 kHz, and other loggers' is often
+/// seconds. Where both fit and the file is not known to be Edge Impulse's, only the rate can tell.
+pub fn unit(
+    name: &str,
+    times: [Option<f64>; 2],
+    context: &Context,
+    notes: &mut Vec<Message>,
+) -> Result<Option<Unit>, Refusal> {
+    let (unit, options) = (named(name), context.options);
+    let step = match times {
+        _ if unit != Some(Unit::Timestamp) => return Ok(unit),
+        [Some(..9e8), _] if context.from_edge_impulse => return Ok(Some(Unit::PerSecond(1e3))),
+        [Some(0.0), Some(step @ 0.0625..1.5)] => step,
+        _ => return Ok(unit),
+    };
+    if let Some(rate) = options.rate_hz {
+        return Ok(Some(Unit::PerSecond(if rate * step > 30.0 { 1e3 } else { 1.0 })));
+    } else if options.row_kind != RowKind::Table && context.wanted().is_none() {
+        options.ask(
+            Refusal::UnclearTimeUnit { slow_hz: round(1.0 / step), fast_hz: round(1e3 / step) },
+            notes,
+        )?;
+    }
+    Ok(Some(Unit::Unclear))
+}
+
 /// The lower-case words of `Time (ms)`, `time_ms` or `timeMs`.
-fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower = false;
     for c in name.chars() {
@@ -177,15 +211,6 @@ impl Clock {
         self.unit == Unit::Spelt || [1.0, 1e3, 1e6, 1e9].into_iter().any(is_unix)
     }
 
-    /// Whether the values, in whatever order, are the even ticks of a clock.
-    pub fn is_even(&self) -> bool {
-        let mut times = self.times.clone();
-        times.sort_unstable_by(f64::total_cmp);
-        let step = (times[times.len() - 1] - times[0]) / (times.len() - 1) as f64;
-        times.len() >= 10
-            && times.windows(2).all(|pair| (pair[1] - pair[0] - step).abs() < step / 2.0)
-    }
-
     /// Each time in seconds, if their unit is known.
     pub fn seconds(&self, pace: &Pace) -> Option<Vec<f64>> {
         let count = self.per_second(pace.span / pace.steps as f64)?;
@@ -250,6 +275,7 @@ impl Clock {
         match self.unit {
             Unit::Spelt => (step < DAY).then_some(1.0),
             Unit::PerSecond(count) => Some(count),
+            Unit::Unclear => None,
             unit => [1.0, 1e3, 1e6, 1e9].into_iter().find(since_1970).or(match step {
                 _ if spreadsheet_days => None,
                 // 16 Hz in seconds, or Edge Impulse's 16 kHz audio in milliseconds.

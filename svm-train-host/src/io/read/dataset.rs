@@ -66,6 +66,15 @@ impl Dataset {
         format!("row {}", row + 1)
     }
 
+    /// Refuses what was read as a table, if its rows are the samples of recordings.
+    ///
+    /// # Errors
+    ///
+    /// With whether windows or takes suit them.
+    pub fn check_is_table(&self) -> crate::diagnostics::Result<()> {
+        self.samples.refuse_recordings(self.files.first().map_or("", |file| &file.path))
+    }
+
     /// One line for each thing skipped, merged or ignored. Files with the same note share a line.
     pub fn notes(&self) -> Vec<Message> {
         let mut seen = std::collections::HashMap::new();

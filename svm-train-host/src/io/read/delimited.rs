@@ -1,11 +1,11 @@
 //! Reads the rows of delimited text and serial logs.
 
 use super::batches::Drain;
+use super::categories::{Interner, label_fault};
 use super::cell::{self, Mark};
 use super::clock::{self, Clock, Unit};
 use super::dialect::{Cells, Dialect, Separator};
 use super::header::{self, Kind, Preview};
-use super::labels::{self, Interner};
 use super::lines::{self, Line, Lines};
 use super::roles::{Assignment, Watch};
 use super::thousands::Doubts;
@@ -153,7 +153,7 @@ impl<'a> Reader<'a> {
         let order = (0..samples)
             .flat_map(|step| assignment.inputs.iter().map(move |input| input.columns[step]));
         let interner =
-            |role| assignment.column_of(role).map(|column| (column, Interner::default()));
+            |role| assignment.having(role).first().map(|&column| (column, Interner::default()));
         Ok(Self {
             context,
             mark,
@@ -161,9 +161,7 @@ impl<'a> Reader<'a> {
             pairs,
             order: order.collect(),
             samples,
-            empty: (0..preview.kinds.len())
-                .filter(|&c| assignment.columns[c].role == Role::Empty)
-                .collect(),
+            empty: assignment.having(Role::Empty),
             label: interner(Role::Label),
             subject: interner(Role::Subject),
             recording: interner(Role::Recording),
@@ -242,7 +240,7 @@ impl<'a> Reader<'a> {
             let found = labels.find(cell);
             if found.is_none()
                 && self.context.options.need_labels
-                && let Some(problem) = labels::fault(cell)
+                && let Some(problem) = label_fault(cell)
             {
                 return Err(Fault::Cell(*column, problem.into()));
             }
@@ -504,6 +502,7 @@ impl<'a> Reader<'a> {
                 .map_err(|problem| sheet.refuse(problem))?;
         }
         sheet.named = assignment.named;
+        sheet.open_column = assignment.open_column;
         sheet.label_source = assignment.label_source;
         sheet.report.channels = assignment.inputs.into_iter().map(|input| input.name).collect();
         sheet.report.columns = assignment.columns;

@@ -128,6 +128,12 @@ impl Preview {
         self.rows.iter().map(move |row| cell::trim(row.get(column)))
     }
 
+    /// The number in a cell, with either decimal mark.
+    pub fn value(&self, row: usize, column: usize) -> Option<f64> {
+        let cell = self.rows.get(row)?.get(column);
+        cell::wide_value(cell, Mark::Point).or_else(|| cell::wide_value(cell, Mark::Comma))
+    }
+
     /// The first value of a column, if there are several and nearly each is above the one before.
     pub fn rises_from(&self, column: usize) -> Option<f64> {
         let values: Vec<_> =

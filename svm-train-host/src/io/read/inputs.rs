@@ -1,9 +1,9 @@
 //! Chooses the channels, and their order, from those that a file offers.
 
-use crate::diagnostics::Refusal;
-use std::collections::HashMap;
+use crate::diagnostics::{Message, Refusal, list};
+use std::collections::{HashMap, HashSet};
 
-use super::{Context, Expected, MAX_COLUMNS, RowKind, roles};
+use super::{Context, Expected, MAX_COLUMNS, roles};
 
 /// More columns than this cannot be the channels of one sample.
 pub const MOST_CHANNELS: usize = svm_infer::format::Windowing::MAX_CHANNELS as usize;
@@ -57,6 +57,7 @@ pub fn choose(
     mut offered: Vec<Input>,
     named: bool,
     context: &Context,
+    notes: &mut Vec<Message>,
 ) -> Result<Vec<Input>, Refusal> {
     offered.retain(|input| !context.ignores(&input.name));
     if let Some(names) = &context.options.channels {
@@ -69,7 +70,11 @@ pub fn choose(
         if offered.len() > MAX_COLUMNS {
             return Err(Refusal::TooManyColumns { limit: MAX_COLUMNS });
         }
-        return Ok(offered);
+        let mut seen = HashSet::new();
+        return match offered.iter().find(|input| !seen.insert(&input.name)) {
+            Some(input) => Err(Refusal::RepeatedInput { name: input.name.clone() }),
+            None => Ok(offered),
+        };
     };
     if let Some(names) = &wanted.names {
         let offers = |name: &String| offered.iter().any(|input| roles::same(&input.name, name));
@@ -92,6 +97,13 @@ pub fn choose(
             wanted: wanted.count,
             wanted_by: owner.into(),
         });
+    }
+    if named && wanted.names.is_none() && context.options.expect.is_some() {
+        let names = list(&offered.iter().map(|input| &input.name).collect::<Vec<_>>());
+        notes.push(
+            format!("the model does not name its inputs, so they are taken in this order: {names}")
+                .into(),
+        );
     }
     for (input, name) in offered.iter_mut().zip(wanted.names.iter().flatten()) {
         input.name.clone_from(name);
@@ -128,70 +140,4 @@ fn pick(
     }
     let offered = offered.iter().map(|input| input.name.clone()).collect();
     Err(Refusal::MissingInputs { missing, wanted_by: wanted_by.map(String::from), offered })
-}
-
-/// Deals the columns of a file without a header out to channels in turn, if each row is a window.
-pub fn deal_windows(offered: &[&Input], context: &Context) -> Option<Vec<Input>> {
-    let (options, width) = (context.options, offered.len());
-    let window = options.window.filter(|&w| w > 1 && options.row_kind == RowKind::Recordings)?;
-    let wanted = context.wanted().map(|(wanted, _)| wanted);
-    // Whoever chooses among the columns takes them for channels.
-    if options.channels.is_some() || wanted.and_then(highest_chosen).is_some() {
-        return None;
-    }
-    let channels = wanted.map_or(width / window, |wanted| wanted.count);
-    let is_window = match wanted {
-        Some(_) => {
-            width == channels * window
-                || width > MOST_CHANNELS
-                    && width > channels * window
-                    && width.is_multiple_of(channels)
-        }
-        None => width > MOST_CHANNELS && width == channels * window,
-    };
-    let channel = |at: usize| Input {
-        name: default_name(at),
-        columns: offered[at..].iter().step_by(channels).map(|input| input.columns[0]).collect(),
-    };
-    is_window.then(|| (0..channels).map(channel).collect())
-}
-
-/// Gathers `ax_0, ay_0, ax_1, ay_1...` into `ax` and `ay`, if each row is a window.
-pub fn gather_windows(offered: &[&Input], context: &Context) -> Option<Vec<Input>> {
-    let window =
-        context.options.window.filter(|&w| w > 1 && context.options.row_kind != RowKind::Table)?;
-    let mut stems: Vec<(&str, Vec<(usize, usize)>)> = Vec::new();
-    let mut places = HashMap::new();
-    for input in offered {
-        let name = input.name.trim_end_matches([']', ')']);
-        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let step = name[stem.len()..].parse().ok()?;
-        let stem = stem.trim_end_matches(['_', '-', '.', ' ', '[', '(']);
-        let at = *places.entry(stem).or_insert(stems.len());
-        if at == stems.len() {
-            stems.push((if stem.is_empty() { "x1" } else { stem }, Vec::new()));
-        }
-        stems[at].1.push((step, input.columns[0]));
-    }
-    let length = stems.first()?.1.len();
-    for (_, steps) in &mut stems {
-        steps.sort_unstable();
-        if steps.len() != length || steps.windows(2).any(|pair| pair[1].0 - pair[0].0 != 1) {
-            return None;
-        }
-    }
-    // `emg1` to `emg8` are eight channels, even if the window is 8.
-    let is_window = match context.wanted() {
-        Some((wanted, _)) if wanted.count == offered.len() => false,
-        _ if offered.len() > MOST_CHANNELS => {
-            length >= window || context.options.channels.is_none()
-        }
-        Some(_) => length == window,
-        None => length == window && stems.len() > 1,
-    };
-    let input = |(name, steps): (&str, Vec<(usize, usize)>)| Input {
-        name: name.to_owned(),
-        columns: steps.into_iter().map(|(_, column)| column).collect(),
-    };
-    (is_window && length > 1).then(|| stems.into_iter().map(input).collect())
 }

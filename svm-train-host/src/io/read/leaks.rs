@@ -1,8 +1,9 @@
 //! Finds inputs that may give the label away without measuring anything: counters, times and ids.
 
-use super::{Dataset, ReadError, ReadOptions, clock, roles};
+use super::{Dataset, Format, ReadError, ReadOptions, RowKind, clock, paths::among, roles};
 use crate::data::statistics::spaced;
 use crate::diagnostics::Refusal;
+use crate::pipeline::Task;
 use std::collections::HashSet;
 
 /// Fewer rows can be in order by chance.
@@ -15,51 +16,24 @@ impl Dataset {
     /// Asks about an input that may be a counter, a time or an id, if a model could learn the labels
     /// from it by heart. It may as well be a measurement that the rows were sorted by, and the two
     /// readings give different models. `options` are those that the data were read with.
-    pub fn check_inputs(&self, options: &ReadOptions, has_classes: bool) -> Result<(), ReadError> {
-        let width = self.channels.len();
+    pub fn check_inputs(&self, options: &ReadOptions) -> Result<(), ReadError> {
         let is_whole = self.check().is_ok() && self.len() == self.rows() && !self.files.is_empty();
-        if !is_whole || width < 2 || self.rows() < LEAST_ROWS || options.channels.is_some() {
+        if !is_whole
+            || self.channels.len() < 2
+            || self.rows() < LEAST_ROWS
+            || options.channels.is_some()
+        {
             return Ok(());
         }
         for (input, name) in self.channels.iter().enumerate() {
-            if options.keep.iter().any(|kept| roles::same(kept, name)) {
-                continue;
+            let is_kept = options.keep.iter().any(|kept| roles::same(kept, name));
+            if let Some(why) = (Column { data: self, input }).doubt(options).filter(|_| !is_kept) {
+                let question = Refusal::PossibleLeak { column: name.clone(), why };
+                return Err(ReadError::refused(&self.files[0].path, question));
             }
-            let column = Column { data: self, input };
-            let why = if options.row_kind == super::RowKind::Recordings && column.counts_samples() {
-                "moves one way through each recording, as a counter or a clock does"
-            } else if !has_classes && column.counts_rows() && self.targets_are_sorted() {
-                "counts up, and the rows are sorted by their target"
-            } else if has_classes
-                && (is_named_like_an_id(name) || column.is_in_order())
-                && column.sorts_labels()
-            {
-                "looks like a counter, a time or an id, and it alone tells the label"
-            } else {
-                continue;
-            };
-            return Err(ReadError::refused(
-                &self.files[0].path,
-                Refusal::PossibleLeak { column: name.clone(), why },
-            ));
         }
         Ok(())
     }
-
-    fn targets_are_sorted(&self) -> bool {
-        let Some(labels) = &self.labels else { return false };
-        let numbers: Vec<f64> = labels.names.iter().map_while(|name| name.parse().ok()).collect();
-        let targets = || labels.codes.iter().map(|&code| numbers[code as usize]);
-        numbers.len() == labels.names.len()
-            && (targets().is_sorted() || targets().rev().is_sorted())
-    }
-}
-
-fn is_named_like_an_id(name: &str) -> bool {
-    let people = ["patient", "session", "trial", "device"];
-    clock::named(name).is_some()
-        || roles::numbers_rows(name, 1)
-        || people.iter().any(|word| roles::same(word, name))
 }
 
 struct Column<'a> {
@@ -68,6 +42,26 @@ struct Column<'a> {
 }
 
 impl Column<'_> {
+    fn doubt(&self, options: &ReadOptions) -> Option<&'static str> {
+        let (name, mut rows) = (&self.data.channels[self.input], 0..self.data.rows());
+        let is_named = clock::named(name).is_some()
+            || roles::is_id(name)
+            || among("patient session trial device", name);
+        let is_day = |row| clock::SPREADSHEET_DAYS.contains(&self.at(row).into());
+        if self.data.files[0].format == Format::Xlsx && rows.all(is_day)
+            || (9e8..4e18).contains(&self.at(0)) && self.is_in_order()
+        {
+            Some("has the values of dates or times")
+        } else if options.row_kind == RowKind::Recordings && self.counts_samples() {
+            Some("moves one way through each recording, as a counter or a clock does")
+        } else if options.task != Task::Classify {
+            self.counts_targets().then_some("counts up, and the rows are sorted by their target")
+        } else {
+            ((is_named || self.is_in_order()) && self.sorts_labels())
+                .then_some("looks like a counter, a time or an id, and it alone tells the label")
+        }
+    }
+
     fn at(&self, row: usize) -> f32 {
         self.data.values[row * self.data.channels.len() + self.input]
     }
@@ -93,9 +87,13 @@ impl Column<'_> {
             && self.is_monotonic(runs.iter().flat_map(|run| run.start + 1..run.end))
     }
 
-    fn counts_rows(&self) -> bool {
-        (1..self.data.rows())
-            .all(|row| self.at(row).fract() == 0.0 && self.at(row) > self.at(row - 1))
+    fn counts_targets(&self) -> bool {
+        let Some(labels) = &self.data.labels else { return false };
+        let counts = |row: usize| self.at(row).fract() == 0.0 && self.at(row) > self.at(row - 1);
+        let targets = || {
+            labels.codes.iter().map(|&code| labels.names[code as usize].parse().unwrap_or(f64::NAN))
+        };
+        (1..self.data.rows()).all(counts) && (targets().is_sorted() || targets().rev().is_sorted())
     }
 
     /// Sorted, or whole numbers that each hold for a stretch of rows and never come back.

@@ -1,9 +1,9 @@
 //! Reads LIBSVM's sparse text: `label index:value ...`.
 
 use super::batches::Drain;
+use super::categories::{Interner, label_fault};
 use super::cell::{self, Mark};
 use super::inputs::default_number;
-use super::labels::{self, Interner};
 use super::lines::{Line, Lines};
 use super::{Context, Format, LabelSource, MAX_COLUMNS, ReadError, sheet::Sheet};
 use crate::diagnostics::{Message, Refusal};
@@ -101,7 +101,7 @@ impl Sparse {
         }
         if found.is_none()
             && context.options.need_labels
-            && let Some(problem) = labels::fault(label)
+            && let Some(problem) = label_fault(label)
         {
             return Err(problem);
         }

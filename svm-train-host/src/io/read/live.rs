@@ -4,7 +4,7 @@ use super::cell::{self, Mark};
 use super::dialect::{Cells, Dialect, Separator};
 use super::header::{Kind, Preview, heading_names};
 use super::lines::{self, Line};
-use super::{ReadOptions, clock, labels, roles};
+use super::{ReadOptions, categories::label_fault, clock, roles};
 pub use cell::quoted;
 pub use roles::by_name as role;
 
@@ -126,5 +126,5 @@ pub fn repeated(names: &[String]) -> Option<&String> {
 /// Why a file could not hold this as a label, if it could not.
 pub fn name_fault(name: &str) -> Option<String> {
     let unprintable = || format!("{name:?} has a character that cannot be printed");
-    labels::fault(name.as_bytes()).or_else(|| name.contains(char::is_control).then(unprintable))
+    label_fault(name.as_bytes()).or_else(|| name.contains(char::is_control).then(unprintable))
 }

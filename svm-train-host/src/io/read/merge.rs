@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use super::labels::{self, Joiner};
 use super::sheet::{Sheet, ranges};
-use super::{Categories, Dataset, Format, LabelSource, ReadError, ReadOptions, RowKind};
-use super::{libsvm, paths::Source};
+use super::{
+    Categories, Dataset, FileReport, Format, LabelSource, ReadError, ReadOptions, RowKind,
+};
+use super::{categories, labels, libsvm, paths::Source};
 use crate::data::Samples;
-use crate::diagnostics::Message;
+use crate::diagnostics::{Message, message};
 use crate::pipeline::Task;
 
 /// Files whose rates differ by more than this factor have no common rate.
@@ -19,10 +20,9 @@ pub fn merge(
     mut notes: Vec<Message>,
     options: &ReadOptions,
 ) -> Result<Dataset, ReadError> {
-    if options.expect.is_none() && options.channels.is_none() {
-        align_sparse(&mut sheets)?;
-    } else if options.sparse_from.is_some() && options.channels.is_none() {
-        align_widths(&mut sheets)?;
+    let may_differ = options.expect.is_none() || options.sparse_from.is_some();
+    if may_differ && options.channels.is_none() {
+        align(&mut sheets, options)?;
     }
     labels::assign(&mut sheets, sources, options, &mut notes)?;
     let samples = Samples {
@@ -44,26 +44,19 @@ pub fn merge(
         || options.row_kind != RowKind::Table
         || sheets.iter().any(|s| s.recordings.is_some());
     let several = sheets.len() > 1;
-    let mut labels = Joiner::default();
-    let mut subjects = Joiner::default();
-    let mut recordings = Joiner::default();
+    data.labels = join(&mut sheets, |sheet| sheet.labels.take());
+    data.subjects = join(&mut sheets, |sheet| sheet.subjects.take());
+    data.recordings =
+        join(&mut sheets, |sheet| has_recordings.then(|| file_recordings(sheet, several)));
     let mut breaks = Vec::new();
     data.times = sheets.iter().all(|sheet| sheet.time_order.is_some()).then(Vec::new);
-    for mut sheet in sheets {
+    for sheet in sheets {
         let (start, rows) = (data.rows(), sheet.rows());
         breaks.push(start);
         breaks.extend(sheet.blocks.iter().chain(&sheet.gaps).map(|row| start + row));
         if let Some((times, order)) = data.times.as_mut().zip(sheet.time_order.as_ref()) {
             times.resize(start + rows, 0);
             (start as u32..).zip(order).for_each(|(time, row)| times[start + row] = time);
-        }
-        if has_recordings {
-            let found = file_recordings(&mut sheet, several);
-            sheet.report.recordings = Some(found.names.len());
-            recordings.append(found);
-        }
-        for (joiner, part) in [(&mut labels, sheet.labels), (&mut subjects, sheet.subjects)] {
-            joiner.append(part.unwrap_or_else(|| labels::uniform(String::new(), rows)));
         }
         if start == 0 {
             (data.values, data.lines) = (sheet.values, sheet.lines);
@@ -73,9 +66,6 @@ pub fn merge(
         }
         data.files.push(sheet.report);
     }
-    data.labels = labels.finish();
-    data.subjects = subjects.finish();
-    data.recordings = recordings.finish();
     match &mut data.labels {
         Some(_) if options.task == Task::Regress => {}
         Some(found) => labels::spellings::unify(found, &mut notes),
@@ -93,53 +83,49 @@ pub fn merge(
     Ok(data)
 }
 
-fn align_sparse(sheets: &mut [Sheet]) -> Result<(), ReadError> {
+/// LIBSVM files are as wide as their highest index, and must come to agree with the others.
+fn align(sheets: &mut [Sheet], options: &ReadOptions) -> Result<(), ReadError> {
     let is_sparse = |sheet: &Sheet| sheet.report.format == Format::Libsvm;
     if sheets.iter().all(is_sparse) {
         return libsvm::widen(sheets);
     }
-    let first = &sheets[0].report;
-    match sheets.iter().find(|sheet| is_sparse(sheet) && sheet.report.channels != first.channels) {
-        Some(sheet) => Err(sheet.refuse(format!(
-            "its indices are not the columns of {}; give files of one format",
-            first.path
-        ))),
-        None => Ok(()),
-    }
+    let FileReport { path, channels, .. } = &sheets[0].report;
+    let differs = |sheet: &&Sheet| {
+        sheet.report.channels.len() != channels.len()
+            || options.expect.is_none() && is_sparse(sheet) && sheet.report.channels != *channels
+    };
+    let problem = format!("its inputs are not those of {path}; give files of one format and width");
+    sheets.iter().find(differs).map_or(Ok(()), |sheet| Err(sheet.refuse(problem)))
 }
 
-/// Files that may be wider than their model must still agree with each other.
-fn align_widths(sheets: &mut [Sheet]) -> Result<(), ReadError> {
-    if sheets.iter().all(|sheet| sheet.report.format == Format::Libsvm) {
-        return libsvm::widen(sheets);
-    }
-    let (first, width) = (&sheets[0].report.path, sheets[0].report.channels.len());
-    match sheets.iter().find(|sheet| sheet.report.channels.len() != width) {
-        Some(sheet) => Err(sheet.refuse(format!(
-            "{} numeric inputs, but {first} has {width}",
-            sheet.report.channels.len()
-        ))),
-        None => Ok(()),
-    }
+/// One `part` of all sheets, unless every name is empty. A sheet without it has an empty name.
+fn join(
+    sheets: &mut [Sheet],
+    part: impl Fn(&mut Sheet) -> Option<Categories>,
+) -> Option<Categories> {
+    let parts: Vec<_> = sheets.iter_mut().map(|sheet| (part(sheet), sheet.rows())).collect();
+    let mut names = parts.iter().flat_map(|(part, _)| part).flat_map(|part| &part.names);
+    let filled = |(part, rows): (Option<_>, _)| {
+        part.unwrap_or_else(|| categories::uniform(String::new(), rows))
+    };
+    names.any(|name| !name.is_empty()).then(|| categories::join(parts.into_iter().map(filled)))
 }
 
 /// A file's recordings, from its column or else its blocks, under names that no other file has.
 fn file_recordings(sheet: &mut Sheet, several_files: bool) -> Categories {
-    let path = &sheet.report.path;
-    if let Some(mut found) = sheet.recordings.take() {
-        if several_files {
-            found.names.iter_mut().for_each(|name| *name = format!("{path}: {name}"));
+    let (path, mut found) = (&sheet.report.path, sheet.recordings.take().unwrap_or_default());
+    if found.names.is_empty() {
+        for block in sheet.block_ranges() {
+            found.codes.resize(block.end, found.names.len() as u32);
+            found.names.push(match block.len() == sheet.rows() {
+                true => path.clone(),
+                false => format!("{path}, block {}", found.names.len() + 1),
+            });
         }
-        return found;
+    } else if several_files {
+        found.names.iter_mut().for_each(|name| *name = format!("{path}: {name}"));
     }
-    let mut found = Categories::default();
-    for block in sheet.block_ranges() {
-        found.codes.resize(block.end, found.names.len() as u32);
-        found.names.push(match block.len() == sheet.rows() {
-            true => path.clone(),
-            false => format!("{path}, block {}", found.names.len() + 1),
-        });
-    }
+    sheet.report.recordings = Some(found.names.len());
     found
 }
 
@@ -158,10 +144,9 @@ fn common_rate(sheets: &[Sheet], notes: &mut Vec<Message>) -> Option<f64> {
     rates.sort_by(|a, b| a.0.total_cmp(&b.0));
     let ((low, slow), (high, fast)) = (rates.first()?, rates.last()?);
     if *high > low * RATE_TOLERANCE {
-        notes.push(
-            format!("the files differ in rate: {slow} has {low} Hz and {fast} has {high} Hz")
-                .into(),
-        );
+        notes.push(message![
+            "the files differ in rate: {slow} has {low} Hz and {fast} has {high} Hz"
+        ]);
         return None;
     }
     Some(rates[rates.len() / 2].0)

@@ -9,6 +9,8 @@
 //! whatever is left out goes into the file's [`FileReport`].
 
 mod batches;
+mod buffers;
+mod categories;
 mod cell;
 mod clock;
 mod dataset;
@@ -34,8 +36,6 @@ mod sheet;
 mod tests;
 mod thousands;
 
-use crate::diagnostics::message;
-use crate::pipeline::Task;
 use std::path::{Path, PathBuf};
 
 pub use crate::data::Categories;
@@ -67,25 +67,12 @@ const MAX_VALUES: usize = 1 << 30;
 pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadError> {
     let mut found = paths::find(paths, options)?;
     let mut sheets = read_sheets(&found.sources, options)?;
-    let is_open = options.task == Task::Classify
-        && options.row_kind != RowKind::Recordings
-        && (options.label.is_none() && options.expect.is_none() && !options.labels_are_elsewhere());
-    match if is_open { labels::class_per_file(&sheets, &found.sources) } else { Ok(None) } {
-        Ok(None) => {}
-        Ok(Some(naming)) => {
-            found.notes.push(message![
-                "each file is taken for a class, and each line for one example, as no column looks like a label; for raw recordings, say ",
-                Window,
-                " N"
-            ]);
-            if options.row_kind == RowKind::Table {
-                let by_file =
-                    ReadOptions { label: Some(LabelSource::FILE.into()), ..options.clone() };
-                sheets = read_sheets(&found.sources, &by_file)?;
-            }
-            naming.apply(&mut sheets.iter_mut().collect::<Vec<_>>(), options, &mut found.notes)?;
-        }
-        Err(question) => labels::ask(question, &sheets[0], options, &mut found.notes)?,
+    if labels::table::ends_in_an_input(&sheets, &found.sources, options, &mut found.notes)?
+        && sheets[0].labels.is_some()
+        && !found.sources.iter().any(Source::is_standard_input)
+    {
+        let by_file = ReadOptions { label: Some(LabelSource::FILE.into()), ..options.clone() };
+        sheets = read_sheets(&found.sources, &by_file)?;
     }
     for name in options.ignore.iter().chain(&options.keep).filter(|_| options.expect.is_none()) {
         let has = |sheet: &Sheet| {
@@ -128,6 +115,8 @@ struct Context<'a> {
     values: usize,
     /// Whether the file is part of an Edge Impulse export.
     in_export: bool,
+    /// Whether it is, or its path looks as if Edge Impulse wrote it.
+    from_edge_impulse: bool,
     /// Whether the sheet is to have each row's time.
     keeps_times: bool,
 }
@@ -157,11 +146,20 @@ impl FirstFile {
 
 impl<'a> Context<'a> {
     fn new(options: &'a ReadOptions) -> Self {
-        Self { options, first: None, rows: 0, values: 0, in_export: false, keeps_times: false }
+        Self {
+            options,
+            first: None,
+            rows: 0,
+            values: 0,
+            in_export: false,
+            from_edge_impulse: false,
+            keeps_times: false,
+        }
     }
 
     fn read(&mut self, source: &Source, drain: Option<&mut Drain>) -> Result<Sheet, ReadError> {
         self.in_export = source.entry.is_some();
+        self.from_edge_impulse = source.is_from_edge_impulse();
         match &source.joined {
             Some(_) if self.options.row_kind == RowKind::Table => Err(ReadError::refused(
                 &source.path.display().to_string(),
@@ -176,6 +174,13 @@ impl<'a> Context<'a> {
     fn wanted(&self) -> Option<(&Expected, &str)> {
         let model = self.options.expect.as_ref().map(|e| (e, "the model"));
         model.or(self.first.as_ref().map(|f| (&f.inputs, f.path.as_str())))
+    }
+
+    /// Whether the caller, the model or the first file has an input of this name.
+    fn asks_for(&self, name: &str) -> bool {
+        let wanted = self.wanted().and_then(|(wanted, _)| wanted.names.as_ref());
+        let asked = wanted.into_iter().chain(&self.options.channels).flatten();
+        asked.chain(&self.options.keep).any(|asked| roles::same(asked, name))
     }
 
     fn ignores(&self, name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! What the caller says about the files.
 
 use super::LabelSource;
+use crate::diagnostics::{Message, Refusal, message};
 use crate::pipeline::Task;
 use std::path::{Path, PathBuf};
 
@@ -58,6 +59,20 @@ impl ReadOptions {
             .filter(|label| [LabelSource::FILE, LabelSource::FOLDER].contains(label))
     }
 
+    /// Anomalies are learned without labels, unless the caller needs them to pick the normal rows.
+    pub(super) fn wants_labels(&self) -> bool {
+        self.need_labels || self.task != Task::Anomaly
+    }
+
+    /// Stops at a question if the data are for training. A caller who only looks gets it as a note.
+    pub(super) fn ask(&self, question: Refusal, notes: &mut Vec<Message>) -> Result<(), Refusal> {
+        if self.row_kind != RowKind::Unknown && (self.need_labels || self.task == Task::Anomaly) {
+            return Err(question);
+        }
+        notes.push(message!["training will ask: ", (question.message())]);
+        Ok(())
+    }
+
     /// Whether the caller says that no column holds the labels.
     pub(super) fn labels_are_elsewhere(&self) -> bool {
         let in_pattern = self.pattern.as_ref().is_some_and(|pattern| pattern.contains("{label}"));
@@ -82,7 +97,7 @@ pub enum RowKind {
     Table,
     /// One sample of a sensor.
     Recordings,
-    /// Either. A last column is taken for the label only if it is text, or has a name and few values.
+    /// Not said. Labels are found as for a table; rates and recordings are found too, and questions become notes.
     #[default]
     Unknown,
 }

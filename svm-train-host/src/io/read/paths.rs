@@ -1,6 +1,6 @@
 //! Finds the data files, and those among them that are kept for testing.
 
-use super::labels::manifest::{self, Entry, Manifests};
+use super::formats::manifest::{self, Entry, Manifests};
 use super::{ReadError, ReadOptions, cell, sensors};
 use crate::diagnostics::{Message, list};
 use std::collections::HashSet;
@@ -27,6 +27,13 @@ pub struct Source {
 impl Source {
     pub fn is_standard_input(&self) -> bool {
         self.path == Path::new("-")
+    }
+
+    /// An export lists its files, or names them as in `training/wave.3k1f9a2b.csv`.
+    pub fn is_from_edge_impulse(&self) -> bool {
+        let is_part = |folder: &String| among("training testing", folder);
+        self.entry.is_some()
+            || matches!(&self.own_names()[..], [.., folder, file] if file.contains(".ingestion-") || is_part(folder) && file.contains('.'))
     }
 
     /// The names of its folders, and its own without extension or sensor.

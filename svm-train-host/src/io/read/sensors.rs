@@ -143,8 +143,8 @@ pub fn join(files: &[(String, PathBuf)], context: &Context) -> Result<Sheet, Rea
         places.extend((0..sheet.report.channels.len()).map(|channel| (file, channel)));
     }
     let mut joined = Sheet::new(&sheets[0].report.path, sheets[0].report.format);
-    let inputs =
-        inputs::choose(Input::for_each(&names), true, context).map_err(|e| joined.refuse(e))?;
+    let inputs = inputs::choose(Input::for_each(&names), true, context, &mut joined.report.notes);
+    let inputs = inputs.map_err(|problem| joined.refuse(problem))?;
     let chosen: Vec<_> = inputs.iter().map(|input| places[input.columns[0]]).collect();
     let (mut tracks, mut origin) = (Vec::new(), None);
     for (file, sheet) in sheets.into_iter().enumerate() {

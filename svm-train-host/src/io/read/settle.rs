@@ -1,9 +1,10 @@
 //! The decisions about delimited text that need all of its rows.
 
-use super::clock::{Clock, Pace, Unit};
+use super::clock::{self, Clock, Pace, Unit};
 use super::roles::{Assignment, Watch};
-use super::{Context, Role, RowKind, sheet::Sheet};
-use crate::diagnostics::{Refusal, message};
+use super::{ColumnReport, Context, Role, RowKind, sheet::Sheet};
+use crate::data::statistics::quantile;
+use crate::diagnostics::{Refusal, message, typed};
 
 /// Starts a block after each of `blanks` (row, blank lines before it), unless the file is double-spaced.
 pub fn blocks(sheet: &mut Sheet, blanks: &[(usize, usize)]) {
@@ -36,48 +37,53 @@ pub fn watched(
         return Ok(());
     }
     let restarts = restarts(sheet, row_kind);
+    // Where nothing is said of the rows, their labels show them to be a table.
+    let is_table = row_kind != RowKind::Recordings
+        && (sheet.labels.is_some()
+            || row_kind == RowKind::Table && assignment.open_column.is_none());
     let mut clocks = Vec::new();
     for (values, &(column, watch)) in values.into_iter().zip(&assignment.watched) {
-        let column = &mut assignment.columns[column];
-        let Watch::Time(unit) = watch else {
-            if column.role == Role::Channel && numbers_rows(values, &restarts) {
-                column.role = Role::RowNumber;
-            } else if column.role == Role::Channel {
-                assignment.notes.push(message![
-                    "`",
-                    (column.name.to_string()),
-                    "` is an input, as it does not number the rows; ",
-                    Ignore,
-                    " can leave it out"
-                ]);
+        let ColumnReport { name, role } = &mut assignment.columns[column];
+        if let Watch::Time(unit) = watch {
+            let clock = Clock { unit, times: values };
+            let (up, down) = clock.directions(&restarts);
+            // `t` may be a temperature, and `ms` anything.
+            let surely_time = !is_table && name.len() > 2;
+            let rises = if surely_time { down * 4 <= up } else { up > 0 && down * 10 <= up };
+            if row_kind == RowKind::Recordings
+                && down * 4 > up
+                && (surely_time || unit == Unit::Spelt)
+            {
+                return Err(Refusal::TimesDoNotRise { column: name.clone() });
             }
-            continue;
-        };
-        let clock = Clock { unit, times: values };
-        let (up, down) = clock.directions(&restarts);
-        // `t` may be a temperature, and `ms` anything.
-        let surely_time = row_kind != RowKind::Table && column.name.len() > 2;
-        let rises = if surely_time { down * 4 <= up } else { up > 0 && down * 10 <= up };
-        if row_kind != RowKind::Recordings && (rises || clock.is_calendar() || clock.is_even()) {
-            let mut order: Vec<usize> = (0..sheet.rows()).collect();
-            if !rises {
-                order.sort_by(|&a, &b| clock.times[a].total_cmp(&clock.times[b]));
+            let is_date = clock::words(name).iter().any(|word| word.starts_with("date"))
+                && clock.times.iter().all(|day| clock::SPREADSHEET_DAYS.contains(day));
+            let is_time = rises && (!is_table || sheet.recordings.is_some() || *role == Role::Time)
+                || row_kind != RowKind::Recordings
+                    && (is_date || clock.is_calendar() || even_step(&clock.times, sheet).is_some());
+            if rises && !is_time {
+                let question = Refusal::TimeOrInput { column: name.clone() };
+                context.options.ask(question, &mut assignment.notes)?;
             }
-            sheet.time_order.get_or_insert(order);
-            column.role = Role::Time;
+            *role = if rises || is_time { Role::Time } else { *role };
+            if (rises || is_time) && row_kind != RowKind::Recordings && sheet.time_order.is_none() {
+                let order = sheet.time_order.insert((0..clock.times.len()).collect());
+                if !rises {
+                    order.sort_by(|&a, &b| clock.times[a].total_cmp(&clock.times[b]));
+                }
+            }
+            clocks.extend(rises.then_some(clock));
+        } else if *role == Role::Channel && numbers_rows(&values, &restarts, sheet) {
+            *role = Role::RowNumber;
         }
-        if rises {
-            column.role = Role::Time;
-            clocks.push(clock);
-        } else if row_kind == RowKind::Recordings
-            && down * 4 > up
-            && (surely_time || unit == Unit::Spelt)
-        {
-            return Err(Refusal::TimesDoNotRise { column: column.name.clone() });
-        } else if column.role == Role::Channel {
-            assignment.notes.push(
-                format!("`{}` is an input, as it does not rise like a time", column.name).into(),
-            );
+        if *role == Role::Channel {
+            let note = message!["`{name}` is an input, as its values are no times or row numbers"];
+            assignment.notes.push(note.and(message![
+                "; to leave it out, say ",
+                Ignore,
+                " ",
+                (typed(name))
+            ]));
         }
     }
     drop_inputs(sheet, assignment)?;
@@ -106,14 +112,8 @@ pub fn watched(
             assignment.notes.push("the times give no rate: their unit is unclear (a name such as time_ms tells it), or they seldom change".into());
         }
         if let Some(&row) = timing.gaps.first() {
-            assignment.notes.push(
-                format!(
-                    "gaps in time: {}, the first before line {}",
-                    timing.gaps.len(),
-                    sheet.lines[row]
-                )
-                .into(),
-            );
+            let (gaps, line) = (timing.gaps.len(), sheet.lines[row]);
+            assignment.notes.push(message!["gaps in time: {gaps}, the first before line {line}"]);
         }
         sheet.gaps.extend(&timing.gaps);
     }
@@ -139,13 +139,32 @@ fn restarts(sheet: &Sheet, row_kind: RowKind) -> Vec<bool> {
     restarts
 }
 
-/// Whether the values are whole numbers that are all distinct, or count up within each recording.
-fn numbers_rows(mut values: Vec<f64>, restarts: &[bool]) -> bool {
+/// Whether the values are whole numbers that are all distinct, or count within each recording.
+fn numbers_rows(values: &[f64], restarts: &[bool], sheet: &Sheet) -> bool {
     let mut steps = (1..values.len()).filter(|&row| !restarts[row]).peekable();
     let counts = steps.peek().is_some() && steps.all(|row| values[row] - values[row - 1] == 1.0);
-    values.sort_unstable_by(f64::total_cmp);
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
     values.iter().all(|value| value.fract() == 0.0)
-        && (counts || values.windows(2).all(|pair| pair[0] != pair[1]))
+        && (counts
+            || sorted.windows(2).all(|pair| pair[0] != pair[1])
+            || even_step(values, sheet) == Some(1.0))
+}
+
+/// The step of values that are evenly spaced once sorted: all of them, or those of each label,
+/// subject and recording. The order of the rows plays no part.
+fn even_step(values: &[f64], sheet: &Sheet) -> Option<f64> {
+    let parts = [&sheet.labels, &sheet.subjects, &sheet.recordings];
+    [&[][..], &parts].into_iter().find_map(|parts| {
+        let group = |row: usize| parts.iter().copied().flatten().map(move |all| all.codes[row]);
+        let mut rows: Vec<_> = (0..values.len()).collect();
+        rows.sort_by(|&a, &b| group(a).cmp(group(b)).then(values[a].total_cmp(&values[b])));
+        let pairs = rows.windows(2).filter(|pair| group(pair[0]).eq(group(pair[1])));
+        let steps: Vec<_> = pairs.map(|pair| values[pair[1]] - values[pair[0]]).collect();
+        let step = quantile(steps.clone(), 0.5);
+        let even = steps.iter().filter(|&own| (own - step).abs() < step / 2.0).count();
+        (10 * even >= 9 * steps.len() && 2 * even >= values.len()).then_some(step)
+    })
 }
 
 /// Removes the inputs whose columns turned out to have another role.
@@ -153,7 +172,7 @@ fn drop_inputs(sheet: &mut Sheet, assignment: &mut Assignment) -> Result<(), Ref
     let is_input = |column: usize| assignment.columns[column].role == Role::Channel;
     let keep: Vec<_> = assignment.inputs.iter().map(|input| is_input(input.columns[0])).collect();
     if !keep.contains(&true) {
-        return Err(Refusal::OnlyTimes);
+        return Err(Refusal::NoInputs);
     }
     if keep.contains(&false) {
         let mut keep = keep.iter().cycle();

@@ -1,7 +1,7 @@
 //! One file's rows, before they join those of the others.
 
 use super::{Categories, Context, FileReport, Format, LabelSource, ReadError};
-use super::{clock::Pace, labels};
+use super::{categories, clock::Pace};
 use crate::diagnostics::{Message, Refusal};
 use std::ops::Range;
 
@@ -18,6 +18,8 @@ pub struct Sheet {
     pub lines: Vec<u32>,
     pub labels: Option<Categories>,
     pub label_source: Option<LabelSource>,
+    /// The last column's name or number, if only its values can tell whether it holds classes.
+    pub open_column: Option<String>,
     pub subjects: Option<Categories>,
     pub recordings: Option<Categories>,
     /// Rows that start a new block, in order: after a blank row, or each window of a file of them.
@@ -60,7 +62,7 @@ impl Sheet {
 
     pub fn set_labels(&mut self, mut labels: Categories, source: LabelSource) {
         if labels.names.len() > 1 {
-            labels::drop_unused(&mut labels);
+            labels = categories::join([labels]);
         }
         self.report.labels = Some(match &labels.names[..] {
             [only] => format!("`{only}`, from {source}"),
@@ -70,12 +72,12 @@ impl Sheet {
     }
 
     pub fn set_label(&mut self, label: String, source: LabelSource) {
-        self.set_labels(labels::uniform(label, self.rows()), source);
+        self.set_labels(categories::uniform(label, self.rows()), source);
     }
 
     pub fn set_subject(&mut self, subject: String) {
         self.report.subject = Some(subject.clone());
-        self.subjects = Some(labels::uniform(subject, self.rows()));
+        self.subjects = Some(categories::uniform(subject, self.rows()));
     }
 
     pub fn block_ranges(&self) -> Vec<Range<usize>> {

@@ -70,3 +70,12 @@ fn labels(data: &Dataset) -> Vec<&str> {
     let labels = data.labels.as_ref().unwrap();
     labels.codes.iter().map(|&code| labels.names[code as usize].as_str()).collect()
 }
+
+/// One channel at 8 kHz. `encoding` is 1 for integers and 3 for floats.
+fn wav(encoding: u32, bits: u32, samples: &[u8]) -> Vec<u8> {
+    let size = samples.len() as u32;
+    let format = [16, 1 << 16 | encoding, 8000, 1000 * bits, bits << 16 | (bits / 8)];
+    let format = format.map(u32::to_le_bytes).concat();
+    let sizes = [size + 36, size].map(u32::to_le_bytes);
+    [b"RIFF", &sizes[0][..], b"WAVEfmt ", &format, b"data", &sizes[1], samples].concat()
+}

@@ -17,7 +17,8 @@ impl<F: Fn(usize, usize) -> Result<f32, String>> Grid<F> {
     /// Fills `sheet` with the channels that are wanted.
     pub fn read(self, mut sheet: Sheet, context: &Context) -> Result<Sheet, ReadError> {
         let offered = Input::for_each(&self.names);
-        let inputs = inputs::choose(offered, self.named, context).map_err(|e| sheet.refuse(e))?;
+        let inputs = inputs::choose(offered, self.named, context, &mut sheet.report.notes);
+        let inputs = inputs.map_err(|problem| sheet.refuse(problem))?;
         let values = self.rows.saturating_mul(inputs.len());
         context.check_size(self.rows, values).map_err(|problem| sheet.refuse(problem))?;
         (sheet.values, sheet.lines) = (Vec::with_capacity(values), Vec::with_capacity(self.rows));

@@ -6,6 +6,7 @@
 mod arff;
 mod edge_impulse;
 mod grid;
+pub mod manifest;
 mod npy;
 mod wav;
 mod xlsx;

@@ -1,116 +1,96 @@
-//! Where each row's label comes from, and which labels are one class.
+//! Where each row's label and subject come from, if not from a column.
 
-mod checks;
-pub mod manifest;
+mod file;
 mod names;
 mod pattern;
-mod per_file;
-mod sources;
 pub mod spellings;
+pub mod table;
 
-use super::{Categories, cell};
-use std::collections::HashMap;
+use super::{Format, LabelSource, ReadError, ReadOptions, RowKind, paths::Source, sheet::Sheet};
+use crate::diagnostics::{Message, Refusal, message};
+use crate::pipeline::Task;
 
-pub use per_file::class_per_file;
-pub use sources::{ask, assign};
-
-/// Why a cell cannot be a label, if it cannot.
-pub fn fault(cell: &[u8]) -> Option<String> {
-    if cell::text(cell).is_empty() {
-        Some("the label is missing".into())
-    } else if cell::is_no_value(cell) {
-        Some(format!("the label is {}, a missing value", cell::quoted(cell)))
-    } else if memchr::memmem::find(cell, "\u{fffd}".as_bytes()).is_some() {
-        Some(format!("the label {} has lost a character to a wrong encoding", cell::quoted(cell)))
-    } else {
-        None
-    }
-}
-
-/// Builds one file's [`Categories`] from raw cells, allocating only for a new name.
-#[derive(Clone, Default)]
-pub struct Interner {
-    pub categories: Categories,
-    known: HashMap<Box<[u8]>, u32>,
-    /// The latest cell, since neighbouring rows mostly agree.
-    latest: (Vec<u8>, Option<u32>),
-}
-
-impl Interner {
-    #[inline]
-    pub fn find(&self, cell: &[u8]) -> Option<u32> {
-        let latest = self.latest.1.filter(|_| self.latest.0 == cell);
-        latest.or_else(|| self.known.get(cell).copied())
-    }
-
-    /// Adds a row; `found` is what `find` gave for this cell.
-    #[inline]
-    pub fn push_found(&mut self, cell: &[u8], found: Option<u32>) {
-        let code = found.unwrap_or_else(|| {
-            let code = self.categories.names.len() as u32;
-            self.categories.names.push(cell::text(cell));
-            self.known.insert(cell.into(), code);
-            code
-        });
-        if self.latest.1 != Some(code) {
-            cell.clone_into(&mut self.latest.0);
-            self.latest.1 = Some(code);
+/// Gives each sheet its labels and subjects, from the first that has them: a file of labels, a
+/// pattern, `@file` or `@folder`, its own column, an export's list, or its path.
+pub fn assign(
+    sheets: &mut [Sheet],
+    sources: &[Source],
+    options: &ReadOptions,
+    notes: &mut Vec<Message>,
+) -> Result<(), ReadError> {
+    let trained = options.expect.as_ref().and_then(|model| model.label_column.as_deref());
+    let trained = trained.filter(|label| label.starts_with('@'));
+    let trained_pattern = trained.and_then(LabelSource::pattern_in);
+    options.label_file().map_or(Ok(()), |path| file::apply(path, sheets))?;
+    for (sheet, source) in sheets.iter_mut().zip(sources) {
+        if let Some(pattern) = &options.pattern {
+            if options.label.is_some() && pattern.contains("{label}") {
+                return Err(sheet.refuse(Refusal::LabelsGivenTwice));
+            }
+            pattern::apply(pattern, sheet, source)?;
         }
-        self.categories.codes.push(code);
+        match (&source.entry, trained_pattern) {
+            _ if options.label.is_some() || sheet.labels.is_some() => {}
+            (Some(entry), _) => entry.apply(sheet, options.need_labels)?,
+            (_, Some(pattern)) if options.need_labels => pattern::apply(pattern, sheet, source)?,
+            _ => {}
+        }
     }
-
-    #[inline]
-    pub fn push(&mut self, cell: &[u8]) {
-        self.push_found(cell, self.find(cell));
+    let choice = options.label_path().or(trained.filter(|_| trained_pattern.is_none()));
+    // Tables that are all without labels have been found to be a class each.
+    let are_classes = sheets.len() > 1
+        && options.task == Task::Classify
+        && options.expect.is_none()
+        && sheets.iter().all(|sheet| sheet.labels.is_none());
+    let is_sound = sheets.iter().all(|sheet| sheet.report.format == Format::Wav);
+    let are_recordings = is_sound || options.row_kind == RowKind::Recordings;
+    if choice.is_some() || trained_pattern.is_none() && (are_recordings || are_classes) {
+        from_paths(sheets, sources, choice, options, notes)?;
     }
-
-    /// Starts again with `rows` rows of the latest name.
-    pub fn keep_last(&mut self, rows: usize) {
-        let latest = std::mem::take(self).latest.0;
-        (0..rows).for_each(|_| self.push(&latest));
+    if let Some(sheet) = sheets.iter().find(|sheet| options.need_labels && sheet.labels.is_none()) {
+        return Err(sheet.refuse(Refusal::NoLabels));
     }
+    let subjects = names::subjects(&sources.iter().map(Source::names).collect::<Vec<_>>());
+    let is_taken = |(sheet, subject): (&Sheet, &String)| {
+        let is_label = sheet.labels.as_ref().is_some_and(|labels| labels.names == [&**subject]);
+        is_label || sheet.subjects.is_some()
+    };
+    if !sheets.iter().zip(&subjects).any(is_taken) {
+        sheets.iter_mut().zip(subjects).for_each(|(sheet, subject)| sheet.set_subject(subject));
+    }
+    Ok(())
 }
 
-/// Joins the categories of several files.
-#[derive(Default)]
-pub struct Joiner {
-    joined: Categories,
-    known: HashMap<String, u32>,
-}
-
-impl Joiner {
-    pub fn append(&mut self, part: Categories) {
-        self.known.reserve(part.names.len());
-        let codes: Vec<_> = part.names.into_iter().map(|name| self.code(name)).collect();
-        self.joined.codes.extend(part.codes.iter().map(|&code| codes[code as usize]));
+fn from_paths(
+    sheets: &mut [Sheet],
+    sources: &[Source],
+    choice: Option<&str>,
+    options: &ReadOptions,
+    notes: &mut Vec<Message>,
+) -> Result<(), ReadError> {
+    let count = sheets.len();
+    let is_bare = |sheet: &Sheet| options.label_path().is_some() || sheet.labels.is_none();
+    let (bare, paths): (Vec<_>, Vec<_>) = (sheets.iter_mut().zip(sources))
+        .filter(|(sheet, source)| is_bare(sheet) && !source.is_standard_input())
+        .map(|(sheet, source)| (sheet, source.names()))
+        .unzip();
+    let Some(first) = bare.first() else { return Ok(()) };
+    let names::Naming { source, classes, note, question } = names::classes(&paths, choice);
+    if bare.len() < count {
+        let path = &first.report.path;
+        notes.push(message![
+            "some files have labels, but {path} has none and is labelled from {source}"
+        ]);
     }
-
-    fn code(&mut self, name: String) -> u32 {
-        *self.known.entry(name).or_insert_with_key(|name| {
-            self.joined.names.push(name.clone());
-            self.joined.names.len() as u32 - 1
-        })
+    // Sets of sounds have a folder for each word, and name their files for the speakers.
+    let is_sound = first.report.format == Format::Wav;
+    match question.filter(|own| !(is_sound && matches!(own, Refusal::FoldersOrFiles { .. }))) {
+        _ if options.expect.is_some() || !options.wants_labels() => {}
+        Some(question) => options.ask(question, notes).map_err(|own| first.refuse(own))?,
+        None => notes.extend(note),
     }
-
-    /// The categories, unless every name is empty.
-    pub fn finish(self) -> Option<Categories> {
-        self.joined.names.iter().any(|name| !name.is_empty()).then_some(self.joined)
+    for (sheet, class) in bare.into_iter().zip(classes).filter(|own| !own.1.is_empty()) {
+        sheet.set_label(class, source.clone());
     }
-}
-
-/// One name for all of `rows` rows.
-pub fn uniform(name: String, rows: usize) -> Categories {
-    Categories { names: vec![name], codes: vec![0; rows] }
-}
-
-/// Keeps the names that rows have, in the order in which they first come.
-pub fn drop_unused(all: &mut Categories) {
-    let mut old = std::mem::take(&mut all.names);
-    let mut codes = vec![None; old.len()];
-    for code in &mut all.codes {
-        *code = *codes[*code as usize].get_or_insert_with(|| {
-            all.names.push(std::mem::take(&mut old[*code as usize]));
-            all.names.len() as u32 - 1
-        });
-    }
+    Ok(())
 }

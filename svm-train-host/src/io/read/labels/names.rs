@@ -1,6 +1,6 @@
 //! The classes and subjects that paths give without a pattern.
 
-use super::pattern::Pattern;
+use super::pattern;
 use crate::data::label_key;
 use crate::diagnostics::{Message, Refusal, list, message};
 use crate::io::read::paths::among;
@@ -49,13 +49,14 @@ fn level(path: &[String], up: usize) -> &str {
     path.iter().nth_back(up).map_or("", String::as_str)
 }
 
-/// Each file's subject, if every path names one and they are not all the same.
-pub fn subjects(paths: &[Vec<String>]) -> Option<Vec<String>> {
+/// Each file's subject, if every path names one and they are not all the same; else none.
+pub fn subjects(paths: &[Vec<String>]) -> Vec<String> {
     let subject = |path: &Vec<String>| {
         let names_one = |&up: &usize| is_person(level(path, up)) || is_people(level(path, up + 1));
         (0..path.len()).find(names_one).map(|up| level(path, up).to_owned())
     };
-    paths.iter().map(subject).collect::<Option<Vec<_>>>().filter(|all| distinct(all) > 1)
+    let all: Option<Vec<_>> = paths.iter().map(subject).collect();
+    all.filter(|all| distinct(all) > 1).unwrap_or_default()
 }
 
 /// The class in a file's name and, unless the rest plainly tells one recording from another, that rest.
@@ -155,18 +156,15 @@ fn cut_numbers(stems: &[&str]) -> (Option<Refusal>, Option<Message>) {
 
 /// Where each file would be a class of its own, asks about a word that the names share in groups.
 fn repeated_field(paths: &[Vec<String>], up: usize) -> Option<Refusal> {
-    let name = level(&paths[0], up);
-    let joints: Vec<&str> = name.matches(JOINTS).collect();
+    let joints: Vec<&str> = level(paths.first()?, up).matches(JOINTS).collect();
     let found = (0..=joints.len()).filter(|_| !joints.is_empty()).filter_map(|at| {
         let before: String = joints[..at].iter().map(|joint| format!("*{joint}")).collect();
         let after = joints.get(at).map(|joint| format!("{joint}*")).unwrap_or_default();
         let text = format!("{before}{{label}}{after}{}", "/*".repeat(up));
-        let pattern = Pattern::new(&text).ok()?;
-        let words: Vec<_> =
-            paths.iter().map(|path| pattern.fields(path)?.label).collect::<Option<_>>()?;
+        let words: BTreeSet<_> =
+            paths.iter().map(|path| pattern::fields(&text, path)?.label).collect::<Option<_>>()?;
         let is_class = |word: &String| word.len() > 1 && word.chars().all(char::is_alphabetic);
         let tells = words.iter().all(is_class) && !words.iter().all(|word| says_nothing(word));
-        let words: BTreeSet<_> = words.into_iter().collect();
         (tells && (2..=paths.len() / 2).contains(&words.len())).then_some((text, words))
     });
     let (text, words) = found.min_by_key(|(_, words)| words.len())?;

@@ -1,8 +1,8 @@
 //! Patterns such as `{subject}-{label}-*`, which take fields from the end of a file's path.
 
-use crate::diagnostics::Refusal;
+use crate::io::read::{LabelSource, ReadError, Refusal, paths::Source, sheet::Sheet};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Piece<'a> {
     Text(&'a str),
     Any,
@@ -10,33 +10,31 @@ enum Piece<'a> {
     Subject,
 }
 
-/// The pieces of each folder's name, and then of the file's.
-pub struct Pattern<'a>(Vec<Vec<Piece<'a>>>);
-
 #[derive(Default)]
 pub struct Fields {
     pub label: Option<String>,
     pub subject: Option<String>,
 }
 
-impl<'a> Pattern<'a> {
-    pub fn new(text: &'a str) -> Result<Self, Refusal> {
-        let parts = text.split('/').map(pieces).collect::<Option<Vec<_>>>();
-        let count = |field| parts.iter().flatten().flatten().filter(|&&own| own == field).count();
-        let is_sound = count(Piece::Label).max(count(Piece::Subject)) == 1;
-        parts
-            .filter(|_| is_sound)
-            .map(Self)
-            .ok_or_else(|| Refusal::BadPattern { pattern: text.into() })
+/// Gives a sheet the fields in its path.
+pub fn apply(pattern: &str, sheet: &mut Sheet, source: &Source) -> Result<(), ReadError> {
+    let count = |field| pattern.matches(field).count();
+    if count("{label}").max(count("{subject}")) != 1 || pieces(pattern).is_none() {
+        return Err(sheet.refuse(Refusal::BadPattern { pattern: pattern.into() }));
     }
+    let Fields { label, subject } = fields(pattern, &source.own_names())
+        .ok_or_else(|| sheet.refuse(Refusal::PathMisfit { pattern: pattern.into() }))?;
+    let source = || LabelSource::Pattern(format!("@{pattern}"));
+    label.into_iter().for_each(|label| sheet.set_label(label, source()));
+    subject.into_iter().for_each(|subject| sheet.set_subject(subject));
+    Ok(())
+}
 
-    /// The fields in a path, given as the names of its folders and its file.
-    pub fn fields(&self, path: &[String]) -> Option<Fields> {
-        let mut fields = Fields::default();
-        let end = &path[path.len().checked_sub(self.0.len())?..];
-        self.0.iter().zip(end).try_for_each(|(pieces, name)| fit(pieces, name, &mut fields))?;
-        Some(fields)
-    }
+/// The fields in a path, given as the names of its folders and its file.
+pub fn fields(pattern: &str, path: &[String]) -> Option<Fields> {
+    let (mut fields, mut names) = (Fields::default(), path.iter().rev());
+    pattern.rsplit('/').try_for_each(|part| fit(&pieces(part)?, names.next()?, &mut fields))?;
+    Some(fields)
 }
 
 fn pieces(mut text: &str) -> Option<Vec<Piece<'_>>> {

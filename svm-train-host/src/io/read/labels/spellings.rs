@@ -1,7 +1,8 @@
 //! Decides which spellings of a label are one class, and says so.
 
 use crate::data::{Categories, compose, label_key};
-use crate::diagnostics::{Message, list};
+use crate::diagnostics::{Message, list, message};
+use crate::io::read::categories;
 use std::collections::HashMap;
 
 /// A spelling is a stray if another has this many times its rows.
@@ -53,11 +54,9 @@ pub fn unify(labels: &mut Categories, notes: &mut Vec<Message>) {
         }
     }
     if !merged.is_empty() {
-        notes.push(
-            format!("labels spelt in several ways are one class: read {}", list(&merged)).into(),
-        );
+        notes.push(message!["labels spelt in several ways are one class: read ", (list(&merged))]);
         labels.codes.iter_mut().for_each(|code| *code = into[*code as usize] as u32);
-        super::drop_unused(labels);
+        *labels = categories::join([std::mem::take(labels)]);
     }
     doubts(&labels.names, notes);
 }
@@ -65,20 +64,14 @@ pub fn unify(labels: &mut Categories, notes: &mut Vec<Message>) {
 /// Points out labels that are kept apart but may be meant as one.
 fn doubts(names: &[String], notes: &mut Vec<Message>) {
     if let Some(name) = names.iter().find(|name| name.contains("\\x")) {
-        notes.push(
-            format!("the label `{name}` is not UTF-8; save the file as UTF-8 to keep its letters")
-                .into(),
-        );
+        notes.push(message!["the label `{name}` is not UTF-8; save the file as UTF-8"]);
     }
     let mut seen = HashMap::new();
     for name in names {
         let is_word = name.matches(char::is_alphabetic).count() > 1;
         let key = label_key(name).replace(|c| is_word && "._ '\"*".contains(c), "");
         if let Some(other) = seen.insert(key, name) {
-            notes.push(
-                format!("the labels `{other}` and `{name}` look alike but are different classes")
-                    .into(),
-            );
+            notes.push(message!["`{other}` and `{name}` look alike but are different classes"]);
         }
     }
 }

@@ -1,171 +1,172 @@
-//! Finds the label column: the one given, the one that a model remembers, or a guess.
+//! Finds the label column: the one given, the one that a model remembers, or the one that fits.
 
-use super::{RoleFinder, Watch};
+use super::{Assignment, Watch};
 use crate::diagnostics::{Refusal, Role};
-use crate::io::read::clock::Unit;
-use crate::io::read::header::Kind;
-use crate::io::read::{Expected, RowKind, cell, inputs};
+use crate::io::read::header::{Kind, Preview};
+use crate::io::read::labels::table::are_classes;
+use crate::io::read::paths::among;
+use crate::io::read::{Context, Expected, LabelSource, RowKind, cell, clock::Unit, inputs};
 use crate::pipeline::Task;
-use std::collections::HashSet;
 
-/// Whether a model's labels may have come from a column, rather than from paths.
-fn labels_from_column(expect: &Expected) -> bool {
-    !expect.label_column.as_ref().is_some_and(|label| label.starts_with('@'))
-}
-
-impl RoleFinder<'_> {
-    pub(super) fn find_label(&mut self) -> Result<(), Refusal> {
-        let options = self.context.options;
-        let called_label = self.named("label").filter(|_| !self.is_asked_for("label"));
-        let label = match options.label.as_deref() {
-            _ if options.labels_are_elsewhere() => None,
-            Some(given) => self.given_label(given)?,
-            None if self.context.in_export => called_label,
-            None => match self.remembered_label().or(called_label) {
-                None => self.guess_label()?,
-                known => known,
-            },
+impl Assignment {
+    pub(super) fn find_label(&mut self, first: &Preview, context: &Context) -> Result<(), Refusal> {
+        let (options, wanted) = (context.options, context.wanted().map(|(wanted, _)| wanted));
+        let known = match options.label.as_deref() {
+            _ if options.labels_are_elsewhere() => return Ok(()),
+            Some(given) => self.given_label(given, context)?,
+            None => (wanted.and_then(|wanted| self.remembered_label(wanted)))
+                .or(self.column_named("label").filter(|_| !context.asks_for("label"))),
         };
-        // A second label among the inputs would give the answer away.
-        if let Some(column) = called_label {
-            self.roles[column] = Role::Unused;
+        let last = self.columns.iter().rposition(|c| matches!(c.role, Role::Channel | Role::Text));
+        let open =
+            last.filter(|_| known.is_none() && options.label.is_none() && !context.in_export);
+        let label = match (open, wanted) {
+            (Some(last), Some(wanted)) => self.spare_label(last, wanted, first, context),
+            (Some(last), None) => self.likely_label(last, first, context)?,
+            (None, _) => known,
+        };
+        let Some(label) = label else { return Ok(()) };
+        // Data sets without a header begin with subject, label and time, or with id and label.
+        if !self.named
+            && (label, self.columns[0].role, first.kinds[label]) == (1, Role::Channel, Kind::Text)
+            && !first.column(0).any(cell::has_fraction)
+        {
+            match self.columns.get(2).map(|column| column.role) {
+                Some(Role::Time) => self.set(0, Role::Subject, None),
+                Some(Role::Channel) if wanted.is_none() && !context.asks_for("x1") => {
+                    self.set(0, Role::Channel, Some(Watch::RowNumber));
+                }
+                _ => {}
+            }
         }
-        if let Some(column) = label {
-            self.roles[column] = Role::Label;
-            self.watched.retain(|&(watched, _)| watched != column);
-        }
+        self.set(label, Role::Label, None);
+        let source =
+            if open == Some(label) { LabelSource::LastColumn } else { LabelSource::Column };
+        let name = Some(self.columns[label].name.clone()).filter(|name| !name.is_empty());
+        self.label_source = Some(source(name.unwrap_or_else(|| format!("column {}", label + 1))));
         Ok(())
     }
 
+    /// The column of this name, or of this number from 1.
+    fn called(&self, given: &str) -> Option<usize> {
+        let number = given.trim().trim_start_matches("column ").parse::<usize>().ok();
+        let numbered = number.filter(|number| (1..=self.columns.len()).contains(number));
+        self.column_named(given).or(numbered.map(|number| number - 1))
+    }
+
+    /// What the caller must give to mean this column.
+    fn call(&self, column: usize) -> String {
+        let name = Some(self.columns[column].name.clone()).filter(|name| !name.is_empty());
+        name.unwrap_or_else(|| (column + 1).to_string())
+    }
+
     /// The column that the caller names as the label. Only predicting can do without it.
-    fn given_label(&self, given: &str) -> Result<Option<usize>, Refusal> {
-        let (found, options) = (self.called(given), self.context.options);
+    fn given_label(&self, given: &str, context: &Context) -> Result<Option<usize>, Refusal> {
+        let (found, options) = (self.called(given), context.options);
         if found.is_some() || (!options.need_labels && options.expect.is_some()) {
             return Ok(found);
         }
-        Err(if self.named {
-            Refusal::NoLabelColumn { name: given.into(), columns: self.names.clone() }
-        } else {
-            Refusal::NoLabelColumnNumber { name: given.into(), columns: self.names.len() }
-        })
+        let columns = (0..self.columns.len()).map(|column| self.call(column)).collect();
+        Err(Refusal::NoLabelColumn { name: given.into(), columns })
     }
 
     /// The column that held the labels in training, or in the first file.
-    fn remembered_label(&self) -> Option<usize> {
-        let name = self.context.wanted()?.0.label_column.as_deref()?;
-        // A nameless file's label column is remembered by its number.
-        let number = name.strip_prefix("column ").and_then(|number| number.parse::<usize>().ok());
-        let (wanted, numeric) = (self.context.wanted()?.0, self.having(Role::Channel).len());
-        let has_spare = numeric > inputs::highest_chosen(wanted).unwrap_or(wanted.count);
-        let numbered = number.filter(|&n| {
-            !self.named
-                && (1..self.names.len()).contains(&n)
-                && (has_spare || self.roles[n - 1] == Role::Text)
-        });
-        self.named(name).or(numbered.map(|n| n - 1))
+    fn remembered_label(&self, wanted: &Expected) -> Option<usize> {
+        let name = wanted.label_column.as_deref()?;
+        // A number may as well point at an input, in a file that has no labels.
+        let is_no_input = |&column: &usize| {
+            name.starts_with("column ")
+                && column + 1 < self.columns.len()
+                && (self.spare(wanted) > 0 || self.columns[column].role == Role::Text)
+        };
+        if self.named { self.column_named(name) } else { self.called(name).filter(is_no_input) }
     }
 
     /// Numeric columns beyond those wanted, not counting any named like a time or a row number.
-    fn spare_inputs(&self) -> Option<isize> {
+    fn spare(&self, wanted: &Expected) -> isize {
         let plain = self.having(Role::Channel).into_iter().filter(|&c| !self.is_watched(c));
-        Some(plain.count() as isize - self.context.wanted()?.0.count as isize)
+        let needed = inputs::highest_chosen(wanted).filter(|_| !self.named);
+        plain.count() as isize - needed.unwrap_or(wanted.count) as isize
     }
 
-    pub(super) fn is_watched(&self, column: usize) -> bool {
-        self.watched.iter().any(|&(watched, _)| watched == column)
+    /// The one column of text, in a file without a header.
+    fn only_text(&self) -> Option<usize> {
+        let texts = self.having(Role::Text);
+        (!self.named && texts.len() == 1).then(|| texts[0])
     }
 
-    /// The label column of a file that does not name one.
-    fn guess_label(&mut self) -> Result<Option<usize>, Refusal> {
-        let options = self.context.options;
-        let Some(last) =
-            self.roles.iter().rposition(|role| matches!(role, Role::Channel | Role::Text))
-        else {
-            return Ok(None);
+    /// The label of a file whose inputs are known: the column that is left over.
+    fn spare_label(
+        &mut self,
+        last: usize,
+        wanted: &Expected,
+        first: &Preview,
+        context: &Context,
+    ) -> Option<usize> {
+        let (options, spare) = (context.options, self.spare(wanted));
+        let (is_table, has_model) = (options.row_kind == RowKind::Table, options.expect.is_some());
+        let is_chosen = !self.named && inputs::highest_chosen(wanted).is_some();
+        let had_column = wanted.label_column.as_ref().map_or(has_model, |l| !l.starts_with('@'));
+        let is_label = match self.only_text() {
+            Some(text) if !is_table || spare <= 0 => return Some(text),
+            _ if self.named && options.row_kind == RowKind::Recordings => false,
+            _ if self.named && context.asks_for(&self.columns[last].name) => false,
+            _ if self.columns[last].role == Role::Text => had_column || has_model,
+            _ if options.channels.is_some() => {
+                had_column && if has_model { is_table && options.need_labels } else { true }
+            }
+            _ if self.named && wanted.names.is_some() => {
+                has_model && options.need_labels && spare == 1
+            }
+            _ if !self.named
+                && !is_table
+                && !is_chosen
+                && spare == 1
+                && first.rises_from(0).is_some() =>
+            {
+                self.set(0, Role::Time, Some(Watch::Time(Unit::Unknown)));
+                false
+            }
+            _ if is_chosen || options.sparse_from.is_some() => spare > 0 && had_column,
+            _ => spare == 1 && (had_column || is_table && has_model),
         };
-        let is_table = options.row_kind == RowKind::Table;
-        if let (&[text], false) = (&self.having(Role::Text)[..], self.named) {
-            let is_label = match self.spare_inputs() {
-                _ if text == last || !is_table => true,
-                Some(spare) => spare == 0,
-                None if options.task == Task::Regress => false,
-                None if self.whole_values(last).is_none() => true,
-                None => {
-                    let (text, last) = (text + 1, last + 1);
-                    return Err(Refusal::TextOrLastColumn { text, last });
-                }
-            };
-            if is_label {
-                // Data sets begin their rows with subject, label and time, or with id and label.
-                if self.roles.starts_with(&[Role::Channel, Role::Text, Role::Time]) {
-                    self.roles[0] = Role::Subject;
-                } else if self.roles.starts_with(&[Role::Channel, Role::Text, Role::Channel])
-                    && self.whole_values(0).is_some()
-                    && options.keep.is_empty()
-                    && self.context.wanted().is_none()
-                {
-                    self.watched.push((0, Watch::RowNumber));
-                }
-                self.label_is_last = text == last;
-                return Ok(Some(text));
-            }
-        }
-        let chosen = self.context.wanted().and_then(|(wanted, _)| inputs::highest_chosen(wanted));
-        if let Some(highest) = chosen.filter(|_| !self.named) {
-            self.label_is_last = is_table && highest < self.having(Role::Channel).len();
-            return Ok(self.label_is_last.then_some(last));
-        }
-        let spare = self.spare_inputs().filter(|_| options.channels.is_none());
-        if !self.named && !is_table && spare == Some(1) && self.preview.rises_from(0).is_some() {
-            self.roles[0] = Role::Time;
-            self.watched.push((0, Watch::Time(Unit::Unknown)));
-            return Ok(None);
-        }
-        self.label_is_last = self.may_be_label(last, spare);
-        Ok(self.label_is_last.then_some(last))
+        is_label.then_some(last)
     }
 
-    /// How many different values a column's first rows have, if none has a fraction.
-    fn whole_values(&self, column: usize) -> Option<usize> {
-        let values = self
-            .preview
-            .column(column)
-            .filter_map(|cell| cell::wide_value(cell, cell::Mark::Point));
-        values
-            .map(|value| (value.fract() == 0.0).then_some(value as i64))
-            .collect::<Option<HashSet<_>>>()
-            .map(|values| values.len())
-    }
-
-    /// Whether the `last` column is the label, where there are `spare` numeric columns beyond those wanted.
-    fn may_be_label(&self, last: usize, spare: Option<isize>) -> bool {
-        if self.named && self.is_asked_for(&self.names[last]) {
-            return false;
+    /// The label of the first file, if nothing names it: the last column, unless another fits as well.
+    fn likely_label(
+        &mut self,
+        last: usize,
+        first: &Preview,
+        context: &Context,
+    ) -> Result<Option<usize>, Refusal> {
+        let (options, text) = (context.options, self.only_text());
+        let is_free = !self.named || !context.asks_for(&self.columns[last].name);
+        if options.row_kind == RowKind::Recordings || !options.wants_labels() {
+            let is_row = !self.named || options.row_kind != RowKind::Recordings;
+            let is_text = first.kinds[last] != Kind::Number;
+            return Ok(text.or((is_row && is_free && is_text).then_some(last)));
         }
-        let options = self.context.options;
-        let is_text = self.preview.kinds[last] != Kind::Number;
-        let by_name =
-            self.named && self.context.wanted().is_some_and(|(wanted, _)| wanted.names.is_some());
-        let has_label_column = options.row_kind == RowKind::Table
-            || options.expect.as_ref().is_some_and(labels_from_column);
-        match (spare, options.row_kind) {
-            (_, RowKind::Recordings) if self.named => false,
-            (Some(_), _) if by_name && options.expect.is_none() => is_text,
-            (Some(spare), _) if by_name => options.need_labels && spare == isize::from(!is_text),
-            (Some(spare), _) => {
-                self.roles[last] == Role::Text
-                    || (spare > 0 && options.sparse_from.is_some())
-                    || (spare == 1 && has_label_column)
-            }
-            (None, RowKind::Table) => options.need_labels || options.expect.is_none(),
-            (None, _) => {
-                let is_few =
-                    |values| (2..=10).contains(&values) && 3 * values <= self.preview.rows.len();
-                let is_table = self.named
-                    && options.task == Task::Classify
-                    && !self.watched.iter().any(|own| own.1 != Watch::RowNumber);
-                is_text || is_table && self.whole_values(last).is_some_and(is_few)
-            }
+        let is_timed = first.rate_hz.is_some()
+            || first.rows[0].stamp.is_some()
+            || self.watched.iter().any(|&(_, watch)| watch != Watch::RowNumber);
+        let names = first.column(last).collect();
+        let fits = is_free
+            && (options.task != Task::Classify || are_classes(&names, first.rows.len(), is_timed));
+        let is_telling = |&column: &usize| {
+            let name = &self.columns[column].name;
+            among("class target", name) && !context.asks_for(name) && !context.ignores(name)
+        };
+        let text = text.filter(|_| options.task != Task::Regress);
+        let Some(other) = text.or((0..=last).rfind(is_telling)).filter(|&other| other != last)
+        else {
+            self.open_column = (is_free && options.task == Task::Classify).then(|| self.call(last));
+            return Ok(fits.then_some(last));
+        };
+        if fits || self.named {
+            let question = Refusal::WhichLabel { other: self.call(other), last: self.call(last) };
+            options.ask(question, &mut self.notes)?;
         }
+        Ok(Some(other))
     }
 }

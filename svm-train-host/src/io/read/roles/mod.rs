@@ -1,28 +1,27 @@
-//! Decides what each column of delimited text is for.
+//! Decides what each column of a table is for, from its name and its first rows.
 
-use crate::diagnostics::{Message, Refusal, list, message, typed};
 mod label;
 
-use std::collections::HashSet;
-
-use super::cell::{self, Mark};
 use super::clock::{self, Unit};
 use super::header::{Kind, Preview};
 use super::inputs::{self, Input};
 use super::paths::among;
-use super::{ColumnReport, Context, LabelSource, Role, RowKind};
+use super::{ColumnReport, Context, LabelSource, Role, RowKind, buffers, cell};
+use crate::diagnostics::{Message, Refusal, message, typed};
 
 /// What a subject is called, in the name of a column or a folder.
 pub const PEOPLE: &str = "subject user person participant volunteer wearer";
 
 /// What each column is for.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Assignment {
     pub columns: Vec<ColumnReport>,
     pub inputs: Vec<Input>,
     /// Whether the file or the caller names the inputs.
     pub named: bool,
     pub label_source: Option<LabelSource>,
+    /// The last column's name or number, if only its values can tell whether it holds classes.
+    pub open_column: Option<String>,
     /// Columns that are, or are named like, a time or a row number. Those whose role is still
     /// `Channel` are settled when all their values are known.
     pub watched: Vec<(usize, Watch)>,
@@ -55,296 +54,157 @@ pub fn by_name(name: &str) -> Option<Role> {
     }
 }
 
-pub fn numbers_rows(name: &str, column: usize) -> bool {
-    let plain: String = key(name).chars().filter(|c| c.is_alphanumeric()).collect();
-    let names = "id index idx row rowid rownum unnamed0 sample sampleid sampleindex seq uid";
-    let counted = "record row sample serial line case patient frame packet sequence item";
+/// Whether a name is that of an id or a counter: `id`, `deviceId`, `Record No.`, but not `Mach number`.
+pub fn is_id(name: &str) -> bool {
+    const IDS: &str = "index row rowid rownum unnamed0 sample sampleid sampleindex seq uid";
+    const COUNTED: &str = "record row sample serial line case patient frame packet sequence item";
+    let words = clock::words(name);
+    let plain = words.concat();
     let numbered = ["no", "nr", "number"].iter().find_map(|word| plain.strip_suffix(word));
-    let last_word = name.rsplit([' ', '_', '-', '.']).find(|word| !word.is_empty()).unwrap_or(name);
-    among(names, &plain)
-        || among("id idx", last_word)
-        || numbered.is_some_and(|what| among(counted, what) || what.is_empty() && plain != "no")
-        || name
-            .strip_suffix("ID")
-            .or(name.strip_suffix("Id"))
-            .is_some_and(|start| start.ends_with(char::is_lowercase))
-        || (column == 0 && (plain.is_empty() || plain == "no"))
+    among(IDS, &plain)
+        || words.last().is_some_and(|word| among("id idx", word))
+        || numbered.is_some_and(|what| among(COUNTED, what) || among("nr number", &plain))
 }
 
 impl Assignment {
     pub fn new(preview: &Preview, context: &Context) -> Result<Self, Refusal> {
-        let mut finder = RoleFinder::new(preview, context)?;
-        finder.assign_by_name()?;
-        finder.find_label()?;
-        finder.find_subject();
-        finder.finish()
-    }
-
-    pub fn column_of(&self, role: Role) -> Option<usize> {
-        self.columns.iter().position(|column| column.role == role)
-    }
-}
-
-struct RoleFinder<'a> {
-    preview: &'a Preview,
-    context: &'a Context<'a>,
-    /// Empty where a column has no name.
-    names: Vec<String>,
-    named: bool,
-    roles: Vec<Role>,
-    watched: Vec<(usize, Watch)>,
-    /// Whether the label is the last column for want of a better one.
-    label_is_last: bool,
-    notes: Vec<Message>,
-}
-
-impl<'a> RoleFinder<'a> {
-    fn new(preview: &'a Preview, context: &'a Context) -> Result<Self, Refusal> {
-        let width = preview.kinds.len();
-        let mut notes = Vec::new();
-        let names = match (&preview.names, &context.options.columns) {
-            (Some(names), given) => {
-                if given.as_ref().is_some_and(|given| given != names) {
-                    notes.push(message![
-                        "the file names its own columns, so ",
-                        Columns,
-                        " is not used"
-                    ]);
-                }
-                Some(names.clone())
-            }
-            // Names for the channels of a line that is a window.
-            (None, Some(given))
-                if context
-                    .options
-                    .window
-                    .is_some_and(|window| window > 1 && width / window >= given.len())
-                    && width.is_multiple_of(given.len()) =>
-            {
-                let name =
-                    |at: usize| format!("{}_{}", given[at % given.len()].trim(), at / given.len());
-                Some((0..width).map(name).collect())
+        let mut found = Self::default();
+        let (width, given) = (preview.kinds.len(), context.options.columns.as_ref());
+        let given = given.filter(|given| !buffers::could_hold(preview, given.len(), context));
+        let names = match (&preview.names, given) {
+            (Some(names), Some(given)) if names != given => {
+                let note = message!["the file names its own columns, so ", Columns, " is not used"];
+                found.notes.push(note);
+                Some(names)
             }
             (None, Some(given)) if given.len() != width => {
                 return Err(Refusal::ColumnCount { names: given.len(), cells: width });
             }
-            (None, given) => given
-                .as_ref()
-                .map(|given| given.iter().map(|name| name.trim().to_owned()).collect()),
+            (names, given) => names.as_ref().or(given),
         };
-        let role = |kind: &Kind| match kind {
-            Kind::Number | Kind::Flag => Role::Channel,
-            Kind::Time | Kind::DottedTime => Role::Time,
-            Kind::Text => Role::Text,
-            Kind::Empty => Role::Empty,
-        };
-        Ok(Self {
-            preview,
-            context,
-            named: names.is_some(),
-            names: names.unwrap_or_else(|| vec![String::new(); width]),
-            roles: preview.kinds.iter().map(role).collect(),
-            watched: Vec::new(),
-            label_is_last: false,
-            notes,
-        })
+        found.named = names.is_some();
+        for column in 0..width {
+            found.add(names.map_or("", |names| names[column].trim()), preview, context)?;
+        }
+        found.find_label(preview, context)?;
+        found.find_subject(preview, context);
+        found.choose_inputs(preview, context)?;
+        Ok(found)
     }
 
-    fn having(&self, role: Role) -> Vec<usize> {
-        (0..self.roles.len()).filter(|&column| self.roles[column] == role).collect()
+    pub fn having(&self, role: Role) -> Vec<usize> {
+        (0..self.columns.len()).filter(|&column| self.columns[column].role == role).collect()
     }
 
-    /// Whether the user or the model asks for a column of this name as an input.
-    fn is_asked_for(&self, name: &str) -> bool {
-        let wanted = self.context.wanted().and_then(|(wanted, _)| wanted.names.as_ref());
-        let mut asked = wanted
-            .into_iter()
-            .chain(&self.context.options.channels)
-            .flatten()
-            .chain(&self.context.options.keep);
-        asked.any(|asked| same(asked, name))
+    fn is_watched(&self, column: usize) -> bool {
+        self.watched.iter().any(|&(watched, _)| watched == column)
     }
 
-    fn assign_by_name(&mut self) -> Result<(), Refusal> {
-        let is_table = self.context.options.row_kind == RowKind::Table;
-        for column in 0..self.roles.len() {
-            let (name, role) = (&self.names[column], self.roles[column]);
-            let numeric = self.preview.kinds[column] == Kind::Number;
-            if self.named && self.context.ignores(name) {
-                self.roles[column] = Role::Unused;
-            } else if self.named && self.is_asked_for(name) {
-                self.roles[column] = Role::Channel;
-            } else if let Some(role @ (Role::Subject | Role::Recording)) = by_name(name) {
-                self.roles[column] = if self.roles.contains(&role) { Role::Unused } else { role };
-            } else if name == "_" {
-                self.roles[column] = Role::Unused;
-            } else if role == Role::Time {
-                self.watched.push((column, Watch::Time(Unit::Spelt)));
-            } else if let Some(unit) = clock::named(name).filter(|_| numeric) {
-                let unit = self.export_unit(column, unit).unwrap_or(unit);
-                self.watched.push((column, Watch::Time(unit)));
-            } else if self.named && numeric && numbers_rows(name, column) {
-                self.watched.push((column, Watch::RowNumber));
-            } else if !self.named
-                && !is_table
-                && numeric
-                && self.preview.rises_from(column) >= Some(1e9)
-            {
-                // No sensor counts that high; clocks do.
-                self.roles[column] = Role::Time;
-                self.watched.push((column, Watch::Time(Unit::Unknown)));
+    fn set(&mut self, column: usize, role: Role, watch: Option<Watch>) {
+        self.columns[column].role = role;
+        self.watched.retain(|&(watched, _)| watched != column);
+        self.watched.extend(watch.map(|watch| (column, watch)));
+    }
+
+    /// Adds the next column, with the role that its name and its kind of value give.
+    fn add(&mut self, name: &str, preview: &Preview, context: &Context) -> Result<(), Refusal> {
+        let (column, options) = (self.columns.len(), context.options);
+        // Pandas and R leave the first column, which numbers the rows, without a name.
+        let is_index = column == 0 && (name.is_empty() || clock::words(name) == ["no"]);
+        let (role, watch) = match (preview.kinds[column], by_name(name)) {
+            _ if name == "_" || self.named && context.ignores(name) => (Role::Unused, None),
+            _ if self.named && context.asks_for(name) => (Role::Channel, None),
+            (_, Some(Role::Label)) if self.column_named("label").is_some() => {
+                return Err(Refusal::RepeatedColumn { name: "label".into() });
             }
-        }
-        if self.names.iter().filter(|name| by_name(name) == Some(Role::Label)).count() > 1 {
-            return Err(Refusal::RepeatedColumn { name: "label".into() });
-        }
+            // A second label among the inputs would give the answer away.
+            (_, Some(Role::Label)) => (Role::Unused, None),
+            (_, Some(role)) if self.having(role).is_empty() => (role, None),
+            (_, Some(_)) => (Role::Unused, None),
+            (Kind::Text, _) => (Role::Text, None),
+            (Kind::Empty, _) => (Role::Empty, None),
+            (Kind::Flag, _) => (Role::Channel, None),
+            (Kind::Time | Kind::DottedTime, _) => (Role::Time, Some(Watch::Time(Unit::Spelt))),
+            _ if self.named => {
+                let unit = clock::unit(
+                    name,
+                    [0, 1].map(|row| preview.value(row, column)),
+                    context,
+                    &mut self.notes,
+                )?;
+                let id = (is_index || is_id(name)).then_some(Watch::RowNumber);
+                (Role::Channel, unit.map(Watch::Time).or(id))
+            }
+            // No sensor counts that high; clocks do.
+            _ if options.row_kind != RowKind::Table && preview.rises_from(column) >= Some(1e9) => {
+                (Role::Time, Some(Watch::Time(Unit::Unknown)))
+            }
+            _ => (Role::Channel, None),
+        };
+        self.columns.push(ColumnReport { name: name.into(), role });
+        self.watched.extend(watch.map(|watch| (column, watch)));
         Ok(())
     }
 
-    /// Edge Impulse's `timestamp` is milliseconds. Outside an export, it is known by coming first and
-    /// starting at 0; steps that would be over 16 kHz, or that are not the stated rate's, are seconds.
-    fn export_unit(&mut self, column: usize, unit: Unit) -> Option<Unit> {
-        let mut times = self.preview.column(column).map(|cell| cell::wide_value(cell, Mark::Point));
-        let is_like = column == 0 && times.next() == Some(Some(0.0));
-        let step = times.next().flatten().filter(|step| is_like && (0.0625..1.5).contains(step));
-        let step =
-            step.filter(|step| self.context.options.rate_hz.is_none_or(|rate| rate * step > 30.0));
-        (unit == Unit::Timestamp && (self.context.in_export || step.is_some())).then_some(())?;
-        if !self.context.in_export && self.context.options.row_kind != RowKind::Table {
-            self.notes.push("`timestamp` is read as milliseconds, as Edge Impulse writes it; if it is seconds, name it time_s".into());
-        }
-        Some(Unit::PerSecond(1e3))
+    fn column_named(&self, name: &str) -> Option<usize> {
+        let exact = self.columns.iter().position(|column| column.name == name.trim());
+        exact.or_else(|| self.columns.iter().position(|column| same(&column.name, name)))
     }
 
     /// Takes a column such as `user` for the subject, if it holds names or whole numbers.
-    fn find_subject(&mut self) {
+    fn find_subject(&mut self, preview: &Preview, context: &Context) {
         let is_subject = |&column: &usize| {
-            let name = key(&self.names[column]);
-            among(PEOPLE, name.trim_end_matches("id").trim_end_matches(['_', ' ', '-']))
-                && matches!(self.roles[column], Role::Channel | Role::Text)
-                && self.preview.kinds[column] != Kind::Flag
-                && !self.is_asked_for(&name)
-                && !self.preview.column(column).any(|cell| {
-                    cell::value(cell, Mark::Point).is_some_and(|value| value.fract() != 0.0)
-                })
+            let ColumnReport { name, role } = &self.columns[column];
+            among(PEOPLE, key(name).trim_end_matches("id").trim_end_matches(['_', ' ', '-']))
+                && matches!(role, Role::Channel | Role::Text)
+                && preview.kinds[column] != Kind::Flag
+                && !context.asks_for(name)
+                && !preview.column(column).any(cell::has_fraction)
         };
-        let found = (0..self.roles.len()).find(is_subject);
-        if let Some(column) = found.filter(|_| !self.roles.contains(&Role::Subject)) {
-            self.roles[column] = Role::Subject;
-            self.watched.retain(|&(watched, _)| watched != column);
-            let name = &self.names[column];
-            self.notes.push(message![
-                "`{name}` names the subjects; if it is an input, say ",
-                Keep,
-                " ",
-                (typed(name))
-            ]);
+        let found = (0..self.columns.len()).find(is_subject);
+        if let Some(column) = found.filter(|_| self.having(Role::Subject).is_empty()) {
+            self.set(column, Role::Subject, None);
+            let name = &self.columns[column].name;
+            let remedy = message!["if it is an input, say ", Keep, " ", (typed(name))];
+            self.notes.push(message!["`{name}` names the subjects; ", (remedy)]);
         }
     }
 
-    fn named(&self, name: &str) -> Option<usize> {
-        let exact = self.names.iter().position(|known| known == name.trim());
-        exact.or_else(|| self.names.iter().position(|known| same(known, name)))
-    }
-
-    /// The column of this name, or of this number from 1.
-    fn called(&self, given: &str) -> Option<usize> {
-        let number = given.trim().trim_start_matches("column ").parse::<usize>().ok();
-        self.named(given).or(number.filter(|n| (1..=self.names.len()).contains(n)).map(|n| n - 1))
-    }
-
-    /// The numeric columns as inputs, each under its own name or a default one.
-    fn offered(&mut self) -> Vec<Input> {
+    /// Names the columns that have no name, chooses the inputs, and leaves the other numbers unused.
+    fn choose_inputs(&mut self, preview: &Preview, context: &Context) -> Result<(), Refusal> {
         let mut offered = Vec::new();
-        for (index, column) in self.having(Role::Channel).into_iter().enumerate() {
-            if !self.named {
-                self.names[column] = inputs::default_name(index);
-            } else if self.names[column].is_empty() {
-                self.names[column] = format!("column {}", column + 1);
+        for (column, ColumnReport { name, role }) in self.columns.iter_mut().enumerate() {
+            if *role == Role::Channel && !self.named {
+                *name = inputs::default_name(offered.len());
+            } else if name.is_empty() {
+                *name = format!("column {}", column + 1);
             }
-            offered.push(Input { name: self.names[column].clone(), columns: vec![column] });
+            if *role == Role::Channel {
+                offered.push(Input { name: name.clone(), columns: vec![column] });
+                *role = Role::Unused;
+            }
         }
-        offered
-    }
-
-    /// The inputs that the file can give, without the columns that are now known to be times or counters.
-    fn settled_offer(&mut self) -> Vec<Input> {
-        let context = self.context;
-        let mut offered = self.offered();
-        let plain: Vec<_> =
-            offered.iter().filter(|input| !self.is_watched(input.columns[0])).collect();
-        let gather = if self.named { inputs::gather_windows } else { inputs::deal_windows };
-        let windows = gather(&plain, context);
+        let plain: Vec<_> = offered.iter().filter(|own| !self.is_watched(own.columns[0])).collect();
+        let buffers = buffers::channels(&plain, self.named, preview, context)?;
         // Once the inputs are given, a column named like a time needs no proof.
-        let given = context.options.channels.is_some()
+        let are_given = context.options.channels.is_some()
             || context.wanted().is_some_and(|(wanted, _)| {
                 wanted.count != offered.len() || (wanted.names.is_some() && self.named)
             });
-        if given || windows.is_some() {
-            offered = windows.unwrap_or_else(|| plain.into_iter().cloned().collect());
+        if are_given || buffers.is_some() {
+            self.named |= buffers.is_some() && context.options.columns.is_some();
+            offered = buffers.unwrap_or_else(|| plain.into_iter().cloned().collect());
             for &(column, watch) in &self.watched {
-                self.roles[column] =
-                    if watch == Watch::RowNumber { Role::RowNumber } else { Role::Time };
+                let is_time = watch != Watch::RowNumber;
+                self.columns[column].role = if is_time { Role::Time } else { Role::RowNumber };
             }
         } else if context.wanted().is_some() {
-            self.watched.retain(|&(column, _)| self.roles[column] != Role::Channel);
+            self.watched.retain(|&(column, _)| self.columns[column].role != Role::Unused);
         }
-        offered
-    }
-
-    /// Chooses the inputs, and marks every other numeric column as unused.
-    fn choose_inputs(&mut self) -> Result<Vec<Input>, Refusal> {
-        let context = self.context;
-        let inputs = inputs::choose(self.settled_offer(), self.named, context)?;
-        if self.named && context.options.expect.as_ref().is_some_and(|model| model.names.is_none())
-        {
-            let names: Vec<_> = inputs.iter().map(|input| &input.name).collect();
-            self.notes.push(
-                format!(
-                    "the model does not name its inputs, so they are taken in this order: {}",
-                    list(&names)
-                )
-                .into(),
-            );
+        self.inputs = inputs::choose(offered, self.named, context, &mut self.notes)?;
+        for &column in self.inputs.iter().flat_map(|input| &input.columns) {
+            self.columns[column].role = Role::Channel;
         }
-        let mut seen = HashSet::new();
-        if let Some(input) = inputs.iter().find(|input| !seen.insert(&input.name)) {
-            return Err(Refusal::RepeatedInput { name: input.name.clone() });
-        }
-        for column in self.having(Role::Channel) {
-            self.roles[column] = Role::Unused;
-        }
-        for &column in inputs.iter().flat_map(|input| &input.columns) {
-            self.roles[column] = Role::Channel;
-        }
-        Ok(inputs)
-    }
-
-    fn finish(mut self) -> Result<Assignment, Refusal> {
-        let inputs = self.choose_inputs()?;
-        if !self.named
-            && self.context.options.row_kind != RowKind::Table
-            && self.roles[0] == Role::Channel
-            && self.preview.rows.len() >= 10
-            && self.preview.rises_from(0).is_some()
-        {
-            self.notes.push(message!["the first column rises like a time but is read as a channel; if it is one, name it with ", Columns]);
-        }
-        let column = |(at, (name, role)): (usize, (String, Role))| ColumnReport {
-            name: if name.is_empty() { format!("column {}", at + 1) } else { name },
-            role,
-        };
-        let columns: Vec<_> =
-            self.names.into_iter().zip(self.roles).enumerate().map(column).collect();
-        let source = if self.label_is_last { LabelSource::LastColumn } else { LabelSource::Column };
-        let label = columns.iter().find(|column| column.role == Role::Label);
-        Ok(Assignment {
-            label_source: label.map(|column| source(column.name.clone())),
-            columns,
-            inputs,
-            named: self.named,
-            watched: self.watched,
-            notes: self.notes,
-        })
+        Ok(())
     }
 }

@@ -6,7 +6,6 @@ use crate::data::label_key;
 fn the_label_column() {
     let text = "a,b,c\n1,2,3\n";
     assert_eq!(accepted(text, &table()).label_source, Some(LabelSource::LastColumn("c".into())));
-    assert!(accepted(text, &unknown()).labels.is_none());
     assert_eq!(labels(&accepted("a,b\n1,x\n", &unknown())), ["x"]);
     let label = |name: &str| ReadOptions { label: Some(name.into()), ..table() };
     assert_eq!(accepted(text, &label("A")).values, [2.0, 3.0]);
@@ -156,7 +155,55 @@ fn a_column_is_left_out_only_if_its_name_and_content_agree() {
 fn text_among_nameless_columns() {
     let data = accepted("907,B,1.5,2.5\n13,M,3.5,4.5\n55,B,5.5,6.5\n", &table());
     assert_eq!((labels(&data), &data.values[..2]), (vec!["B", "M", "B"], &[1.5, 2.5][..]));
-    assert_refused("M,0.5,15\nF,0.25,7\n", &table(), "column 1 or the numbers in column 3");
+    assert_refused("M,0.5,15\nF,0.25,7\n", &table(), "say `label` 1 or `label` 3");
     let regress = ReadOptions { task: crate::pipeline::Task::Regress, ..table() };
     assert_eq!(labels(&accepted("M,0.5,15\nF,0.25,7\n", &regress)), ["15", "7"]);
+}
+
+#[test]
+fn looking_and_training_judge_the_last_column_alike() {
+    type Cell = fn(usize) -> String;
+    let lasts: [(&str, Cell, bool); 8] = [
+        ("", |row| (row % 3).to_string(), true),
+        ("", |row| (row % 26).to_string(), true),
+        ("", |row| format!("{}.5", row % 2), true),
+        ("", |row| format!("0.{row}"), false),
+        ("", |row| (980 + row % 26).to_string(), false),
+        ("time,y\n", |row| (row % 2).to_string(), true),
+        ("time,y\n", |row| format!("21.{}", row % 2), false),
+        ("time,y\n", |row| format!("0x0{}8", row % 2), false),
+    ];
+    for (header, last, is_label) in lasts {
+        let rows: String =
+            (0..60).map(|row| format!("{},{row},{}\n", row % 7, last(row))).collect();
+        let text = header.replace("time", "a,time") + &rows;
+        let seen = accepted(&text, &unknown());
+        assert_eq!(seen.labels.is_some(), is_label, "{text}");
+        if is_label {
+            assert_eq!(accepted(&text, &table()).channels, seen.channels);
+        } else {
+            assert_noted(&seen, "training will ask: the labels are unclear");
+            assert_refused(&text, &table(), "the labels are unclear");
+        }
+    }
+    assert_refused("class,a,b\n1,2,0\n2,3,1\n", &table(), "`label` class or `label` b");
+}
+
+#[test]
+fn the_order_of_rows_never_decides_a_role() {
+    let read = |name: &str, value: fn(usize) -> f64, step: usize| {
+        let row = |row| format!("{},0.5,c{}\n", value(row), row / 20);
+        let rows: String = (0..40).map(|at| row(at * step % 40)).collect();
+        let data = folder(&[("d.csv", format!("{name},a,label\n{rows}"))], &table());
+        data.map(|data| data.samples.channels)
+    };
+    let uneven: fn(usize) -> f64 = |row| (row as f64).powi(3) / 8.0;
+    for step in [1, 17] {
+        assert_eq!(read("time", |row| (20 * (row % 20)) as f64, step).unwrap(), ["a"]);
+        assert_eq!(read("index", |row| (row % 20) as f64, step).unwrap(), ["a"]);
+        let days = |row| 45_000.0 + (row * row) as f64;
+        assert_eq!(read("Sample date", days, step).unwrap(), ["a"]);
+    }
+    assert_eq!(read("time", uneven, 17).unwrap(), ["time", "a"]);
+    assert!(read("time", uneven, 1).unwrap_err().to_string().contains("if it is a measurement"));
 }

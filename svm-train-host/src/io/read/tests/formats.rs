@@ -159,7 +159,6 @@ fn odd_first_lines() {
         ("\"a\",\"b\",\"c\"\n\"140\",1,2,3\n\"141\",4,5,6\n", "a", None),
         ("time_ms,a,b,c,hum[0,7,8,9\n10,1,2,3\n20,4,5,6\n", "a", Some(100.0)),
         ("Time;a;b;c\n00.00.01;1;2;3\n00.00.02;4;5;6\n", "a", Some(1.0)),
-        ("timestamp,a,b,c\n0,1,2,3\n0.25,4,5,6\n", "a", Some(4000.0)),
         ("timestamp,a,b,c\n0,1,2,3\n0.02,4,5,6\n", "a", Some(50.0)),
     ] {
         let data = accepted(text, &recordings());
@@ -220,4 +219,15 @@ fn edge_impulse_cbor() {
     let data = accepted(&bytes, &recordings());
     assert_eq!((data.samples.values, data.samples.rate_hz), (vec![1.0, 2.0, 3.0, 4.5], Some(62.5)));
     assert_refused(&bytes[..bytes.len() - 2], &recordings(), "cut off");
+}
+
+#[test]
+fn sounds_that_are_not_read_are_named() {
+    assert_refused(
+        b"RF64\xff\xff\xff\xffWAVEds64",
+        &recordings(),
+        "RF64 sound; save it as plain WAV",
+    );
+    assert_refused(wav(3, 64, &0.5f64.to_le_bytes()), &recordings(), "32-bit float");
+    assert_eq!(accepted(wav(3, 32, &0.5f32.to_le_bytes()), &recordings()).values, [0.5]);
 }

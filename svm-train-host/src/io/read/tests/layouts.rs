@@ -77,14 +77,56 @@ fn a_file_for_each_class() {
     );
 }
 
+/// A line of noisy samples, in which each channel has its own level.
+fn buffer(samples: usize, channels: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(1);
+    let value = |at: usize| (100 * (at % channels) + random.usize(..10)).to_string();
+    (0..samples * channels).map(value).collect::<Vec<_>>().join(" ") + "\n"
+}
+
+fn with_window(window: usize) -> ReadOptions {
+    ReadOptions { window: Some(window), ..recordings() }
+}
+
 #[test]
 fn a_buffer_on_each_line() {
-    let line = (0..4096 * 6).map(|at| at.to_string()).collect::<Vec<_>>().join(" ") + "\n";
-    let options = ReadOptions { window: Some(4096), ..recordings() };
-    let data = folder(&[("off.csv", line.repeat(2)), ("on.csv", line.clone())], &options).unwrap();
-    assert_eq!((data.channels.len(), data.runs.len(), data.values[7]), (6, 3, 7.0));
-    let data = accepted(&line, &ReadOptions { columns: names("a,b,c"), ..options });
-    assert_eq!((data.rows(), &*data.channels[2], data.values[7]), (8192, "c", 7.0));
+    let line = buffer(4096, 6);
+    let files = [("off.csv", line.repeat(2)), ("on.csv", line.clone())];
+    let data = folder(&files, &with_window(4096)).unwrap();
+    assert_eq!((data.channels.len(), data.runs.len()), (6, 3));
+    assert!(data.values.iter().enumerate().all(|(at, &value)| value as usize / 100 == at % 6));
+    // Without a window, each line is a take.
+    for options in [with_window(128), recordings()] {
+        let data = accepted(buffer(256, 3), &ReadOptions { columns: names("a,b,c"), ..options });
+        assert_eq!((data.rows(), &*data.channels[2], data.values[5] as u8 / 100), (256, "c", 2));
+    }
+}
+
+#[test]
+fn a_buffer_that_is_not_one_window_is_asked_about() {
+    assert_refused(buffer(256, 3), &with_window(128), "128 samples of 6 channels, or 256 of 3");
+    assert_refused(buffer(128, 6), &with_window(256), "256 samples of 3 channels, or 128 of 6");
+    assert_refused(buffer(256, 1), &with_window(128), "128 samples of 2 channels, or 256 of 1");
+    for options in [with_window(100), recordings()] {
+        assert_refused(buffer(256, 3), &options, "samples of 3 channels in turn");
+    }
+}
+
+#[test]
+fn sounds_are_labelled_by_their_folders_or_their_export() {
+    let sound = wav(1, 16, &[0, 64, 0, 192]);
+    let files = ["no/ann_0.wav", "no/bob_0.wav", "yes/ann_0.wav", "yes/bob_0.wav"];
+    let data = folder(&files.map(|name| (name, &sound)), &recordings()).unwrap();
+    assert_eq!(labels(&data), [["no"; 4], ["yes"; 4]].concat());
+
+    let list = br#"{"files": [
+        {"path": "training/a.1.wav", "category": "training", "label": {"label": "bark"}},
+        {"path": "testing/b.1.wav", "category": "testing", "label": {"label": "bark"}}]}"#;
+    let files =
+        [("info.labels", &list[..]), ("training/a.1.wav", &sound), ("testing/b.1.wav", &sound)];
+    let data = folder(&files, &recordings()).unwrap();
+    assert_eq!((labels(&data), &data.values[..]), (vec!["bark"; 2], &[0.5, -0.5][..]));
+    assert_eq!((data.rate_hz, data.test_files.len()), (Some(8000.0), 1));
 }
 
 #[test]

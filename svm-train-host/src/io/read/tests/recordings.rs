@@ -97,3 +97,15 @@ fn dates_run_on_across_months_and_years() {
     assert_eq!(days("04/03/2024", "04/04/2024"), Some(1.0));
     assert_eq!(days("2023-02-28", "2023-02-29"), None);
 }
+
+#[test]
+fn a_timestamp_is_milliseconds_only_if_something_says_so() {
+    let text = "timestamp,a\n0,1\n0.25,2\n0.5,3\n";
+    assert_refused(text, &recordings(), "for seconds, say `rate_hz` 4;");
+    for rate_hz in [Some(4.0), Some(4000.0)] {
+        assert_eq!(accepted(text, &ReadOptions { rate_hz, ..recordings() }).rate_hz, rate_hz);
+    }
+    for name in ["training/wave.3k1f9a2b.csv", "wave.3k1f9a2b.ingestion-7f6d.csv"] {
+        assert_eq!(folder(&[(name, text)], &recordings()).unwrap().rate_hz, Some(4000.0));
+    }
+}

@@ -1,6 +1,8 @@
 //! What an Edge Impulse export declares about its files, in `info.labels`.
 
-use crate::io::read::{Categories, ReadError, cell, lines::Lines, sheet::Sheet};
+use crate::io::read::{
+    Categories, LabelSource, ReadError, Refusal, cell, lines::Lines, sheet::Sheet,
+};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
@@ -68,8 +70,8 @@ impl Manifests {
 }
 
 impl Entry {
-    /// The label of each of the sheet's rows; empty where none is declared.
-    pub fn labels(&self, sheet: &Sheet) -> Categories {
+    /// Labels the sheet's rows. Unless labels are `needed`, a row may be left with an empty one.
+    pub fn apply(&self, sheet: &mut Sheet, needed: bool) -> Result<(), ReadError> {
         let text = |label: &Value| match label {
             Value::String(text) => cell::text(text.as_bytes()),
             other => other.to_string(),
@@ -88,6 +90,11 @@ impl Entry {
             labels.codes.get_mut(rows).unwrap_or_default().fill(labels.names.len() as u32);
             labels.names.push(text(&stretch.label));
         }
-        labels
+        let is_bare = |&code: &u32| labels.names[code as usize].is_empty();
+        if let Some(row) = labels.codes.iter().position(is_bare).filter(|_| needed) {
+            return Err(sheet.refuse(Refusal::UndeclaredLabel { sample: row + 1 }));
+        }
+        sheet.set_labels(labels, LabelSource::Manifest);
+        Ok(())
     }
 }

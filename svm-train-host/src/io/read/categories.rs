@@ -1,0 +1,86 @@
+//! Columns of repeated names: labels, subjects and recordings.
+
+use super::{Categories, cell};
+use std::collections::HashMap;
+
+/// Why a cell cannot be a label, if it cannot.
+pub fn label_fault(cell: &[u8]) -> Option<String> {
+    if cell::text(cell).is_empty() {
+        Some("the label is missing".into())
+    } else if cell::is_no_value(cell) {
+        Some(format!("the label is {}, a missing value", cell::quoted(cell)))
+    } else if memchr::memmem::find(cell, "\u{fffd}".as_bytes()).is_some() {
+        Some(format!("the label {} has lost a character to a wrong encoding", cell::quoted(cell)))
+    } else {
+        None
+    }
+}
+
+/// Builds one file's [`Categories`] from raw cells, allocating only for a new name.
+#[derive(Clone, Default)]
+pub struct Interner {
+    pub categories: Categories,
+    known: HashMap<Box<[u8]>, u32>,
+    /// The latest cell, since neighbouring rows mostly agree.
+    latest: (Vec<u8>, Option<u32>),
+}
+
+impl Interner {
+    #[inline]
+    pub fn find(&self, cell: &[u8]) -> Option<u32> {
+        let latest = self.latest.1.filter(|_| self.latest.0 == cell);
+        latest.or_else(|| self.known.get(cell).copied())
+    }
+
+    /// Adds a row; `found` is what `find` gave for this cell.
+    #[inline]
+    pub fn push_found(&mut self, cell: &[u8], found: Option<u32>) {
+        let code = found.unwrap_or_else(|| {
+            let code = self.categories.names.len() as u32;
+            self.categories.names.push(cell::text(cell));
+            self.known.insert(cell.into(), code);
+            code
+        });
+        if self.latest.1 != Some(code) {
+            cell.clone_into(&mut self.latest.0);
+            self.latest.1 = Some(code);
+        }
+        self.categories.codes.push(code);
+    }
+
+    #[inline]
+    pub fn push(&mut self, cell: &[u8]) {
+        self.push_found(cell, self.find(cell));
+    }
+
+    /// Starts again with `rows` rows of the latest name.
+    pub fn keep_last(&mut self, rows: usize) {
+        let latest = std::mem::take(self).latest.0;
+        (0..rows).for_each(|_| self.push(&latest));
+    }
+}
+
+/// One name for all of `rows` rows.
+pub fn uniform(name: String, rows: usize) -> Categories {
+    Categories { names: vec![name], codes: vec![0; rows] }
+}
+
+/// The rows of all parts, with each name that they use once, in the order in which it first comes.
+pub fn join(parts: impl IntoIterator<Item = Categories>) -> Categories {
+    let (mut all, mut known) = (Categories::default(), HashMap::new());
+    for Categories { mut names, codes } in parts {
+        let mut recoded = vec![None; names.len()];
+        for run in codes.chunk_by(|a, b| a == b) {
+            let code = *recoded[run[0] as usize].get_or_insert_with(|| {
+                *known.entry(std::mem::take(&mut names[run[0] as usize])).or_insert_with_key(
+                    |name| {
+                        all.names.push(name.clone());
+                        all.names.len() as u32 - 1
+                    },
+                )
+            });
+            all.codes.resize(all.codes.len() + run.len(), code);
+        }
+    }
+    all
+}
