@@ -129,24 +129,32 @@ pub fn workbook(sheet: &[u8]) -> Vec<u8> {
 }
 
 /// Reads `bytes` as a data file in the empty `folder`. What is read only as part of something else is
-/// put in its place: a sheet in a workbook, a list of labels or a sensor's file beside a recording.
+/// put in its place: a sheet in a workbook, labels or a sensor's file beside a recording, and a
+/// pattern among the options.
 pub fn data(folder: &Path, bytes: &[u8], choice: u8) {
     let recording = b"time_ms,x1,x2\n0,1,2\n10,3,4\n20,5,6\n30,7,8\n";
     let files: &[(&str, &[u8])] = match bytes {
         _ if bytes.starts_with(b"<worksheet") => &[("a.xlsx", &workbook(bytes))],
         _ if bytes.starts_with(b"{\"version") => &[("info.labels", bytes), ("a.csv", recording)],
         _ if bytes.starts_with(b"time_ms") => &[("acc.csv", bytes), ("gyro.csv", recording)],
+        _ if bytes.starts_with(b"class\n") => &[("y.txt", bytes), ("a.csv", recording)],
+        _ if bytes.starts_with(b"*") => &[("ann-walk_1.csv", recording)],
+        // Several files may be a class each.
+        _ if choice % 8 == 4 => &[("idle.csv", bytes), ("walk.csv", &bytes[bytes.len() / 2..])],
         _ => &[("a.csv", bytes)],
     };
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
-    read_data(folder, choice);
+    let pattern = bytes.starts_with(b"*").then(|| String::from_utf8_lossy(bytes).into());
+    read_data(folder, pattern, choice);
     files.iter().for_each(|(name, _)| std::fs::remove_file(folder.join(name)).unwrap());
 }
 
 /// Reads data in the way that `choice` picks, and checks that the result holds together.
-fn read_data(path: &Path, choice: u8) {
+fn read_data(path: &Path, pattern: Option<String>, choice: u8) {
     let bit = |place: u8| choice >> place & 1 != 0;
     let names = || vec!["x1".to_owned(), "x2".into()];
+    let labels = Some(path.join("y.txt")).filter(|labels| labels.exists());
+    let labels = labels.map(|labels| labels.to_string_lossy().into());
     let options = ReadOptions {
         row_kind: [RowKind::Table, RowKind::Recordings, RowKind::Unknown, RowKind::Recordings]
             [usize::from(choice % 4)],
@@ -159,7 +167,9 @@ fn read_data(path: &Path, choice: u8) {
             label_column: None,
         }),
         channels: (bit(6) && bit(5)).then(names),
-        label: (bit(7) && bit(6)).then(|| "1".into()),
+        label: labels.or((bit(7) && bit(6)).then(|| "1".into())),
+        columns: (bit(7) && !bit(6) && bit(5)).then(names),
+        pattern,
         ..ReadOptions::default()
     };
     match read::read(&[path.into()], &options) {
@@ -176,7 +186,11 @@ fn read_data(path: &Path, choice: u8) {
                         && own.codes.iter().all(|&code| (code as usize) < own.names.len())
                 );
             }
-            std::hint::black_box((data.notes(), data.files[0].to_string()));
+            std::hint::black_box((
+                data.notes(),
+                data.files[0].to_string(),
+                data.check_inputs(&options).ok(),
+            ));
         }
     }
 }

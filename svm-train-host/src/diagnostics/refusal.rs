@@ -51,7 +51,8 @@ worded! {
             " {slow_hz}; for milliseconds, as Edge Impulse writes, say ", Rate, " {fast_hz}"
         ],
         LineIsTooWide { values: usize, likely: usize } => [
-            "the {values} values on a line are more than the limit of 32 channels: if they are samples of {likely} channels in turn, say ",
+            "the {values} values on a line are more than the limit of 32 channels: if they are samples of ",
+            (if *likely == 1 { "one channel".into() } else { format!("{likely} channels in turn") }), ", say ",
             Columns, " ", (default_names(*likely)), "; if each is a channel, choose some with ", Channels
         ],
         UnclearChannels { values: usize, window: usize, other: usize } => [
@@ -96,16 +97,14 @@ worded! {
             "the labels may be in column `{other}` or in the last: say ",
             Label, " ", (typed(other)), " or ", Label, " ", (typed(last))
         ],
-        UnclearLabels { column: String, files: usize } => [
+        UnclearLabels { column: String, paths: Option<String> } => [
             "the labels are unclear: for raw recordings of steady activity, say ", Window,
             " N; if each recording is one gesture or word, say ", Takes,
             "; if the last column holds the classes, say ", Label, " ", (typed(column)),
             "; if it is a number to predict, say ", Task, " regress",
-            (if *files > 1 {
-                message!["; if each line is an example and the files' names are the classes, say ", Label, " @file"]
-            } else {
-                "".into()
-            })
+            (paths.as_ref().map_or("".into(), |paths| {
+                message!["; if each line is an example and the paths name the classes, say ", Label, " {paths}"]
+            }))
         ],
         FoldersOrFiles { folder: String, file: String } => [
             "the folders have files of the same names: if `{folder}` is a class, say ", Label,

@@ -39,6 +39,8 @@ pub fn channels(
         // Whoever chooses among the columns takes them for channels.
         _ if options.channels.is_some() || wanted.and_then(inputs::highest_chosen).is_some() => 0,
         (_, Some(wanted)) => wanted.count,
+        // The trainer refuses so long a window, whatever the file holds.
+        _ if options.window > Some(u16::MAX.into()) => 0,
         _ if width > MOST_CHANNELS => count_channels(offered, preview, options.window)?,
         _ => 0,
     };

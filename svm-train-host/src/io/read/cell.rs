@@ -176,17 +176,27 @@ fn parse<T: fast_float2::FastFloat>(cell: &[u8], mark: Mark) -> Option<T> {
         let (byte, used) = match *rest {
             [0xe2, 0x88, 0x92, ..] => (b'-', 3), // the typographic minus
             [0xc2, 0xa0, ..] => (b' ', 2),       // the no-break space
+            [0xe2, 0x80, 0xaf, ..] => (b' ', 3), // the narrow one
             [0xef, 0xbc, wide @ 0x8b..=0x99, ..] => (wide - 0x60, 3), // full-width signs and digits
             _ => (rest[0], 1),
         };
         rest = &rest[used..];
+        let digits = || rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        // Spreadsheets group thousands with these spaces. A plain one may as well part two values.
+        if byte == b' '
+            && used > 1
+            && plain[..length].last().is_some_and(u8::is_ascii_digit)
+            && digits() == 3
+        {
+            continue;
+        }
         if matches!(byte, b'.' | b',') && byte != mark.byte() {
             let whole = plain[..length].strip_prefix(b"-").unwrap_or(&plain[..length]);
             let groups = matches!(mark, Mark::GroupedPoint | Mark::GroupedComma)
                 && matches!(whole, [b'1'..=b'9', ..])
                 && whole.iter().all(u8::is_ascii_digit)
                 && (whole.len() <= 3 || cell[cell.len() - rest.len() - used - 4] == byte)
-                && rest.iter().take_while(|byte| byte.is_ascii_digit()).count() == 3;
+                && digits() == 3;
             groups.then_some(())?;
         } else {
             *plain.get_mut(length)? = if byte == b',' { b'.' } else { byte };
@@ -235,6 +245,10 @@ pub fn fault(cell: &[u8], mark: Mark) -> String {
         format!("{shown} is too large for a 32-bit float")
     } else if is_missing(cell) {
         format!("{shown} is not a finite number")
+    } else if is_number(&cell.iter().copied().filter(|&byte| byte != b' ').collect::<Vec<_>>())
+        && trim(cell).contains(&b' ')
+    {
+        format!("{shown} has a space among its digits; save it without one")
     } else if resembles_number(cell) {
         let example = if mark.byte() == b'.' { "-1234.5" } else { "-1234,5" };
         format!(

@@ -125,8 +125,8 @@ impl<'a> Reader<'a> {
                 .mark(numeric().flat_map(|column| preview.column(column)), lines.head())
                 .map_err(|cell| Refusal::AmbiguousComma { cell: cell::quoted(cell) })?,
         };
-        let is_open = mark == Mark::Point && lines.converted.is_none();
-        let doubts = Doubts::new(numeric().filter(|_| is_open), &preview.rows);
+        let is_open = matches!(mark, Mark::Point | Mark::Comma) && lines.converted.is_none();
+        let doubts = Doubts::new(numeric().filter(|_| is_open), mark.byte(), &preview.rows);
         let pairs = dialect.separator == Separator::Pairs;
         let mut sheet =
             Sheet::new(&lines.path, if pairs { Format::Pairs } else { Format::Delimited });

@@ -1,14 +1,15 @@
-//! Finds a column in which `1.280` may be 1,280: it also has numbers such as `950`, and no other kind.
+//! Finds a column in which `1.280` or `1,280` may be 1280: it also has numbers such as `950`, and no other kind.
 
 use super::cell;
 use super::dialect::{Cells, could_be_thousands};
 use crate::diagnostics::Refusal;
 
-/// The columns that have not yet shown their point to mark decimals.
+/// The columns that have not yet shown their mark to be a decimal one.
 #[derive(Clone, Default)]
 pub struct Doubts {
     columns: Vec<Doubt>,
-    has_point: bool,
+    mark: u8,
+    has_mark: bool,
 }
 
 #[derive(Clone, Default)]
@@ -37,24 +38,24 @@ impl Doubt {
 }
 
 impl Doubts {
-    pub fn new(columns: impl Iterator<Item = usize>, first_rows: &[Cells]) -> Self {
+    pub fn new(columns: impl Iterator<Item = usize>, mark: u8, first_rows: &[Cells]) -> Self {
         let mut columns: Vec<_> =
             columns.map(|column| Doubt { column, ..Doubt::default() }).collect();
         columns.retain_mut(|doubt| {
             first_rows.iter().all(|row| doubt.remains(cell::trim(row.get(doubt.column)), None))
         });
-        Self { columns, has_point: false }
+        Self { columns, mark, has_mark: false }
     }
 
     #[inline]
     pub fn see(&mut self, cells: &Cells, line: usize) {
-        // Until a point comes, a table of whole numbers costs only this search.
+        // Until a mark comes, a table of whole numbers costs only this search.
         if self.columns.is_empty()
-            || !self.has_point && memchr::memchr(b'.', cells.text()).is_none()
+            || !self.has_mark && memchr::memchr(self.mark, cells.text()).is_none()
         {
             return;
         }
-        self.has_point = true;
+        self.has_mark = true;
         let is_short = |doubt: &Doubt| {
             doubt.grouped.is_none()
                 && cells.get(doubt.column).len() < if doubt.has_whole { 5 } else { 2 }
@@ -70,6 +71,9 @@ impl Doubts {
     pub fn question(&self) -> Option<Refusal> {
         let mut doubts = self.columns.iter().filter(|doubt| doubt.has_whole);
         let (cell, line) = doubts.find_map(|doubt| doubt.grouped.as_ref())?;
-        Some(Refusal::AmbiguousPoint { line: *line, cell: cell.clone() })
+        Some(match self.mark {
+            b'.' => Refusal::AmbiguousPoint { line: *line, cell: cell.clone() },
+            _ => Refusal::AmbiguousComma { cell: format!("`{cell}` on line {line}") },
+        })
     }
 }

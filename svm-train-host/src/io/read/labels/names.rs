@@ -124,33 +124,26 @@ pub fn classes(paths: &[Vec<String>], choice: Option<&str>) -> Naming {
 
 /// A question if the numbers cut from the names do not look like a count, and a note that they are cut.
 fn cut_numbers(stems: &[&str]) -> (Option<Refusal>, Option<Message>) {
-    let mut groups: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for stem in stems {
-        groups.entry(split(stem).0).or_default().insert(stem);
-    }
     let number = |stem: &&str| split(stem).1?.parse::<i64>().ok();
-    let is_padded = |stem: &&str| {
-        number(stem) < Some(100)
-            && split(stem).1.is_some_and(|rest| rest.len() > 1 && rest.starts_with('0'))
-    };
-    groups.retain(|_, own| {
-        own.iter().any(|stem| split(stem).1.is_some()) && !own.iter().any(is_padded)
-    });
     let all: BTreeSet<i64> = stems.iter().filter_map(number).collect();
-    let counts =
-        |number: i64| number == 1 || all.contains(&(number - 1)) || all.contains(&(number + 1));
+    let counts = |n: i64| n == 1 || all.contains(&(n - 1)) || all.contains(&(n + 1));
+    let is_padded =
+        |rest: &str| rest.len() > 1 && rest.starts_with('0') && rest.parse().unwrap_or(0) < 100;
+    let mut groups: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    stems.iter().for_each(|stem| _ = groups.entry(split(stem).0).or_default().insert(stem));
+    // A group's names are cut if they have a rest, and plainly count if one is like `01`.
+    groups.retain(|_, own| {
+        own.iter().filter_map(|stem| split(stem).1.map(is_padded)).max() == Some(false)
+    });
     let doubt =
         groups.iter().find(|(_, own)| own.len() > 1 && !own.iter().filter_map(number).any(counts));
-    let doubt = doubt.map(|(class, own)| Refusal::NumbersInNames {
-        class: class.to_string(),
-        names: own.iter().map(|name| name.to_string()).collect(),
+    let doubt = doubt.map(|(&class, own)| Refusal::NumbersInNames {
+        class: class.into(),
+        names: own.iter().map(|&name| name.into()).collect(),
     });
     let classes = list(&Vec::from_iter(groups.keys()));
-    let note = message![
-        "file names lose their numbers, to give the classes {classes}; to keep them, say ",
-        Pattern,
-        " \"{{label}}\""
-    ];
+    let remedy = message!["to keep them, say ", Pattern, " \"{{label}}\""];
+    let note = message!["file names lose their numbers, to give the classes {classes}; ", (remedy)];
     (doubt, Some(note).filter(|_| !groups.is_empty()))
 }
 

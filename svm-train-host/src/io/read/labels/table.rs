@@ -46,7 +46,7 @@ pub fn ends_in_an_input(
         && are_classes(&all, sheets.iter().map(Sheet::rows).sum(), is_timed)
         && (all.len() <= FEW || !are_several);
     let paths: Vec<_> = sources.iter().map(Source::names).collect();
-    let classes = names::classes(&paths, None).classes;
+    let names::Naming { source, classes, .. } = names::classes(&paths, None);
     let classes: HashSet<_> = classes.iter().filter(|class| !names::says_nothing(class)).collect();
     let names_fit = are_several && !is_timed && classes.len() == sheets.len();
     let shared = all.iter().filter(|name| values.iter().all(|own| own.contains(*name))).count();
@@ -64,7 +64,8 @@ pub fn ends_in_an_input(
         ]);
         return Ok(true);
     }
-    let question = Refusal::UnclearLabels { column, files: sheets.len() };
+    let paths = source.as_option().filter(|_| sheets.len() > 1).map(String::from);
+    let question = Refusal::UnclearLabels { column, paths };
     options.ask(question, notes).map_err(|question| sheets[0].refuse(question))?;
     Ok(!fits)
 }

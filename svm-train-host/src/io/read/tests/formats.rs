@@ -136,9 +136,12 @@ fn thousands() {
     assert_refused(&late, &table(), "line 402");
     assert_eq!(accepted(&late, &with(Decimal::Comma)).values[400], 1280.0);
     assert_eq!(accepted(&late, &with(Decimal::Point)).values[400], 1.28);
+    assert_refused(late.replace('.', ","), &table(), "`1,280` on line 402");
+    assert_refused("a,label\n1 280,x\n950,y\n", &table(), "`1 280` has a space");
     assert_eq!(accepted("1.280,x\n950,y\n2.5,y\n", &table()).values, [1.28, 950.0, 2.5]);
     for text in [
         "a,label\n\"1,001,280.5\",x\n(0.25),y\n",
+        "a;label\n1\u{202f}001\u{a0}280,5;x\n-0,25;y\n",
         "a;label\n1.001.280,5;x\n-0,25;y\n",
         "a,label\n１００１２８０．５,x\n－０．２５,y\n",
     ] {
