@@ -25,7 +25,7 @@ pub fn read(
     let dialect =
         if lines.converted.is_some() { Dialect::COMMAS } else { Dialect::detect(&sample) };
     let preview = Preview::detect(&sample, dialect, context.options);
-    let reader = preview.and_then(|preview| Reader::new(preview, dialect, lines, context));
+    let reader = preview.and_then(|preview| Reader::new(preview, dialect, lines, &sample, context));
     let mut reader = reader.map_err(|problem| {
         ReadError::refused(&lines.path, lines.overlong().map_or(problem, Refusal::from))
     })?;
@@ -106,6 +106,7 @@ impl<'a> Reader<'a> {
         preview: Preview,
         dialect: Dialect,
         lines: &Lines,
+        sample: &[Line],
         context: &'a Context,
     ) -> Result<Self, Refusal> {
         let assignment = Assignment::new(&preview, context)?;
@@ -140,8 +141,7 @@ impl<'a> Reader<'a> {
         sheet.report.decimal_comma = mark.byte() == b',';
         sheet.report.rate_hz = preview.rate_hz;
         sheet.report.header_line = preview.header_line;
-        let header =
-            lines.sample().into_iter().find(|line| Some(line.number) == preview.header_line);
+        let header = sample.iter().find(|line| Some(line.number) == preview.header_line);
         if let Some(header) = header {
             let mut cells = Cells::default();
             dialect.split(header.text, &mut cells);

@@ -47,6 +47,11 @@ pub struct Cells {
 }
 
 impl Cells {
+    /// Empty, with room for this line's text.
+    pub fn for_line(line: &[u8]) -> Self {
+        Self { text: Vec::with_capacity(line.len() + PADDING), ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.spans.len()
     }

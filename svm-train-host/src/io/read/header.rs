@@ -42,7 +42,7 @@ impl Preview {
         options: &ReadOptions,
     ) -> Result<Self, Refusal> {
         let split = |line: &Line| {
-            let mut cells = Cells::default();
+            let mut cells = Cells::for_line(line.text);
             dialect.split(line.text, &mut cells);
             cells
         };
@@ -113,13 +113,23 @@ impl Preview {
         if rows.is_empty() {
             return Err(no_rows(sample).into());
         }
+        // Copying the rows would cost a folder of small files a tenth of its time.
+        let mut rows = rows.into_iter().peekable();
+        let is_row: Vec<_> = lines
+            .iter()
+            .map(|line| rows.next_if(|row| std::ptr::eq(*row, line)).is_some())
+            .collect();
         Ok(Self {
             kinds,
             names,
             header_line: header.map(|at| sample[at].number),
             preamble,
             rate_hz,
-            rows: rows.into_iter().cloned().collect(),
+            rows: lines
+                .into_iter()
+                .zip(is_row)
+                .filter_map(|(line, is)| is.then_some(line))
+                .collect(),
         })
     }
 

@@ -18,6 +18,8 @@ pub fn among(words: &str, word: &str) -> bool {
 /// What gives one sheet.
 pub struct Source {
     pub path: PathBuf,
+    /// The names of its folders, and its own without the extension.
+    pub own_names: Vec<String>,
     /// What an export declares about it.
     pub entry: Option<Entry>,
     /// If it is the first of several sensors' files: a path for the whole, and each sensor with its file.
@@ -33,17 +35,12 @@ impl Source {
     pub fn is_from_edge_impulse(&self) -> bool {
         let is_part = |folder: &String| among("training testing", folder);
         self.entry.is_some()
-            || matches!(&self.own_names()[..], [.., folder, file] if file.contains(".ingestion-") || is_part(folder) && file.contains('.'))
+            || matches!(&self.own_names[..], [.., folder, file] if file.contains(".ingestion-") || is_part(folder) && file.contains('.'))
     }
 
-    /// The names of its folders, and its own without extension or sensor.
+    /// The same as `own_names`, but without the sensor if it is joined to others.
     pub fn names(&self) -> Vec<String> {
-        names(self.joined.as_ref().map_or(&self.path, |joined| &joined.0))
-    }
-
-    /// The same, with the sensor.
-    pub fn own_names(&self) -> Vec<String> {
-        names(&self.path)
+        self.joined.as_ref().map_or_else(|| self.own_names.clone(), |joined| names(&joined.0))
     }
 }
 
@@ -71,7 +68,9 @@ pub fn find(paths: &[PathBuf], options: &ReadOptions) -> Result<Found, ReadError
     notes.extend(set_aside(&mut files, &options.except));
     set_aside(&mut files, &Vec::from_iter(options.label_file().map(PathBuf::from)));
     let mut manifests = Manifests::default();
-    let source = |path: PathBuf| Ok(Source { entry: manifests.entry(&path)?, path, joined: None });
+    let source = |path: PathBuf| {
+        Ok(Source { entry: manifests.entry(&path)?, own_names: names(&path), path, joined: None })
+    };
     let mut sources = files.into_iter().map(source).collect::<Result<Vec<_>, ReadError>>()?;
     let mut test_files = Vec::new();
     for folder in paths.iter().filter(|path| options.expect.is_none() && path.is_dir()) {

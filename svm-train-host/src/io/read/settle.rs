@@ -3,8 +3,11 @@
 use super::clock::{self, Clock, Pace, Unit};
 use super::roles::{Assignment, Watch};
 use super::{ColumnReport, Context, Role, RowKind, sheet::Sheet};
-use crate::data::statistics::quantile;
+use crate::data::statistics::{quantile, spaced};
 use crate::diagnostics::{Refusal, message, typed};
+
+/// Enough steps to show whether all are even.
+const MOST_STEPS: usize = 4096;
 
 /// Starts a block after each of `blanks` (row, blank lines before it), unless the file is double-spaced.
 pub fn blocks(sheet: &mut Sheet, blanks: &[(usize, usize)]) {
@@ -143,27 +146,35 @@ fn restarts(sheet: &Sheet, row_kind: RowKind) -> Vec<bool> {
 fn numbers_rows(values: &[f64], restarts: &[bool], sheet: &Sheet) -> bool {
     let mut steps = (1..values.len()).filter(|&row| !restarts[row]).peekable();
     let counts = steps.peek().is_some() && steps.all(|row| values[row] - values[row - 1] == 1.0);
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
+    let are_distinct = || {
+        let mut sorted = values.to_vec();
+        sorted.sort_unstable_by(f64::total_cmp);
+        sorted.windows(2).all(|pair| pair[0] != pair[1])
+    };
     values.iter().all(|value| value.fract() == 0.0)
-        && (counts
-            || sorted.windows(2).all(|pair| pair[0] != pair[1])
-            || even_step(values, sheet) == Some(1.0))
+        && (counts || are_distinct() || even_step(values, sheet) == Some(1.0))
 }
 
 /// The step of values that are evenly spaced once sorted: all of them, or those of each label,
 /// subject and recording. The order of the rows plays no part.
 fn even_step(values: &[f64], sheet: &Sheet) -> Option<f64> {
     let parts = [&sheet.labels, &sheet.subjects, &sheet.recordings];
-    [&[][..], &parts].into_iter().find_map(|parts| {
-        let group = |row: usize| parts.iter().copied().flatten().map(move |all| all.codes[row]);
+    [[&None; 3], parts].into_iter().find_map(|parts| {
+        let group = |row: usize| parts.map(|part| part.as_ref().map_or(0, |all| all.codes[row]));
         let mut rows: Vec<_> = (0..values.len()).collect();
-        rows.sort_by(|&a, &b| group(a).cmp(group(b)).then(values[a].total_cmp(&values[b])));
-        let pairs = rows.windows(2).filter(|pair| group(pair[0]).eq(group(pair[1])));
-        let steps: Vec<_> = pairs.map(|pair| values[pair[1]] - values[pair[0]]).collect();
+        rows.sort_unstable_by(|&a, &b| {
+            group(a).cmp(&group(b)).then(values[a].total_cmp(&values[b]))
+        });
+        let pairs =
+            spaced(values.len() - 1, MOST_STEPS).into_iter().map(|at| [rows[at], rows[at + 1]]);
+        let steps: Vec<_> = pairs
+            .clone()
+            .filter(|&[a, b]| group(a) == group(b))
+            .map(|[a, b]| values[b] - values[a])
+            .collect();
         let step = quantile(steps.clone(), 0.5);
         let even = steps.iter().filter(|&own| (own - step).abs() < step / 2.0).count();
-        (10 * even >= 9 * steps.len() && 2 * even >= values.len()).then_some(step)
+        (10 * even >= 9 * steps.len() && 2 * even > pairs.len()).then_some(step)
     })
 }
 
@@ -175,8 +186,13 @@ fn drop_inputs(sheet: &mut Sheet, assignment: &mut Assignment) -> Result<(), Ref
         return Err(Refusal::NoInputs);
     }
     if keep.contains(&false) {
-        let mut keep = keep.iter().cycle();
-        sheet.values.retain(|_| keep.next() == Some(&true));
+        let kept: Vec<_> = (0..keep.len()).filter(|&input| keep[input]).collect();
+        for row in 0..sheet.rows() {
+            for (to, from) in (row * kept.len()..).zip(&kept) {
+                sheet.values[to] = sheet.values[row * keep.len() + from];
+            }
+        }
+        sheet.values.truncate(sheet.rows() * kept.len());
         assignment.inputs.retain(|input| is_input(input.columns[0]));
     }
     Ok(())

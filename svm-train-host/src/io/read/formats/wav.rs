@@ -21,14 +21,19 @@ pub fn read(lines: Lines, context: &Context) -> Result<Sheet, ReadError> {
     };
     let mut reader = WavReader::new(bytes.as_slice()).map_err(unreadable)?;
     let spec = reader.spec();
-    let samples: Result<Vec<f32>, _> = match spec.sample_format {
-        SampleFormat::Float => reader.samples().collect(),
-        SampleFormat::Int => {
-            let unit = (1.0 - f32::from(spec.bits_per_sample)).exp2();
-            reader.samples().map(|sample| sample.map(|own: i32| own as f32 * unit)).collect()
+    // The header's count is not trusted beyond the file's size.
+    let mut samples = Vec::with_capacity(bytes.len().min(reader.len() as usize));
+    let unit = (1.0 - f32::from(spec.bits_per_sample)).exp2();
+    match spec.sample_format {
+        SampleFormat::Float => {
+            reader.samples().try_for_each(|own| own.map(|own| samples.push(own)))
         }
-    };
-    let (samples, width) = (samples.map_err(unreadable)?, usize::from(spec.channels));
+        SampleFormat::Int => {
+            reader.samples().try_for_each(|own| own.map(|own: i32| samples.push(own as f32 * unit)))
+        }
+    }
+    .map_err(unreadable)?;
+    let width = usize::from(spec.channels);
     sheet.report.rate_hz = Some(spec.sample_rate.into()).filter(|&rate| rate > 0.0);
     let value = |row: usize, column: usize| match samples[row * width + column] {
         sample if sample.is_finite() => Ok(sample),

@@ -22,7 +22,7 @@ pub fn apply(pattern: &str, sheet: &mut Sheet, source: &Source) -> Result<(), Re
     if count("{label}").max(count("{subject}")) != 1 || pieces(pattern).is_none() {
         return Err(sheet.refuse(Refusal::BadPattern { pattern: pattern.into() }));
     }
-    let Fields { label, subject } = fields(pattern, &source.own_names())
+    let Fields { label, subject } = fields(pattern, &source.own_names)
         .ok_or_else(|| sheet.refuse(Refusal::PathMisfit { pattern: pattern.into() }))?;
     let source = || LabelSource::Pattern(format!("@{pattern}"));
     label.into_iter().for_each(|label| sheet.set_label(label, source()));
