@@ -77,17 +77,6 @@ impl From<&Message> for Message {
     }
 }
 
-/// A value as it must be typed in a shell. Double quotes work on Windows too.
-pub(crate) fn typed(value: &str) -> String {
-    if value.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) {
-        value.into()
-    } else if value.contains(['"', '$', '`', '\\', '!']) {
-        format!("'{}'", value.replace('\'', "'\\''"))
-    } else {
-        format!("\"{value}\"")
-    }
-}
-
 /// Makes a [`Message`] of parts. A string is formatted as by `format!`, a bare name is a
 /// [`Setting`], and an expression in parentheses is anything that converts to a message:
 /// `message!["no column `{name}`, which ", Label, " names; ", (hint)]`.

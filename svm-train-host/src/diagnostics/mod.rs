@@ -30,13 +30,15 @@ pub(crate) use file_report::list;
 #[cfg(feature = "io")]
 pub use file_report::{ColumnReport, FileReport, Format, Role, Skip};
 pub use message::Message;
-pub(crate) use message::{message, typed, worded};
+pub(crate) use message::{message, worded};
 pub(crate) use progress::Monitor;
 pub use progress::{Callback, Stage};
 #[cfg(feature = "io")]
 pub use read_error::ReadError;
 #[cfg(feature = "io")]
 pub use refusal::Refusal;
+#[cfg(feature = "io")]
+pub(crate) use refusal::typed;
 pub use setting::Setting;
 pub use setting_error::SettingError;
 pub use tool_error::ToolError;

@@ -1,6 +1,6 @@
 //! Why a data file as a whole was refused.
 
-use super::{list, message, typed, worded};
+use super::{list, message, worded};
 
 worded! {
     /// What is wrong with a data file, or with the options that it was read with.
@@ -168,4 +168,15 @@ fn quoted_list(names: &[String]) -> String {
 
 fn default_names(count: usize) -> String {
     (1..=count).map(|number| format!("x{number}")).collect::<Vec<_>>().join(",")
+}
+
+/// A value as it must be typed in a shell. Double quotes work on Windows too.
+pub(crate) fn typed(value: &str) -> String {
+    if value.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) {
+        value.into()
+    } else if value.contains(['"', '$', '`', '\\', '!']) {
+        format!("'{}'", value.replace('\'', "'\\''"))
+    } else {
+        format!("\"{value}\"")
+    }
 }
