@@ -2,6 +2,7 @@
    row's class and then the mean instructions a row. */
 #include "arm_math.h"
 #include "arm_math_f16.h"
+#include "harness.h"
 
 enum { LINEAR, POLYNOMIAL, RBF, SIGMOID, RBF_F16 };
 
@@ -10,23 +11,6 @@ struct job {
     float gamma, coef0, bias;
     float numbers[]; /* coefficients, vectors, rows */
 };
-
-#define SYSTICK ((volatile uint32_t *)0xE000E010)
-#define TICKS_SINCE(start) (((start) - SYSTICK[2]) & 0xFFFFFF)
-
-static void host(uint32_t operation, const void *argument) {
-    register uint32_t r0 __asm__("r0") = operation;
-    register const void *r1 __asm__("r1") = argument;
-    __asm__ volatile("bkpt 0xAB" : "+r"(r0) : "r"(r1) : "memory");
-}
-
-static void print(uint32_t value) {
-    char text[10];
-    for (int digit = 0; digit < 8; digit++) text[digit] = "0123456789abcdef"[value >> (28 - 4 * digit) & 15];
-    text[8] = '\n';
-    text[9] = 0;
-    host(4, text);
-}
 
 static __attribute__((noinline)) void run(void) {
     const struct job *job = (const struct job *)JOB;
@@ -49,12 +33,7 @@ static __attribute__((noinline)) void run(void) {
     arm_svm_rbf_init_f16(&rbf_f16, job->vectors, job->features, job->bias, halves, halves + job->vectors, classes, job->gamma);
 #endif
 
-    SYSTICK[1] = 0xFFFFFF;
-    SYSTICK[2] = 0;
-    SYSTICK[0] = 5;
-    uint32_t spins = 1 << 20, start = SYSTICK[2], ticks = 0;
-    __asm__ volatile(".syntax unified\n1: subs %0, #1\n bne 1b" : "+l"(spins) : : "cc");
-    uint32_t calibration = TICKS_SINCE(start);
+    uint32_t calibration = calibrate(), start, ticks = 0;
     for (uint32_t row = 0; row < job->rows; row++) {
         const float *input = rows + row * job->features;
         int32_t class = -1;
@@ -73,14 +52,3 @@ static __attribute__((noinline)) void run(void) {
     }
     print((uint64_t)ticks * (2 << 20) / calibration / job->rows);
 }
-
-void reset(void) {
-#ifdef __ARM_FP
-    *(volatile uint32_t *)0xE000ED88 |= 15 << 20;
-    __asm__ volatile("dsb\n isb");
-#endif
-    run();
-    host(0x18, (const void *)0x20026);
-}
-
-__attribute__((section(".vectors"), used)) static void (*const vector_table[2])(void) = {(void (*)(void))STACK, reset};

@@ -11,7 +11,7 @@ use wait_timeout::ChildExt;
 pub struct Peer<'a> {
     bench: &'a Bench,
     core: Core,
-    program: PathBuf,
+    pub program: PathBuf,
 }
 
 pub struct Outcome {
@@ -20,8 +20,26 @@ pub struct Outcome {
 }
 
 impl<'a> Peer<'a> {
-    /// With Arm's recommended flags.
+    /// CMSIS-DSP's predictors.
     pub fn build(bench: &'a Bench, core: Core) -> Result<Self> {
+        let halves = [
+            "SVMFunctions/SVMFunctionsF16.c",
+            "CommonTables/arm_common_tables.c",
+            "CommonTables/arm_common_tables_f16.c",
+        ];
+        let halves = halves.into_iter().filter(|_| core == Core::M55);
+        let sources = halves
+            .chain(["SVMFunctions/SVMFunctions.c"])
+            .map(|file| bench.target.join("cmsis/Source").join(file));
+        Self::link(bench, core, sources.chain([microsvm_tests::root().join("bench/peers/cmsis.c")]))
+    }
+
+    /// Builds a program with Arm's recommended flags. `arguments` has its sources.
+    pub fn link(
+        bench: &'a Bench,
+        core: Core,
+        arguments: impl Iterator<Item = PathBuf>,
+    ) -> Result<Self> {
         let flags = match core {
             Core::M0 => "-mcpu=cortex-m0",
             Core::M3 => "-mcpu=cortex-m3",
@@ -34,7 +52,7 @@ impl<'a> Peer<'a> {
         };
         let (board, source, program) =
             (core.board(), bench.target.join("cmsis"), bench.scratch(&format!("cmsis-{core}.elf")));
-        let layout = "SECTIONS { .text : { KEEP(*(.vectors)) *(.text* .rodata*) } > FLASH  .data : { *(.data* .bss*) } > RAM }";
+        let layout = "SECTIONS { .text : { KEEP(*(.vectors)) *(.text* .rodata*) } > FLASH  .data : { *(.data*) } > RAM  .bss : { *(.bss*) } > RAM }";
         std::fs::write(bench.scratch("peer.ld"), board.memory_map() + layout)?;
         let common = format!(
             "-O3 -ffast-math -D__GNUC_PYTHON__ -DARM_MATH_LOOPUNROLL -mthumb -nostartfiles -ffunction-sections -fdata-sections -Wl,--gc-sections -Tpeer.ld -ereset -w -DJOB={} -DSTACK={}",
@@ -46,18 +64,7 @@ impl<'a> Peer<'a> {
             .arg(source.join("Include"))
             .arg("-I")
             .arg(source.join("PrivateInclude"))
-            .arg(microsvm_tests::root().join("bench/peers/cmsis.c"));
-        let tables = [
-            "SVMFunctions/SVMFunctionsF16.c",
-            "CommonTables/arm_common_tables.c",
-            "CommonTables/arm_common_tables_f16.c",
-        ];
-        gcc.args(
-            ["SVMFunctions/SVMFunctions.c"]
-                .iter()
-                .chain(tables.iter().filter(|_| core == Core::M55))
-                .map(|file| source.join("Source").join(file)),
-        );
+            .args(arguments);
         timed(gcc.args(["-lm", "-o"]).arg(&program))?;
         Ok(Self { bench, core, program })
     }
@@ -94,7 +101,11 @@ impl<'a> Peer<'a> {
                 &sizes.into_iter().chain(numbers.map(f32::to_bits)).collect::<Vec<u32>>(),
             ),
         )?;
+        self.run_job()
+    }
 
+    /// Runs the program on the scratch folder's file `job`. It prints numbers, the last its instructions.
+    pub fn run_job(&self) -> Result<Outcome> {
         let mut qemu = qemu::command(self.core, &self.program);
         qemu.args([
             "-serial",

@@ -1,10 +1,11 @@
 //! Measures the cost model's rates in QEMU, and writes them into the trainer's source.
 
+use microsvm_tests::cycles::Program;
 use microsvm_tests::zoo::{self, Specimen};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use svm_train_host::Work;
-use svm_train_host::emulate::{Core, Emulator};
+use svm_train_host::emulate::{Core, Emulation, Emulator};
 
 pub fn run() -> std::io::Result<()> {
     // Size 0 is left for the tests to check the rates on.
@@ -20,31 +21,41 @@ pub fn run() -> std::io::Result<()> {
             .map(|work| work.1 as f64)
             .sum::<f64>()
     };
-    let rates = Core::ALL.map(|core| {
-        let measured: Vec<f64> = specimens
-            .par_iter()
-            .map(|specimen| {
-                specimen
-                    .emulate(Emulator { most_rows: 60, ..Emulator::new(core) })
-                    .instructions_mean
-            })
-            .collect();
+    let fit = |core: Core, measured: &[f64]| {
         // Each equation is divided by its measurement, so that relative errors are what is fitted.
         let columns: Vec<Vec<f64>> = kinds
             .iter()
             .map(|kind| {
                 specimens
                     .iter()
-                    .zip(&measured)
+                    .zip(measured)
                     .map(|(specimen, total)| count(specimen, *kind) / total)
                     .collect()
             })
             .collect();
         let (rates, errors) = non_negative_fit(&columns);
-        for (specimen, error) in specimens.iter().zip(errors).filter(|own| own.1.abs() > 0.06) {
+        for (specimen, error) in specimens.iter().zip(errors).filter(|own| own.1.abs() > 0.08) {
             println!("{core}: {} is off by {:.1}%", specimen.name, -100.0 * error);
         }
         rates
+    };
+    let runs = Core::ALL.map(|core| {
+        let programs = [false, true].map(|float| Program::new(core, float));
+        let run = |specimen: &Specimen| {
+            let weight =
+                programs[usize::from(specimen.model.shape.float)].cycles_an_instruction(specimen);
+            (specimen.emulate(Emulator { most_rows: 24, ..Emulator::new(core) }), weight)
+        };
+        specimens.par_iter().map(run).collect::<Vec<_>>()
+    });
+    let rates = [false, true].map(|in_cycles| {
+        let of_core = |(&core, runs): (&Core, &Vec<(Emulation, f64)>)| {
+            let total = |(run, weight): &(Emulation, f64)| {
+                run.instructions_mean * if in_cycles { *weight } else { 1.0 }
+            };
+            fit(core, &runs.iter().map(total).collect::<Vec<_>>())
+        };
+        Core::ALL.par_iter().zip(&runs).map(of_core).collect::<Vec<_>>()
     });
     let path = microsvm_tests::root().join("svm-train-host/src/target/rates.rs");
     let mut text: String = std::fs::read_to_string(&path)?
@@ -55,7 +66,14 @@ pub fn run() -> std::io::Result<()> {
     for (index, kind) in kinds.iter().enumerate() {
         text += &format!(
             "        Work::{kind:?} => [{}],\n",
-            rates.each_ref().map(|rates| format!("{:.2}", rates[index])).join(", ")
+            rates
+                .each_ref()
+                .map(|by_core| {
+                    let cells: Vec<String> =
+                        by_core.iter().map(|rates| format!("{:.2}", rates[index])).collect();
+                    format!("[{}]", cells.join(", "))
+                })
+                .join(", ")
         );
     }
     std::fs::write(path, text + "    }\n}\n")

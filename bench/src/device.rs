@@ -48,7 +48,7 @@ impl Case {
     }
 
     fn ours(&self, model: &DeviceModel, build: Build) -> Result<Emulation> {
-        let run = Emulator { build, most_rows: ROWS, progress: None }
+        let run = Emulator { build, most_rows: ROWS, ..Emulator::new(build.core) }
             .run_rows(model, self.test.rows())?;
         ensure!(run.mismatches == 0, "a mismatch on {}", build.core);
         Ok(run)
@@ -73,7 +73,42 @@ impl Case {
     }
 }
 
-pub fn run(bench: &Bench) -> Result<()> {
+pub fn run(bench: &Bench, without: &[String]) -> Result<()> {
+    let parts: [(&str, fn(&Bench) -> Result<()>); 3] =
+        [("kernels", kernels), ("linear", integer_linear), ("pipeline", crate::pipeline::run)];
+    parts
+        .iter()
+        .filter(|part| !without.iter().any(|name| name == part.0))
+        .try_for_each(|part| part.1(bench))
+}
+
+/// A linear model of `i16` inputs with no novelty check, which does what the peer's does.
+fn integer_linear(bench: &Bench) -> Result<()> {
+    const WIDTHS: [usize; 9] = [4, 8, 9, 10, 11, 12, 16, 64, 256];
+    heading(
+        "Linear on integers: instructions by features, ours / CMSIS-DSP's",
+        &format!("Core | {}", WIDTHS.map(|width| width.to_string()).join(" | ")),
+    );
+    for core in [Core::M0, Core::M4f, Core::M55] {
+        let (peer, mut cells) = (Peer::build(bench, core)?, String::new());
+        for width in WIDTHS {
+            let counts =
+                |seed: u64| data::Table::blobs(200, width, 2, seed).classes().in_counts(&[500.0]);
+            let options = Options { reject: 0.0, ..given(KernelKind::Linear, 1.0, 1.0) };
+            let case = Case::new(options, &counts(1)?, counts(2)?)?;
+            // The peer's timer ticks every 40 instructions, so its mean needs many rows.
+            let theirs = peer.run(&case.machine, case.test.rows(), 200, false)?.instructions;
+            cells += &format!(
+                " {:.0} / {theirs:.0} |",
+                case.ours(&case.fixed, Build::new(core))?.instructions_mean
+            );
+        }
+        println!("| {core} |{cells}");
+    }
+    Ok(())
+}
+
+fn kernels(bench: &Bench) -> Result<()> {
     let peers = Core::ALL
         .iter()
         .map(|&core| Ok((core, Peer::build(bench, core)?)))
@@ -235,7 +270,7 @@ fn mathematics(rbf: &Case, sigmoid: &Case) -> Result<()> {
         let run = Emulator {
             build: Build { micromath, ..Build::new(core) },
             most_rows: ROWS,
-            progress: None,
+            ..Emulator::new(Core::M0)
         }
         .run_rows(&case.float, case.test.rows())?;
         let (kernel, library) = (

@@ -7,9 +7,11 @@ mod cmsis;
 mod costs;
 mod device;
 mod harness;
+mod pipeline;
 mod record;
 mod series;
 mod sets;
+mod sizes;
 mod train;
 
 use clap::{Parser, ValueEnum};
@@ -22,7 +24,8 @@ struct Cli {
     /// The folder with tables/, recordings/ and takes/NAME/{train,test}.csv, and wav/NAME/{train,test}
     #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "series"), ("benchmark", "train"), ("benchmark", "device")])]
     data: Option<PathBuf>,
-    /// Sets for `train` or `series` to leave out; the peers take minutes on a9a and digits
+    /// Sets for `train` or `series` to leave out, as the peers take minutes on a9a and digits; for
+    /// `device`, any of kernels, linear and pipeline
     #[arg(long, value_delimiter = ',', value_name = "SETS")]
     without: Vec<String>,
     /// Which of `train`'s parts to run
@@ -50,6 +53,8 @@ enum Benchmark {
     Breadth,
     /// Measures the cost model's rates again
     Costs,
+    /// Measures the code and stack of each stage again
+    Sizes,
     /// Records the instruction counts and code sizes that the tests hold
     Record,
 }
@@ -62,9 +67,10 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Budget => budget::run(&bench),
         Benchmark::Series => series::run(&bench, &cli.without),
         Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
-        Benchmark::Device => device::run(&bench),
+        Benchmark::Device => device::run(&bench, &cli.without),
         Benchmark::Breadth => breadth::run(&bench),
         Benchmark::Costs => Ok(costs::run()?),
+        Benchmark::Sizes => sizes::run(),
         Benchmark::Record => record::run(&bench),
     }
 }

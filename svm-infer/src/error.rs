@@ -21,7 +21,8 @@ pub enum Error {
     Malformed,
     /// The model does not start at a multiple of four bytes.
     Misaligned,
-    /// The model needs another kernel or precision than the chosen engine has.
+    /// The model needs another kernel or precision than the chosen engine has, or a stage that was not
+    /// linked.
     WrongEngine,
     /// The model takes another number of features or channels.
     InputCount {
@@ -50,6 +51,17 @@ pub enum Error {
     SelfTestFailed,
 }
 
+impl Error {
+    /// Its place in the list above, from 0, which C's status codes follow.
+    #[doc(hidden)]
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub fn code(&self) -> u32 {
+        // SAFETY: an enum that is `repr(u32)` starts with its discriminant.
+        unsafe { *core::ptr::from_ref(self).cast() }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -66,7 +78,7 @@ impl fmt::Display for Error {
                 f.write_str("the model is not aligned to 4 bytes: embed it with include_model!")
             }
             Self::WrongEngine => {
-                f.write_str("the model needs another kernel or precision than this engine has")
+                f.write_str("the model needs a kernel, precision or stage that is not linked")
             }
             Self::InputCount { expected } => write!(f, "the model takes {expected} inputs"),
             Self::NotANumber => f.write_str("an input is NaN"),

@@ -9,6 +9,15 @@ use crate::isa;
 /// low bits are dropped.
 pub trait Input: sealed::Input {}
 
+/// Inputs of any type, for a function that cannot be generic.
+#[derive(Clone, Copy)]
+pub enum Values<'a> {
+    Floats(&'a [f32]),
+    Words(&'a [i32]),
+    Shorts(&'a [i16]),
+    Unsigned(&'a [u16]),
+}
+
 pub(crate) mod sealed {
     pub trait Input: Copy {
         /// Whether [`narrow`](Self::narrow) gives a value.
@@ -22,6 +31,15 @@ pub(crate) mod sealed {
         fn as_floats(_: &[Self]) -> Option<&[f32]> {
             None
         }
+
+        /// The same slice, if this is `i16`.
+        #[inline(always)]
+        fn as_shorts(_: &[Self]) -> Option<&[i16]> {
+            None
+        }
+
+        /// The same slice, with its type in the value.
+        fn erased(values: &[Self]) -> super::Values<'_>;
 
         /// The value, if the type is narrow enough for a 32-bit multiplication.
         #[inline(always)]
@@ -41,6 +59,10 @@ impl sealed::Input for f32 {
     fn as_floats(values: &[f32]) -> Option<&[f32]> {
         Some(values)
     }
+    #[inline(always)]
+    fn erased(values: &[f32]) -> Values<'_> {
+        Values::Floats(values)
+    }
 }
 
 impl Input for i32 {}
@@ -51,14 +73,18 @@ impl sealed::Input for i32 {
         if magnitude == 0 {
             return 0;
         }
-        let zeros = magnitude.leading_zeros();
+        let (top, zeros) = isa::normalise(magnitude);
         // The mantissa's leading 1 carries into the exponent, hence 157 for 127 + 31.
-        (self as u32 & SIGN) | (((157 - zeros) << 23) + (magnitude << zeros >> 8))
+        (self as u32 & SIGN) | (((157 - zeros) << 23) + (top >> 8))
+    }
+    #[inline(always)]
+    fn erased(values: &[i32]) -> Values<'_> {
+        Values::Words(values)
     }
 }
 
 macro_rules! narrow_input {
-    ($type:ty) => {
+    ($type:ty, $variant:ident) => {
         impl Input for $type {}
         impl sealed::Input for $type {
             const IS_NARROW: bool = true;
@@ -70,11 +96,19 @@ macro_rules! narrow_input {
             fn narrow(self) -> Option<i32> {
                 Some(self.into())
             }
+            #[inline(always)]
+            fn erased(values: &[$type]) -> Values<'_> {
+                Values::$variant(values)
+            }
+            #[inline(always)]
+            fn as_shorts(values: &[$type]) -> Option<&[i16]> {
+                if let Values::Shorts(shorts) = Self::erased(values) { Some(shorts) } else { None }
+            }
         }
     };
 }
-narrow_input!(i16);
-narrow_input!(u16);
+narrow_input!(i16, Shorts);
+narrow_input!(u16, Unsigned);
 
 const SIGN: u32 = 1 << 31;
 

@@ -15,8 +15,8 @@
 //! # assert_eq!(classify(b"not a model at all", &[0.0; 4]), Err(Error::NotAModel));
 //! ```
 //!
-//! For a model trained on recordings, push samples into a [`Stream`]. To link only one kernel,
-//! or to run an f32 model, name an [`engine`].
+//! For a model trained on recordings, push samples into a [`Stream`]. To run an f32 model,
+//! name an [`engine`].
 #![cfg_attr(not(test), no_std)]
 
 #[cfg(target_endian = "big")]
@@ -27,8 +27,12 @@ pub mod engine;
 mod error;
 mod features;
 pub mod format;
+#[doc(hidden)]
+pub mod image;
 mod input;
 mod isa;
+#[doc(hidden)]
+pub mod link;
 mod math;
 mod memory;
 mod model;

@@ -39,14 +39,26 @@ pub(crate) static EXP2_SEGMENTS: [u32; 256] = {
 /// Error: 1.9·10⁻⁶ at worst, 4.1·10⁻⁷ RMS for x below 1, and halving with each whole of x.
 #[inline(always)]
 pub(crate) fn exp2_negative(x: u32, bits: u32) -> u32 {
+    on_segment(x, bits, |index| EXP2_SEGMENTS[usize::from(index)])
+}
+
+#[inline(always)]
+fn on_segment(x: u32, bits: u32, segment: impl Fn(u8) -> u32) -> u32 {
     let fraction = x.wrapping_shl(32 - bits);
-    let segment = EXP2_SEGMENTS[(fraction >> 24) as usize];
+    let segment = segment((fraction >> 24) as u8);
     let value = segment - (segment & 0x7FF) * (fraction >> 12 & 0xFFF);
     isa::shift_right_or_zero(value >> 8, x.wrapping_shr(bits))
 }
 
 /// As [`exp2_negative`], with 28 fraction bits and an error of at most 9·10⁻⁹.
 pub(crate) fn exp2_negative_fine(x: u32, bits: u32) -> u32 {
+    let value = exp2_of_fraction(x.wrapping_shl(32 - bits), isa::mul_high);
+    isa::shift_right_or_zero(value >> 3, x.wrapping_shr(bits))
+}
+
+/// 2^(−f) with 31 fraction bits, for f with 32. `times` gives a product's high word.
+#[inline(always)]
+fn exp2_of_fraction(fraction: u32, times: impl Fn(i32, i32) -> i32) -> u32 {
     // Taylor terms of 2^(−f) round f = 1/2, highest first, with 31 fraction bits.
     const TERMS: [i32; 8] = {
         let mut terms = [0; 8];
@@ -58,10 +70,22 @@ pub(crate) fn exp2_negative_fine(x: u32, bits: u32) -> u32 {
         }
         terms
     };
-    let centred = (x.wrapping_shl(32 - bits) ^ (1 << 31)) as i32;
-    let value =
-        TERMS.iter().fold(0i32, |sum, &term| isa::mul_high(sum, centred).wrapping_add(term));
-    isa::shift_right_or_zero(value as u32 >> 3, x.wrapping_shr(bits))
+    let centred = (fraction ^ (1 << 31)) as i32;
+    TERMS.iter().fold(0i32, |sum, &term| times(sum, centred).wrapping_add(term)) as u32
+}
+
+/// An entry of [`EXP2_SEGMENTS`], worked out in a sixth of the table's flash.
+#[inline(always)]
+fn exp2_segment(index: u8) -> u32 {
+    let start = exp2_of_fraction(u32::from(index) << 24, |a, b| (isa::mul_wide(a, b) >> 32) as i32);
+    // As parts of the start with 39 fraction bits: the drop, and what centres the chord.
+    const DROP: f64 = (1.0 - exp(-LN_2 / 256.0)) * (1u64 << 39) as f64;
+    const CENTRE: f64 = DROP / 2.0 + (LN_2 / 256.0) * (LN_2 / 256.0) / 12.0 * (1u64 << 39) as f64;
+    // Half of the rounding step, and the few units that the products above fall short by.
+    const HALF: u32 = 1028;
+    let part = |size: f64| (isa::mul_wide((start >> 1) as i32, size as i32) >> 38) as u32;
+    let slope = (part(DROP) + 2048) >> 12;
+    (start - part(CENTRE) + ((slope * 4093) >> 1) + HALF) & !0x7FF | slope
 }
 
 /// 2^f for |f| ≤ 1/2, highest power first: the least greatest relative error.
@@ -108,8 +132,8 @@ pub(crate) fn tanh(x: i32, bits: u32) -> i32 {
     if x < 0 { -value } else { value }
 }
 
-/// log2(1 + i/64) with 16 fraction bits.
-static LOG2: [u32; 65] = {
+/// log2(1 + i/64) with 16 fraction bits, modulo 1.
+static LOG2: [u16; 65] = {
     let mut table = [0; 65];
     let mut i = 0;
     while i < 65 {
@@ -119,7 +143,7 @@ static LOG2: [u32; 65] = {
             y += (1.0 + i as f64 / 64.0) * exp(-y) - 1.0;
             step += 1;
         }
-        table[i] = (y / LN_2 * 65_536.0 + 0.5) as u32;
+        table[i] = (y / LN_2 * 65_536.0 + 0.5) as u32 as u16;
         i += 1;
     }
     table
@@ -132,26 +156,39 @@ pub(crate) const LOG2_OF_ZERO: i32 = -256 << 16;
 #[inline(never)]
 pub(crate) fn log2(x: u64) -> i32 {
     let (high, low) = ((x >> 32) as u32, x as u32);
-    let dropped = 32 - high.leading_zeros();
-    match if high == 0 { low } else { high.wrapping_shl(32 - dropped) | low >> 1 >> (dropped - 1) }
-    {
-        0 => LOG2_OF_ZERO,
-        top => log2_of_word(top) + (dropped << 16) as i32,
+    let (first, second, bits) = if high == 0 { (low, 0, 31) } else { (high, low, 63) };
+    if first == 0 {
+        return LOG2_OF_ZERO;
     }
+    let (top, zeros) = isa::normalise(first);
+    log2_of_mantissa(top | second >> 1 >> (31 - zeros), bits - zeros)
 }
 
 /// As [`log2`], for x of at least 1.
 #[inline(always)]
 pub(crate) fn log2_of_word(x: u32) -> i32 {
-    let zeros = (x | 1).leading_zeros();
-    let (index, within) = ((x << zeros >> 25 & 63) as usize, x << zeros >> 9 & 0xFFFF);
-    (((31 - zeros) << 16) + LOG2[index] + (((LOG2[index + 1] - LOG2[index]) * within) >> 16)) as i32
+    let (top, zeros) = isa::normalise(x);
+    log2_of_mantissa(top, 31 - zeros)
+}
+
+/// `top` has its leading 1, which stands for 2^`whole`, in its top bit.
+#[inline(always)]
+fn log2_of_mantissa(top: u32, whole: u32) -> i32 {
+    let (index, within) = ((top >> 25 & 63) as usize, top >> 9 & 0xFFFF);
+    let rise = u32::from(LOG2[index + 1].wrapping_sub(LOG2[index]));
+    ((whole << 16) + u32::from(LOG2[index]) + ((rise * within) >> 16)) as i32
 }
 
 /// 2^x as an integer, for x with 16 fraction bits, saturating near 2²³.
 #[inline(always)]
 pub(crate) fn exp2(x: i32) -> u32 {
     exp2_negative(((23 << 16) - x).max(0) as u32, 16)
+}
+
+/// The same as [`exp2`], more slowly and without its table.
+#[inline(always)]
+pub(crate) fn exp2_without_table(x: i32) -> u32 {
+    on_segment(((23 << 16) - x).max(0) as u32, 16, exp2_segment)
 }
 
 /// sin(x · π/2) for x from −1 to 1, both with 30 fraction bits. Error: 4·10⁻⁶ at worst.
@@ -215,6 +252,12 @@ mod tests {
         assert!(sweep(1 << 26..1 << 32, error).0 < 1e-6);
         assert!(exp2_negative(0, 26) <= 1 << 23);
         assert_eq!(exp2_negative(u32::MAX, 1), 0);
+    }
+
+    #[test]
+    fn each_segment_can_be_worked_out() {
+        let differing = (0..=255).filter(|&own| exp2_segment(own) != EXP2_SEGMENTS[own as usize]);
+        assert_eq!(differing.collect::<Vec<_>>(), []);
     }
 
     #[test]

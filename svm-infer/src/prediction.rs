@@ -1,7 +1,8 @@
 //! What a model says about one input.
 
 use crate::engine::decide::Score;
-use crate::engine::{Engine, Fixed, sealed::Flags};
+use crate::engine::pass::Verdict;
+use crate::engine::{Engine, Fixed};
 use crate::format::Decision;
 use crate::{Model, isa, math};
 use core::num::NonZeroU32;
@@ -26,15 +27,15 @@ impl Probability {
 pub struct Prediction<'w, E: Engine = Fixed> {
     pub(crate) model: &'w Model<'w, E>,
     pub(crate) scores: &'w [E::Score],
+    /// Starts with each class's evidence, unless the scores are that.
     pub(crate) evidence: &'w [E::Score],
-    pub(crate) class: u8,
-    pub(crate) flags: Flags,
+    pub(crate) verdict: Verdict,
 }
 
 impl<'w, E: Engine> Prediction<'w, E> {
     /// The winning class's index. Tied votes go to the class that comes first.
     pub fn class(&self) -> usize {
-        self.class.into()
+        self.verdict.class.into()
     }
 
     /// The winning class's name; empty for regression.
@@ -59,15 +60,21 @@ impl<'w, E: Engine> Prediction<'w, E> {
         self.scores.iter().map(move |score| score.to_f32(bits))
     }
 
+    /// A regression's value in a unit of your choice, rounded and without floats: with `steps` of
+    /// 100, in hundredths. It saturates.
+    pub fn value_in(&self, steps: i32) -> i32 {
+        self.scores.first().map_or(0, |score| score.times(steps, self.score_bits()))
+    }
+
     /// Whether an input was past the range that the model can represent, and was saturated.
     pub fn is_clipped(&self) -> bool {
-        self.flags.clipped
+        self.verdict.clipped
     }
 
     /// Whether the input is far from all training data. This catches gross faults such as dead
     /// or swapped axes; it catches few activities that the model was not trained on.
     pub fn is_unfamiliar(&self) -> bool {
-        self.flags.unfamiliar
+        self.verdict.unfamiliar
     }
 
     /// Each class's probability, computed without floats; `None` unless the model was trained
@@ -77,10 +84,16 @@ impl<'w, E: Engine> Prediction<'w, E> {
         if sharpness == 0 {
             return None;
         }
-        let coupled = E::COUPLES && self.model.shape().decision == Decision::Coupled;
-        let best = *self.evidence.get(usize::from(crate::engine::winner(self.evidence)))?;
+        let (decision, classes) = (self.model.shape().decision, self.model.classes());
+        let coupled = decision == Decision::Coupled;
+        let evidence = if decision == Decision::Highest {
+            self.scores
+        } else {
+            self.evidence.get(..classes)?
+        };
+        let best = *evidence.get(usize::from(crate::engine::winner(evidence)))?;
         // 16 fraction bits, and at most 1.
-        let weights = self.evidence.iter().map(move |&own| {
+        let weights = evidence.iter().map(move |&own| {
             if coupled {
                 return bytemuck::must_cast(own);
             }

@@ -43,8 +43,11 @@ pub fn feature_checksum<E: Engine>(
     sensor: Sensor<'_>,
     memory: &mut [u8],
 ) -> Result<u32, Error> {
-    let channels = model.recording()?.channels();
-    let (mut stream, mut noise) = (Stream::new(*model, sensor, memory)?, 1u32);
+    checksum_of_noise(&mut Stream::new(*model, sensor, memory)?)
+}
+
+fn checksum_of_noise<E: Engine>(stream: &mut Stream<'_, E>) -> Result<u32, Error> {
+    let (channels, mut noise) = (stream.recording().channels(), 1u32);
     let mut room = [0; Windowing::MAX_CHANNELS as usize];
     let sample = room.get_mut(..channels.len()).ok_or(Error::Malformed)?;
     stream.start_take();
@@ -53,7 +56,7 @@ pub fn feature_checksum<E: Engine>(
             noise = noise.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
             *value = channel.zero + (noise as i32 >> 19);
         }
-        if stream.push(sample)? {
+        if stream.push_slowly(sample)? {
             stream.classify()?;
             return Ok(checksum(cast(stream.features())));
         }
@@ -67,9 +70,11 @@ pub fn features<E: Engine>(
     expected: u32,
     memory: &mut [u8],
 ) -> Result<(), Error> {
-    if feature_checksum(model, sensor, memory)? == expected {
-        Ok(())
-    } else {
-        Err(Error::SelfTestFailed)
-    }
+    stream(&mut Stream::new(*model, sensor, memory)?, expected)
+}
+
+/// The same, for a stream that is open.
+#[doc(hidden)]
+pub fn stream<E: Engine>(stream: &mut Stream<'_, E>, expected: u32) -> Result<(), Error> {
+    if checksum_of_noise(stream)? == expected { Ok(()) } else { Err(Error::SelfTestFailed) }
 }

@@ -24,7 +24,7 @@ enum {
     MICROSVM_TOO_NEW = -4,
     MICROSVM_MALFORMED = -5,
     MICROSVM_MISALIGNED = -6,         /* a model starts at a multiple of four bytes */
-    MICROSVM_WRONG_ENGINE = -7,       /* this library was built for another kernel or precision */
+    MICROSVM_WRONG_ENGINE = -7,       /* the model needs another precision, or a stage that is not linked */
     MICROSVM_INPUT_COUNT = -8,
     MICROSVM_NOT_A_NUMBER = -9,
     MICROSVM_BUFFER_TOO_SMALL = -10,
@@ -39,8 +39,8 @@ enum {
 /* A probability of 1. */
 #define MICROSVM_CERTAIN 32768
 
-typedef struct { uint32_t opaque[17]; } microsvm_model_t;
-typedef struct { uint32_t opaque[60]; } microsvm_stream_t;
+typedef struct { uint32_t opaque[36]; } microsvm_model_t;
+typedef struct { uint32_t opaque[77]; } microsvm_stream_t;
 
 /* It points into the model or stream and its buffer, and holds until either is next used. */
 typedef struct {
@@ -68,6 +68,9 @@ typedef struct {
 /* Checks a model once. It is read in place, so the bytes must stay; any after its end are ignored.
    With a length of SIZE_MAX, the length in the model's header is trusted, up to 64 MiB. */
 microsvm_status_t microsvm_load(microsvm_model_t *model, const void *bytes, size_t length);
+/* What a model's header turns microsvm_load into, when it is given that model's own bytes. They were
+   checked on export, so only their checksum is checked again and the loader is not linked. */
+microsvm_status_t microsvm_load_image(microsvm_model_t *model, const void *bytes, size_t length, const void *image);
 /* "" if there is no such class. */
 const char *microsvm_class_name(const microsvm_model_t *model, size_t class_index);
 /* What a prediction or, for a model of recordings, a stream needs. */
@@ -78,6 +81,9 @@ microsvm_status_t microsvm_predict_f32(const microsvm_model_t *model, const floa
 microsvm_status_t microsvm_predict_i32(const microsvm_model_t *model, const int32_t *features, size_t count, void *buffer, size_t buffer_bytes, microsvm_result_t *result);
 microsvm_status_t microsvm_predict_i16(const microsvm_model_t *model, const int16_t *features, size_t count, void *buffer, size_t buffer_bytes, microsvm_result_t *result);
 
+/* A regression's value, rounded, in a unit of your choice: with `steps` of 100, in hundredths. */
+int32_t microsvm_value(const microsvm_result_t *result, int32_t steps);
+
 /* For a model trained with --probability; otherwise they give 0. The first returns how many it wrote. */
 size_t microsvm_probabilities(const microsvm_result_t *result, uint16_t *probabilities, size_t room);
 uint16_t microsvm_confidence(const microsvm_result_t *result);
@@ -85,7 +91,8 @@ bool microsvm_is_unsure(const microsvm_result_t *result);
 
 /* The stream keeps the buffer, and a copy of the model. */
 microsvm_status_t microsvm_stream_open(microsvm_stream_t *stream, const microsvm_model_t *model, const microsvm_sensor_t *sensor, void *buffer, size_t buffer_bytes);
-/* Adds one sample, in a small and constant time. */
+/* Adds one sample. That is quick, unless it ends a frame of sound, or follows a hop that was not
+   classified and whose sums the model keeps. */
 microsvm_status_t microsvm_stream_push_i16(microsvm_stream_t *stream, const int16_t *sample, size_t channels);
 microsvm_status_t microsvm_stream_push_i32(microsvm_stream_t *stream, const int32_t *sample, size_t channels);
 microsvm_status_t microsvm_stream_push_f32(microsvm_stream_t *stream, const float *sample, size_t channels);
@@ -93,6 +100,8 @@ microsvm_status_t microsvm_stream_push_f32(microsvm_stream_t *stream, const floa
    ready. `taken` is set to how many it used. It takes half the time of pushing each. */
 microsvm_status_t microsvm_stream_drain_i16(microsvm_stream_t *stream, const int16_t *samples, size_t channels, size_t count, size_t *taken);
 microsvm_status_t microsvm_stream_classify(microsvm_stream_t *stream, microsvm_result_t *result);
+/* The features of the window that was classified last, and how many there are. */
+const int32_t *microsvm_stream_features(const microsvm_stream_t *stream, size_t *count);
 /* Forgets all samples; call it after a gap. */
 microsvm_status_t microsvm_stream_reset(microsvm_stream_t *stream);
 /* Takes one window from the next sample on, without waiting for a trigger. */
@@ -105,6 +114,11 @@ microsvm_status_t microsvm_stream_set_trigger(microsvm_stream_t *stream, const m
 microsvm_status_t microsvm_test_predictions(const microsvm_model_t *model, const float *inputs, size_t input_count, const uint32_t *scores, size_t score_count, void *buffer, size_t buffer_bytes);
 microsvm_status_t microsvm_test_features(const microsvm_model_t *model, const microsvm_sensor_t *sensor, uint32_t checksum, void *buffer, size_t buffer_bytes);
 
+/* Each model's source names the stages of the runtime that it uses, and the linker drops the others. */
+extern const void *const microsvm_stages[];
+#define MICROSVM_SAME(a, b) (__builtin_constant_p((const void *)(a) == (const void *)(b)) && (const void *)(a) == (const void *)(b))
+#define MICROSVM_SECTION(name) __attribute__((section(".rodata." #name), aligned(4)))
+@STAGES@
 #ifdef __cplusplus
 }
 #endif

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 
 /// The C name of each Rust type that crosses the boundary.
 const TYPES: &[(&str, &str)] = &[
-    ("Handle<Model>", "microsvm_model_t"),
+    ("Handle<Loaded>", "microsvm_model_t"),
     ("Handle<Stream>", "microsvm_stream_t"),
     ("Answer", "microsvm_result_t"),
+    ("Image", "void"),
     ("MaybeUninit<Answer>", "microsvm_result_t"),
     ("Sensor", "microsvm_sensor_t"),
     ("Motion", "microsvm_trigger_t"),
@@ -91,11 +92,11 @@ fn of_rust(rust: &str) -> Interface {
             [vec![result], types(between(function, "(", ")"))].concat(),
         );
     }
-    for definition in
-        rust.split("#[repr(C)]\nstruct ").skip(1).filter(|rest| !rest.starts_with("Handle<"))
-    {
+    for definition in rust.split("#[repr(C)]\nstruct ").skip(1).filter(|rest| {
+        TYPES.iter().any(|own| own.1 != "void" && rest.starts_with(&format!("{} ", own.0)))
+    }) {
         let opaque = |field: String| {
-            if field.starts_with("MaybeUninit<Prediction") {
+            if field.starts_with("Option<Prediction<'static>>") {
                 words("Prediction<'_>")
             } else {
                 field
@@ -107,13 +108,18 @@ fn of_rust(rust: &str) -> Interface {
     for (handle, name) in TYPES.iter().filter(|known| known.0.starts_with("Handle<")) {
         interface.insert(name.to_string(), vec![words(handle)]);
     }
-    for arm in rust.lines().filter_map(|line| line.trim().strip_prefix("Error::")) {
-        let letters = arm.chars().take_while(char::is_ascii_alphabetic);
+    // A status is −1 less the error's place in its list.
+    let errors = std::fs::read_to_string(root().join("svm-infer/src/error.rs")).unwrap();
+    let variants = between(&errors, "pub enum Error {", "\n}")
+        .lines()
+        .filter_map(|line| line.strip_prefix("    "));
+    for (place, variant) in (1..).zip(variants.filter(|own| own.starts_with(char::is_uppercase))) {
+        let letters = variant.chars().take_while(char::is_ascii_alphabetic);
         let name: String = letters
             .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_uppercase())])
             .flatten()
             .collect();
-        interface.insert(format!("MICROSVM{name}"), vec![between(arm, "=> ", ",").into()]);
+        interface.insert(format!("MICROSVM{name}"), vec![format!("-{place}")]);
     }
     interface.insert(
         "MICROSVM_BAD_ARGUMENT".into(),
@@ -136,7 +142,9 @@ fn of_header(header: &str) -> Interface {
     let code: String =
         format!("*/{header}").split("/*").map(|part| part.split_once("*/").unwrap().1).collect();
     let mut interface = Interface::new();
-    for line in code.lines().filter(|line| line.trim_end().ends_with(");")) {
+    for line in
+        code.lines().filter(|line| line.trim_end().ends_with(");") && !line.starts_with('#'))
+    {
         let (result, name) = declared(between(line, "", "("));
         let arguments = items(between(line, "(", ")"), ',').map(|argument| declared(argument).0);
         interface.insert(name, [result].into_iter().chain(arguments).collect());

@@ -1,10 +1,10 @@
 //! Every kind of model on every core, in QEMU.
 
 use crate::support::train;
+use microsvm_tests::cycles::Program;
 use microsvm_tests::data::Table;
 use microsvm_tests::golden;
 use microsvm_tests::zoo::{Inputs, Specimen, given};
-use object::{Object, ObjectSection, ObjectSymbol};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -57,9 +57,12 @@ fn estimates_hold() {
                 specimen.name,
                 run.instructions_mean
             );
-            assert!(
-                run.ram_bytes <= specimen.model.ram_bytes(),
-                "{} on {core}: {run:?}",
+            // `emulate` gives what it measured if that is more than the bound.
+            let bound = specimen.model.footprint(core);
+            assert_eq!(
+                (run.flash_bytes, run.ram_bytes),
+                (bound.flash, bound.ram),
+                "{} on {core}",
                 specimen.name
             );
         }
@@ -162,49 +165,21 @@ fn micromath_runs_within_its_tolerance() {
 }
 
 #[test]
-fn fixed_point_links_no_float_routine_and_nothing_links_a_panic() {
-    let is_float = |name: &str| {
-        ["__aeabi_f", "__aeabi_d", "sf3", "df3", "sf2", "2f", "sisf", "libm"]
-            .iter()
-            .any(|part| name.split("17h").next().unwrap().contains(part))
-    };
-    for specimen in golden::specimens() {
-        for core in [Core::M0, Core::M3, Core::M4f] {
-            let bytes =
-                std::fs::read(Build::new(core).least_firmware(&specimen.model).unwrap()).unwrap();
-            let program = object::File::parse(&*bytes).unwrap();
-            let names: Vec<&str> = program
-                .symbols()
-                .filter(|symbol| symbol.kind() == object::SymbolKind::Text)
-                .filter_map(|symbol| symbol.name().ok())
-                .collect();
-            let what = format!("{} on {core}: {names:?}", specimen.name);
-            assert!(names.iter().any(|name| name.contains("svm_infer")), "{what}");
+fn cycles_are_near_those_of_the_weighed_trace() {
+    let specimens = golden::specimens();
+    [Core::M0, Core::M3, Core::M4f].par_iter().for_each(|&core| {
+        let programs = [false, true].map(|float| Program::new(core, float));
+        for specimen in &specimens {
+            let weight =
+                programs[usize::from(specimen.model.shape.float)].cycles_an_instruction(specimen);
+            let traced = weight * RUNS[&format!("{}/{core}", specimen.name)].instructions_mean;
+            let estimate = specimen.model.cycles(core) as f64;
+            assert!((1.0..3.0).contains(&weight), "{} on {core}: {weight}", specimen.name);
             assert!(
-                !names
-                    .iter()
-                    .any(|name| name.contains("panic") || name.contains("rust_begin_unwind")),
-                "{what}"
+                (estimate / traced - 1.0).abs() <= 0.15,
+                "{} on {core}: {estimate} for {traced}",
+                specimen.name
             );
-            // That f32 models are caught shows that the search works.
-            assert_eq!(
-                names.iter().any(|name| is_float(name)),
-                specimen.model.shape.float
-                    && (core != Core::M4f
-                        || ["Float", "FloatSigmoid"].contains(&&*specimen.model.engine())),
-                "{what}"
-            );
-            assert_eq!(program.section_by_name(".data").unwrap().size(), 0);
         }
-    }
-}
-
-#[test]
-fn loader_and_rbf_predictor_fit_six_kibibytes() {
-    for name in ["rbf-narrow", "rbf-many", "rbf-words", "learned-projected"] {
-        assert!(
-            Core::ALL.iter().all(|core| RUNS[&format!("{name}/{core}")].code_bytes <= 6 * 1024),
-            "{name}"
-        );
-    }
+    });
 }

@@ -15,6 +15,8 @@ mod importing;
 mod install;
 mod learning;
 mod library;
+mod limits;
+mod linking;
 mod loader;
 mod manual;
 mod oracle;

@@ -1,12 +1,13 @@
 //! Builds the firmware in `tests/c` round an exported model, and runs it in QEMU.
 
+use object::{Object, ObjectSection, ObjectSymbol};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
-use svm_train_host::DeviceModel;
 use svm_train_host::emulate::Core;
 use svm_train_host::emulate::qemu::{self, Running};
-use svm_train_host::export::FloatAbi;
+use svm_train_host::export::{CLibrary, FloatAbi};
+use svm_train_host::{DeviceModel, SavedModel};
 use wait_timeout::ChildExt;
 
 /// What the firmware is compiled as, and with.
@@ -93,6 +94,60 @@ pub fn run(
     });
     let (first, input_name) = lines.next().unwrap();
     Printed { instructions: first[0], input_name, results: lines.collect() }
+}
+
+/// What gcc makes of `least.c`.
+#[derive(Debug)]
+pub struct Linked {
+    /// All of its flash.
+    pub flash: usize,
+    /// Its static RAM.
+    pub ram: usize,
+    /// The names of its functions and constants.
+    pub symbols: Vec<String>,
+}
+
+/// Exports a model, and links the least firmware round it, with its self-test if `tests`.
+pub fn link(model: &SavedModel, core: Core, tests: bool) -> Linked {
+    let (folder, device) = (tempfile::tempdir().unwrap(), &model.device);
+    let (name, setting_name) = ("model".into(), |_| "");
+    let library = CLibrary { core, float_abi: None, name, any_kernel: false, setting_name };
+    for (name, bytes) in library.files(model, folder.path()).unwrap() {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let (input, call) = match &device.layout {
+        None if device.shape.folded => ("int16_t", "predict_i16"),
+        None => ("float", "predict_f32"),
+        Some(layout) if layout.channels.iter().all(|own| own.zero == 0) => {
+            ("int16_t", "stream_push_i16")
+        }
+        Some(_) => ("int32_t", "stream_push_i32"),
+    };
+    let abi = if core.board().target.ends_with("hf") { FloatAbi::Hard } else { FloatAbi::Soft };
+    let arguments = format!(
+        "{} -DINPUT={input} -DCALL=microsvm_{call} -DSELF_TEST={} -DCALIBRATED={} -I. -ffunction-sections microsvm_model.c libmicrosvm.a -nostdlib -Wl,--gc-sections,-e,start,-u,on_input -o least",
+        flags(core, abi),
+        u8::from(tests),
+        u8::from(device.shape.sharpness != 0)
+    );
+    let mut gcc = Command::new("arm-none-eabi-gcc");
+    gcc.arg(crate::root().join("tests/c/least.c")).args(arguments.split(' '));
+    let output = gcc.current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let bytes = std::fs::read(folder.path().join("least")).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    let size = |names: &[&str]| {
+        names
+            .iter()
+            .filter_map(|name| file.section_by_name(name))
+            .map(|own| own.size() as usize)
+            .sum()
+    };
+    Linked {
+        flash: size(&[".text", ".rodata", ".data"]),
+        ram: size(&[".data", ".bss"]),
+        symbols: file.symbols().filter_map(|own| Some(own.name().ok()?.to_owned())).collect(),
+    }
 }
 
 fn inputs(model: &DeviceModel, values: &[f32]) -> String {

@@ -1,6 +1,7 @@
 //! Made-up data and models of every kind, for the end-to-end tests and the cost calibration.
 
 pub mod c;
+pub mod cycles;
 pub mod data;
 pub mod golden;
 pub mod hostile;

@@ -2,7 +2,7 @@
 
 use crate::data::{Table, read_recordings, recordings, recordings_csv, takes_csv};
 use rayon::prelude::*;
-use svm_train_host::emulate::{Emulation, Emulator};
+use svm_train_host::emulate::{Core, Emulation, Emulator};
 use svm_train_host::read::Dataset;
 use svm_train_host::{
     Budget, Decision, DeviceModel, Examples, Family, KernelKind, Layout, Options, Precision,
@@ -70,6 +70,8 @@ enum Source {
     Imported(usize, usize, Decision),
     /// Channels and their level.
     Recordings(usize, f32, WindowOptions),
+    /// Features and classes of whole numbers.
+    Counts(usize, usize),
     /// Channels and samples of gestures.
     Takes(usize, usize),
 }
@@ -162,6 +164,9 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
         let options = Options { precision, scaling: Scaling::Saturating, ..kernel(Rbf, 1.0, wide) };
         other(name, options, Source::HeavyTails(wide));
     }
+    let unchecked = Options { reject: 0.0, ..kernel(Linear, 1.0, 1) };
+    other("folded", unchecked.clone(), Source::Counts(wide - size % 4, 2));
+    other("folded-many", unchecked, Source::Counts(narrow + size, few));
     let open = |most: usize| Options { budget: bytes(most), ..Options::default() };
     other(
         "takes",
@@ -228,6 +233,35 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
         0.0,
         window([160, 128, 700, 512, 1100][size % 5], &[Family::Spectrum, Family::Std]),
     );
+    let by_hop = |hop: usize, hops: usize, families| WindowOptions {
+        hop: Some(hop),
+        ..window(hop * hops, families)
+    };
+    stream(
+        "stream-hops",
+        kernel(Linear, 1.0, 1),
+        [3, 6, 2][size % 3],
+        0.0,
+        by_hop(
+            12 + 10 * size,
+            3 + size % 5,
+            [
+                &[Family::Mean, Family::Std, Family::Max, Family::Correlation][..],
+                &[Family::Mean, Family::Std],
+                &[Family::Min],
+            ][size % 3],
+        ),
+    );
+    stream(
+        "stream-lean",
+        Options {
+            budget: Budget { ram: Some((1900 + 200 * size, Core::M0)), ..Budget::default() },
+            ..Options::default()
+        },
+        [3, 1, 2][size % 3],
+        0.0,
+        by_hop(32 + 16 * (size % 3), 8, &[Family::Shape]),
+    );
     let sound = 1024 + 512 * (size % 4);
     stream(
         "stream-sound",
@@ -252,6 +286,11 @@ impl Recipe {
             }
             Source::HeavyTails(features) => {
                 Table::blobs(rows, features, 2, seed).with_heavy_tails()
+            }
+            Source::Counts(features, classes) => {
+                let mut table = Table::blobs(rows, features, classes, seed);
+                table.values.iter_mut().for_each(|value| *value = (300.0 * *value).round());
+                table
             }
             Source::Recordings(..) | Source::Takes(..) => Table::blobs(0, 1, 1, seed),
         }
@@ -298,7 +337,9 @@ impl Recipe {
                     table.classes()
                 }
             }
-            Source::HeavyTails(_) | Source::Imported(..) => self.table(400, 1).classes(),
+            Source::HeavyTails(_) | Source::Imported(..) | Source::Counts(..) => {
+                self.table(400, 1).classes()
+            }
             Source::Recordings(channels, level, window) => {
                 let data = recordings(*channels, 4 * window.window, *level, 1);
                 Layout::choose(&data, window).unwrap().apply(&data).unwrap().examples

@@ -10,7 +10,7 @@ const DENY: [&str; 3] = ["--", "-D", "warnings"];
 const ALL_BUT_TRAINER: [&str; 4] = ["--workspace", "--exclude", "svm-train-host", "--tests"];
 const FIRMWARE: &str = "svm-train-host/firmware/src";
 const OUTSIDE: &str = "tests/outside/Cargo.toml";
-const PROGRAMS: [&str; 3] = ["least", "library", "runner"];
+const PROGRAMS: [&str; 2] = ["library", "runner"];
 
 pub fn run_all() -> Result<()> {
     setup::linters()?;

@@ -40,9 +40,11 @@ fn bench(arguments: &[String]) -> Result<()> {
         Some("breadth") => {
             setup::system(&[setup::ARM_GCC, setup::CMAKE, setup::MAKE, setup::TIME])?;
         }
+        Some("costs") => setup::system(&[setup::ARM_GCC])?,
         Some("device") => {
             setup::system(&[setup::LIBSVM])?;
             setup::cmsis()?;
+            setup::python(&["emlearn", "scikit-learn", "setuptools"])?;
         }
         _ => {}
     }

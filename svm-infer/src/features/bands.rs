@@ -3,16 +3,70 @@
 //!
 //! A level is 4 · log2 of a band's energy, in one byte, so a second of sound takes under a kilobyte.
 
-use super::Slots;
 use super::fourier::Fourier;
-use super::statistics::divide;
+use super::statistics::{self, divide};
+use super::{Context, Family, Recording, Ring, Sizes, Slots, Table};
 use crate::format::bank::{BandFeature, Bank};
 use crate::isa::{self, Twiddle};
 use crate::math;
 use crate::memory::{cast_mut, split, split_mut};
+use crate::stream::Clock;
+
+pub(crate) const FAMILY: Family = Family { measure, tick, compute };
+
+fn measure(recording: &Recording<'_>, sizes: &mut Sizes) -> Option<()> {
+    let (bank, windowing) = (recording.bank()?, recording.windowing());
+    let (header, frames) = (bank.header, bank.frames(windowing));
+    let (frame, bands) = (usize::from(header.frame), usize::from(header.bands));
+    bank.bands_fit(windowing).then_some(())?;
+    if header.streamed != 0 {
+        // Other features need the whole window's samples.
+        (sizes.features == 0 && recording.hops().past == 0).then_some(())?;
+        (sizes.length, sizes.span) = (frame, header.step.into());
+    }
+    let levels = header.analysed.count_ones() as usize * bands * frames;
+    sizes.tables[Table::Bands as usize] = frame / 2 + frame / 4 + levels.div_ceil(4);
+    // With the energies, and a word to align them.
+    sizes.scratch = sizes.scratch.max(frames).max(Fourier::scratch_words(frame) + 2 * bands + 1);
+    sizes.features += bank.band_features.len();
+    sizes.used |= header.analysed as usize;
+    Some(())
+}
+
+/// Where frames are streamed, analyses the one that has just arrived.
+fn tick(context: &mut Context<'_>, clock: &mut Clock) {
+    let Some(bank) = context.recording.bank() else { return };
+    let is_streamed = bank.header.streamed != 0;
+    if is_streamed && clock.stretch != 0 && statistics::compute(context, &[]) {
+        clock.clipped = context.recording.windowing().window;
+    }
+    let frames = bank.frames(context.recording.windowing());
+    let mut analyser = Analyser::new(&bank, frames, context.tables[Table::Bands as usize]);
+    if clock.is_new {
+        analyser.fill_tables(bank.edges);
+    }
+    if clock.stretch == 0 {
+        context.oldest_frame = 0;
+    } else if is_streamed && clock.seen >= bank.header.frame {
+        let place = usize::from(context.oldest_frame);
+        analyser.add_frame(&bank, &context.ring, 0, place, context.scratch);
+        context.oldest_frame = if place + 1 == frames { 0 } else { place as u16 + 1 };
+    }
+}
+
+fn compute(context: &mut Context<'_>) {
+    let Some(bank) = context.recording.bank() else { return };
+    let frames = bank.frames(context.recording.windowing());
+    let mut analyser = Analyser::new(&bank, frames, context.tables[Table::Bands as usize]);
+    for place in 0..if bank.header.streamed == 0 { frames } else { 0 } {
+        let back = (frames - 1 - place) * usize::from(bank.header.step);
+        analyser.add_frame(&bank, &context.ring, back, place, context.scratch);
+    }
+    analyser.summarise(&bank, context.oldest_frame.into(), context.scratch, &mut context.slots);
+}
 
 /// The tables for one size of frame, and the levels of a window's frames.
-pub(crate) struct Analyser<'a> {
+struct Analyser<'a> {
     twiddles: &'a mut [Twiddle],
     /// The rising half of the Hann taper, with 15 fraction bits.
     taper: &'a mut [i16],
@@ -23,20 +77,9 @@ pub(crate) struct Analyser<'a> {
 }
 
 impl<'a> Analyser<'a> {
-    pub fn memory_words(bank: &Bank<'_>, frames: usize) -> usize {
-        let (frame, header) = (usize::from(bank.header.frame), bank.header);
-        let levels = header.analysed.count_ones() as usize * usize::from(header.bands) * frames;
-        frame / 2 + frame / 4 + levels.div_ceil(4)
-    }
-
-    pub fn scratch_words(bank: &Bank<'_>) -> usize {
-        // The energies, and a word to align them.
-        Fourier::scratch_words(bank.header.frame.into()) + 2 * usize::from(bank.header.bands) + 1
-    }
-
     /// A view of `memory`, which [`fill_tables`](Self::fill_tables) must have been given once.
     #[inline(never)]
-    pub fn new(bank: &Bank<'_>, frames: usize, memory: &'a mut [i32]) -> Self {
+    fn new(bank: &Bank<'_>, frames: usize, memory: &'a mut [i32]) -> Self {
         let frame = usize::from(bank.header.frame);
         let (twiddles, rest) = split_mut(memory, frame / 2);
         let (taper, levels) = split_mut(rest, frame / 4);
@@ -49,7 +92,7 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    pub fn fill_tables(&mut self, edges: &[u16]) {
+    fn fill_tables(&mut self, edges: &[u16]) {
         // A bin in no band gets the number of bands, or 255.
         Fourier::for_bins(self.twiddles, |bin| {
             (edges.iter().take_while(|&&edge| usize::from(edge) <= bin).count() as u8)
@@ -63,9 +106,31 @@ impl<'a> Analyser<'a> {
         }
     }
 
+    /// Analyses, as frame `place`, each channel's frame that ends `back` samples before its newest.
+    #[inline(never)]
+    fn add_frame(
+        &mut self,
+        bank: &Bank<'_>,
+        ring: &Ring<'_>,
+        back: usize,
+        place: usize,
+        scratch: &mut [i32],
+    ) {
+        let mut rank = 0;
+        statistics::set_bits(bank.header.analysed, |channel| {
+            self.analyse(
+                ring.pieces(channel, back, bank.header.frame.into()),
+                rank,
+                place,
+                scratch,
+            );
+            rank += 1;
+        });
+    }
+
     /// Stores the levels of one frame, given in two pieces, as frame `place` of the `rank`th analysed channel.
     #[inline(never)]
-    pub fn analyse(&mut self, pieces: [&[i16]; 2], rank: usize, place: usize, scratch: &mut [i32]) {
+    fn analyse(&mut self, pieces: [&[i16]; 2], rank: usize, place: usize, scratch: &mut [i32]) {
         let frame = 2 * self.taper.len();
         let (signal, rest) = split_mut(scratch, frame);
         let (spare, rest) = split_mut(rest, frame / 2);
@@ -85,24 +150,29 @@ impl<'a> Analyser<'a> {
     #[inline(never)]
     fn apply_taper(&self, pieces: [&[i16]; 2], signal: &mut [i32]) {
         let shift = signal.len().trailing_zeros() + 1;
-        let weigh = |((value, &sample), &weight): ((&mut i32, &i16), &i16)| {
-            *value = (i32::from(sample) * i32::from(weight)).wrapping_shr(shift);
-        };
-        let (mut rest, mut done) = (signal, 0);
-        for piece in pieces {
-            let own = rest.split_off_mut(..piece.len()).unwrap_or_default();
-            // The taper runs forwards from the frame's start, and backwards from its end.
-            let [rising, falling] =
-                [done, rest.len()].map(|from| self.taper.get(from..).unwrap_or_default());
-            own.iter_mut().zip(piece).zip(rising).for_each(weigh);
-            own.iter_mut().rev().zip(piece.iter().rev()).zip(falling).for_each(weigh);
-            done += piece.len();
+        let ([mut piece, mut later], mut rest, half) = (pieces, signal, self.taper.len());
+        // Each stretch lies in one piece and in one half. The second half is the first one backwards.
+        while !rest.is_empty() && !piece.is_empty() {
+            let falls = rest.len() <= half;
+            let count = piece.len().min(if falls { rest.len() } else { rest.len() - half });
+            let own = rest.split_off_mut(..count).unwrap_or_default();
+            let samples = piece.split_off(..count).unwrap_or_default();
+            if falls {
+                let weights = split(split(self.taper, rest.len()).1, count).0;
+                isa::taper::<true>(samples, weights, shift, own);
+            } else {
+                let weights = split(split(self.taper, 2 * half - rest.len() - count).1, count).0;
+                isa::taper::<false>(samples, weights, shift, own);
+            }
+            if piece.is_empty() {
+                piece = core::mem::take(&mut later);
+            }
         }
     }
 
     /// Puts the bank's band features. `oldest` is the place of the window's first frame.
     #[inline(never)]
-    pub fn summarise(
+    fn summarise(
         &self,
         bank: &Bank<'_>,
         oldest: usize,

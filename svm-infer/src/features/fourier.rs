@@ -9,7 +9,7 @@
 //! Inputs are below 2³⁰/N, so nothing overflows and no stage rescales. Twiddles have 15 fraction
 //! bits, so a strong tone leaks into other bands at about −90 dB.
 
-use crate::isa::{self, Complex, Twiddle, add_energy};
+use crate::isa::{self, Twiddle, add_energy, add_to_band};
 use crate::math;
 
 /// The node of the splitting tree with this angle, in 1/32,768 of a half turn. `label` is given
@@ -37,6 +37,7 @@ impl<'a> Fourier<'a> {
     }
 
     /// For [`band_energies`](Self::band_energies).
+    #[inline(always)]
     pub fn for_octaves(twiddles: &'a mut [Twiddle]) -> Self {
         Self::new(twiddles, |size| {
             u16::from(size > 0x800) + u16::from(size > 0x1000) + u16::from(size > 0x2000)
@@ -86,7 +87,7 @@ impl<'a> Fourier<'a> {
         while signal.len() > 4 {
             let Some(points) = spare.as_chunks_mut().0.get_mut(..signal.len() / 4) else { break };
             let leaves = isa::split_to_pairs(signal, points, self.twiddles);
-            add_leaves(points.as_chunks().0, leaves, energies);
+            isa::add_leaves(points.as_chunks().0, leaves, energies);
             signal = signal.split_off_mut(..2 * points.len()).unwrap_or_default();
         }
         if let (&mut [a, b, c, d], [spare, ..]) = (signal, self.twiddles) {
@@ -108,23 +109,5 @@ impl<'a> Fourier<'a> {
             top += add_energy(0, [a - b + c - d, 0]) / 2;
         }
         [lower[0], lower[1], lower[2], lower[3], top]
-    }
-}
-
-/// The last round of butterflies. On its own, its loop has all the registers.
-#[inline(never)]
-fn add_leaves(pairs: &[[Complex; 2]], leaves: &[Twiddle], energies: &mut [i64]) {
-    for (&[a, b], twiddle) in pairs.iter().zip(leaves) {
-        let ([low, high], [low_band, high_band]) =
-            (twiddle.butterfly(a, b), twiddle.band.to_le_bytes());
-        add_to_band(energies, low_band, low);
-        add_to_band(energies, high_band, high);
-    }
-}
-
-#[inline(always)]
-fn add_to_band(energies: &mut [i64], band: u8, value: Complex) {
-    if let Some(energy) = energies.get_mut(usize::from(band)) {
-        *energy = add_energy(*energy, value);
     }
 }

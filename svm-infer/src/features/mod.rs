@@ -2,49 +2,56 @@
 
 pub(crate) mod bands;
 pub(crate) mod fourier;
+pub(crate) mod octaves;
 mod recording;
+mod ring;
 pub(crate) mod shape;
+mod slots;
 pub(crate) mod statistics;
 
 pub use recording::Recording;
+pub(crate) use recording::{Sizes, Table};
+pub(crate) use ring::{Ring, Source};
+pub(crate) use slots::Slots;
 
-use crate::memory::{cast, split};
+use crate::format::Channel;
+use crate::stream::Clock;
 
-/// A window that reaches ± this counts as clipped.
-pub(crate) const FULL_SCALE: i32 = i16::MAX as i32;
-
-/// The newest samples of every channel.
-#[derive(Clone, Copy)]
-pub(crate) struct Ring<'a> {
-    /// One row a channel, in pairs of samples; a row of odd length ends in a zero.
-    pub rows: &'a [u32],
-    pub length: usize,
-    /// Where each row's oldest sample is.
-    pub oldest: usize,
+/// A kind of feature that is linked only where a model has it.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Family {
+    /// Adds the memory that it needs. `None` if the model's settings are not safe to run.
+    pub(crate) measure: fn(&Recording<'_>, &mut Sizes) -> Option<()>,
+    /// Called when a stream opens, starts again or reaches a stop.
+    pub(crate) tick: fn(&mut Context<'_>, &mut Clock),
+    /// Puts its features: a channel's if it is a statistic, and else all.
+    pub(crate) compute: fn(&mut Context<'_>),
 }
 
-impl<'a> Ring<'a> {
-    /// A channel's row as it is stored.
-    #[inline(always)]
-    pub fn row(&self, channel: usize) -> &'a [u32] {
-        let words = self.length.div_ceil(2);
-        split(split(self.rows, channel * words).1, words).0
-    }
-
-    /// A channel's samples, oldest first, in two pieces.
-    #[inline(always)]
-    pub fn pieces(&self, channel: usize) -> [&'a [i16]; 2] {
-        let (newer, older) = split(split(cast(self.row(channel)), self.length).0, self.oldest);
-        [older, newer]
+impl Family {
+    /// A family with no memory or state.
+    pub(crate) const fn plain(compute: fn(&mut Context<'_>)) -> Self {
+        Self { measure: |_, _| Some(()), tick: |_, _| {}, compute }
     }
 }
 
-/// Where the next features go.
-pub(crate) struct Slots<'a>(pub core::slice::IterMut<'a, i32>);
-
-impl Slots<'_> {
-    #[inline(always)]
-    pub fn put(&mut self, value: i32) {
-        self.0.next().into_iter().for_each(|slot| *slot = value);
-    }
+/// What the families work on.
+#[repr(C)]
+pub(crate) struct Context<'a> {
+    pub ring: Ring<'a>,
+    pub slots: Slots<'a>,
+    /// The channel whose statistics are next, and its place.
+    pub channel: &'a Channel,
+    pub index: usize,
+    /// Its mean, with 8 fraction bits.
+    pub mean: i32,
+    /// Bit c: a later channel is correlated with channel c.
+    pub partners: usize,
+    /// The place of the oldest frame of bands, and so of the next.
+    pub oldest_frame: u16,
+    pub recording: Recording<'a>,
+    pub scratch: &'a mut [i32],
+    /// Each family's own memory, by [`Table`].
+    pub tables: [&'a mut [i32]; Table::COUNT],
 }

@@ -3,11 +3,13 @@
 //!
 //! A word holds two samples, from the same place in the signal's two halves. Every sum then serves
 //! both, on any core, and a filter's taps stay whole words apart.
+//!
+//! Where sums are kept by hop, each hop is a signal of its own, and a feature is the sum of its hops'.
 
 use super::statistics::divide;
-use super::{Ring, Slots};
-use crate::format::bank::{Bank, Filter, Signal};
-use crate::isa::{self, Hits};
+use super::{Context, Family, Recording, Ring, Sizes, Slots};
+use crate::format::bank::{Filter, Signal};
+use crate::isa::{self, Hits, Taps};
 use crate::math;
 use crate::memory::{cast_mut, split, split_mut};
 
@@ -20,8 +22,15 @@ pub const fn level_words(window: usize, halvings: u8) -> usize {
     (((window + (2 << halvings) - 1) >> halvings) / 2) << halvings
 }
 
-pub(crate) const fn scratch_words(window: usize, halvings: u8) -> usize {
-    3 * (level_words(window, halvings) + 2 * REACH)
+pub(crate) const FAMILY: Family = Family { measure, ..Family::plain(compute) };
+
+fn measure(recording: &Recording<'_>, sizes: &mut Sizes) -> Option<()> {
+    let bank = recording.bank()?;
+    let (features, used) = bank.checked_shapes(recording.windowing())?;
+    let words = level_words(sizes.span, bank.header.halvings);
+    (sizes.features, sizes.used) = (sizes.features + features, sizes.used | used as usize);
+    sizes.scratch = sizes.scratch.max(3 * (words + 2 * REACH));
+    Some(())
 }
 
 /// One level of a signal's pyramid, ready for filters of one spacing.
@@ -33,79 +42,71 @@ pub(crate) struct Level<'a> {
     /// For each output, minus the sum under all nine taps.
     sums: &'a mut [u32],
     words: usize,
+    /// Times that the samples were halved; `None` until they are padded.
+    halvings: Option<u32>,
 }
 
-pub(crate) fn compute(bank: &Bank<'_>, ring: Ring<'_>, scratch: &mut [i32], slots: &mut Slots<'_>) {
-    walk(bank, ring, scratch, slots, |level, filter, slots| level.pool(filter, slots));
+fn compute(context: &mut Context<'_>) {
+    walk(context, |level, filters, slots| level.pool(filters, slots));
 }
 
-/// Puts each signal's statistics, and gives `visit` each of its filters with the level that it runs on.
+/// Puts each signal's statistics, and gives `visit` each run of its filters with the level that they
+/// run on.
 #[inline(always)]
 pub(crate) fn walk(
-    bank: &Bank<'_>,
-    ring: Ring<'_>,
-    scratch: &mut [i32],
-    slots: &mut Slots<'_>,
-    mut visit: impl FnMut(&Level<'_>, Filter, &mut Slots<'_>),
+    context: &mut Context<'_>,
+    mut visit: impl FnMut(&Level<'_>, &[Filter], &mut Slots<'_>),
 ) {
-    let (words, mut filters) = (level_words(ring.length, bank.header.halvings), bank.filters);
+    let Some(bank) = context.recording.bank() else { return };
+    let (length, mut filters) = (usize::from(context.ring.span), bank.filters);
+    let words = level_words(length, bank.header.halvings);
     for signal in bank.signals {
-        let (samples, rest) = split_mut(scratch, words + 2 * REACH);
+        let (samples, rest) = split_mut(context.scratch, words + 2 * REACH);
         let values = split_mut(rest, 2 * words).0;
-        gather(signal, ring, values);
+        gather(signal, &context.ring, values);
         if signal.statistics != 0 {
-            summarise(split(values, ring.length).0, signal.statistics, slots);
+            summarise(split(values, length).0, signal.statistics, &mut context.slots);
         }
         let own = filters.split_off(..signal.filters.into()).unwrap_or_default();
         if own.is_empty() {
             continue;
         }
         pack(signal, values, cast_mut(split_mut(samples, REACH).1));
-        let (tripled, sums) = split_mut(cast_mut(rest), words + 2 * REACH);
-        let mut level = Level { samples: cast_mut(samples), tripled, sums, words };
-        let (mut halved, mut spacing) = (0, 0);
-        for &filter in own {
-            while halved < filter.level() {
-                level.halve();
-                (halved, spacing) = (halved + 1, 0);
-            }
-            if spacing == 0 {
-                level.pad_and_triple();
-            }
-            if spacing != filter.spacing() {
-                spacing = filter.spacing();
-                level.sum_taps(spacing);
-            }
-            visit(&level, filter, slots);
+        let (tripled, sums) = split_mut(cast_mut(rest), words + Hits::REACH);
+        let mut level = Level { samples: cast_mut(samples), tripled, sums, words, halvings: None };
+        for run in own.chunk_by(|a, b| a.grid() == b.grid()) {
+            run.first().into_iter().for_each(|&filter| level.prepare(filter));
+            visit(&level, run, &mut context.slots);
         }
     }
 }
 
 /// Fills `values` with the signal, and then with its last value.
 #[inline(never)]
-fn gather(signal: &Signal, ring: Ring<'_>, values: &mut [i32]) {
-    let (own, padding) = split_mut(values, ring.length);
-    let mut is_first = true;
+fn gather(signal: &Signal, ring: &Ring<'_>, values: &mut [i32]) {
+    let (own, padding) = split_mut(values, ring.span.into());
+    // The first of a plain sum's channels needs no zeros to be added to.
+    let mut is_first = signal.is_magnitude == 0 && signal.sources[0] != Signal::UNUSED;
+    if !is_first {
+        isa::clear(own);
+    }
     for &source in signal.sources.iter().filter(|&&source| source != Signal::UNUSED) {
         let mut rest = &mut *own;
-        for piece in ring.pieces(source.into()) {
+        for &piece in &ring.pieces(source.into(), 0, rest.len()) {
             let pairs = rest.split_off_mut(..piece.len()).unwrap_or_default().iter_mut().zip(piece);
             // Three squares fit 32 bits only as an unsigned number.
             let square = |sample: i16| i32::from(sample) * i32::from(sample);
             match (signal.is_magnitude != 0, is_first) {
                 (false, true) => pairs.for_each(|(value, &sample)| *value = sample.into()),
                 (false, false) => pairs.for_each(|(value, &sample)| *value += i32::from(sample)),
-                (true, true) => pairs.for_each(|(value, &sample)| *value = square(sample)),
-                (true, false) => {
+                (true, _) => {
                     pairs.for_each(|(value, &sample)| *value = value.wrapping_add(square(sample)))
                 }
             }
         }
         is_first = false;
     }
-    if is_first {
-        isa::clear(own);
-    } else if signal.is_magnitude != 0 {
+    if signal.is_magnitude != 0 {
         own.iter_mut().for_each(|value| {
             *value = math::exp2(math::log2_of_word(*value as u32 | 1) / 2) as i32
         });
@@ -123,10 +124,11 @@ fn summarise(values: &[i32], wanted: u8, slots: &mut Slots<'_>) {
     let mean = least + divide((sum - least * values.len() as i32) as u32, values.len()).0 as i32;
     let distances = values.iter().map(|value| value.abs_diff(mean)).sum();
     let all = [mean, divide(distances, values.len()).0 as i32, least, most];
-    (0..)
-        .zip(all)
-        .filter(|(bit, _)| wanted >> bit & 1 != 0)
-        .for_each(|(_, value)| slots.put(value));
+    for (bit, &value) in (0..).zip(&all) {
+        if wanted >> bit & 1 != 0 {
+            slots.put_sum(value);
+        }
+    }
 }
 
 #[inline(never)]
@@ -143,8 +145,19 @@ fn pack(signal: &Signal, values: &[i32], words: &mut [u32]) {
 }
 
 impl Level<'_> {
-    /// Replaces each two samples by their mean.
+    /// Readies it for filters of this one's level and spacing.
     #[inline(never)]
+    fn prepare(&mut self, filter: Filter) {
+        if self.halvings != Some(filter.level()) {
+            (self.halvings.unwrap_or(0)..filter.level()).for_each(|_| self.halve());
+            self.halvings = Some(filter.level());
+            self.pad_and_triple();
+        }
+        self.sum_taps(filter.spacing());
+    }
+
+    /// Replaces each two samples by their mean.
+    #[inline(always)]
     fn halve(&mut self) {
         let own = split_mut(split_mut(self.samples, REACH).1, self.words).0;
         let cells = core::cell::Cell::from_mut(own).as_slice_of_cells();
@@ -155,7 +168,7 @@ impl Level<'_> {
     }
 
     /// Continues each half into the other, and the signal's ends with their own values.
-    #[inline(never)]
+    #[inline(always)]
     fn pad_and_triple(&mut self) {
         let all = split_mut(self.samples, self.words + 2 * REACH).0;
         let cells = core::cell::Cell::from_mut(all).as_slice_of_cells();
@@ -200,57 +213,58 @@ impl Level<'_> {
         }
     }
 
-    /// For `count` outputs from `start` on, the sums and the tripled samples under a filter's three
-    /// taps of 2. One check for each lets the compiler drop all later ones.
-    #[inline(always)]
-    fn terms(&self, filter: Filter, start: usize, count: usize) -> Option<(&[u32], [&[u32]; 3])> {
-        let (spacing, [a, b, c]) = (filter.spacing(), filter.taps());
-        let all = self.tripled.get(start..)?;
-        let last_start = all.len().checked_sub(count)?;
-        let from = |tap: usize| {
-            let offset = REACH + tap * spacing - 4 * spacing;
-            if offset <= last_start { all.get(offset..offset + count) } else { None }
-        };
-        Some((self.sums.get(start..)?.get(..count)?, [from(a)?, from(b)?, from(c)?]))
-    }
-
+    /// Puts each filter's count of hits, and twice the sum of their distances past the middle.
     #[inline(never)]
-    fn hits(&self, filter: Filter, start: usize, count: usize) -> Hits {
-        // This sets a half's top bit where its output is above the threshold.
-        let bias = (0x7FFF - i32::from(filter.threshold)) as u32 * BOTH;
-        let terms = self.terms(filter, start, count);
-        debug_assert!(terms.is_some());
-        terms.map_or(Hits::default(), |(sums, taps)| isa::count_hits(sums, taps, bias))
-    }
-
-    /// Puts the count of hits, and twice the sum of their distances past the middle.
-    #[inline(always)]
-    fn pool(&self, filter: Filter, slots: &mut Slots<'_>) {
-        let (mut count, mut places, mut start) = (0, 0, 0);
-        while start < self.words {
-            let end = self.words.min(start + Hits::MOST_WORDS);
-            let hits = self.hits(filter, start, end - start);
-            let (late, both) = (hits.count >> 16, (hits.count >> 16) + (hits.count & 0xFFFF));
-            places += end as u32 * both + self.words as u32 * late
-                - (hits.running >> 16)
-                - (hits.running & 0xFFFF);
-            (count, start) = (count + both, end);
-        }
-        if filter.form & Filter::COUNT != 0 {
-            slots.put(count as i32);
-        }
-        if filter.form & Filter::POSITION != 0 {
-            slots.put((2 * places) as i32 - (count * (2 * self.words as u32 - 1)) as i32);
+    fn pool(&self, filters: &[Filter], slots: &mut Slots<'_>) {
+        let (all, words) = (split(self.sums, self.words).0, self.words as u32);
+        for &filter in filters {
+            let (mut sums, mut level, mut count, mut places) = (all, &*self.tripled, 0, 0);
+            // All but the longest levels take one turn.
+            loop {
+                let (own, later) = split(sums, sums.len().min(Hits::MOST_WORDS));
+                let found = hits(own, level, filter, words - later.len() as u32, words);
+                (count, places) = (count + found.0, places + found.1);
+                if later.is_empty() {
+                    break;
+                }
+                (sums, level) = (later, split(level, Hits::MOST_WORDS).1);
+            }
+            if filter.form & Filter::COUNT != 0 {
+                slots.put_sum(count as i32);
+            }
+            if filter.form & Filter::POSITION != 0 {
+                slots.put_sum((2 * places + count) as i32 - (2 * count * words) as i32);
+            }
         }
     }
 
     /// Every output of a filter, in no useful order. The trainer draws thresholds from these.
     pub fn outputs(&self, filter: Filter) -> impl Iterator<Item = i32> {
-        let (sums, [a, b, c]) = self.terms(filter, 0, self.words).unwrap_or_default();
+        let (sums, [a, b, c]) = (
+            split(self.sums, self.words).0,
+            isa::under_taps(self.tripled, taps(filter), self.words),
+        );
         let words = sums.iter().zip(a).zip(b).zip(c);
         words.flat_map(|(((sum, a), b), c)| {
             let both = sum.wrapping_add(a + b + c).wrapping_add(0x8000 * BOTH);
             [both & 0xFFFF, both >> 16].map(|half| half as i32 - 0x8000)
         })
     }
+}
+
+#[inline(always)]
+fn taps(filter: Filter) -> Taps {
+    let (spacing, [a, b, c]) = (filter.spacing(), filter.taps());
+    let place = |tap: usize| (tap * spacing + REACH - 4 * spacing) as u8;
+    [place(a), place(b), place(c)]
+}
+
+/// The hits among the outputs that end at word `end` of `words`, and the sum of their places.
+#[inline(always)]
+fn hits(sums: &[u32], level: &[u32], filter: Filter, end: u32, words: u32) -> (u32, u32) {
+    // This sets a half's top bit where its output is above the threshold.
+    let bias = (0x7FFF - i32::from(filter.threshold)) as u32 * BOTH;
+    let Hits { count, running } = isa::count_hits(sums, level, taps(filter), bias);
+    let (late, both) = (count >> 16, (count >> 16) + (count & 0xFFFF));
+    (both, end * both + words * late - (running >> 16) - (running & 0xFFFF))
 }

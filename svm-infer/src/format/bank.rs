@@ -4,7 +4,6 @@
 //! bands' edges. Features come in that order too.
 
 use super::Windowing;
-use crate::Error;
 use bytemuck::{Pod, Zeroable};
 
 /// The sizes and settings of a bank.
@@ -116,6 +115,12 @@ impl Filter {
         self.form as u32 >> 12
     }
 
+    /// A number that only filters of the same level and spacing share.
+    #[inline(always)]
+    pub const fn grid(self) -> u16 {
+        self.form >> 11
+    }
+
     /// How many features it gives.
     pub const fn features(self) -> usize {
         (self.form & Self::COUNT != 0) as usize + (self.form & Self::POSITION != 0) as usize
@@ -183,49 +188,35 @@ impl<'a> Bank<'a> {
         })
     }
 
-    /// Checks that the bank suits these windows, and that no arithmetic on it can overflow.
-    pub fn check(&self, windowing: &Windowing) -> Result<(), Error> {
-        let header = self.header;
-        let statistics = |signal: &Signal| (signal.statistics & 15).count_ones() as usize;
-        let features = self.signals.iter().map(statistics).sum::<usize>()
-            + self.filters.iter().map(|filter| filter.features()).sum::<usize>()
-            + self.band_features.len();
-        let is_valid = features == header.features.into()
-            && header.lead < windowing.window
-            && header.rest_shift <= 14
-            && header.streamed <= 1
-            && self.shapes_fit(windowing)
-            && self.bands_fit(windowing);
-        if is_valid { Ok(()) } else { Err(Error::Malformed) }
-    }
-
-    fn shapes_fit(&self, windowing: &Windowing) -> bool {
+    /// If no arithmetic on its signals and filters can overflow, how many features they give and
+    /// the channels that they use, as bits.
+    #[inline(always)]
+    pub(crate) fn checked_shapes(&self, windowing: &Windowing) -> Option<(usize, u32)> {
         let (header, mut filters) = (self.header, self.filters);
-        let filter_fits = |filter: &Filter| {
-            filter.taps()[2] <= 8
-                && filter.level() <= header.halvings.into()
-                && filter.threshold.unsigned_abs() <= Filter::MOST_THRESHOLD as u16
-        };
-        let signal_fits = |signal: &Signal| {
-            let is_source =
-                |&source: &u8| source == Signal::UNUSED || u16::from(source) < windowing.channels;
-            signal.sources.iter().all(is_source)
-                && signal.shift < 16
-                && signal.floor.unsigned_abs() <= 1 << 20
-                && (filters.split_off(..signal.filters.into()))
-                    .is_some_and(|own| own.is_sorted_by_key(|filter| filter.level()))
-        };
-        self.signals.iter().all(signal_fits)
-            && self.filters.iter().all(filter_fits)
-            && header.halvings <= 9
-            && (self.signals.is_empty() || header.streamed == 0)
+        let (mut features, mut used) = (0, 0u32);
+        for signal in self.signals {
+            for &source in signal.sources.iter().filter(|&&source| source != Signal::UNUSED) {
+                (u16::from(source) < windowing.channels).then_some(())?;
+                used |= 1u32.wrapping_shl(source.into());
+            }
+            let mut level = 0;
+            for filter in filters.split_off(..signal.filters.into())? {
+                let fits = filter.taps()[2] <= 8
+                    && (level..=header.halvings.into()).contains(&filter.level())
+                    && filter.threshold.unsigned_abs() <= Filter::MOST_THRESHOLD as u16;
+                fits.then_some(())?;
+                (features, level) = (features + filter.features(), filter.level());
+            }
+            (signal.shift < 16 && signal.floor.unsigned_abs() <= 1 << 20).then_some(())?;
+            features += (0..4).filter(|bit| signal.statistics >> bit & 1 != 0).count();
+        }
+        (header.halvings <= 9 && header.streamed == 0).then_some((features, used))
     }
 
-    fn bands_fit(&self, windowing: &Windowing) -> bool {
+    /// Whether its bands suit these windows.
+    #[inline(always)]
+    pub(crate) fn bands_fit(&self, windowing: &Windowing) -> bool {
         let header @ &BankHeader { frame, step, .. } = self.header;
-        if frame == 0 {
-            return self.band_features.is_empty() && header.streamed == 0 && header.analysed == 0;
-        }
         let feature_fits = |feature: &BandFeature| {
             header.analysed.checked_shr(feature.channel.into()).is_some_and(|mask| mask & 1 != 0)
                 && feature.band < header.bands
@@ -235,6 +226,7 @@ impl<'a> Bank<'a> {
         let grid =
             if header.streamed == 0 { 0 } else { windowing.window | windowing.hop | header.lead };
         Self::FRAMES.contains(&frame)
+            && header.streamed <= 1
             && frame.is_power_of_two()
             && step.is_power_of_two()
             && (2..=frame).contains(&step)

@@ -1,29 +1,43 @@
 //! Checks a device section once, so that predicting can neither fail nor overflow.
 
 use super::{
-    Decision, FrontEnd, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_DEGREE, MAX_FEATURES,
-    MAX_SECTION_BYTES, MAX_VECTORS, Shape, Stages, Width, checksum, tag,
+    Decision, FrontEnd, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_FEATURES, MAX_SECTION_BYTES,
+    MAX_VECTORS, Shape, Stages, Width, is_intact, tag,
 };
 use crate::Error;
+use crate::engine::BLOCK;
 use crate::memory::cast;
 use bytemuck::Pod;
 
 /// The parts from here to the guard are whole, aligned words.
 const FIRST_BULK: u8 = tag::SCALER;
+const BULK: usize = (tag::GUARD - FIRST_BULK) as usize;
 
-/// A checked model, still in flash. At most 64 bytes, so that moving it needs no `memcpy`.
+/// A checked model, still in flash.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Parts<'a> {
     pub(crate) shape: &'a Shape,
     pub(crate) outputs: usize,
+    pub(crate) room: Room,
+    /// Where in the body the names start.
+    pub(crate) names: usize,
     pub(crate) guard: &'a [[i8; 2]],
-    body: &'a [u8],
-    bulk: [&'a [u32]; (tag::GUARD - FIRST_BULK) as usize],
+    pub(crate) body: &'a [u8],
+    pub(crate) bulk: [&'a [u32]; BULK],
+}
+
+/// The double words that a prediction needs for its lanes and for a block of kernel values.
+#[derive(Clone, Copy, Debug, Default, Pod, bytemuck::Zeroable)]
+#[repr(C, align(4))]
+pub(crate) struct Room {
+    pub lanes: u16,
+    pub values: u16,
 }
 
 impl<'a> Parts<'a> {
     /// A part's bytes, found anew; empty if the model has no such part.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn bytes(&self, tag: u8) -> &'a [u8] {
         find(self.body, tag).unwrap_or_default()
     }
@@ -34,136 +48,145 @@ impl<'a> Parts<'a> {
         cast(self.bulk.get(usize::from(tag - FIRST_BULK)).copied().unwrap_or_default())
     }
 
+    /// Checks the header, the checksum and the shape. [`find_arrays`](Self::find_arrays) must follow.
     #[inline(always)]
-    pub(crate) fn load(bytes: &'a [u8]) -> Result<Self, Error> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Result<Self, Error> {
         let body = checked_body(bytes)?;
-        let shape: &Shape = bytemuck::checked::try_from_bytes(find(body, tag::SHAPE)?)
-            .map_err(|_| Error::Malformed)?;
-        let mut bulk = [&[][..]; _];
-        for (slot, tag) in bulk.iter_mut().zip(FIRST_BULK..) {
-            *slot = cast(find(body, tag)?);
+        let shape = Shape::view(find(body, tag::SHAPE)?).ok_or(Error::Malformed)?;
+        Ok(Self {
+            shape,
+            outputs: 0,
+            room: Room::default(),
+            names: 0,
+            guard: &[],
+            body,
+            bulk: [&[]; _],
+        })
+    }
+
+    /// Finds the arrays, if the counts are in range and each array is as long as they say.
+    #[inline(always)]
+    pub(crate) fn find_arrays(&mut self) -> Option<()> {
+        let shape = self.shape;
+        let (features, classes) = (shape.features as usize, usize::from(shape.classes));
+        let classes_fit = match shape.decision {
+            Decision::Regression => classes == 0,
+            Decision::Anomaly => classes == 2,
+            _ => (2..=MAX_CLASSES).contains(&classes),
+        };
+        // Each name ends in a zero byte, up to which C reads it.
+        let names = self.bytes(tag::NAMES);
+        let is_valid = classes_fit
+            && (1..=MAX_FEATURES).contains(&features)
+            && shape.vectors <= MAX_VECTORS as u32
+            && shape.projected.is_multiple_of(GROUP as u8)
+            && names.iter().fold(0, |count, &byte| count + usize::from(byte == 0)) == classes
+            && matches!(names, [] | [.., 0]);
+        is_valid.then_some(())?;
+        self.guard = bytemuck::try_cast_slice(self.bytes(tag::GUARD)).ok()?;
+        self.outputs = shape.outputs();
+        self.names = names.as_ptr().addr().wrapping_sub(self.body.as_ptr().addr());
+        let pairs = |count: usize| count.div_ceil(GROUP) * 2;
+        self.room = Room {
+            lanes: (pairs(features.max(classes)) + usize::from(shape.projected) / 2) as u16,
+            values: pairs(shape.vectors as usize).min(BLOCK / 2) as u16,
+        };
+
+        let group = |lanes: usize, width: Width| {
+            if shape.float { GROUP * lanes } else { width.group_words(lanes) }
+        };
+        let shifts = if shape.float { 0 } else { self.outputs.div_ceil(4) };
+        // Each array is groups of four rows, with so many words a group.
+        let sizes: [[usize; 2]; BULK] = [
+            [1, features << u8::from(!shape.short_scaler)],
+            [shape.projected.into(), group(features, Width::Byte)],
+            [shape.vectors as usize, group(shape.lanes(), shape.vector_width)],
+            [shape.terms(), self.outputs * shape.coefficient_width.bytes()],
+            [1, self.outputs + shifts],
+        ];
+        for (place, &[rows, words]) in sizes.iter().enumerate() {
+            let tag = FIRST_BULK + place as u8;
+            let array: &[u32] = checked_cast(self.bytes(tag)).ok()?;
+            let groups = rows.div_ceil(GROUP);
+            // Counts within their limits can still describe more than 32 bits.
+            let is_whole = (groups >> 6) * words < 1 << 23 && array.len() == groups * words;
+            let is_free = tag == tag::COEFFICIENTS && shape.sparse;
+            (is_whole || is_free).then_some(())?;
+            *self.bulk.get_mut(place)? = array;
         }
-        let guard = checked_cast(find(body, tag::GUARD)?)?;
-        Ok(Self { shape, outputs: shape.outputs(), guard, body, bulk })
+        Some(())
     }
 
     /// The stages, which must be those that the other parts are for.
-    pub(crate) fn stages(&self) -> Result<Stages, Error> {
-        let front_end = match [tag::RECORDING, tag::BANK].map(|tag| self.bytes(tag).is_empty()) {
-            [true, true] => FrontEnd::Table,
-            [false, true] => FrontEnd::Statistics,
-            _ => FrontEnd::Bank,
+    #[inline(always)]
+    pub(crate) fn stages(&self) -> Stages {
+        let front_end = if !self.bytes(tag::BANK).is_empty() {
+            FrontEnd::Bank
+        } else if self.bytes(tag::RECORDING).is_empty() {
+            FrontEnd::Table
+        } else {
+            FrontEnd::Statistics
         };
-        let (stages, stated) = (Stages::new(front_end, self.shape), self.bytes(tag::STAGES));
-        match bytemuck::checked::try_from_bytes::<Stages>(stated) {
-            Ok(stated) if *stated == stages => Ok(stages),
-            Err(_) if !stated.is_empty() => Err(Error::TooNew),
-            Err(_) if !stages.must_be_stated() => Ok(stages),
-            _ => Err(Error::Malformed),
-        }
+        Stages::new(front_end, self.shape)
     }
+}
 
-    /// The checks that every engine needs.
-    #[inline(never)]
-    pub(crate) fn is_consistent(&self) -> bool {
-        self.counts_are_in_range() && self.lengths_agree()
-    }
-
-    fn counts_are_in_range(&self) -> bool {
-        let shape = self.shape;
-        let classes_fit = match shape.decision {
-            Decision::Vote | Decision::Highest | Decision::Coupled => {
-                (2..=MAX_CLASSES as u16).contains(&shape.classes)
-            }
-            Decision::Anomaly => shape.classes == 2,
-            Decision::Regression => shape.classes == 0,
-        };
-        classes_fit
-            && (1..=MAX_FEATURES as u32).contains(&shape.features)
-            && shape.vectors <= MAX_VECTORS as u32
-            && shape.projected <= 64
-            && shape.projected.is_multiple_of(GROUP as u8)
-            && u32::from(shape.degree) <= MAX_DEGREE
-            && (shape.guard_shift | shape.projection_shift | shape.argument_bits) < 32
-    }
-
-    fn lengths_agree(&self) -> bool {
-        let shape = self.shape;
-        let length = |tag| self.array::<u8>(tag).len();
-        let matrix = |rows: u32, lanes, width: Width| {
-            product(
-                rows as usize,
-                if shape.float { GROUP * lanes } else { width.group_words(lanes) },
-            )
-        };
-        let (features, outputs) = (shape.features as usize, self.outputs);
-        let names = self.bytes(tag::NAMES);
-        let dense_bytes = product(shape.terms(), outputs * shape.coefficient_width.bytes());
-        length(tag::SCALER) == features * if shape.short_scaler { 4 } else { 8 }
-            && length(tag::PROJECTION) == matrix(shape.projected.into(), features, Width::Byte)
-            && length(tag::VECTORS) == matrix(shape.vectors, shape.lanes(), shape.vector_width)
-            && (shape.sparse || length(tag::COEFFICIENTS) == dense_bytes)
-            && length(tag::OUTPUTS)
-                == 4 * (outputs + if shape.float { 0 } else { outputs.div_ceil(4) })
-            && names.iter().filter(|&&byte| byte == 0).count() == shape.classes as usize
-            // C reads a name up to its zero byte.
-            && matches!(names, [] | [.., 0])
-    }
+/// Whether the stages that a model states are those of its other parts.
+pub(crate) fn stages_agree(parts: &Parts<'_>) -> bool {
+    bytemuck::bytes_of(&parts.stages()).iter().eq(parts.bytes(tag::STAGES))
 }
 
 /// Walks all parts, checking each, and returns the payload with this tag; empty if there is none.
 #[inline(never)]
-fn find(mut body: &[u8], wanted: u8) -> Result<&[u8], Error> {
-    let mut found = &[][..];
-    while let Some(&tag) = body.split_off_first() {
-        if tag == tag::PADDING {
+pub(crate) const fn find(mut body: &[u8], wanted: u8) -> Result<&[u8], Error> {
+    let mut found: &[u8] = &[];
+    while let [tag, rest @ ..] = body {
+        body = rest;
+        if *tag == tag::PADDING {
             continue;
         }
-        let payload: &[u8];
-        (payload, body) = postcard::take_from_bytes(body).map_err(|_| Error::Malformed)?;
-        if (tag::BANK + 1..tag::FIRST_OPTIONAL).contains(&tag) {
-            return Err(Error::TooNew);
-        } else if tag < tag::GUARD && !(is_aligned(payload) && payload.len().is_multiple_of(4)) {
+        // The length is a varint. No part needs more than four bytes of one.
+        let (mut length, mut shift) = (0, 0);
+        loop {
+            let ([byte, rest @ ..], ..28) = (body, shift) else { return Err(Error::Malformed) };
+            (length, shift, body) = (length | ((*byte & 0x7F) as usize) << shift, shift + 7, rest);
+            if *byte < 0x80 {
+                break;
+            }
+        }
+        let Some((payload, rest)) = body.split_at_checked(length) else {
             return Err(Error::Malformed);
-        } else if tag == wanted {
+        };
+        if *tag > tag::LAST && *tag < tag::FIRST_OPTIONAL {
+            return Err(Error::TooNew);
+        } else if *tag == wanted {
             found = payload;
         }
+        body = rest;
     }
     Ok(found)
-}
-
-/// Bytes in whole groups of `rows`. Counts within their limits can still describe more than 32 bits.
-#[inline(never)]
-fn product(rows: usize, row_bytes: usize) -> usize {
-    let rows = rows.next_multiple_of(GROUP);
-    // In two steps, since a 64-bit product would link a library routine on small cores.
-    if (rows >> 8) * row_bytes < 1 << 23 { rows * row_bytes } else { usize::MAX }
 }
 
 /// A part whose length and alignment nothing has checked yet, as an array.
 #[inline(always)]
 pub(crate) fn checked_cast<T: Pod>(part: &[u8]) -> Result<&[T], Error> {
-    bytemuck::try_cast_slice(part).map_err(|_| Error::Malformed)
+    if part.is_empty() { Ok(&[]) } else { bytemuck::try_cast_slice(part).or(Err(Error::Malformed)) }
 }
 
-fn is_aligned(bytes: &[u8]) -> bool {
-    bytes.as_ptr().cast::<u32>().is_aligned()
-}
-
-/// The bytes between header and checksum.
+/// The bytes between header and checksum, if both are right.
+#[inline(always)]
 fn checked_body(bytes: &[u8]) -> Result<&[u8], Error> {
     let header = Header::parse(bytes.first_chunk().ok_or(Error::Truncated)?)?;
     let length = header.length as usize;
-    if length > MAX_SECTION_BYTES {
+    if !(HEADER_BYTES + 4..=MAX_SECTION_BYTES).contains(&length) {
         return Err(Error::Corrupted);
     }
     let section = bytes.get(..length).ok_or(Error::Truncated)?;
-    let (covered, stored) = section.split_last_chunk().ok_or(Error::Corrupted)?;
-    if checksum(covered) != u32::from_le_bytes(*stored) {
+    if !is_intact(section) {
         return Err(Error::Corrupted);
     }
-    if !is_aligned(bytes) {
+    if !bytes.as_ptr().cast::<u32>().is_aligned() {
         return Err(Error::Misaligned);
     }
-    covered.get(HEADER_BYTES..).ok_or(Error::Malformed)
+    section.get(HEADER_BYTES..length - 4).ok_or(Error::Malformed)
 }

@@ -10,7 +10,7 @@ mod windowing;
 
 pub use shape::{Decision, KernelKind, Scale, Shape, ShortScale, Width};
 pub use stages::{FrontEnd, KernelSum, Novelty, Stages, Transform};
-pub use windowing::{Channel, Windowing, feature};
+pub use windowing::{Channel, Hops, Windowing, feature};
 
 use crate::Error;
 
@@ -41,6 +41,13 @@ pub fn checksum(bytes: &[u8]) -> u32 {
     static CRC: crc::Crc<u32, crc::Table<16>> =
         crc::Crc::<u32, crc::Table<16>>::new(&crc::CRC_32_ISO_HDLC);
     if cfg!(target_os = "none") { checksum_by_nibbles(bytes) } else { CRC.checksum(bytes) }
+}
+
+/// Whether these bytes end in the checksum of the others.
+#[inline(always)]
+pub fn is_intact(section: &[u8]) -> bool {
+    // All such bytes have this checksum themselves.
+    checksum(section) == 0x2144_DF1C
 }
 
 /// The crate's smallest table takes a kilobyte, and with none it is six times slower than this.
@@ -115,6 +122,10 @@ pub mod tag {
     pub const STAGES: u8 = 10;
     /// The learned features: a [`Bank`](super::bank::Bank).
     pub const BANK: u8 = 11;
+    /// [`Hops`](super::Hops), if sums are kept for each hop.
+    pub const HOPS: u8 = 13;
+    /// The highest tag that this release knows.
+    pub const LAST: u8 = HOPS;
     /// Unknown tags below this are refused; from here up they are passed over.
     pub const FIRST_OPTIONAL: u8 = 128;
 }

@@ -125,8 +125,8 @@ pub struct Shape {
     /// Lanes are held to ±[`SATURATION`](super::SATURATION) before the projection. In an f32 model
     /// they are held to the `energy_limit`.
     pub saturates: bool,
-    /// Zero.
-    pub spare: u8,
+    /// A linear model whose scaling is folded into its weights, so that 16-bit inputs need none.
+    pub folded: bool,
     /// Vectors, without the padding to a whole group; 0 for a linear model.
     pub vectors: u32,
     /// Scaled inputs are clipped to ± this. In an f32 model, the factor to the guard's units.
@@ -144,6 +144,48 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// A [folded](Self::folded) model's lanes are its inputs shifted left by this.
+    pub const FOLDED_LANE_BITS: u32 = 12;
+    /// Its scores are Σ weight · input shifted right by this, plus the bias.
+    pub const FOLDED_SHIFT: u32 = 18;
+
+    /// Whether these are the bytes of a shape, with every code and shift in its range.
+    #[inline(always)]
+    pub(super) const fn is_valid(bytes: &[u8]) -> bool {
+        const ANY: u8 = u8::MAX;
+        const DEGREE: u8 = super::MAX_DEGREE as u8;
+        /// The greatest value of each byte, up to the last that has one.
+        const MOST: [u8; 24] = [
+            1, 3, 4, 1, 2, 2, 1, DEGREE, 64, 31, 31, 31, 31, ANY, ANY, ANY, ANY, ANY, 0, 0, ANY,
+            ANY, 1, 1,
+        ];
+        let (mut place, most) = (0, &MOST);
+        while bytes.len() == size_of::<Self>() && place < most.len() && bytes[place] <= most[place]
+        {
+            place += 1;
+        }
+        place == most.len()
+    }
+
+    /// The shape in these bytes.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub(super) fn view(bytes: &[u8]) -> Option<&Self> {
+        let start = bytes.as_ptr().cast::<Self>();
+        // SAFETY: the length, each enum and each `bool` are checked, and it has no padding.
+        (start.is_aligned() && Self::is_valid(bytes)).then(|| unsafe { &*start })
+    }
+
+    /// A copy of it, which the compiler can make.
+    #[allow(unsafe_code)]
+    pub(crate) const fn read(bytes: &[u8]) -> Option<Self> {
+        if !Self::is_valid(bytes) {
+            return None;
+        }
+        // SAFETY: as in `view`.
+        Some(unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() })
+    }
+
     /// Scores a prediction has.
     pub const fn outputs(&self) -> usize {
         let classes = self.classes as usize;
@@ -183,6 +225,9 @@ impl Scale {
     /// The ceiling at which the multiplier is the factor itself.
     pub const UNIT_CEILING: i16 = 141;
 
+    /// Every entry of a [folded](Shape::folded) model.
+    pub const FOLDED: Self = Self::new(0x8000, 15 - Shape::FOLDED_LANE_BITS as i16);
+
     /// Multiplies by `multiplier` · 2^(−`halvings`).
     pub const fn new(multiplier: u16, halvings: i16) -> Self {
         Self { offset: 0, multiplier, ceiling: Self::UNIT_CEILING + halvings }
@@ -210,4 +255,17 @@ impl From<ShortScale> for Scale {
             ceiling: short.ceiling.into(),
         }
     }
+}
+
+#[cfg(test)]
+#[test]
+fn only_bytes_that_are_a_shape_pass_as_one() {
+    let is_shape = |bytes: &[u8]| bytemuck::checked::try_pod_read_unaligned::<Shape>(bytes).is_ok();
+    for (place, value) in (0..size_of::<Shape>()).flat_map(|at| (0..=255).map(move |own| (at, own)))
+    {
+        let mut bytes = [0; size_of::<Shape>()];
+        bytes[place] = value;
+        assert!(is_shape(&bytes) || !Shape::is_valid(&bytes), "{value} at {place}");
+    }
+    assert!(Shape::is_valid(&[0; size_of::<Shape>()]) && !Shape::is_valid(&[0; 48]));
 }

@@ -97,6 +97,19 @@ impl Stages {
         }
     }
 
+    /// Whether these bytes are empty, or name only kinds that this release has.
+    #[inline(always)]
+    pub(crate) fn are_known(bytes: &[u8]) -> bool {
+        const LAST: [u8; size_of::<Stages>()] = [
+            FrontEnd::Bank as u8,
+            Transform::Saturate as u8,
+            KernelSum::Float as u8,
+            Decision::Coupled as u8,
+            Novelty::Boxes as u8,
+        ];
+        bytes.len() <= LAST.len() && bytes.iter().zip(&LAST).all(|(kind, last)| kind <= last)
+    }
+
     /// Whether a model must state these. If the first release has them all, its shape tells them,
     /// and it leaves the part out so that that release runs it too.
     pub const fn must_be_stated(&self) -> bool {

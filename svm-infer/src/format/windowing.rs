@@ -27,6 +27,24 @@ impl Windowing {
     pub const MAX_SEGMENTS: u16 = 16;
 }
 
+/// Overlapping windows share their hops, so each hop's sums are kept and its samples need not be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(4))]
+pub struct Hops {
+    /// Hops in a window before its last; 0 if each window is computed whole.
+    pub past: u8,
+    /// Low bits that are dropped from a hop's sum of products, so that it fits one number and not two;
+    /// 0 to keep it whole. If it is not 0, a prediction may also work in the samples' memory.
+    pub dropped_bits: u8,
+    /// Numbers that are kept of each of those.
+    pub sums: u16,
+}
+
+impl Hops {
+    /// Most hops in a window.
+    pub const MOST: u8 = 16;
+}
+
 /// One channel of a recording: its scale, and which features are computed from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]

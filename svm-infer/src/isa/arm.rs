@@ -7,7 +7,7 @@
 //! `asm!` cannot be given r6 or r7, nor always r9 and r11, so a routine that needs them saves them
 //! itself, as a function would.
 
-use super::{Hits, Operand};
+use super::{Hits, Operand, Taps};
 use crate::format::{GROUP, Width};
 
 /// An [`Operand`] as four words, which a product routine loads with one instruction.
@@ -48,12 +48,15 @@ pub(super) fn can_scale(short: bool, floats: Option<&[u32]>, scaler: &[u32], lan
     lanes != 0 && entries >= lanes && floats.is_none_or(|floats| floats.len() >= lanes)
 }
 
-/// The bytes from the sums to each of the taps, if there is at least one sum and each tap is as long.
+/// The bytes from just past a sum to each of its taps, if there is at least one sum and the level has
+/// every tap.
 #[inline(always)]
-pub(super) fn tap_offsets(sums: &[u32], [a, b, c]: [&[u32]; 3]) -> Option<[usize; 3]> {
-    // The assembly reaches the taps from the sums' address, so their provenance must be exposed.
-    let offset = |tap: &[u32]| tap.as_ptr().expose_provenance().wrapping_sub(sums.as_ptr().addr());
-    let is_whole = (1..=Hits::MOST_WORDS).contains(&sums.len())
-        && a.len().min(b.len()).min(c.len()) >= sums.len();
+pub(super) fn tap_offsets(sums: &[u32], level: &[u32], [a, b, c]: Taps) -> Option<[usize; 3]> {
+    // The assembly reaches the level from the sums' address, so its provenance must be exposed.
+    let start = level.as_ptr().expose_provenance().wrapping_sub(sums.as_ptr().addr() + 4);
+    let offset = |tap: u8| start.wrapping_add(4 * usize::from(tap));
+    let is_whole = !sums.is_empty()
+        && level.len() >= sums.len() + Hits::REACH
+        && usize::from(a.max(b).max(c)) <= Hits::REACH;
     is_whole.then(|| [offset(a), offset(b), offset(c)])
 }

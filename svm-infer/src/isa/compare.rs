@@ -185,6 +185,26 @@ fn channels(values: &mut Values, length: usize) {
     assert_eq!(chosen::summarise(one), portable::summarise(one));
     assert_eq!(chosen::cross_sum(one, other), portable::cross_sum(one, other));
 
+    let (samples, weights) =
+        (&cast_slice(&first)[1..=length], from_fn::<_, 20, _>(|_| values.word() >> 1));
+    assert_eq!(
+        chosen::short_products(samples, &weights),
+        portable::short_products(samples, &weights)
+    );
+    type Taper = fn(&[i16], &[i16], u32, &mut [i32]);
+    let tapers: [[Taper; 2]; 2] = [
+        [chosen::taper::<false>, portable::taper::<false>],
+        [chosen::taper::<true>, portable::taper::<true>],
+    ];
+    for (routines, start) in tapers.into_iter().flat_map(|own| [(own, 0), (own, 1)]) {
+        let [found, expected] = routines.map(|taper| {
+            let (mut signal, samples) = ([7; 20], &cast_slice(&first)[start..][..length]);
+            taper(samples, &cast_slice(&second)[..length], 9, &mut signal[..length]);
+            signal
+        });
+        assert_eq!(found, expected);
+    }
+
     let unit = 1 << values.between(0, 8);
     let (mean, previous) = (values.within(LANE * unit), values.within(LANE));
     for start in 0..2 {
@@ -215,6 +235,12 @@ fn transform(values: &mut Values, points: usize) {
     };
     assert_eq!(run(chosen::split_all), run(portable::split_all));
 
+    let leaves = twiddles.map(|own| Twiddle { band: values.bits() as u16 & 0x0703, ..own });
+    let (pairs, mut energies): ([[[i32; 2]; 2]; 32], _) = (cast(signal), [[1; 7]; 2]);
+    chosen::add_leaves(&pairs[..points / 2], &leaves, &mut energies[0][..6]);
+    portable::add_leaves(&pairs[..points / 2], &leaves, &mut energies[1][..6]);
+    assert_eq!(energies[0], energies[1]);
+
     let [mut found, mut expected]: [[[[i32; 2]; 32]; 2]; 2] = [cast(signal); 2];
     let ([a, b], [c, d]) = (&mut found, &mut expected);
     chosen::butterflies(&mut a[..points - 1], b, twiddles[0]);
@@ -223,10 +249,13 @@ fn transform(values: &mut Values, points: usize) {
 }
 
 fn hits(values: &mut Values, count: usize) {
-    let words: [u32; Hits::MOST_WORDS + 16] = from_fn(|_| values.word() as u32);
-    let (taps, bias) = ([0, 7, 16].map(|start| &words[start..]), values.word() as u32);
+    let words: [u32; Hits::MOST_WORDS + Hits::REACH] = from_fn(|_| values.word() as u32);
+    let (taps, bias) = ([0, 7, 18], values.word() as u32);
     let sums = &words[3..][..count];
-    assert_eq!(chosen::count_hits(sums, taps, bias), portable::count_hits(sums, taps, bias));
+    assert_eq!(
+        chosen::count_hits(sums, &words, taps, bias),
+        portable::count_hits(sums, &words, taps, bias)
+    );
 }
 
 /// The portable routines call the back end's multiplications, so these are compared by themselves.
@@ -243,6 +272,8 @@ fn arithmetic(values: &mut Values) {
             portable::mul_narrow(narrow, half.into())
         );
         let (a, half) = (a as u32, half as u16);
+        let nonzero = (a >> values.between(0, 31)).max(1);
+        assert_eq!(chosen::normalise(nonzero), portable::normalise(nonzero));
         assert_eq!(chosen::mul_mantissa(a, half), portable::mul_mantissa(a, half));
         let divisor = NonZeroU32::new(b as u32 >> values.between(0, 31)).unwrap_or(NonZeroU32::MIN);
         assert_eq!(chosen::divide(a, divisor), portable::divide(a, divisor));

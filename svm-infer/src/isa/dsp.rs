@@ -1,7 +1,7 @@
 //! The DSP extension of Cortex-M4, M7 and M33: two 16-bit products an instruction.
 
 use super::arm::{Arguments, is_whole};
-pub(crate) use super::dsp_fft::{split_all, split_to_pairs};
+pub(crate) use super::dsp_fft::{add_leaves, split_all, split_to_pairs};
 pub(crate) use super::portable::pack_halves as pack;
 pub(crate) use super::thumb2::*;
 use super::{Crossings, Operand, Summary, portable};
@@ -256,6 +256,62 @@ pub(crate) fn centre(samples: &[i16], signal: &mut [i32], crossings: &mut Crossi
         signal.get_mut(done..).unwrap_or_default(),
         crossings,
     );
+}
+
+/// Four samples a turn, where both arrays are aligned. r0 and r2 hold samples, and x and y weights.
+#[inline(always)]
+pub(crate) fn taper<const BACKWARDS: bool>(
+    samples: &[i16],
+    weights: &[i16],
+    shift: u32,
+    signal: &mut [i32],
+) {
+    let (groups, count) = (bytemuck::try_cast_slice::<_, [u32; 2]>, samples.len());
+    let (Ok(samples @ [_, ..]), Ok(own), true) =
+        (groups(samples), groups(weights), weights.len() == count && signal.len() == count)
+    else {
+        return portable::taper::<BACKWARDS>(samples, weights, shift, signal);
+    };
+    // SAFETY: the three arrays have the same number of groups, and each is passed once.
+    unsafe {
+        asm!(
+            "2:",
+            "ldrd r0, r2, [{at}], #8",
+            ".if {backwards}",
+            "ldrd {y}, {x}, [{weight}, #-8]!",
+            "smultb r1, r0, {x}",
+            "smulbt r0, r0, {x}",
+            "smultb r3, r2, {y}",
+            "smulbt r2, r2, {y}",
+            ".else",
+            "ldrd {x}, {y}, [{weight}], #8",
+            "smultt r1, r0, {x}",
+            "smulbb r0, r0, {x}",
+            "smultt r3, r2, {y}",
+            "smulbb r2, r2, {y}",
+            ".endif",
+            "asr r0, {shift}",
+            "asr r1, {shift}",
+            "asr r2, {shift}",
+            "asr r3, {shift}",
+            "stm {to}!, {{r0-r3}}",
+            "cmp {at}, {end}",
+            "bne 2b",
+            backwards = const BACKWARDS as u8,
+            at = inout(reg) samples.as_ptr() => _,
+            end = in(reg) samples.as_ptr_range().end,
+            weight = inout(reg) if BACKWARDS { own.as_ptr_range().end } else { own.as_ptr() } => _,
+            to = inout(reg) signal.as_mut_ptr() => _,
+            shift = in(reg) shift & 31,
+            x = out(reg) _,
+            y = out(reg) _,
+            out("r0") _,
+            out("r1") _,
+            out("r2") _,
+            out("r3") _,
+            options(nostack),
+        );
+    }
 }
 
 /// Sixteen samples a turn. r0 to r3 hold eight of the first channel, and x and y four of the second.

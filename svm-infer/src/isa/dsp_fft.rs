@@ -244,3 +244,67 @@ unsafe fn leaf_energies(points: &[Complex], twiddle: *const Twiddle, lower: &mut
     }
     i64::from(high) << 32 | i64::from(low)
 }
+
+/// | Register | Holds |
+/// |---|---|
+/// | r0, r2 | The next pair of points, and the end of the points |
+/// | r1 | The next twiddle |
+/// | r3, r6 | The energies, and how many there are |
+/// | r4 | After the butterfly, a bin's band and then its energy's address |
+#[inline(never)]
+pub(crate) fn add_leaves(pairs: &[[Complex; 2]], leaves: &[Twiddle], energies: &mut [i64]) {
+    if pairs.is_empty() || leaves.len() < pairs.len() {
+        return;
+    }
+    // SAFETY: reads each pair and its twiddle, and compares each band with the count of energies.
+    unsafe {
+        asm!(
+            "push {{r6, r7, r9, r11}}",
+            "mov r6, r4",
+            "2:",
+            "ldrd r4, r5, [r1], #8",
+            "ldm r0!, {{r8-r11}}",
+            "smulwb r12, r10, r4",
+            "smlawb r12, r11, r5, r12",
+            "smulwt lr, r10, r4",
+            "smlawb lr, r11, r4, lr",
+            "add r10, r8, r12, lsl #1",
+            "add r11, r9, lr, lsl #1",
+            "sub r8, r8, r12, lsl #1",
+            "sub r9, r9, lr, lsl #1",
+            // a + wb goes to the band in the low byte.
+            "ubfx r4, r5, #16, #8",
+            "cmp r4, r6",
+            "bhs 3f",
+            "add r4, r3, r4, lsl #3",
+            "ldrd r12, lr, [r4]",
+            "smlal r12, lr, r10, r10",
+            "smlal r12, lr, r11, r11",
+            "strd r12, lr, [r4]",
+            // a − wb goes to the one in the high byte.
+            "3:",
+            "lsr r4, r5, #24",
+            "cmp r4, r6",
+            "bhs 4f",
+            "add r4, r3, r4, lsl #3",
+            "ldrd r12, lr, [r4]",
+            "smlal r12, lr, r8, r8",
+            "smlal r12, lr, r9, r9",
+            "strd r12, lr, [r4]",
+            "4:",
+            "cmp r0, r2",
+            "bne 2b",
+            "pop {{r6, r7, r9, r11}}",
+            inout("r0") pairs.as_ptr() => _,
+            inout("r1") leaves.as_ptr() => _,
+            in("r2") pairs.as_ptr_range().end,
+            in("r3") energies.as_mut_ptr(),
+            inout("r4") energies.len() => _,
+            out("r5") _,
+            out("r8") _,
+            out("r10") _,
+            out("r12") _,
+            out("lr") _,
+        );
+    }
+}

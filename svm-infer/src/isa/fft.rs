@@ -108,3 +108,22 @@ fn leaf_energies(pairs: &[[Complex; 2]], twiddles: &[Twiddle], lower: &mut [i64;
 pub(crate) fn add_energy(sum: i64, [re, im]: Complex) -> i64 {
     sum + square(re) + square(im)
 }
+
+/// The last split, for twiddles that hold each of their two bins' bands in a byte. A bin whose band has
+/// no energy is passed over.
+#[inline(never)]
+pub(crate) fn add_leaves(pairs: &[[Complex; 2]], leaves: &[Twiddle], energies: &mut [i64]) {
+    for (&[a, b], twiddle) in pairs.iter().zip(leaves) {
+        let ([low, high], [low_band, high_band]) =
+            (twiddle.butterfly(a, b), twiddle.band.to_le_bytes());
+        add_to_band(energies, low_band, low);
+        add_to_band(energies, high_band, high);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn add_to_band(energies: &mut [i64], band: u8, value: Complex) {
+    if let Some(energy) = energies.get_mut(usize::from(band)) {
+        *energy = add_energy(*energy, value);
+    }
+}

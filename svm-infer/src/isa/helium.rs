@@ -494,7 +494,8 @@ pub(crate) fn weighted_sum<C: Coefficient>(
 /// | r8 | The bias |
 /// | q0, q1 | The outputs and then the hits; a tap and then the weights |
 #[inline(always)]
-pub(crate) fn count_hits(sums: &[u32], [a, b, c]: [&[u32]; 3], bias: u32) -> Hits {
+pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: super::Taps, bias: u32) -> Hits {
+    let [a, b, c] = under_taps(level, taps, sums.len());
     let (words, mut hits) = (sums.len().min(a.len()).min(b.len()).min(c.len()), Hits::default());
     // SAFETY: the last turn is predicated, so it reads `words` of each array.
     unsafe {

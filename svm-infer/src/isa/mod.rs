@@ -43,12 +43,15 @@ use thumb2 as chosen;
 
 // A back end's own items shadow the portable ones that it imports.
 pub(crate) use chosen::{
-    byte_products, centre, clear, count_hits, cross_sum, divide, energy, gaussians, half_products,
-    is_near_a_box, mul_high, mul_mantissa, mul_twiddle, mul_wide, pack, scale, scale_short,
-    scatter, shift_right_or_zero, split_all, split_to_pairs, square, summarise, weighted_sum,
+    add_leaves, byte_products, centre, clear, count_hits, cross_sum, divide, energy, gaussians,
+    half_products, is_near_a_box, mul_high, mul_mantissa, mul_twiddle, mul_wide, normalise, pack,
+    scale, scale_short, scatter, shift_right_or_zero, short_products, split_all, split_to_pairs,
+    square, summarise, taper, weighted_sum,
 };
 
-pub(crate) use fft::{Complex, Twiddle, add_energy};
+pub(crate) use portable::under_taps;
+
+pub(crate) use fft::{Twiddle, add_energy, add_to_band};
 
 /// An input ready to be multiplied by vectors.
 pub(crate) struct Operand<'a> {
@@ -68,7 +71,12 @@ pub(crate) struct Hits {
     pub running: u32,
 }
 
+/// The words of a level from which a filter's three taps of 2 start. Each is at most [`Hits::REACH`].
+pub(crate) type Taps = [u8; 3];
+
 impl Hits {
+    /// The most words that a tap lies past its sum.
+    pub const REACH: usize = 18;
     /// With more words than this, `running` could pass 16 bits.
     pub const MOST_WORDS: usize = 256;
 }

@@ -1,8 +1,8 @@
 //! The reference back end, in plain Rust.
 
 use super::fft::{Complex, Twiddle};
-pub(crate) use super::fft::{split_all, split_to_pairs};
-use super::{Coefficient, Crossings, Hits, Operand, Summary};
+pub(crate) use super::fft::{add_leaves, split_all, split_to_pairs};
+use super::{Coefficient, Crossings, Hits, Operand, Summary, Taps};
 use crate::format::{GROUP, Scale, ShortScale, Width};
 use crate::memory::cast;
 use crate::{input, math};
@@ -166,6 +166,16 @@ pub(crate) fn weighted_sum<C: Coefficient>(
     sum
 }
 
+/// Σ input · weight, if there is a weight for each input.
+#[inline(always)]
+pub(crate) fn short_products(inputs: &[i16], weights: &[i32]) -> i64 {
+    inputs
+        .iter()
+        .zip(weights)
+        .map(|(&input, &weight)| super::chosen::mul_narrow(weight, input.into()))
+        .sum()
+}
+
 /// Sum and extremes of at most 4,096 samples, given in pairs.
 #[inline(always)]
 pub(crate) fn summarise(pairs: &[u32]) -> Summary {
@@ -191,10 +201,18 @@ pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
     (i64::from(high) << 16) + i64::from(whole.wrapping_sub(high << 16) + first.len() as i32)
 }
 
-/// Counts the halves of `bias` + `sums[j]` + Σ `taps[..][j]` that have their top bit set. There are at most
-/// [`Hits::MOST_WORDS`] sums, and each of the taps is at least as long.
+/// The words under each tap, for `count` sums.
 #[inline(always)]
-pub(crate) fn count_hits(sums: &[u32], [a, b, c]: [&[u32]; 3], bias: u32) -> Hits {
+pub(crate) fn under_taps(level: &[u32], [a, b, c]: Taps, count: usize) -> [&[u32]; 3] {
+    let from = |tap: u8| level.get(tap.into()..usize::from(tap) + count).unwrap_or_default();
+    [from(a), from(b), from(c)]
+}
+
+/// Counts the halves of `bias` + `sums[j]` + Σ `level[tap + j]` that have their top bit set. There are at
+/// most [`Hits::MOST_WORDS`] sums, and the level is [`Hits::REACH`] words longer.
+#[inline(always)]
+pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: Taps, bias: u32) -> Hits {
+    let [a, b, c] = under_taps(level, taps, sums.len());
     let mut hits = Hits::default();
     for (((sum, a), b), c) in sums.iter().zip(a).zip(b).zip(c) {
         let output = sum.wrapping_add(bias).wrapping_add(*a).wrapping_add(*b).wrapping_add(*c);
@@ -204,9 +222,10 @@ pub(crate) fn count_hits(sums: &[u32], [a, b, c]: [&[u32]; 3], bias: u32) -> Hit
     hits
 }
 
-/// Stores a sample's values `stride` apart from `rows[start]` on, with one bounds check for all.
+/// Stores a sample's values `stride` apart from `rows[start]` on. `UNROLLED` is for a count that
+/// the compiler knows, and has one bounds check for all.
 #[inline(always)]
-pub(crate) fn scatter<T: Copy>(
+pub(crate) fn scatter<T: Copy, const UNROLLED: bool>(
     sample: &[T],
     convert: impl Fn(T) -> i16,
     rows: &mut [i16],
@@ -214,7 +233,14 @@ pub(crate) fn scatter<T: Copy>(
     stride: u16,
 ) {
     let (start, stride) = (usize::from(start), usize::from(stride));
-    if (1..=256).contains(&sample.len()) && start + (sample.len() - 1) * stride < rows.len() {
+    if !UNROLLED {
+        let mut place = start;
+        for &value in sample {
+            let Some(slot) = rows.get_mut(place) else { return };
+            (*slot, place) = (convert(value), place + stride);
+        }
+    } else if (1..=256).contains(&sample.len()) && start + (sample.len() - 1) * stride < rows.len()
+    {
         let mut put = |index: usize| {
             // SAFETY: the greatest index was just checked.
             sample.get(index).map(|&value| unsafe {
@@ -225,6 +251,32 @@ pub(crate) fn scatter<T: Copy>(
         let _ = (put(0), put(1), put(2), put(3), put(4), put(5));
         (6..sample.len()).for_each(|index| _ = put(index));
     }
+}
+
+/// Writes sample · weight >> `shift`, with the weights taken `BACKWARDS` from their end or else forwards.
+#[inline(always)]
+pub(crate) fn taper<const BACKWARDS: bool>(
+    samples: &[i16],
+    weights: &[i16],
+    shift: u32,
+    signal: &mut [i32],
+) {
+    let weigh = |((value, &sample), &weight): ((&mut i32, &i16), &i16)| {
+        *value = (i32::from(sample) * i32::from(weight)).wrapping_shr(shift);
+    };
+    let pairs = signal.iter_mut().zip(samples);
+    if BACKWARDS {
+        pairs.zip(weights.iter().rev()).for_each(weigh)
+    } else {
+        pairs.zip(weights).for_each(weigh)
+    }
+}
+
+/// x shifted left until its top bit is set, and by how much. x is not 0.
+#[inline(always)]
+pub(crate) fn normalise(x: u32) -> (u32, u32) {
+    let zeros = (x | 1).leading_zeros();
+    (x << zeros, zeros)
 }
 
 /// Writes sample · unit − mean, and counts the changes of its sign from `previous` on.

@@ -63,9 +63,9 @@ fn groups<'a, T: bytemuck::Pod>(
 
 /// Four words at a step, each lane with a count and a running sum of its own.
 #[inline(always)]
-pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
+pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: super::Taps, bias: u32) -> Hits {
     let (whole, rest) = sums.as_chunks::<4>();
-    let [a, b, c] = taps.map(|tap| tap.as_chunks::<4>().0);
+    let [a, b, c] = under_taps(level, taps, sums.len()).map(|tap| tap.as_chunks::<4>().0);
     let [mut counts, mut running]: [__m128i; 2] = lanes_of([0; 8]);
     for (((&sum, &a), &b), &c) in whole.iter().zip(a).zip(b).zip(c) {
         let [sum, a, b, c, bias]: [__m128i; 5] = lanes_of([sum, a, b, c, [bias; 4]]);
@@ -81,6 +81,6 @@ pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
     let count: u32 = counts.iter().sum();
     // A lane's hit came as many words into its step as the lane's number.
     let early = 4 * running.iter().sum::<u32>() - counts[1] - 2 * counts[2] - 3 * counts[3];
-    let late = portable::count_hits(rest, taps.map(|tap| split(tap, 4 * whole.len()).1), bias);
+    let late = portable::count_hits(rest, split(level, 4 * whole.len()).1, taps, bias);
     Hits { count: count + late.count, running: early + count * rest.len() as u32 + late.running }
 }

@@ -519,6 +519,58 @@ pub(crate) fn summarise(pairs: &[u32]) -> Summary {
     summary
 }
 
+/// The sum of the products' top halves is exact, and with their sum modulo 2³² gives the whole.
+///
+/// | Register | Holds |
+/// |---|---|
+/// | r0, r1, r2 | The ends of the two channels, and a negative index from there |
+/// | r3, r4 | The two sums |
+/// | r5, r6 | A sample of each channel |
+#[inline(always)]
+pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
+    let (mut high, mut whole) = (0i32, 0u32);
+    if let Some(second) = second.get(..first.len()).filter(|own| !own.is_empty()) {
+        // SAFETY: reads each slice once, and they are equally long.
+        unsafe {
+            asm!(
+                "mov r12, r6",
+                "2:",
+                "ldrsh r5, [r0, r2]",
+                "ldrsh r6, [r1, r2]",
+                "muls r5, r6",
+                "adds r4, r5",
+                "asrs r5, #16",
+                "adds r3, r5",
+                "adds r2, #2",
+                "bne 2b",
+                "mov r6, r12",
+                in("r0") first.as_ptr_range().end,
+                in("r1") second.as_ptr_range().end,
+                inout("r2") size_of_val(first).wrapping_neg() => _,
+                inout("r3") high,
+                inout("r4") whole,
+                out("r5") _,
+                out("r12") _,
+                options(nostack, readonly),
+            );
+        }
+    }
+    (i64::from(high) << 16) + i64::from(whole.wrapping_sub((high as u32) << 16))
+}
+
+/// A binary search, which takes half the instructions and flash of the compiler's routine.
+#[inline(always)]
+pub(crate) fn normalise(mut x: u32) -> (u32, u32) {
+    let mut zeros = 0;
+    let mut step = |bits: u32| {
+        if x >> (32 - bits) == 0 {
+            (x, zeros) = (x << bits, zeros + bits);
+        }
+    };
+    let _ = (step(16), step(8), step(4), step(2), step(1));
+    (x, zeros)
+}
+
 /// Each product is taken in halves, as in [`mul_twiddle`].
 ///
 /// | Register | Holds |
@@ -656,8 +708,8 @@ pub(crate) fn mul_mantissa(a: u32, b: u16) -> u32 {
 /// | r7, lr | The count, and its running sum |
 /// | r8 | The bias |
 #[inline(always)]
-pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
-    let Some([a, b, c]) = tap_offsets(sums, taps) else { return Hits::default() };
+pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: super::Taps, bias: u32) -> Hits {
+    let Some([a, b, c]) = tap_offsets(sums, level, taps) else { return Hits::default() };
     let (range, count, running): (_, u32, u32);
     range = sums.as_ptr_range();
     // SAFETY: reads a word of each tap for each sum, and there is at least one.
@@ -693,9 +745,9 @@ pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
             "pop {{r5-r7}}",
             "mov r8, r5",
             inout("r0") range.start => count,
-            inout("r1") a.wrapping_sub(4) => running,
-            in("r2") b.wrapping_sub(4),
-            in("r3") c.wrapping_sub(4),
+            inout("r1") a => running,
+            in("r2") b,
+            in("r3") c,
             inout("r4") bias => _,
             inout("r5") range.end => _,
             out("r12") _,

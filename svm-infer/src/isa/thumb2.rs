@@ -498,8 +498,8 @@ pub(crate) fn weighted_sum<C: Coefficient>(
 /// | `output`, `tap` | The filter's two outputs, and the word being added |
 /// | `count`, `running` | The count, and its running sum |
 #[inline(always)]
-pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
-    let Some([a, b, c]) = tap_offsets(sums, taps) else { return Hits::default() };
+pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: super::Taps, bias: u32) -> Hits {
+    let Some([a, b, c]) = tap_offsets(sums, level, taps) else { return Hits::default() };
     let (range, mut hits) = (sums.as_ptr_range(), Hits::default());
     // SAFETY: reads a word of each tap for each sum, and there is at least one.
     unsafe {
@@ -520,9 +520,9 @@ pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
             "bne 2b",
             next = inout(reg) range.start => _,
             end = in(reg) range.end,
-            a = in(reg) a.wrapping_sub(4),
-            b = in(reg) b.wrapping_sub(4),
-            c = in(reg) c.wrapping_sub(4),
+            a = in(reg) a,
+            b = in(reg) b,
+            c = in(reg) c,
             bias = in(reg) bias,
             count = inout(reg) hits.count,
             running = inout(reg) hits.running,
@@ -532,4 +532,51 @@ pub(crate) fn count_hits(sums: &[u32], taps: [&[u32]; 3], bias: u32) -> Hits {
         );
     }
     hits
+}
+
+/// Four inputs a turn, after those that are left over. r0 to r3 hold weights.
+#[inline(always)]
+pub(crate) fn short_products(inputs: &[i16], weights: &[i32]) -> i64 {
+    let (mut low, mut high) = (0u32, 0i32);
+    // SAFETY: reads as many of each as the shorter has.
+    unsafe {
+        asm!(
+            "b 3f",
+            "2:",
+            "ldr r0, [{weight}], #4",
+            "ldrsh {input}, [{at}], #2",
+            "smlal {low}, {high}, r0, {input}",
+            "subs {left}, #1",
+            "3:",
+            "tst {left}, #3",
+            "bne 2b",
+            "cmp {left}, #0",
+            "beq 5f",
+            "4:",
+            "ldm {weight}!, {{r0-r3}}",
+            "ldrsh {input}, [{at}, #2]",
+            "smlal {low}, {high}, r1, {input}",
+            "ldrsh {input}, [{at}, #4]",
+            "smlal {low}, {high}, r2, {input}",
+            "ldrsh {input}, [{at}, #6]",
+            "smlal {low}, {high}, r3, {input}",
+            "ldrsh {input}, [{at}], #8",
+            "smlal {low}, {high}, r0, {input}",
+            "subs {left}, #4",
+            "bne 4b",
+            "5:",
+            at = inout(reg) inputs.as_ptr() => _,
+            weight = inout(reg) weights.as_ptr() => _,
+            left = inout(reg) inputs.len().min(weights.len()) => _,
+            low = inout(reg) low,
+            high = inout(reg) high,
+            input = out(reg) _,
+            out("r0") _,
+            out("r1") _,
+            out("r2") _,
+            out("r3") _,
+            options(nostack, readonly),
+        );
+    }
+    i64::from(high) << 32 | i64::from(low)
 }

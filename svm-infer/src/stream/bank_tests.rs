@@ -3,7 +3,7 @@
 use super::{Recording, Sensor, Window, level_words};
 use crate::Error;
 use crate::format::bank::{BandFeature, BankHeader, Filter, Signal};
-use crate::format::{Channel, Windowing};
+use crate::format::{Channel, Hops, Windowing};
 use bytemuck::{bytes_of, cast_slice};
 
 const CHANNELS: [Channel; 3] =
@@ -43,7 +43,7 @@ fn words(
 
 /// Each ready window's last sample, from 1, and its features.
 fn run(windowing: Windowing, bank: &[u32], samples: &[[i16; 3]]) -> Vec<(usize, Vec<i32>)> {
-    let recording = Recording::with_bank(&windowing, &CHANNELS, bank).unwrap();
+    let recording = Recording::with_bank(&windowing, &CHANNELS, bank, Hops::default()).unwrap();
     let mut memory = vec![0xAA; Window::memory_bytes(&recording, 0)];
     let sensor = Sensor { rate_hz: 0.0, counts_per_unit: &[1.0; 3] };
     let (mut window, mut found) =
@@ -231,7 +231,7 @@ fn a_damaged_bank_is_refused_or_harmless() {
             let word = random.usize(..bank.len());
             bank[word] ^= 1 << random.u32(..32);
         }
-        match Recording::with_bank(&windowing(64, 16), &CHANNELS, &bank) {
+        match Recording::with_bank(&windowing(64, 16), &CHANNELS, &bank, Hops::default()) {
             Ok(_) => drop(run(windowing(64, 16), &bank, &samples)),
             Err(error) => refused += usize::from(error == Error::Malformed),
         }

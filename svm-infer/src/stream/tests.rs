@@ -3,8 +3,10 @@
 use super::smoothing::Smoothing;
 use super::{Recording, Sensor, Trigger, Window};
 use crate::Error;
-use crate::format::{Channel, Windowing, feature};
+use crate::format::{Channel, Hops, Windowing, feature};
+use crate::link::{Families, StageSet};
 
+const FAMILIES: Families = StageSet::ALL.families();
 const SEGMENTS: usize = 3;
 
 fn settings(window: usize, channels: usize) -> (Windowing, Vec<Channel>) {
@@ -158,10 +160,10 @@ fn windows_come_every_hop_and_start_again_after_a_gap() {
 fn a_trigger_takes_one_window_from_the_first_motion() {
     with_window(8, &[100.0; 2], |window| {
         assert_eq!(
-            window.set_trigger(Trigger { threshold: f32::NAN, channels: 1 }),
+            window.0.set_trigger(&FAMILIES, Trigger { threshold: f32::NAN, channels: 1 }),
             Err(Error::BadSetting)
         );
-        window.set_trigger(Trigger { threshold: 250.0, channels: 1 }).unwrap();
+        window.0.set_trigger(&FAMILIES, Trigger { threshold: 250.0, channels: 1 }).unwrap();
         let sample = |t| [if t == 20 || t == 50 { -250i16 } else { 100 }, 9000];
         assert_eq!(
             (0..80).filter(|&t| window.push(&sample(t)).unwrap()).collect::<Vec<_>>(),
@@ -199,4 +201,62 @@ fn smoothing_hides_blips_and_follows_a_change_half_its_length_late() {
     let shown = [0, 0, 0, 1, 0, 0, 0, 2, 2, 2, 2].map(|class| smoothing.vote(class));
     assert_eq!(shown, [0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 2]);
     assert!(Smoothing::over(16).is_none());
+}
+
+#[test]
+fn sums_kept_by_hop_give_the_whole_windows_features_in_less_memory() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let summable = feature::MEAN | feature::DEVIATION | feature::MIN | feature::MAX;
+    for (window, hop, features) in [(128, 32, summable), (4096, 256, summable), (24, 12, 0x1FFF)] {
+        let windowing = Windowing { hop, ..settings(window, 4).0 };
+        // The second channel is ignored, and the first only correlated with.
+        let channels = [(0, 0), (0, 0), (features, 1), (feature::MAX, 0b101)].map(
+            |(features, correlations)| Channel {
+                counts_per_unit: 1.0,
+                zero: 0,
+                features,
+                correlations,
+            },
+        );
+        let mut sample = |t: usize| {
+            let size = if t == 2 * window { i16::MAX } else { 30_000 };
+            [size, i16::MIN, random.i16(-30_000..30_000), random.i16(-9..9) - 20_000]
+        };
+        let samples: Vec<[i16; 4]> = (0..4 * window).map(&mut sample).collect();
+        let run = |past: u8| {
+            let hops = Hops { past, dropped_bits: 0, sums: 18 * u16::from(past != 0) };
+            let recording = Recording::with_bank(&windowing, &channels, &[], hops).unwrap();
+            let mut memory = vec![0xAA; Window::memory_bytes(&recording, 0)];
+            let (bytes, sensor) =
+                (memory.len(), Sensor { rate_hz: 50.0, counts_per_unit: &[1.0; 4] });
+            let (mut window, mut found) =
+                (Window::new(recording, sensor, 0, &mut memory).unwrap(), Vec::new());
+            for (t, sample) in samples.iter().enumerate() {
+                // Some windows are passed over, and the others are asked for twice.
+                if window.push(sample).unwrap() && t % 3 != 0 {
+                    window.compute_features().unwrap();
+                    found.push((window.compute_features().unwrap(), window.features().to_vec()));
+                }
+            }
+            (found, bytes)
+        };
+        let (whole, by_hop) = (run(0), run((window as u16 / hop - 1) as u8));
+        assert_eq!(whole.0, by_hop.0);
+        assert!([false, true].iter().all(|&clipped| whole.0.iter().any(|own| own.0 == clipped)));
+        assert!(by_hop.1 < whole.1 || features != summable);
+    }
+}
+
+#[test]
+fn a_short_is_converted_as_the_same_float_is_at_every_gain() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for _ in 0..20_000 {
+        let counts_per_unit = random.f32().exp2() * 2f32.powi(random.i32(-24..24));
+        let channel =
+            Channel { counts_per_unit, zero: random.i32(-70_000..70_000), ..Channel::default() };
+        let mut source: crate::features::Source = bytemuck::Zeroable::zeroed();
+        source.set_gain(&channel, 1.0).unwrap();
+        let value = random.i16(..) >> random.u32(..16);
+        assert_eq!(source.convert(value), source.convert(f32::from(value)), "{value} {channel:?}");
+    }
 }

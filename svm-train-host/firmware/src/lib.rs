@@ -2,7 +2,6 @@
 #![no_std]
 
 pub mod counter;
-pub mod engine;
 pub mod host;
 pub mod protocol;
 pub mod stack;

@@ -6,18 +6,24 @@
 
 use bytemuck::{Pod, Zeroable};
 
+/// The runtime's limits. The runner links it only as the C library, so it cannot name them there.
+pub const MAX_FEATURES: usize = 10_000;
+pub const MAX_CLASSES: usize = 256;
+
 /// Rows are `f32` features.
 pub const FEATURES: u32 = 0;
 /// Rows are samples, pushed as `i16`; each batch is an unbroken recording.
 pub const NARROW_SAMPLES: u32 = 1;
 /// Rows are samples, pushed as `i32`.
 pub const WIDE_SAMPLES: u32 = 2;
+/// Rows are features, given as `i16`.
+pub const SHORT_FEATURES: u32 = 3;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Summary {
     pub load_instructions: u32,
-    /// With the `Model` or `Stream` and a `Prediction` on it.
+    /// The most that any call took.
     pub stack_bytes: u32,
 }
 
@@ -26,11 +32,20 @@ pub struct Summary {
 pub struct Job {
     pub model_address: u32,
     pub model_bytes: u32,
-    pub float: u32,
     pub kind: u32,
     pub batches: u32,
     /// 1 if the model's own trigger starts each window; else a batch's first sample does.
     pub triggered: u32,
+    /// Values a row.
+    pub width: u32,
+    pub window: u32,
+    pub hop: u32,
+    pub rate_hz: f32,
+    pub counts_per_unit: [f32; 32],
+    /// 1 if the model has probabilities.
+    pub calibrated: u32,
+    /// The model as `microsvm_load_image` takes it.
+    pub image: [u32; 64],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -3,7 +3,7 @@
 const PAINT: u32 = 0xC5A1_7E57;
 const WORDS: usize = 4096;
 /// Words left for this module's own calls, should they not be inlined.
-const SPARED: usize = 24;
+const SPARED: usize = 16;
 
 /// The painted stack below a frame.
 pub struct Paint(*mut u32);

@@ -25,6 +25,7 @@ pub(crate) fn add(
     examples: &Examples,
     folds: &Folds,
     boxes: Boxes,
+    reject: f64,
 ) {
     let width = examples.rows.width();
     let sizes = statistics::spaced(examples.len(), 1 + 50_000 / width)
@@ -84,7 +85,7 @@ pub(crate) fn add(
     }
     section.guard = without(usize::MAX);
     section.shape.guard_limit =
-        (statistics::quantile(distances, 0.98).sqrt() + 16.0).powi(2).min(4e9) as u32;
+        (statistics::quantile(distances, 1.0 - 0.4 * reject).sqrt() + 16.0).powi(2).min(4e9) as u32;
     if section.shape.float {
         section.shape.input_limit = (to_units as f32).to_bits();
     } else {

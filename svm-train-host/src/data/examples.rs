@@ -3,7 +3,7 @@
 use super::labels::categories;
 use super::samples::check_values;
 use crate::data::{Categories, Layout, Rows, Samples, pick_categories};
-use crate::diagnostics::{DataError, Result};
+use crate::diagnostics::{DataError, Result, SettingError};
 use std::ops::Range;
 use std::sync::Arc;
 use svm_infer::format::{Decision, MAX_FEATURES};
@@ -20,6 +20,8 @@ pub struct Examples {
     pub(crate) times: Option<Vec<u32>>,
     /// For recordings, the lowest and highest rates that the files' times gave.
     pub(crate) timed_rates_hz: Option<(f64, f64)>,
+    /// For a table whose rows were turned into a sensor's counts, each input's counts in one unit.
+    pub(crate) counts_per_unit: Vec<f64>,
     /// Names of the model's inputs: columns of a table, or channels of a recording.
     pub(crate) inputs: Vec<String>,
     pub(crate) label_column: Option<String>,
@@ -64,6 +66,13 @@ impl Targets {
     }
 }
 
+/// Multiplies each column by its scale, and rounds.
+pub(crate) fn to_counts(values: &mut [f32], counts_per_unit: &[f64]) {
+    for (value, counts) in values.iter_mut().zip(counts_per_unit.iter().cycle()) {
+        *value = (f64::from(*value) * counts).round() as f32;
+    }
+}
+
 impl Examples {
     /// Unlabelled rows of `features` values each, as anomaly detection and prediction take.
     pub fn new(values: &[f32], features: usize) -> Result<Self> {
@@ -88,6 +97,7 @@ impl Examples {
             recordings: None,
             times: None,
             timed_rates_hz: None,
+            counts_per_unit: Vec::new(),
             inputs,
             label_column: None,
             layout: None,
@@ -111,6 +121,26 @@ impl Examples {
             label_column: table.label_column,
             ..examples
         })
+    }
+
+    /// Turns a table's values into a sensor's whole counts, so that firmware can give those. There is
+    /// one scale for all columns or one for each; with none, nothing changes.
+    pub fn in_counts(self, counts_per_unit: &[f64]) -> Result<Self> {
+        let width = self.rows.width();
+        let is_usable = |&counts: &f64| counts > 0.0 && (counts as f32).is_normal();
+        if counts_per_unit.is_empty() {
+            return Ok(self);
+        } else if ![1, width].contains(&counts_per_unit.len())
+            || !counts_per_unit.iter().all(is_usable)
+        {
+            return Err(SettingError::CountsPerUnit { channels: width }.into());
+        }
+        let counts_per_unit: Vec<f64> =
+            counts_per_unit.iter().copied().cycle().take(width).collect();
+        let mut values = self.rows.values().to_vec();
+        to_counts(&mut values, &counts_per_unit);
+        check_values(&values, width)?;
+        Ok(Self { rows: Rows::new(values, width), counts_per_unit, ..self })
     }
 
     /// Gives each row its class.
@@ -273,6 +303,7 @@ impl Examples {
     /// Some of the rows. Classes keep their numbers, even those left without a row.
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
         Self {
+            counts_per_unit: self.counts_per_unit.clone(),
             rows: self.rows.select(rows),
             targets: match &self.targets {
                 Targets::Unknown => Targets::Unknown,

@@ -2,7 +2,7 @@
 
 use super::{BankFeature, OwnedBank};
 use std::collections::HashSet;
-use svm_infer::format::{Channel, Windowing, feature};
+use svm_infer::format::{Channel, Hops, Windowing, feature};
 
 /// Everything that decides a window's features. It is stored in the model.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +14,10 @@ pub struct Layout {
     pub channels: Vec<Channel>,
     /// The features that follow the channels' own, and the trigger of a take.
     pub(crate) bank: Option<OwnedBank>,
+    /// Sums are kept for each hop and combined, and shape filters see one hop at a time.
+    pub(crate) by_hop: bool,
+    /// Those sums of products lose their low bits, which halves their RAM.
+    pub(crate) drops_bits: bool,
     /// Set where training may learn other features than these. It is not stored.
     pub(crate) search: Option<FeatureSearch>,
 }
@@ -42,9 +46,75 @@ impl FeatureKind {
 }
 
 impl Layout {
+    /// The features of a channel that follow from its hops' sums and extremes.
+    pub(crate) const SUMS: u32 = feature::MEAN | feature::DEVIATION | feature::MIN | feature::MAX;
+
     /// The bank as it is stored; empty without one.
     pub(crate) fn bank_words(&self) -> Vec<u32> {
         self.bank.as_ref().map(OwnedBank::words).unwrap_or_default()
+    }
+
+    /// Whether a window is a few whole hops, so that their sums could be kept.
+    pub(crate) fn has_whole_hops(&self) -> bool {
+        let Windowing { window, hop, .. } = self.windowing;
+        Windowing::WINDOWS.contains(&window)
+            && hop.is_multiple_of(2)
+            && window.is_multiple_of(hop)
+            && (2..=Hops::MOST.into()).contains(&(window / hop))
+    }
+
+    /// The samples that sums and filters go over for each hop.
+    pub(crate) fn span(&self) -> usize {
+        if self.by_hop { self.windowing.hop } else { self.windowing.window }.into()
+    }
+
+    /// The channels whose samples the device needs, as bits.
+    pub(crate) fn used_channels(&self) -> u32 {
+        let of_channel = |(index, own): (usize, &Channel)| {
+            u32::from(own.features | own.correlations != 0 || self.has_takes()) << index
+                | own.correlations
+        };
+        let bank = self.bank.iter().flat_map(|bank| {
+            let sources = bank.signals.iter().flat_map(|own| own.0.sources);
+            sources.chain(bank.band_features.iter().map(|own| own.channel))
+        });
+        let of_bank = bank.map(|channel| 1u32.checked_shl(channel.into()).unwrap_or(0));
+        self.channels
+            .iter()
+            .enumerate()
+            .map(of_channel)
+            .chain(of_bank)
+            .fold(0, |all, own| all | own)
+    }
+
+    /// How many sums of products a window takes: squares, and those of correlations.
+    pub(crate) fn products(&self) -> usize {
+        let of_channel = |(index, own): (usize, &Channel)| {
+            let is_spread = own.features & feature::DEVIATION | own.correlations != 0;
+            u32::from(is_spread) << index | own.correlations
+        };
+        let spreads =
+            self.channels.iter().enumerate().map(of_channel).fold(0, |all, own| all | own);
+        let correlations: u32 = self.channels.iter().map(|own| own.correlations.count_ones()).sum();
+        (spreads.count_ones() + correlations) as usize
+    }
+
+    /// What the device keeps of each hop.
+    pub(crate) fn hops(&self) -> Hops {
+        if !self.by_hop {
+            return Hops::default();
+        }
+        let is_extreme =
+            |own: &(usize, u32)| 1u64 << own.1 & u64::from(feature::MIN | feature::MAX) != 0;
+        let shapes = self.bank.iter().flat_map(OwnedBank::features);
+        let sums = self.used_channels().count_ones() as usize
+            + self.feature_bits().filter(is_extreme).count()
+            + (2 - usize::from(self.drops_bits)) * self.products()
+            + shapes.filter(|own| !matches!(own, BankFeature::Band(_))).count();
+        let Windowing { window, hop, .. } = self.windowing;
+        let dropped_bits =
+            if self.drops_bits { window.next_power_of_two().ilog2() as u8 } else { 0 };
+        Hops { past: (window / hop - 1) as u8, dropped_bits, sums: sums as u16 }
     }
 
     /// Whether each recording is one example, which a trigger starts on the device.
@@ -147,6 +217,13 @@ impl Layout {
             *(if bit < 32 { &mut channel.features } else { &mut channel.correlations }) &=
                 !(1 << (bit % 32));
         }
-        layout
+        layout.with_cheaper_sums()
+    }
+
+    /// Keeps sums by hop where that changes no feature and lets the samples go.
+    pub(crate) fn with_cheaper_sums(self) -> Self {
+        let are_sums =
+            self.bank.is_none() && self.channels.iter().all(|own| own.features & !Self::SUMS == 0);
+        Self { by_hop: self.by_hop || (are_sums && self.has_whole_hops()), ..self }
     }
 }

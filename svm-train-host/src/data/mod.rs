@@ -12,7 +12,7 @@ pub(crate) mod statistics;
 pub(crate) use bank::{BankFeature, OwnedBank};
 pub(crate) use duplicates::originals;
 pub use examples::Examples;
-pub(crate) use examples::{Clips, Targets, pick};
+pub(crate) use examples::{Clips, Targets, pick, to_counts};
 pub use labels::Categories;
 #[cfg(feature = "io")]
 pub(crate) use labels::{compose, label_key};

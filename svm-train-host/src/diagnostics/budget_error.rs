@@ -11,6 +11,18 @@ worded! {
             " {least_bytes}",
             (ending(*obstacle))
         ],
+        TooLittleFlash { least_bytes: usize, core: String, obstacle: Option<Obstacle> } => [
+            "no model fits that flash with its code: the least that works is ",
+            BudgetFlash,
+            " {least_bytes} on {core}",
+            (ending(*obstacle))
+        ],
+        TooLittleRam { least_bytes: usize, core: String, obstacle: Option<Obstacle> } => [
+            "no model fits that RAM with its stack: the least that works is ",
+            BudgetRam,
+            " {least_bytes} on {core}",
+            (ending(*obstacle))
+        ],
         TooFast { least_instructions: u64, core: String, obstacle: Option<Obstacle> } => [
             "no model is that fast: the least that works is ",
             BudgetInstructions,

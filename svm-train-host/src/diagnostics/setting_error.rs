@@ -43,6 +43,11 @@ worded! {
             " and the shape features are learned with a fixed-point classifier, from enough recordings to hold some out: leave out the kernel's settings, or raise the ",
             BudgetBytes
         ],
+        WindowSearchWithoutLabels => [
+            "windows are compared by held-out results, and this training has none: give ",
+            Window,
+            " a number"
+        ],
         NoFeatures => [Families, " gives no feature: correlation needs two channels"],
 
         // Import and export

@@ -116,7 +116,8 @@ impl WindowOptions {
         if self.has(Family::Sound) {
             Some(Pool::Sound { is_relative: false })
         } else {
-            (self.has(Family::Spectrum) || !self.is_held()).then_some(Pool::Spectrum)
+            (self.has(Family::Spectrum) || !self.is_held())
+                .then_some(Pool::Spectrum { is_fine: false })
         }
     }
 
@@ -244,7 +245,8 @@ impl Layout {
             wants_shapes: options.has(Family::Shape),
         });
         let channels = (0..count).into_par_iter().map(channel).collect();
-        let mut layout = Self { windowing, channels, bank: None, search };
+        let mut layout =
+            Self { windowing, channels, bank: None, by_hop: false, drops_bits: false, search };
         if search.is_some() && options.counts_per_unit.is_empty() {
             layout.share_scales(options.tilt > 0.0);
         }
@@ -260,6 +262,7 @@ impl Layout {
         if layout.kinds().is_empty() {
             return Err(SettingError::NoFeatures.into());
         }
+        let layout = layout.with_cheaper_sums();
         layout.with_extractor(|_| Ok(()))?;
         Ok(layout)
     }

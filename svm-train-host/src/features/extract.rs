@@ -37,7 +37,7 @@ impl Layout {
             self.channels.iter().map(|own| Channel { zero: 0, ..*own }).collect();
         let scales: Vec<f32> = channels.iter().map(|channel| channel.counts_per_unit).collect();
         let bank = self.bank_words();
-        let recording = Recording::with_bank(&self.windowing, &channels, &bank)?;
+        let recording = Recording::with_bank(&self.windowing, &channels, &bank, self.hops())?;
         let sensor =
             Sensor { rate_hz: self.rate_hz().unwrap_or(0.0) as f32, counts_per_unit: &scales };
         let mut memory = vec![0; Window::memory_bytes(&recording, 0)];

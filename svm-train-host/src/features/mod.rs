@@ -11,6 +11,6 @@ mod takes;
 mod windows;
 
 pub use choose::{Family, WindowOptions};
-pub(crate) use pool::Pool;
+pub(crate) use pool::{Menu, Pool};
 pub(crate) use synthetic::outliers;
 pub use windows::{LeftOut, Windows};

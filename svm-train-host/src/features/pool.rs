@@ -25,10 +25,44 @@ const SOUND_RANGE: u8 = 60;
 pub(crate) enum Pool {
     /// Statistics, segment means, shape filters and logarithmic bands.
     Motion,
-    /// Statistics, where the window fits in RAM, and equal bands of long frames.
-    Spectrum,
+    /// Statistics, where the window fits in RAM, and up to 64 equal bands of long frames; 128 if fine.
+    Spectrum { is_fine: bool },
     /// Mel bands of short frames, summarised by parts; their levels absolute or against the loudest.
     Sound { is_relative: bool },
+}
+
+/// Which features a student may have. The leaner ones leave out code, RAM and time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Menu {
+    /// Any of its teacher's.
+    Full,
+    /// Sums, and shape filters. Where windows overlap, both are kept by hop.
+    Shapes,
+    /// Means, deviations, extremes and correlations, which are all sums.
+    Sums,
+}
+
+impl Menu {
+    /// A lean menu's features; `None` for the full one. If it `saves_ram`, sums of products are rounded.
+    pub fn layout(
+        self,
+        saves_ram: bool,
+        base: &Layout,
+        clips: &[&[i16]],
+        random: &mut Rng,
+    ) -> Result<Option<Layout>> {
+        if self == Self::Full {
+            return Ok(None);
+        }
+        let by_hop = base.has_whole_hops();
+        let mut layout =
+            Layout { search: None, by_hop, drops_bits: by_hop && saves_ram, ..base.clone() };
+        layout.channels.iter_mut().for_each(|channel| channel.features &= Layout::SUMS);
+        if self == Self::Shapes {
+            add_shapes(&mut layout, clips, random)?;
+        }
+        Ok(Some(layout))
+    }
 }
 
 impl Pool {
@@ -36,7 +70,8 @@ impl Pool {
     pub fn all(window: u16) -> Vec<Self> {
         let pools = [
             (Self::Motion, Windowing::WINDOWS.contains(&window)),
-            (Self::Spectrum, window >= 128),
+            (Self::Spectrum { is_fine: false }, window >= 128),
+            (Self::Spectrum { is_fine: true }, window >= 512),
             (Self::Sound { is_relative: true }, usize::from(window) >= LEAST_SOUND),
             (Self::Sound { is_relative: false }, usize::from(window) >= LEAST_SOUND),
         ];
@@ -45,21 +80,16 @@ impl Pool {
 
     /// `base` with this pool's features. Whatever depends on data is drawn from `clips`.
     pub fn layout(self, base: &Layout, clips: &[&[i16]], random: &mut Rng) -> Result<Layout> {
-        let mut layout = Layout { search: None, ..base.clone() };
+        let mut layout = Layout { search: None, by_hop: false, ..base.clone() };
         if matches!(self, Self::Sound { .. }) {
-            layout = layout.keeping(&[]);
+            layout = Layout { by_hop: false, ..layout.keeping(&[]) };
         }
         layout = self.with_bands(layout);
         if self == Self::Motion {
             layout.windowing.segments = Windowing::MAX_SEGMENTS.min(base.windowing.window / 2);
             let segments = ((1 << layout.windowing.segments) - 1) << feature::FIRST_SEGMENT;
             layout.channels.iter_mut().for_each(|channel| channel.features |= segments);
-            let bank = layout.bank.get_or_insert_default();
-            bank.header.halvings =
-                (usize::from(base.windowing.window) / COARSEST).max(1).ilog2() as u8;
-            bank.signals = signals(base, clips, random);
-            add_filters(bank, random);
-            draw_thresholds(&mut layout, clips, random)?;
+            add_shapes(&mut layout, clips, random)?;
         }
         Ok(layout)
     }
@@ -83,9 +113,11 @@ impl Pool {
                 }
                 BandFeature::MEAN..BandFeature::SPREAD
             }
-            Self::Spectrum => {
+            Self::Spectrum { is_fine } => {
                 set_frame(&mut bank, base, largest.min(1024), streams);
-                let bands = (usize::from(bank.header.frame) / 4).min(64).min(512 / channels);
+                let bands = (usize::from(bank.header.frame) / 4)
+                    .min(if is_fine { 128 } else { 64 })
+                    .min(512 / channels);
                 bank.edges = edges(bank.header.frame, bands, |bin| bin, |bin| bin);
                 BandFeature::MEAN..BandFeature::SPREAD
             }
@@ -113,6 +145,14 @@ impl Pool {
         }
         Layout { bank: Some(bank), ..layout }
     }
+}
+
+fn add_shapes(layout: &mut Layout, clips: &[&[i16]], random: &mut Rng) -> Result<()> {
+    let (signals, span) = (signals(layout, clips, random), layout.span());
+    let bank = layout.bank.get_or_insert_default();
+    (bank.signals, bank.header.halvings) = (signals, (span / COARSEST).max(1).ilog2() as u8);
+    add_filters(bank, random);
+    draw_thresholds(layout, clips, random)
 }
 
 /// Frames overlap by half. They are streamed, if that is wanted, where they line up with the windows.

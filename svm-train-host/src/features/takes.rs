@@ -99,7 +99,7 @@ impl Layout {
         };
 
         // A trigger needs no features, and a short window finds its place as well as a long one.
-        let mut probe = self.keeping(&[]);
+        let mut probe = Self { by_hop: false, ..self.keeping(&[]) };
         (probe.windowing.window, probe.windowing.segments) = (8, 0);
         probe.bank = Some(OwnedBank { header, ..OwnedBank::default() });
         let delays: Vec<Option<usize>> = probe.with_extractor(|extractor| {

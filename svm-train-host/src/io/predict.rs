@@ -71,6 +71,7 @@ impl Cutter {
         let Some(layout) = &model.device.layout else {
             let width = data.channels.len();
             data.values.drain(..usize::from(repeated) * width);
+            model.to_counts(&mut data.values);
             return Ok((
                 Examples::from_rows(Rows::new(data.samples.values, width), data.samples.channels)?,
                 1,

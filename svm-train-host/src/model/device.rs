@@ -2,7 +2,6 @@
 
 use crate::data::{Examples, Layout, OwnedBank, Rows};
 use crate::diagnostics::Result;
-use crate::model::EngineChoice;
 use rayon::prelude::*;
 use svm_infer::engine::{Engine, Fixed, Float};
 use svm_infer::format::{HEADER_BYTES, Header, Shape, tag};
@@ -70,6 +69,8 @@ impl DeviceModel {
                     windowing: *recording.windowing(),
                     channels: recording.channels().to_vec(),
                     bank: recording.bank().map(|bank| OwnedBank::new(&bank)),
+                    by_hop: recording.hops().past != 0,
+                    drops_bits: recording.hops().dropped_bits != 0,
                     search: None,
                 }),
                 Stream::memory_bytes(&model)?,
@@ -97,11 +98,6 @@ impl DeviceModel {
     /// Values in a row of a table, or in a sample of a recording.
     pub fn inputs(&self) -> usize {
         self.layout.as_ref().map_or(self.shape.features as usize, |layout| layout.channels.len())
-    }
-
-    /// The name, in `svm_infer::engine`, of the smallest engine that runs this model.
-    pub fn engine(&self) -> String {
-        EngineChoice::smallest(self).name()
     }
 
     /// The value of a score as the runtime stores it.

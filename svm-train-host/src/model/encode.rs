@@ -32,6 +32,7 @@ impl Section {
             Some(_) if bank.is_empty() => FrontEnd::Statistics,
             Some(_) => FrontEnd::Bank,
         };
+        let hops = self.layout.as_ref().map(Layout::hops).filter(|hops| hops.past != 0);
         let stages = Some(Stages::new(front_end, &self.shape)).filter(Stages::must_be_stated);
         let parts: [(u8, &[u8], usize); _] = [
             (tag::SHAPE, bytemuck::bytes_of(&self.shape), 4),
@@ -40,6 +41,7 @@ impl Section {
             (tag::GUARD, bytemuck::cast_slice(&self.guard), 1),
             (tag::RECORDING, recording.as_deref().unwrap_or_default(), 4),
             (tag::BANK, bytemuck::cast_slice(&bank), 4),
+            (tag::HOPS, hops.as_ref().map(bytemuck::bytes_of).unwrap_or_default(), 4),
             (tag::SCALER, &self.scaler, 4),
             (tag::PROJECTION, &self.projection, 4),
             (tag::VECTORS, &self.vectors, 4),

@@ -1,61 +1,43 @@
-//! Which of the runtime's engines firmware needs for a model.
+//! What firmware links for a model.
 
 use super::DeviceModel;
 use crate::svm::Kernel;
 use svm_infer::format::{Decision, KernelKind, Width};
+use svm_infer::link::StageSet;
 
-/// One of the types in `svm_infer::engine`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct EngineChoice {
-    float: bool,
-    /// The only kernel and width of coefficients that it runs; `None` if it runs all.
-    only: Option<(KernelKind, Width)>,
-    /// Whether its streams compute learned features.
-    has_bank: bool,
-}
-
-impl EngineChoice {
-    /// The engine that runs every model of this one's precision.
-    pub fn general(model: &DeviceModel) -> Self {
-        Self { float: model.shape.float, only: None, has_bank: true }
+impl DeviceModel {
+    /// The runtime's stages that this model uses.
+    pub(crate) fn stages(&self) -> StageSet {
+        StageSet::of(self.bytes())
     }
 
-    /// The engine with the least code that runs this model. Only the general ones couple pairs.
-    pub fn smallest(model: &DeviceModel) -> Self {
-        let (shape, has_bank) =
-            (&model.shape, model.layout.as_ref().is_some_and(|own| own.bank.is_some()));
-        let kind = (shape.kernel, shape.coefficient_width);
-        // Of the narrow engines, only the one for distilled models has a bank.
-        if shape.decision == Decision::Coupled
-            || (has_bank && kind != (KernelKind::Rbf, Width::Byte))
-        {
-            return Self::general(model);
-        }
-        Self { float: shape.float, only: Some(kind), has_bank }
-    }
-
-    /// The type's name, as in `FixedRbf<8>`.
-    pub fn name(self) -> String {
-        let precision = if self.float { "Float" } else { "Fixed" };
-        let Some((kernel, width)) = self.only else { return precision.into() };
-        if self.has_bank {
-            return "FixedBank".into();
-        }
-        let (initial, rest) = Kernel::name(kernel).split_at(1);
-        let bits = if self.float { String::new() } else { format!("<{}>", 8 * width.bytes()) };
-        format!("{precision}{}{rest}{bits}", initial.to_uppercase())
-    }
-
-    /// The Cargo features that select it in the firmware package.
+    /// The model as the loader leaves it.
     #[cfg(feature = "firmware")]
-    pub fn cargo_features(self) -> Vec<&'static str> {
-        let mut features = Vec::from_iter(self.float.then_some("float"));
-        features.extend((self.has_bank && !self.float).then_some("bank"));
-        if let Some((kernel, width)) = self.only {
-            features.push(Kernel::name(kernel));
-            features
-                .extend((!self.float).then_some(["bits-8", "bits-16", "bits-32"][width as usize]));
+    pub(crate) fn image(&self) -> Result<Vec<svm_infer::image::Word>, svm_infer::Error> {
+        use svm_infer::engine::{Fixed, Float};
+        use svm_infer::{Model, image};
+        let (bytes, mut words) = (self.bytes(), Vec::new());
+        if self.shape.float {
+            image::words(&Model::<Float>::load(bytes)?, bytes, |word| words.push(word))?;
+        } else {
+            image::words(&Model::<Fixed>::load(bytes)?, bytes, |word| words.push(word))?;
         }
-        features
+        Ok(words)
+    }
+
+    /// The name, in `svm_infer::engine`, of the narrowest engine that runs this model.
+    pub fn engine(&self) -> String {
+        let shape = &self.shape;
+        let precision = if shape.float { "Float" } else { "Fixed" };
+        let has_bank = self.layout.as_ref().is_some_and(|own| own.bank.is_some());
+        let is_distilled =
+            (shape.kernel, shape.coefficient_width) == (KernelKind::Rbf, Width::Byte);
+        if shape.decision == Decision::Coupled || (has_bank && !is_distilled) {
+            return precision.into();
+        }
+        let (initial, rest) = Kernel::name(shape.kernel).split_at(1);
+        let bits = 8 * shape.coefficient_width.bytes();
+        let bits = if shape.float { String::new() } else { format!("<{bits}>") };
+        format!("{precision}{}{rest}{bits}", initial.to_uppercase())
     }
 }

@@ -8,6 +8,5 @@ mod saved;
 
 pub use device::{DeviceModel, Predictions};
 pub(crate) use encode::{IntegerVector, Section, matrix, narrowed};
-pub(crate) use engine::EngineChoice;
 pub use evaluate::{AnomalyResults, ClassResults, Evaluation, Scorecard, Share, ValueResults};
 pub use saved::{Notes, SavedModel};

@@ -32,6 +32,9 @@ pub struct Notes {
     /// may put away from the rate that firmware states.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timed_rates_hz: Option<(f64, f64)>,
+    /// If a table's model takes the sensor's counts, each input's counts in one unit of the data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counts_per_unit: Vec<f64>,
 }
 
 /// A model as it is saved.
@@ -73,6 +76,7 @@ impl SavedModel {
         let notes = serde_json::from_str::<Notes>(text)
             .ok()
             .filter(|notes| notes.inputs.len() == device.inputs())
+            .filter(|notes| [0, device.inputs()].contains(&notes.counts_per_unit.len()))
             .ok_or(Malformed)?;
         if exact.as_ref().is_some_and(|exact| {
             exact.check(device.shape.features as usize).is_err() || exact.classes != device.classes
@@ -97,6 +101,14 @@ impl SavedModel {
             bytes.extend(checksum(&body).to_le_bytes());
         }
         bytes
+    }
+
+    /// Turns a table's values, row after row, into the counts that this model takes, if it takes any.
+    pub fn to_counts(&self, values: &mut [f32]) {
+        crate::data::to_counts(
+            values,
+            self.notes.as_ref().map_or(&[], |notes| &notes.counts_per_unit),
+        );
     }
 
     /// Names of the inputs; `x1`, `x2` … for a bare device section.

@@ -34,7 +34,7 @@ pub(super) fn best_model(
         return Ok(Conversion { device, agreement, distillation: None, sweep: sweep.transpose()? });
     }
     // Rounding a model that cannot fit would waste time.
-    let may_fit = budget.bytes.is_none_or(|most| machine.vectors.values().len() <= most);
+    let may_fit = budget.most_bytes().is_none_or(|most| machine.vectors.values().len() <= most);
     let exact = if may_fit || options.sweep { if_feasible(exact())? } else { None };
     let settings = options.distil_settings(&data.examples);
     let distiller = Distiller::new(&data.examples, &data.folds, machine, fit, settings, monitor)?;
@@ -160,9 +160,11 @@ pub(super) fn check(examples: &Examples, options: &Options) -> Result<()> {
         return Ok(());
     }
     let least = smallest_models(examples, options.probability);
-    // A window's time depends on which of its features are kept, and only training tells that.
-    let instructions = options.budget.instructions.filter(|_| examples.layout.is_none());
-    let budget = Budget { instructions, ..options.budget };
+    // What a window takes depends on which of its features are kept, and only training tells that.
+    let budget = match examples.layout {
+        Some(_) => Budget { bytes: options.budget.bytes, ..Budget::default() },
+        None => options.budget,
+    };
     match obstacle(options) {
         _ if least.iter().any(|model| budget.allows(model)) => Ok(()),
         None => Err(budget.refusal(least.iter(), None)),

@@ -26,7 +26,16 @@ pub(super) fn exact_model(
     let mut quantised = if float {
         quantise::float_section(machine)
     } else {
-        quantise::fixed_section(machine, &examples.rows, options.seed, monitor)?
+        // A novelty check needs scaled inputs.
+        let may_fold = options.reject == 0.0 && examples.layout.is_none();
+        match may_fold
+            .then(|| quantise::folded_section(machine, &examples.rows, options.seed))
+            .transpose()?
+            .flatten()
+        {
+            Some(folded) => folded,
+            None => quantise::fixed_section(machine, &examples.rows, options.seed, monitor)?,
+        }
     };
     quantised.section.layout = examples.layout.clone();
     // A box for each class is more telling, where it adds little to the model.
@@ -48,7 +57,9 @@ pub(super) fn assemble(
     options: &Options,
 ) -> Result<DeviceModel> {
     let Quantised { mut section, grid, .. } = quantised;
-    guard::add(&mut section, &grid, examples, folds, boxes);
+    if options.reject > 0.0 {
+        guard::add(&mut section, &grid, examples, folds, boxes, options.reject);
+    }
     section.shape.sharpness = calibration.map_or(0, |calibration| calibration.stored_sharpness());
     section.shape.least_confidence =
         options.min_confidence.map_or(0, |least| (least * 32_768.0) as u16);

@@ -9,13 +9,15 @@ use crate::compress::{Boxes, Finalist, Head};
 use crate::data::statistics::mean;
 use crate::data::{Examples, Rows};
 use crate::diagnostics::{Monitor, Result, SettingError, Stage};
-use crate::features::learn::{Learner, Recipe, Selection, Taught};
+use crate::features::Menu;
+use crate::features::learn::{Learner, Lesson, Recipe, Selection, Taught};
 use crate::model::DeviceModel;
 use crate::pipeline::{Learning, Options, Precision, Task};
 use crate::svm::{Fit, Formulation, Kernel, Machine, Output, Scaling};
 use crate::target::{Budget, Core};
 use crate::tune::{Calibration, HeldOut, loss_weights};
 use rayon::prelude::*;
+use std::collections::hash_map::{Entry, HashMap};
 use svm_infer::engine::winner;
 use svm_infer::format::{Decision, KernelKind};
 
@@ -28,6 +30,10 @@ const MOST_FEATURES_IF_LONG: usize = 224;
 const LONG_WINDOW: u16 = 1024;
 /// A budget with room for fewer features is better spent on plain statistics.
 const LEAST_FEATURES: usize = 12;
+/// Under a core's limits, heads are tried down to one that is sized for this many bytes.
+const LEAST_HEAD_BYTES: usize = 800;
+/// A head must leave room for this part of the features that the smallest leaves room for.
+const FEATURE_SHARE: f64 = 0.8;
 /// Rows that the teacher scores, for the saved model and, to save time, in a fold.
 const FINAL_ROWS: usize = 6000;
 const FOLD_ROWS: usize = 3000;
@@ -70,47 +76,56 @@ pub(super) fn train(
     }
     let Some(learner) = Learner::new(examples, options.seed)? else { return give_up() };
     let (recipe, recipes) = learner.compare(&splits, monitor)?;
-    if recipe.is_plain() {
+    // Plain statistics take their usual code and RAM, which a core's limits may not allow.
+    if recipe.is_plain() && !options.budget.limits_a_core() {
         return Ok(None);
     }
-    let run =
-        Run { examples, learner, recipe, weights: loss_weights(examples, options.metric), options };
+    let run = &Run {
+        examples,
+        learner,
+        recipe,
+        weights: loss_weights(examples, options.metric),
+        options,
+    };
 
     let count = monitor.counter(Stage::Learning, splits.len() + 2);
-    let selection = run.select(&run.learner, FINAL_ROWS)?;
     let limit = Budget { bytes: options.budget.bytes.or(Some(MOST_BYTES)), ..options.budget };
-    if run.fitting(&selection, &limit).is_none() {
+    let selections = run.selections(&limit)?;
+    let plans =
+        |budget: Budget| selections.iter().filter_map(move |own| Plan::new(run, own, budget));
+    let mut all: Vec<Plan> = plans(limit).collect();
+    let unswept = all.len();
+    if unswept == 0 {
         return give_up();
     }
     count();
-    let sizes =
-        (9..=14).map(|power| Budget { bytes: Some(1 << power), ..limit }).filter(|_| options.sweep);
-    let budgets: Vec<Budget> = [limit].into_iter().chain(sizes).collect();
+    if options.sweep {
+        all.extend((9..=14).flat_map(|power| plans(Budget { bytes: Some(1 << power), ..limit })));
+    }
     let evidence = |(train, held): &(Vec<usize>, Vec<usize>)| {
         monitor.check()?;
-        run.held_out_evidence(train, held, &budgets).inspect(|_| count())
+        run.held_out_evidence(train, held, &all).inspect(|_| count())
     };
     let by_fold: Vec<Vec<Vec<f32>>> =
         splits.par_iter().with_max_len(1).map(evidence).collect::<Result<_>>()?;
     let held: Vec<usize> = splits.iter().flat_map(|split| split.1.iter().copied()).collect();
-    let size = |(index, budget): (usize, &Budget)| {
-        let evidence: Vec<f32> =
-            by_fold.iter().flat_map(|fold| fold[index].iter().copied()).collect();
-        run.size(&selection, *budget, &held, evidence)
+    let size = |(index, plan): (usize, &Plan)| {
+        let evidence = by_fold.iter().flat_map(|fold| fold[index].iter().copied()).collect();
+        run.size(plan, &held, evidence)
     };
-    let sizes: Vec<Size> = budgets.iter().enumerate().filter_map(size).collect();
+    let sizes: Vec<Size> = all.iter().enumerate().map(size).collect();
     // With a sweep, a smaller size that did better is saved in place of the full one.
-    let rivals = sizes.iter().filter(|size| size.finalist.bytes <= sizes[0].finalist.bytes);
-    let chosen = rivals
-        .rev()
-        .max_by(|a, b| a.finalist.quality.total_cmp(&b.finalist.quality))
-        .unwrap_or(&sizes[0]);
+    let rivals = sizes.iter().zip(&all).filter(|own| limit.allows(&own.1.model));
+    let (chosen, plan) =
+        (rivals.rev().max_by(|a, b| a.0.finalist.quality.total_cmp(&b.0.finalist.quality)))
+            .unwrap_or((&sizes[0], &all[0]));
 
+    let selection = plan.selection;
     let taught = selection.taught(chosen.finalist.features);
-    let all: Vec<usize> = (0..examples.len()).collect();
+    let rows: Vec<usize> = (0..examples.len()).collect();
     let quantised = run
-        .head(&chosen.budget)
-        .train(&taught, &all, &run.weights, options.seed)
+        .head(plan.head_bytes)
+        .train(&taught, &rows, &run.weights, options.seed)
         .round(options.seed)?;
     let layout = Some(taught.layout.clone());
     let learned =
@@ -119,14 +134,17 @@ pub(super) fn train(
         options.probability.then(|| Calibration::fit(examples, &held, &chosen.evidence, false));
     let device = assemble(quantised, &learned, &data.folds, Boxes::None, calibration, options)?;
     count();
-    let mut sweep: Vec<Finalist> = sizes[1..].iter().map(|size| size.finalist.clone()).collect();
+    let mut sweep: Vec<Finalist> =
+        sizes[unswept..].iter().map(|size| size.finalist.clone()).collect();
+    sweep.sort_by_key(|finalist| finalist.footprints[0].flash);
     sweep.dedup_by_key(|finalist| finalist.bytes);
     Ok(Some(Learned {
         device,
         fit: linear_fit(&taught, examples),
         learning: Learning {
             recipes,
-            warps: recipe.warps,
+            warps: recipe.copies.warp > 0.0,
+            tilt: f64::from(recipe.copies.tilt.to_degrees()).round(),
             candidates: selection.candidates(),
             examples: learned,
         },
@@ -148,78 +166,141 @@ fn is_open(options: &Options) -> bool {
         && options.gamma.or(options.cost).or(options.nu).is_none()
 }
 
-/// The method's held-out results within one budget.
-struct Size {
+/// A menu and a size of head that fit a budget.
+struct Plan<'a> {
     budget: Budget,
+    menu: Menu,
+    /// What the head is sized for.
+    head_bytes: usize,
+    /// Made from all the clips.
+    selection: &'a Selection,
+    /// A model of zeros, with as many of its features as fit.
+    model: DeviceModel,
+}
+
+impl<'a> Plan<'a> {
+    /// With the largest head that leaves room for most of the features that the smallest would.
+    fn new(
+        run: &Run<'_>,
+        (menu, selection): &'a (Menu, Selection),
+        budget: Budget,
+    ) -> Option<Self> {
+        let most = budget.most_bytes().unwrap_or(MOST_BYTES);
+        let least = if budget.limits_a_core() { LEAST_HEAD_BYTES.min(most) } else { most };
+        let sizes = std::iter::successors(Some(most), |&bytes| {
+            Some(bytes * 3 / 4).filter(|&own| own >= least)
+        });
+        let fitting: Vec<_> = sizes
+            .filter_map(|bytes| Some((bytes, run.fitting(selection, bytes, &budget)?)))
+            .collect();
+        let features = fitting.iter().map(|own| own.1.0).max()?;
+        let (head_bytes, (_, model)) =
+            fitting.into_iter().find(|own| own.1.0 as f64 >= FEATURE_SHARE * features as f64)?;
+        Some(Self { budget, menu: *menu, head_bytes, selection, model })
+    }
+}
+
+/// The method's held-out results for one plan.
+struct Size {
     finalist: Finalist,
     evidence: Vec<f32>,
 }
 
 impl Run<'_> {
-    fn head(&self, budget: &Budget) -> Head<'_> {
-        Head::new(self.examples, self.options.probability, budget.bytes.unwrap_or(MOST_BYTES))
+    fn head(&self, bytes: usize) -> Head<'_> {
+        Head::new(self.examples, self.options.probability, bytes)
     }
 
-    fn select(&self, learner: &Learner<'_>, rows: usize) -> Result<Selection> {
+    /// A selection from the full menu and, unless all of that fits the core, one from each lean menu.
+    fn selections(&self, limit: &Budget) -> Result<Vec<(Menu, Selection)>> {
+        let lesson = self.learner.lesson(&self.recipe, FINAL_ROWS)?;
+        let mut all = vec![(Menu::Full, self.select(&lesson, Menu::Full)?)];
+        let features =
+            |budget: Budget| Plan::new(self, &all[0], budget).map(|plan| plan.model.shape.features);
+        let is_limited = limit.limits_a_core()
+            && features(*limit) < features(Budget { bytes: limit.bytes, ..Budget::default() });
+        let has_statistics =
+            self.examples.layout.as_ref().is_some_and(|own| own.feature_bits().next().is_some());
+        if (is_limited || self.options.sweep) && has_statistics {
+            for menu in [Menu::Shapes, Menu::Sums] {
+                all.push((menu, self.select(&lesson, menu)?));
+            }
+        }
+        Ok(all)
+    }
+
+    fn select(&self, lesson: &Lesson<'_>, menu: Menu) -> Result<Selection> {
         // A tight limit on time makes cheap features worth more. Larger cores do about twice the work.
         let per_feature =
             |(most, core): (u64, Core)| most as f32 / if core == Core::M0 { 100.0 } else { 50.0 };
         let allowance = self.options.budget.instructions.map_or(ALLOWANCE, per_feature);
-        let bytes = self.options.budget.bytes.filter(|_| !self.options.sweep).unwrap_or(MOST_BYTES);
+        let bytes =
+            self.options.budget.most_bytes().filter(|_| !self.options.sweep).unwrap_or(MOST_BYTES);
         let is_long =
             self.examples.layout.as_ref().is_some_and(|own| own.windowing.window >= LONG_WINDOW);
         let most = if is_long { MOST_FEATURES_IF_LONG } else { MOST_FEATURES };
-        learner.select(&self.recipe, rows, most.min(bytes / 8), allowance)
+        let ram = self.options.budget.ram.map_or(usize::MAX, |own| own.0);
+        lesson.select(
+            menu,
+            self.options.budget.ram.is_some(),
+            most.min(bytes.min(ram) / 8),
+            allowance,
+        )
     }
 
-    /// How many of the selected features fit the budget, and a model of that size.
-    fn fitting(&self, selection: &Selection, budget: &Budget) -> Option<(usize, DeviceModel)> {
-        let model = |count: usize| self.head(budget).placeholder(selection.layout(count));
+    /// How many of the selected features fit the budget with this head, and a model of that size.
+    fn fitting(
+        &self,
+        selection: &Selection,
+        head_bytes: usize,
+        budget: &Budget,
+    ) -> Option<(usize, DeviceModel)> {
+        let model = |count: usize| self.head(head_bytes).placeholder(selection.layout(count));
         let counts: Vec<usize> = (1..=selection.len()).collect();
         let count = counts
             .partition_point(|&count| model(count).is_some_and(|model| budget.allows(&model)));
-        Some((count, model(count)?)).filter(|_| count >= LEAST_FEATURES.min(selection.len()))
+        Some((count, model(count)?))
+            .filter(|own| count >= LEAST_FEATURES.min(selection.len()) && budget.allows(&own.1))
     }
 
-    /// For each budget, each class's evidence for each held-out row.
+    /// For each plan, each class's evidence for each held-out row.
     fn held_out_evidence(
         &self,
         train: &[usize],
         held: &[usize],
-        budgets: &[Budget],
+        plans: &[Plan<'_>],
     ) -> Result<Vec<Vec<f32>>> {
-        let selection = self.select(&self.learner.subset(train), FOLD_ROWS)?;
-        let evidence = |budget: &Budget| {
+        let learner = self.learner.subset(train);
+        let (lesson, mut selections) = (learner.lesson(&self.recipe, FOLD_ROWS)?, HashMap::new());
+        let evidence = |plan: &Plan<'_>| {
+            let selection = match selections.entry(plan.menu) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(slot) => slot.insert(self.select(&lesson, plan.menu)?),
+            };
             let count = self
-                .fitting(&selection, budget)
+                .fitting(selection, plan.head_bytes, &plan.budget)
                 .map_or(LEAST_FEATURES.min(selection.len()), |own| own.0);
             if count == 0 {
                 return Ok(vec![0.0; held.len() * self.examples.class_count()]);
             }
             let taught = selection.taught(count);
-            let head = self.head(budget).train(&taught, train, &self.weights, self.options.seed);
+            let head =
+                self.head(plan.head_bytes).train(&taught, train, &self.weights, self.options.seed);
             Ok(head.evidence(&self.learner.subset(held).rows(&taught.layout)?))
         };
-        budgets.iter().map(evidence).collect()
+        plans.iter().map(evidence).collect()
     }
 
     fn predictions(&self, evidence: &[f32]) -> Vec<f64> {
         evidence.chunks(self.examples.class_count()).map(|own| winner(own).into()).collect()
     }
 
-    fn size(
-        &self,
-        selection: &Selection,
-        budget: Budget,
-        held: &[usize],
-        evidence: Vec<f32>,
-    ) -> Option<Size> {
-        let model = self.fitting(selection, &budget)?.1;
+    fn size(&self, plan: &Plan<'_>, held: &[usize], evidence: Vec<f32>) -> Size {
         let is_wrong = |(&row, found): (&usize, f64)| {
             self.weights[row] * f64::from(found as usize != self.examples.class(row))
         };
         let quality = 1.0 - mean(held.iter().zip(self.predictions(&evidence)).map(is_wrong));
-        Some(Size { budget, finalist: Finalist::new("learned", &model, quality), evidence })
+        Size { finalist: Finalist::new("learned", &plan.model, quality), evidence }
     }
 }
 

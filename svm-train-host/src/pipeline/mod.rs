@@ -14,9 +14,11 @@ mod options;
 mod prepare;
 mod trained;
 mod trainer;
+mod window_search;
 
 pub use options::{ClassWeights, Options, Precision, Task};
 #[cfg(feature = "report")]
 pub(crate) use prepare::prepare;
 pub use trained::{Conversion, Distillation, Learning, Trained, Validation};
 pub use trainer::Trainer;
+pub use window_search::{WindowSearch, WindowTrial};

@@ -100,6 +100,8 @@ pub struct Options {
     /// The part of held-out normal rows that may be called anomalies. `None` keeps the textbook
     /// threshold of zero.
     pub false_alarms: Option<f64>,
+    /// The part of known inputs that may be called unfamiliar. With 0 the model has no such check.
+    pub reject: f64,
     /// Limits on the model's size and time.
     pub budget: Budget,
     /// Most bytes of kernel rows that each thread keeps.
@@ -131,6 +133,7 @@ impl Default for Options {
             min_confidence: None,
             normal: Vec::new(),
             false_alarms: Some(0.01),
+            reject: 0.05,
             budget: Budget::default(),
             cache_bytes: 48 << 20,
             seed: 0,
@@ -239,6 +242,12 @@ impl Options {
             self.false_alarms,
             fraction,
             "more than 0% and less than 100%",
+        )?;
+        range(
+            Setting::Reject,
+            Some(self.reject),
+            |rate| (0.0..1.0).contains(&rate),
+            "0 to less than 100%",
         )?;
         if let ClassWeights::Named(weights) = &self.class_weights {
             weights.iter().try_for_each(|named| {

@@ -43,6 +43,8 @@ pub struct Learning {
     pub candidates: usize,
     /// Whether copies of the recordings at other speeds were learned from too.
     pub warps: bool,
+    /// The most that copies were turned, in degrees.
+    pub tilt: f64,
     /// The training examples, with the learned features.
     #[serde(skip)]
     pub examples: Examples,

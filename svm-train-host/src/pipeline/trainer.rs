@@ -22,7 +22,7 @@ const LEAST_RECALL_GAIN: f64 = 0.05;
 /// Checked options, ready to train.
 #[derive(Clone)]
 pub struct Trainer<'a> {
-    options: Options,
+    pub(super) options: Options,
     callback: Option<Callback<'a>>,
 }
 
@@ -239,6 +239,7 @@ fn notes(examples: &Examples, kernel: Kernel, options: &Options) -> Notes {
         rows: examples.len(),
         seed: options.seed,
         timed_rates_hz: examples.timed_rates_hz,
+        counts_per_unit: examples.counts_per_unit.clone(),
     }
 }
 

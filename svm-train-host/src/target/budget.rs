@@ -11,6 +11,10 @@ pub struct Budget {
     pub bytes: Option<usize>,
     /// Most instructions a prediction on a core, as [`DeviceModel::instructions`] estimates them.
     pub instructions: Option<(u64, Core)>,
+    /// Most flash on a core, for the model and its code: see [`Footprint`](super::Footprint).
+    pub flash: Option<(usize, Core)>,
+    /// Most RAM on a core, with the stack.
+    pub ram: Option<(usize, Core)>,
 }
 
 impl Budget {
@@ -18,28 +22,50 @@ impl Budget {
         *self != Self::default()
     }
 
+    /// Whether it limits more than the model's own bytes.
+    pub(crate) fn limits_a_core(&self) -> bool {
+        Self { bytes: None, ..*self }.is_set()
+    }
+
+    /// The most bytes that the model itself could have.
+    pub(crate) fn most_bytes(&self) -> Option<usize> {
+        self.bytes.into_iter().chain(self.flash.map(|own| own.0)).min()
+    }
+
     pub(crate) fn allows(&self, model: &DeviceModel) -> bool {
         self.bytes.is_none_or(|most| model.bytes().len() <= most)
             && self.instructions.is_none_or(|(most, core)| model.instructions(core) <= most)
+            && self.flash.is_none_or(|(most, core)| model.footprint(core).flash <= most)
+            && self.ram.is_none_or(|(most, core)| model.footprint(core).ram <= most)
     }
 
-    /// Says what the least of `models` need.
+    /// Names the first limit that none of `models` keeps together with those before it, and the least
+    /// that one of them needs.
     pub(crate) fn refusal<'m>(
         &self,
         models: impl Iterator<Item = &'m DeviceModel> + Clone,
         obstacle: Option<Obstacle>,
     ) -> Error {
-        let small_enough =
-            models.clone().filter(|model| Self { instructions: None, ..*self }.allows(model));
-        let fastest = self.instructions.and_then(|(_, core)| {
-            Some((small_enough.map(|model| model.instructions(core)).min()?, core))
+        let bytes = Self { bytes: self.bytes, ..Self::default() };
+        let flash = Self { flash: self.flash, ..bytes };
+        let ram = Self { ram: self.ram, ..flash };
+        let least = |within: Self, figure: &dyn Fn(&DeviceModel) -> usize| {
+            models.clone().filter(|model| within.allows(model)).map(figure).min()
+        };
+        let too_fast = self.instructions.and_then(|(_, core)| {
+            let least_instructions = least(ram, &|model| model.instructions(core) as usize)? as u64;
+            Some(BudgetError::TooFast { least_instructions, core: core.to_string(), obstacle })
         });
-        let least_bytes = models.map(|model| model.bytes().len()).min().unwrap_or(0);
-        Error::Budget(match fastest {
-            Some((least_instructions, core)) => {
-                BudgetError::TooFast { least_instructions, core: core.to_string(), obstacle }
-            }
-            None => BudgetError::TooSmall { least_bytes, obstacle },
-        })
+        let too_little_ram = self.ram.and_then(|(_, core)| {
+            let least_bytes = least(flash, &|model| model.footprint(core).ram)?;
+            Some(BudgetError::TooLittleRam { least_bytes, core: core.to_string(), obstacle })
+        });
+        let too_little_flash = self.flash.and_then(|(_, core)| {
+            let least_bytes = least(bytes, &|model| model.footprint(core).flash)?;
+            Some(BudgetError::TooLittleFlash { least_bytes, core: core.to_string(), obstacle })
+        });
+        let least_bytes = least(Self::default(), &|model| model.bytes().len()).unwrap_or(0);
+        let too_small = BudgetError::TooSmall { least_bytes, obstacle };
+        Error::Budget(too_fast.or(too_little_ram).or(too_little_flash).unwrap_or(too_small))
     }
 }

@@ -1,4 +1,4 @@
-//! Estimates a model's instructions and RAM without running it.
+//! Estimates a model's instructions without running it.
 //!
 //! The runtime's loops have fixed lengths, so a prediction is a count of each kind of work times
 //! a rate for each core. `cargo xtask bench costs` measures the rates in QEMU.
@@ -6,23 +6,35 @@
 use super::Work;
 use super::rates::rates;
 use super::window_work::{bank_work, window_work};
-use crate::data::Layout;
 use crate::model::DeviceModel;
 use crate::target::Core;
 use svm_infer::engine::{BLOCK, MOST_SWEEPS};
 use svm_infer::format::{Decision, GROUP, KernelKind, Width};
 
-/// Bounds on the stack of any model, with the `Model` or `Stream` on it. The QEMU tests hold them.
-const TABLE_STACK: usize = 800;
-const STREAM_STACK: usize = 1100;
-const BANK_STACK: usize = 1350;
-
 impl DeviceModel {
     /// About the instructions of one prediction or, for recordings, of one hop's pushes, features
     /// and prediction.
     pub fn instructions(&self, core: Core) -> u64 {
-        let rate = |work: Work| rates(work)[core as usize];
+        self.total(|work| rates(work)[0][core as usize])
+    }
+
+    /// About the cycles of the same, at zero wait states. Each instruction is weighed by Arm's timings
+    /// for the Cortex-M0+, M3 or M4; the later cores, which have no such tables, get the M4's.
+    pub fn cycles(&self, core: Core) -> u64 {
+        self.total(|work| rates(work)[1][core as usize])
+    }
+
+    fn total(&self, rate: impl Fn(Work) -> f64) -> u64 {
         self.work().into_iter().map(|(work, count)| count as f64 * rate(work)).sum::<f64>() as u64
+    }
+
+    /// The part of a processor that one hop after another takes; `None` for a table or an unknown rate.
+    pub fn processor_share(&self, core: Core, clock_hz: f64) -> Option<f64> {
+        let layout = self.layout.as_ref()?;
+        Some(
+            self.cycles(core) as f64 / clock_hz * layout.rate_hz()?
+                / f64::from(layout.windowing.hop),
+        )
     }
 
     /// A bound on the instructions of a fixed-point prediction for any input, with a whole window's
@@ -40,14 +52,9 @@ impl DeviceModel {
             + usize::from(pulled) * PULL_ROUNDS * (40 + 25 * shape.lanes())
             + pushes
             + 2 * MOST_SWEEPS * self.coupling_work() * 400;
-        self.instructions(core) * 115 / 100 + extra as u64
-    }
-
-    /// The most RAM that firmware needs for this model: its buffer and the stack.
-    pub fn ram_bytes(&self) -> usize {
-        let of_stream =
-            |layout: &Layout| if layout.bank.is_some() { BANK_STACK } else { STREAM_STACK };
-        self.memory_bytes + self.layout.as_ref().map_or(TABLE_STACK, of_stream)
+        // While a first window fills, each hop's sums are taken as it ends.
+        let hops = self.layout.as_ref().map_or(0, |layout| layout.hops().past);
+        self.instructions(core) * (1 + u64::from(hops)) * 115 / 100 + extra as u64
     }
 
     /// Pairs visited in one pass of coupling over all classes.
@@ -63,6 +70,13 @@ impl DeviceModel {
     pub fn work(&self) -> Vec<(Work, usize)> {
         let shape = &self.shape;
         let (features, outputs, lanes) = (shape.features as usize, shape.outputs(), shape.lanes());
+        if shape.folded && outputs == 1 && shape.guard_limit | shape.sharpness == 0 {
+            return vec![
+                (Work::DirectPrediction, 1),
+                (Work::DirectFeature, features),
+                (Work::DirectOddFeature, features % GROUP),
+            ];
+        }
         let linear = shape.kernel == KernelKind::Linear;
         let vectors = if linear { 0 } else { shape.terms() };
         let blocks = vectors.div_ceil(BLOCK).max(1);
@@ -106,10 +120,18 @@ impl DeviceModel {
                 (Work::Prediction, 1),
                 (Work::KernelPrediction, when(!linear, 1)),
                 (
-                    if self.layout.is_some() { Work::IntegerFeature } else { Work::Feature },
+                    match (&self.layout, shape.folded) {
+                        (Some(_), _) => Work::IntegerFeature,
+                        (None, true) => Work::FoldedFeature,
+                        (None, false) => Work::Feature,
+                    },
                     features,
                 ),
-                (Work::FeatureGroup, when(self.layout.is_none(), features.div_ceil(GROUP))),
+                (Work::Projection, projected.min(1)),
+                (
+                    Work::FeatureGroup,
+                    when(self.layout.is_none() && !shape.folded, features.div_ceil(GROUP)),
+                ),
                 (Work::ShortScaledFeature, when(shape.short_scaler, features)),
                 (Work::LinearFeature, when(linear, features)),
                 (Work::BoxedFeature, when(self.boxes != 0, features)),

@@ -7,7 +7,7 @@ use svm_infer::format::feature;
 use svm_infer::stream::level_words;
 
 /// Pushes and the channels' own statistics.
-pub(super) fn window_work(layout: &Layout, features: usize) -> [(Work, usize); 15] {
+pub(super) fn window_work(layout: &Layout, features: usize) -> [(Work, usize); 20] {
     let (window, hop, channels) = (
         usize::from(layout.windowing.window),
         usize::from(layout.windowing.hop),
@@ -15,18 +15,8 @@ pub(super) fn window_work(layout: &Layout, features: usize) -> [(Work, usize); 1
     );
     let with =
         |mask: u32| layout.channels.iter().filter(|channel| channel.features & mask != 0).count();
-    let partners = layout.channels.iter().fold(0, |all, channel| all | channel.correlations);
-    let spread = |(index, channel): &(usize, &svm_infer::format::Channel)| {
-        channel.features & feature::DEVIATION != 0
-            || channel.correlations != 0
-            || partners >> index & 1 != 0
-    };
-    let products = layout.channels.iter().enumerate().filter(spread).count()
-        + layout
-            .channels
-            .iter()
-            .map(|channel| channel.correlations.count_ones() as usize)
-            .sum::<usize>();
+    let (products, hops) = (layout.products(), layout.hops());
+    let used = layout.used_channels().count_ones() as usize;
     let segments: usize = layout
         .channels
         .iter()
@@ -34,26 +24,32 @@ pub(super) fn window_work(layout: &Layout, features: usize) -> [(Work, usize); 1
         .sum();
     let (transforms, length) = (with(feature::BANDS), window.next_power_of_two());
     let streamed = layout.bank.as_ref().map(|bank| bank.header).filter(|own| own.streamed != 0);
-    let held = streamed.map_or(window, |header| header.frame.into());
-    let converted = layout.channels.iter().any(|channel| channel.zero != 0);
+    let span = streamed.map_or(layout.span(), |header| header.step.into());
+    let (is_wide, when) =
+        (layout.channels.iter().any(|own| own.zero != 0), |holds: bool, count| {
+            usize::from(holds) * count
+        });
     [
+        (Work::ConvertingPush, when(is_wide || used < channels, hop)),
+        (Work::KeptSum, hops.sums.into()),
+        (Work::KeptSumHop, usize::from(hops.sums) * usize::from(hops.past)),
+        (Work::Deviation, with(feature::DEVIATION)),
+        (Work::Mean, with(feature::MEAN | feature::CROSSINGS | feature::BANDS)),
         (Work::Window, 1),
         (Work::WindowFeature, features),
         (Work::Push, hop),
         (
-            if converted {
-                Work::ConvertedValue
-            } else if [1, 3, 6].contains(&channels) {
-                Work::Value
-            } else {
-                Work::LoopedValue
+            match (is_wide, used < channels) {
+                (true, _) => Work::ConvertedValue,
+                (false, true) => Work::LoopedValue,
+                (false, false) => Work::Value,
             },
-            hop * channels,
+            hop * used,
         ),
-        (Work::Channel, channels),
-        (Work::Sample, channels * held),
+        (Work::Channel, used),
+        (Work::Sample, used * span),
         (Work::CrossSum, products),
-        (Work::CrossTerm, products * window),
+        (Work::CrossTerm, products * span),
         (Work::Transform, transforms),
         (Work::CentredSample, transforms * window),
         (Work::TransformPoint, transforms * length),
@@ -69,7 +65,12 @@ pub(super) fn bank_work(layout: &Layout, bank: &OwnedBank) -> Vec<(Work, usize)>
     let (window, header) = (usize::from(layout.windowing.window), bank.header);
     let mut work = vec![(Work::Bank, 1)];
     for (signal, filters) in &bank.signals {
-        work.extend(signal_work(signal, filters, window, level_words(window, header.halvings)));
+        work.extend(signal_work(
+            signal,
+            filters,
+            layout.span(),
+            level_words(layout.span(), header.halvings),
+        ));
     }
     if header.frame == 0 {
         return work;
@@ -91,7 +92,7 @@ pub(super) fn bank_work(layout: &Layout, bank: &OwnedBank) -> Vec<(Work, usize)>
     };
     work.extend([
         (Work::BankStop, stops),
-        (Work::ClipCheckedSample, stops * step * layout.channels.len()),
+        (Work::ClipCheckedSample, stops * step * layout.used_channels().count_ones() as usize),
         (Work::Frame, analysed),
         (Work::FrameSample, analysed * frame),
         (Work::FrameButterfly, analysed * frame * frame.ilog2() as usize),

@@ -2,9 +2,8 @@
 
 use crate::diagnostics::{Error, Result, ToolError, at};
 use crate::io::write_atomically;
-use crate::model::{DeviceModel, EngineChoice};
 use crate::target::{Board, Core};
-use object::{Object, ObjectSegment};
+use crate::tools::c_library::{archive, symbols};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -29,39 +28,64 @@ impl Build {
         Self { core, for_speed: false, micromath: false }
     }
 
-    /// The program that runs any model on the rows it is sent.
-    pub(crate) fn runner(self) -> Result<PathBuf> {
-        self.program("runner", &[])
+    /// The runtime as one object file, of which only the header's functions and the stages are global.
+    pub fn library(self, float: bool) -> Result<Vec<u8>> {
+        self.library_for(self.core.board(), float, false)
     }
 
-    /// The ELF file of the least firmware that loads and runs this model, without the model.
-    pub fn least_firmware(self, model: &DeviceModel) -> Result<PathBuf> {
-        let mut features = EngineChoice::smallest(model).cargo_features();
-        features.extend(model.layout.as_ref().map(|_| "stream"));
-        features.extend((model.shape.sharpness != 0).then_some("probability"));
-        self.program("least", &features)
+    pub(crate) fn library_for(
+        self,
+        board: Board,
+        float: bool,
+        any_convention: bool,
+    ) -> Result<Vec<u8>> {
+        let mut arguments = ["-r", "--gc-sections", "-Tlibrary.x"].map(String::from).to_vec();
+        arguments.extend(symbols(float).map(|symbol| format!("--undefined={symbol}")));
+        arguments.push(format!("--undefined={}", archive::ALL_STAGES));
+        let linked = self.link("library", float, board, || Ok(arguments))?;
+        archive::object(&std::fs::read(&linked).map_err(at(&linked))?, float, any_convention)
     }
 
-    fn program(self, name: &str, features: &[&str]) -> Result<PathBuf> {
-        self.link(name, features, self.core.board(), &["-Tlink.x".into()])
+    /// The program that runs any model of a precision on the rows it is sent.
+    pub fn runner(self, float: bool) -> Result<PathBuf> {
+        let arguments = || {
+            let object = self.output("object", float, self.core.board())?.with_extension("o");
+            write_atomically(&object, &self.library(float)?)?;
+            let kept = symbols(float).map(|symbol| format!("--undefined={symbol}"));
+            Ok(kept.chain(["-Tlink.x".into(), object.display().to_string()]).collect())
+        };
+        self.link("runner", float, self.core.board(), arguments)
+    }
+
+    fn features(self, float: bool) -> Vec<&'static str> {
+        [float.then_some("float"), self.micromath.then_some("micromath")]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn level(self) -> &'static str {
+        if self.for_speed { "3" } else { "s" }
+    }
+
+    fn output(self, name: &str, float: bool, board: Board) -> Result<PathBuf> {
+        let (level, features) = (self.level(), self.features(float).join("-"));
+        Ok(cache_folder()?.join(format!("{name}-{}-O{level}-{features}.elf", board.cpu)))
     }
 
     /// Builds one of the package's binaries with these linker arguments.
-    pub(crate) fn link(
+    fn link(
         self,
         name: &str,
-        features: &[&str],
+        float: bool,
         board: Board,
-        arguments: &[String],
+        arguments: impl FnOnce() -> Result<Vec<String>>,
     ) -> Result<PathBuf> {
-        let features = [features, if self.micromath { &["micromath"] } else { &[] }].concat();
-        let level = if self.for_speed { "3" } else { "s" };
-        let folder = cache_folder()?;
-        let program =
-            folder.join(format!("{name}-{}-O{level}-{}.elf", board.cpu, features.join("-")));
+        let (folder, program) = (cache_folder()?, self.output(name, float, board)?);
         if program.exists() {
             return Ok(program);
         }
+        let (arguments, features, level) = (arguments()?, self.features(float), self.level());
         // Runs, and versions, share Cargo's output, so they build in turn.
         let (lock, target) = (folder.with_file_name("lock"), folder.with_file_name("target"));
         let _lock = std::fs::File::create(&lock)
@@ -93,16 +117,6 @@ impl Build {
         write_atomically(&program, &std::fs::read(&built).map_err(at(&built))?)?;
         Ok(program)
     }
-}
-
-/// Bytes that an ELF file puts into flash.
-pub(crate) fn flash_bytes(program: &Path) -> Result<usize> {
-    let bytes = std::fs::read(program).map_err(at(program))?;
-    let file = object::File::parse(&*bytes).map_err(|cause| ToolError::UnreadableProgram {
-        file: program.display().to_string(),
-        cause: cause.to_string(),
-    })?;
-    Ok(file.segments().map(|segment| segment.file_range().1 as usize).sum())
 }
 
 /// A Rust tool, free of the settings of any build that this process was started from.
@@ -141,7 +155,7 @@ fn cache_folder() -> Result<PathBuf> {
         .map(PathBuf::from)
         .or_else(|| Some(dirs::cache_dir()?.join("microsvm")));
     let mut hasher = DefaultHasher::new();
-    (SOURCES, format!("{:?}", Core::ALL.map(Core::board))).hash(&mut hasher);
+    (sources(), format!("{:?}", Core::ALL.map(Core::board))).hash(&mut hasher);
     let root = root.ok_or(ToolError::NoCacheFolder)?;
     let folder = root.join(format!("{:016x}", hasher.finish()));
     // Not `canonicalize`: on Windows it gives `\\?\` paths, which Cargo and QEMU mishandle.
@@ -152,7 +166,7 @@ fn cache_folder() -> Result<PathBuf> {
 
 /// Writes the firmware package, with the runtime's source inside it, into `folder`.
 fn unpack(folder: &Path) -> Result<()> {
-    SOURCES.iter().try_for_each(|(path, contents)| write_if_changed(&folder.join(path), contents))
+    sources().iter().try_for_each(|(path, contents)| write_if_changed(&folder.join(path), contents))
 }
 
 /// Leaves an unchanged file's time alone, so that Cargo does not build it again.
@@ -164,4 +178,17 @@ fn write_if_changed(path: &Path, contents: &str) -> Result<()> {
         .map_or(Ok(()), std::fs::create_dir_all)
         .and_then(|()| std::fs::write(path, contents))
         .map_err(at(path))
+}
+
+fn sources() -> Vec<(&'static str, String)> {
+    let dev = |path: &str| {
+        let root = std::env::var("DEV").ok()?;
+        std::fs::read_to_string(if path.starts_with("svm-infer") {
+            format!("{root}/{path}")
+        } else {
+            format!("{root}/svm-train-host/firmware/{path}")
+        })
+        .ok()
+    };
+    SOURCES.iter().map(|(path, text)| (*path, dev(path).unwrap_or(text.to_string()))).collect()
 }

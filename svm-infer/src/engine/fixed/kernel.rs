@@ -1,30 +1,36 @@
-//! From arguments to kernel values, in place.
+//! From arguments to kernel values, in place. Values have the fraction bits that suit the
+//! coefficients' width, and lie within ±1.
 
-use crate::format::{KernelKind, Shape, Width};
+use crate::engine::pass::Pass;
+use crate::format::load::Parts;
 use crate::{isa, math};
 
-/// Values have the fraction bits that suit the coefficients' width, and lie within ±1.
-#[inline(always)]
-pub(super) fn apply(shape: &Shape, kernel: KernelKind, width: Width, values: &mut [i32]) {
-    let bits = u32::from(shape.argument_bits);
-    match kernel {
-        KernelKind::Rbf if width == Width::Word => {
-            values
-                .iter_mut()
-                .for_each(|value| *value = math::exp2_negative_fine(*value as u32, bits) as i32);
-        }
-        KernelKind::Rbf => isa::gaussians(values.as_chunks_mut().0, bits),
-        KernelKind::Polynomial => powers(values, 31 - bits, shape.degree, 31 - width.value_bits()),
-        KernelKind::Sigmoid => sigmoids(values, bits, 30 - width.value_bits()),
-        KernelKind::Linear => {}
+pub(crate) fn check_gaussian(parts: &Parts<'_>) -> bool {
+    parts.shape.argument_bits != 0
+}
+
+pub(crate) fn gaussians(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
+    isa::gaussians(pass.block().as_chunks_mut().0, parts.shape.argument_bits.into());
+}
+
+pub(crate) fn fine_gaussians(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
+    let bits = parts.shape.argument_bits.into();
+    for value in pass.block() {
+        *value = math::exp2_negative_fine(*value as u32, bits) as i32;
     }
 }
 
-#[inline(never)]
-fn powers(values: &mut [i32], up: u32, degree: u8, down: u32) {
+pub(crate) fn check_power(parts: &Parts<'_>) -> bool {
+    parts.shape.degree != 0
+}
+
+pub(crate) fn powers(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
+    let (shape, degree) = (parts.shape, parts.shape.degree);
+    let (up, down) =
+        (31 - u32::from(shape.argument_bits), 31 - shape.coefficient_width.value_bits());
     // Both factors have 31 fraction bits.
     let times = |a: i32, b: i32| isa::mul_high(a, b) << 1;
-    for value in values {
+    for value in pass.block() {
         let base = value.wrapping_shl(up);
         let power = if degree == 3 {
             times(times(base, base), base)
@@ -35,7 +41,12 @@ fn powers(values: &mut [i32], up: u32, degree: u8, down: u32) {
     }
 }
 
-#[inline(never)]
-fn sigmoids(values: &mut [i32], bits: u32, down: u32) {
-    values.iter_mut().for_each(|value| *value = math::tanh(*value, bits).wrapping_shr(down));
+pub(crate) fn check_sigmoid(parts: &Parts<'_>) -> bool {
+    parts.shape.argument_bits <= 28
+}
+
+pub(crate) fn sigmoids(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
+    let shape = parts.shape;
+    let (bits, down) = (shape.argument_bits.into(), 30 - shape.coefficient_width.value_bits());
+    pass.block().iter_mut().for_each(|value| *value = math::tanh(*value, bits).wrapping_shr(down));
 }

@@ -9,14 +9,72 @@
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
 use core::slice;
-use microsvm_firmware::engine::Engine;
-use svm_infer::format::{HEADER_BYTES, Header, MAX_SECTION_BYTES};
+use microsvm_firmware as _;
+use svm_infer::engine::{Direct, Linked, Score, Stage};
+use svm_infer::format::{HEADER_BYTES, MAGIC, MAX_SECTION_BYTES, is_intact};
+use svm_infer::image::Blueprint;
+use svm_infer::link::{Families, Id, STAGES, StageSet};
 use svm_infer::stream::Trigger;
 use svm_infer::{Error, self_test};
 
+#[cfg(not(feature = "float"))]
+type Engine = Linked<svm_infer::engine::Fixed>;
+#[cfg(feature = "float")]
+type Engine = Linked<svm_infer::engine::Float>;
+#[cfg(not(feature = "float"))]
+type Number = i32;
+#[cfg(feature = "float")]
+type Number = f32;
 type Model = svm_infer::Model<'static, Engine>;
 type Stream = svm_infer::Stream<'static, Engine>;
 type Prediction<'w> = svm_infer::Prediction<'w, Engine>;
+
+/// The code that is linked. Its stages end at a null.
+#[repr(C)]
+struct Table<const LENGTH: usize>(Families, [Option<&'static Stage>; LENGTH]);
+
+#[allow(improper_ctypes, reason = "C only passes these pointers on")]
+unsafe extern "C" {
+    /// A model's source file defines this.
+    static microsvm_stages: Table<0>;
+}
+
+/// What `microsvm_stages` is if no source file defines it.
+#[unsafe(no_mangle)]
+#[allow(non_upper_case_globals)]
+static microsvm_all_stages: Table<{ STAGES + 1 }> = {
+    let set = if cfg!(feature = "float") { StageSet::FLOAT } else { StageSet::FIXED };
+    let (stages, mut list, mut place, mut count) = (set.stages(), [None; _], 0, 0);
+    while place < STAGES {
+        list[count] = stages[place];
+        (place, count) = (place + 1, count + stages[place].is_some() as usize);
+    }
+    Table(set.families(), list)
+};
+
+#[inline(always)]
+fn linked(id: Id) -> Option<&'static Stage> {
+    // SAFETY: the table is a constant, whose list ends at a null.
+    unsafe {
+        let mut entry = (&raw const microsvm_stages.1).cast::<Option<&'static Stage>>();
+        while (*entry)?.id != id {
+            entry = entry.add(1);
+        }
+        *entry
+    }
+}
+
+/// A model, and how its streams are planned.
+#[repr(C)]
+struct Loaded {
+    direct: Direct<'static>,
+    model: Model,
+    /// Either is linked only with the function that loads a model in that way.
+    plan: fn(
+        &Model,
+        &mut MaybeUninit<Blueprint<'static>>,
+    ) -> Result<*const Blueprint<'static>, Failure>,
+}
 
 /// A value in the caller's memory, which may have failed to open.
 #[repr(C)]
@@ -33,7 +91,8 @@ struct Answer {
     score_bits: i8,
     scores: *const u32,
     score_count: usize,
-    prediction: MaybeUninit<Prediction<'static>>,
+    /// `None` if the model has nothing more to say.
+    prediction: Option<Prediction<'static>>,
 }
 
 #[repr(C)]
@@ -51,7 +110,7 @@ struct Motion {
 
 // The sizes in the header.
 const _: () =
-    assert!(size_of::<Handle<Model>>() <= 4 * 17 && size_of::<Handle<Stream>>() <= 4 * 60);
+    assert!(size_of::<Handle<Loaded>>() <= 4 * 36 && size_of::<Handle<Stream>>() <= 4 * 77);
 const _: () = assert!(size_of::<Prediction<'_>>() <= 4 * 6 && align_of::<Handle<Stream>>() == 4);
 
 struct Failure(i32);
@@ -61,24 +120,7 @@ const BAD_ARGUMENT: Failure = Failure(-16);
 impl From<Error> for Failure {
     #[inline(always)]
     fn from(error: Error) -> Self {
-        Self(match error {
-            Error::NotAModel => -1,
-            Error::Truncated => -2,
-            Error::Corrupted => -3,
-            Error::TooNew => -4,
-            Error::Malformed => -5,
-            Error::Misaligned => -6,
-            Error::WrongEngine => -7,
-            Error::InputCount { .. } => -8,
-            Error::NotANumber => -9,
-            Error::BufferTooSmall { .. } => -10,
-            Error::NotAStreamModel => -11,
-            Error::WrongRate { .. } => -12,
-            Error::BadSetting => -13,
-            Error::WindowNotFull => -14,
-            Error::SelfTestFailed => -15,
-            _ => BAD_ARGUMENT.0,
-        })
+        Self(-1 - error.code() as i32)
     }
 }
 
@@ -89,11 +131,14 @@ fn status(work: impl FnOnce() -> Result<(), Failure>) -> i32 {
 
 impl<T> Handle<T> {
     #[inline(always)]
-    fn open(handle: Option<&mut Self>, value: impl FnOnce() -> Result<T, Failure>) -> i32 {
+    fn open(
+        handle: Option<&mut Self>,
+        fill: impl FnOnce(&mut MaybeUninit<T>) -> Result<(), Failure>,
+    ) -> i32 {
         status(|| {
             let handle = handle.ok_or(BAD_ARGUMENT)?;
             handle.is_open = 0;
-            handle.value.write(value()?);
+            fill(&mut handle.value)?;
             handle.is_open = 1;
             Ok(())
         })
@@ -160,7 +205,7 @@ impl Answer {
                     score_bits: prediction.score_bits() as i8,
                     scores: prediction.scores().as_ptr().cast(),
                     score_count: prediction.scores().len(),
-                    prediction: MaybeUninit::new(prediction),
+                    prediction: Some(prediction),
                 });
                 0
             }
@@ -172,11 +217,14 @@ impl Answer {
         }
     }
 
-    fn prediction(answer: Option<&Self>) -> Option<&Prediction<'static>> {
-        // SAFETY: `fill` writes the prediction with the count, or sets the count to zero.
-        answer
-            .filter(|answer| answer.score_count != 0)
-            .map(|answer| unsafe { answer.prediction.assume_init_ref() })
+    /// `fill` writes all of an answer, or else sets its count to zero.
+    fn get(answer: Option<&MaybeUninit<Self>>) -> Option<&Self> {
+        // SAFETY: the count is always written, and the rest is if the count is not zero.
+        answer.filter(|own| unsafe { (*own.as_ptr()).score_count } != 0).map(|own| unsafe { own.assume_init_ref() })
+    }
+
+    fn prediction(answer: Option<&MaybeUninit<Self>>) -> Option<&Prediction<'static>> {
+        Self::get(answer)?.prediction.as_ref()
     }
 }
 
@@ -194,56 +242,118 @@ impl Sensor {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn microsvm_load(
-    model: Option<&mut Handle<Model>>,
+    model: Option<&mut Handle<Loaded>>,
     bytes: *const u8,
     length: usize,
 ) -> i32 {
-    Handle::open(model, || {
+    Handle::open(model, |room| {
         // A caller who does not know where the model ends may pass SIZE_MAX, so the slice is made
         // only as long as the model's header says. Loading reports a header that is at fault.
         // SAFETY: the header's contract.
-        let start = unsafe { array(bytes, length.min(HEADER_BYTES)) }?;
-        let stated = start.first_chunk().and_then(|start| Header::parse(start).ok());
-        let stated = stated.map(|header| header.length as usize);
-        let needed = stated.filter(|stated| (HEADER_BYTES..=MAX_SECTION_BYTES).contains(stated));
-        // SAFETY: the bytes reach as far as `length` or the model's end, whichever is first.
-        Ok(Model::load(unsafe { array(bytes, length.min(needed.unwrap_or(HEADER_BYTES))) }?)?)
+        let header = unsafe { array(bytes, length.min(HEADER_BYTES)) }?;
+        let stated = header.last_chunk().map_or(0, |&word| u32::from_le_bytes(word) as usize);
+        let is_model = header.first_chunk() == Some(&MAGIC) && stated <= MAX_SECTION_BYTES;
+        let needed = if is_model { stated.max(HEADER_BYTES) } else { HEADER_BYTES };
+        // SAFETY: the bytes reach as far as `length` or the model's end, whichever is first, and the
+        // table is a constant.
+        let (bytes, families) = unsafe { (array(bytes, length.min(needed))?, &microsvm_stages.0) };
+        let model = Model::unlinked(bytes, families)?;
+        let loaded = room.write(Loaded { direct: Direct::default(), model, plan: plan_now });
+        loaded.model.link(linked)?;
+        loaded.direct = loaded.model.direct();
+        Ok(())
     })
+}
+
+fn plan_now(
+    model: &Model,
+    spare: &mut MaybeUninit<Blueprint<'static>>,
+) -> Result<*const Blueprint<'static>, Failure> {
+    Ok(spare.write(Blueprint::of(model)?))
+}
+
+/// What `svm_infer::image::words` makes. Only a model of recordings goes on with a blueprint.
+#[repr(C)]
+struct Image {
+    direct: Direct<'static>,
+    model: Model,
+    families: Families,
+    blueprint: [Blueprint<'static>; 0],
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn microsvm_load_image(
+    model: Option<&mut Handle<Loaded>>,
+    bytes: *const u8,
+    length: usize,
+    image: &Image,
+) -> i32 {
+    Handle::open(model, |room| {
+        // The image vouches for what the bytes were. They may have decayed, or the length may be wrong.
+        let whole = image.model.section_length();
+        // SAFETY: the header's contract.
+        checked_section(unsafe { slice::from_raw_parts(bytes, whole) }, length >= whole)?;
+        room.write(Loaded { direct: image.direct, model: image.model, plan: plan_of_image });
+        Ok(())
+    })
+}
+
+#[inline(always)]
+fn checked_section(bytes: &[u8], is_whole: bool) -> Result<(), Error> {
+    if !is_whole {
+        Err(Error::Truncated)
+    } else if is_intact(bytes) {
+        Ok(())
+    } else {
+        Err(Error::Corrupted)
+    }
+}
+
+fn plan_of_image(
+    model: &Model,
+    _: &mut MaybeUninit<Blueprint<'static>>,
+) -> Result<*const Blueprint<'static>, Failure> {
+    let end = core::ptr::from_ref(model.families()).wrapping_add(1);
+    // SAFETY: a word follows an image's families, which is null unless it starts a blueprint.
+    let is_stream = unsafe { *core::ptr::with_exposed_provenance::<usize>(end.addr()) } != 0;
+    if is_stream {
+        Ok(core::ptr::with_exposed_provenance(end.addr()))
+    } else {
+        Err(Error::NotAStreamModel.into())
+    }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn microsvm_class_name(
-    model: Option<&Handle<Model>>,
+    model: Option<&Handle<Loaded>>,
     class: usize,
 ) -> *const c_char {
     // Names are stored with a zero byte after each.
-    let name = Handle::get(model).map_or("", |model| model.class_name(class));
+    let name = Handle::get(model).map_or(&[][..], |own| own.model.names_from(class));
     if name.is_empty() { c"".as_ptr() } else { name.as_ptr().cast() }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_buffer_bytes(model: Option<&Handle<Model>>) -> usize {
-    Handle::get(model)
-        .map_or(0, |model| Stream::memory_bytes(model).unwrap_or(model.workspace_bytes()))
+unsafe extern "C" fn microsvm_buffer_bytes(model: Option<&Handle<Loaded>>) -> usize {
+    let Ok(Loaded { model, plan, .. }) = Handle::get(model) else { return 0 };
+    // SAFETY: a plan is in flash or in the spare room.
+    let of_stream = |plan: *const Blueprint<'static>| unsafe { (*plan).memory_bytes(model) };
+    plan(model, &mut MaybeUninit::uninit()).map_or(model.workspace_bytes(), of_stream)
 }
 
 macro_rules! for_input {
     ($type:ty, $predict:ident, $push:ident) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $predict(
-            model: Option<&'static Handle<Model>>,
+            model: Option<&'static Handle<Loaded>>,
             features: *const $type,
             count: usize,
             buffer: *mut u8,
             buffer_bytes: usize,
             answer: Option<&mut MaybeUninit<Answer>>,
         ) -> i32 {
-            Answer::fill(answer, || {
-                // SAFETY: the header's contract.
-                let (features, buffer) =
-                    unsafe { (array(features, count)?, array_mut(buffer, buffer_bytes)?) };
-                Ok(Handle::get(model)?.predict(features, buffer)?)
-            })
+            // SAFETY: the header's contract.
+            unsafe { predict(model, features, count, buffer, buffer_bytes, answer) }
         }
 
         #[unsafe(no_mangle)]
@@ -253,16 +363,12 @@ macro_rules! for_input {
             channels: usize,
         ) -> i32 {
             let Ok(stream) = Handle::get_mut(stream) else { return BAD_ARGUMENT.0 };
-            // SAFETY: the header's contract; `count` is always `channels`.
-            let sample = |count| unsafe { array(sample, count) };
-            // The usual counts are compiled apart, as they are in Rust firmware.
-            if size_of::<$type>() == 2 && channels == 6 {
-                push(stream, sample(6))
-            } else if size_of::<$type>() == 2 && channels == 3 {
-                push(stream, sample(3))
-            } else {
-                sample(channels).map_or(BAD_ARGUMENT.0, |sample| push_any(stream, sample))
-            }
+            // SAFETY: the header's contract, and the length is the stream's own.
+            let is_stored = !sample.is_null()
+                && channels == stream.direct_channels()
+                && stream.store(unsafe { slice::from_raw_parts(sample, channels) });
+            // SAFETY: the header's contract.
+            if is_stored { 0 } else { unsafe { push_slowly(stream, sample, channels) } }
         }
     };
 }
@@ -270,16 +376,69 @@ for_input!(f32, microsvm_predict_f32, microsvm_stream_push_f32);
 for_input!(i32, microsvm_predict_i32, microsvm_stream_push_i32);
 for_input!(i16, microsvm_predict_i16, microsvm_stream_push_i16);
 
-/// Kept apart, since a loop over any count needs registers that every call would have to save.
-#[inline(never)]
-fn push_any<I: svm_infer::Input>(stream: &mut Stream, sample: &[I]) -> i32 {
-    push(stream, Ok(sample))
+/// # Safety
+///
+/// The header's contract.
+#[inline(always)]
+unsafe fn predict<I: svm_infer::Input + 'static>(
+    model: Option<&'static Handle<Loaded>>,
+    features: *const I,
+    count: usize,
+    buffer: *mut u8,
+    buffer_bytes: usize,
+    answer: Option<&mut MaybeUninit<Answer>>,
+) -> i32 {
+    if size_of::<I>() == 2
+        && let Ok(Loaded { direct, .. }) = Handle::get(model)
+        && count == direct.weights.len()
+        && count != 0
+        && buffer_bytes as isize >= 8
+        && !(features.is_null() || buffer.is_null())
+        && let Some(answer) = answer
+    {
+        // SAFETY: the caller's promise. Only `i16` has this size here.
+        let (score, class) = direct.predict(unsafe { slice::from_raw_parts(features.cast(), count) });
+        let scores = buffer.map_addr(|start| (start + 3) & !3).cast::<u32>();
+        // SAFETY: that is aligned, and within the buffer's first eight bytes.
+        unsafe { scores.write(score as u32) };
+        let (clipped, unfamiliar, score_bits) = (false, false, direct.score_bits);
+        answer.write(Answer { class, clipped, unfamiliar, score_bits, scores, score_count: 1, prediction: None });
+        return 0;
+    }
+    // SAFETY: the caller's promise.
+    unsafe { predict_by_stages(model, features, count, buffer, buffer_bytes, answer) }
 }
 
-#[inline(always)]
-fn push<I: svm_infer::Input>(stream: &mut Stream, sample: Result<&[I], Failure>) -> i32 {
-    let Ok(sample) = sample else { return BAD_ARGUMENT.0 };
-    readiness(stream.push(sample).map_err(Failure::from))
+/// Apart, so that a direct prediction has no large frame to set up.
+///
+/// # Safety
+///
+/// The header's contract.
+#[inline(never)]
+unsafe fn predict_by_stages<I: svm_infer::Input + 'static>(
+    model: Option<&'static Handle<Loaded>>,
+    features: *const I,
+    count: usize,
+    buffer: *mut u8,
+    buffer_bytes: usize,
+    answer: Option<&mut MaybeUninit<Answer>>,
+) -> i32 {
+    Answer::fill(answer, || {
+        // SAFETY: the caller's promise.
+        let (features, buffer) = unsafe { (array(features, count)?, array_mut(buffer, buffer_bytes)?) };
+        Ok(Handle::get(model)?.model.predict_by_stages(features, buffer)?)
+    })
+}
+
+/// Apart, so that a quick push has no frame to set up.
+///
+/// # Safety
+///
+/// The header's contract.
+#[inline(never)]
+unsafe fn push_slowly<I: svm_infer::Input>(stream: &mut Stream, sample: *const I, channels: usize) -> i32 {
+    // SAFETY: the caller's promise.
+    readiness(unsafe { array(sample, channels) }.and_then(|sample| Ok(stream.push_slowly(sample)?)))
 }
 
 #[inline(always)]
@@ -327,7 +486,7 @@ fn drain(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn microsvm_probabilities(
-    answer: Option<&Answer>,
+    answer: Option<&MaybeUninit<Answer>>,
     probabilities: *mut u16,
     room: usize,
 ) -> usize {
@@ -343,30 +502,50 @@ unsafe extern "C" fn microsvm_probabilities(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_confidence(answer: Option<&Answer>) -> u16 {
+unsafe extern "C" fn microsvm_confidence(answer: Option<&MaybeUninit<Answer>>) -> u16 {
     Answer::prediction(answer)
         .and_then(Prediction::confidence)
         .map_or(0, |probability| probability.0)
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_is_unsure(answer: Option<&Answer>) -> bool {
+unsafe extern "C" fn microsvm_value(answer: Option<&MaybeUninit<Answer>>, steps: i32) -> i32 {
+    let Some(&Answer { scores, score_bits, .. }) = Answer::get(answer) else { return 0 };
+    // SAFETY: the header's contract, and there is at least one score.
+    unsafe { *scores.cast::<Number>() }.times(steps, score_bits.into())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn microsvm_is_unsure(answer: Option<&MaybeUninit<Answer>>) -> bool {
     Answer::prediction(answer).is_some_and(Prediction::is_unsure)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn microsvm_stream_open(
     stream: Option<&mut Handle<Stream>>,
-    model: Option<&Handle<Model>>,
+    model: Option<&Handle<Loaded>>,
     sensor: Option<&Sensor>,
     buffer: *mut u8,
     buffer_bytes: usize,
 ) -> i32 {
-    Handle::open(stream, || {
-        // SAFETY: the header's contract.
-        let (sensor, buffer) = unsafe { (Sensor::get(sensor)?, array_mut(buffer, buffer_bytes)?) };
-        Ok(Stream::new(*Handle::get(model)?, sensor, buffer)?)
+    Handle::open(stream, |room| {
+        let (Loaded { model, plan, .. }, mut spare) = (Handle::get(model)?, MaybeUninit::uninit());
+        // SAFETY: the header's contract; a plan is in flash or in the spare room.
+        let (sensor, buffer, blueprint) = unsafe {
+            (Sensor::get(sensor)?, array_mut(buffer, buffer_bytes)?, &*plan(model, &mut spare)?)
+        };
+        Ok(Stream::open_in(room, model, blueprint, sensor, buffer)?)
     })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn microsvm_stream_features(
+    stream: Option<&Handle<Stream>>,
+    count: Option<&mut usize>,
+) -> *const i32 {
+    let features = Handle::get(stream).map_or(&[][..], Stream::features);
+    count.into_iter().for_each(|count| *count = features.len());
+    features.as_ptr()
 }
 
 #[unsafe(no_mangle)]
@@ -408,7 +587,7 @@ unsafe extern "C" fn microsvm_stream_set_trigger(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn microsvm_test_predictions(
-    model: Option<&Handle<Model>>,
+    model: Option<&Handle<Loaded>>,
     inputs: *const f32,
     input_count: usize,
     scores: *const u32,
@@ -425,24 +604,55 @@ unsafe extern "C" fn microsvm_test_predictions(
                 array_mut(buffer, buffer_bytes)?,
             )
         };
-        Ok(self_test::predictions(Handle::get(model)?, inputs, scores, buffer)?)
+        Ok(self_test::predictions(&Handle::get(model)?.model, inputs, scores, buffer)?)
     })
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn microsvm_test_features(
-    model: Option<&Handle<Model>>,
+    model: Option<&Handle<Loaded>>,
     sensor: Option<&Sensor>,
     checksum: u32,
     buffer: *mut u8,
     buffer_bytes: usize,
 ) -> i32 {
-    status(|| {
-        // SAFETY: the header's contract.
-        let (sensor, buffer) = unsafe { (Sensor::get(sensor)?, array_mut(buffer, buffer_bytes)?) };
-        Ok(self_test::features(Handle::get(model)?, sensor, checksum, buffer)?)
-    })
+    let mut stream = Handle { is_open: 0, value: MaybeUninit::uninit() };
+    // SAFETY: the header's contract.
+    let opened =
+        unsafe { microsvm_stream_open(Some(&mut stream), model, sensor, buffer, buffer_bytes) };
+    let Ok(stream) = Handle::get_mut(Some(&mut stream)) else { return opened };
+    status(|| Ok(self_test::stream(stream, checksum)?))
 }
+
+// The compiler's own routines for these are built for speed, and take up to 900 bytes. Here they
+// only move and clear a few words, once.
+core::arch::global_asm!(
+    ".section .text.microsvm_copy,\"ax\",%progbits",
+    ".syntax unified",
+    ".globl __aeabi_memcpy, __aeabi_memcpy4, __aeabi_memclr, __aeabi_memclr4",
+    "1:",
+    "ldrb r3, [r1, r2]",
+    "strb r3, [r0, r2]",
+    ".thumb_func",
+    "__aeabi_memcpy:",
+    ".thumb_func",
+    "__aeabi_memcpy4:",
+    "subs r2, #1",
+    "bhs 1b",
+    "bx lr",
+    ".thumb_func",
+    "__aeabi_memclr:",
+    ".thumb_func",
+    "__aeabi_memclr4:",
+    "movs r2, #0",
+    "b 3f",
+    "2:",
+    "strb r2, [r0, r1]",
+    "3:",
+    "subs r1, #1",
+    "bhs 2b",
+    "bx lr",
+);
 
 /// Nothing here can panic; a test looks for this in the library.
 #[panic_handler]

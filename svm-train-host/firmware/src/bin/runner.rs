@@ -1,28 +1,97 @@
 //! Runs any model on the rows in the job file and writes what it gives; see `protocol`.
+//!
+//! It calls the C library, as a program with the exported model does, so what it counts is what C
+//! firmware runs.
 #![no_std]
 #![no_main]
 
-use core::hint::black_box;
+use core::mem::MaybeUninit;
+use core::slice;
 use cortex_m_rt::{entry, exception};
 use microsvm_firmware::counter::Counter;
 use microsvm_firmware::host::{self, File};
-use microsvm_firmware::protocol::{self, Job, Record, Summary};
+use microsvm_firmware::protocol::{self, Job, MAX_CLASSES, MAX_FEATURES, Record, Summary};
 use microsvm_firmware::stack::Paint;
-use svm_infer::engine::{Engine, Fixed, Float};
-use svm_infer::format::{MAX_FEATURES, Windowing};
-use svm_infer::{Error, Input, Model, Prediction, Sensor, Stream};
 
-const CHANNELS: usize = Windowing::MAX_CHANNELS as usize;
 /// Samples are pushed, and timed, in bursts of at most this many.
 const BURST: usize = 256;
+
+/// Room for a model's or a stream's handle.
+type Handle = [u32; 256];
+
+#[repr(C)]
+struct Answer {
+    class: u8,
+    clipped: bool,
+    unfamiliar: bool,
+    score_bits: i8,
+    scores: *const u32,
+    score_count: usize,
+    opaque: [u32; 16],
+}
+
+#[repr(C)]
+struct Sensor(f32, *const f32, usize);
+
+unsafe extern "C" {
+    fn microsvm_load_image(model: *mut Handle, bytes: u32, length: u32, image: *const u32) -> i32;
+    fn microsvm_buffer_bytes(model: *const Handle) -> usize;
+    fn microsvm_predict_f32(
+        model: *const Handle,
+        row: *const i32,
+        count: usize,
+        buffer: *mut u8,
+        bytes: usize,
+        answer: *mut Answer,
+    ) -> i32;
+    fn microsvm_predict_i32(
+        model: *const Handle,
+        row: *const i32,
+        count: usize,
+        buffer: *mut u8,
+        bytes: usize,
+        answer: *mut Answer,
+    ) -> i32;
+    fn microsvm_predict_i16(
+        model: *const Handle,
+        row: *const i16,
+        count: usize,
+        buffer: *mut u8,
+        bytes: usize,
+        answer: *mut Answer,
+    ) -> i32;
+    fn microsvm_probabilities(answer: *const Answer, all: *mut u16, room: usize) -> usize;
+    fn microsvm_confidence(answer: *const Answer) -> u16;
+    fn microsvm_stream_open(
+        stream: *mut Handle,
+        model: *const Handle,
+        sensor: &Sensor,
+        buffer: *mut u8,
+        bytes: usize,
+    ) -> i32;
+    fn microsvm_stream_push_i16(stream: *mut Handle, sample: *const i16, count: usize) -> i32;
+    fn microsvm_stream_push_i32(stream: *mut Handle, sample: *const i32, count: usize) -> i32;
+    fn microsvm_stream_classify(stream: *mut Handle, answer: *mut Answer) -> i32;
+    fn microsvm_stream_features(stream: *const Handle, count: &mut usize) -> *const i32;
+    fn microsvm_stream_reset(stream: *mut Handle) -> i32;
+    fn microsvm_stream_start_take(stream: *mut Handle) -> i32;
+}
+
+/// The host finds its address by its name.
+#[used]
+#[unsafe(no_mangle)]
+static mut IMAGE: [u32; 64] = [0; _];
 
 /// Room for the largest model. It is kept off the stack, which is measured.
 struct Memory {
     buffer: [u8; 768 << 10],
     workspace: [u8; 384 << 10],
     values: [i32; MAX_FEATURES],
-    narrow: [i16; BURST * CHANNELS],
-    scales: [f32; CHANNELS],
+    narrow: [i16; MAX_FEATURES],
+    probabilities: [u16; MAX_CLASSES],
+    model: Handle,
+    stream: Handle,
+    answer: MaybeUninit<Answer>,
 }
 
 struct Runner {
@@ -41,7 +110,10 @@ fn main() -> ! {
         workspace: [0; _],
         values: [0; _],
         narrow: [0; _],
-        scales: [0.0; _],
+        probabilities: [0; _],
+        model: [0; _],
+        stream: [0; _],
+        answer: MaybeUninit::uninit(),
     };
     let input = File::open(c"job");
     // SAFETY: nothing else uses the core's peripherals.
@@ -53,213 +125,164 @@ fn main() -> ! {
         heartbeat: File::create(c":tt"),
         counter,
     };
-    let summary = match (runner.job.kind, runner.job.float) {
-        (protocol::FEATURES, 0) => runner.table::<Fixed>(MEMORY),
-        (protocol::FEATURES, _) => runner.table::<Float>(MEMORY),
-        (_, 0) => runner.stream::<Fixed>(MEMORY),
-        _ => runner.stream::<Float>(MEMORY),
+    // SAFETY: the library is not running yet. QEMU's loader put the model where the job says, and
+    // every call gets memory that is as large as it is told.
+    let summary = unsafe {
+        (&raw mut IMAGE).write_volatile(runner.job.image);
+        runner.run(MEMORY)
     };
-    runner.results.write(&[
-        summary.unwrap_or_else(|_| host::fail(c"the runtime refused the model or an input"))
-    ]);
+    runner.results.write(&[summary]);
     host::exit(Ok(()))
 }
 
+#[inline(always)]
+fn checked(status: i32) -> bool {
+    if status < 0 {
+        host::fail(c"the runtime refused the model or an input");
+    }
+    status != 0
+}
+
 impl Runner {
-    fn model_bytes(&self) -> &'static [u8] {
-        // SAFETY: QEMU's loader put the model there.
+    /// The library is called only from this frame, so all its stack lies below it.
+    #[inline(never)]
+    unsafe fn run(&self, memory: &mut Memory) -> Summary {
+        let (job, paint) = (&self.job, Paint::below_here());
+        let (model, stream) = (&raw mut memory.model, &raw mut memory.stream);
+        let (buffer, answer) = (memory.buffer.as_mut_ptr(), memory.answer.as_mut_ptr());
+        let (width, is_stream) = (job.width as usize, job.window != 0);
+        // SAFETY: the caller's promise.
         unsafe {
-            core::slice::from_raw_parts(
-                self.job.model_address as *const u8,
-                self.job.model_bytes as usize,
-            )
-        }
-    }
-
-    #[inline(never)]
-    fn table<E: Engine>(&self, memory: &mut Memory) -> Result<Summary, Error> {
-        let paint = Paint::below_here();
-        let (model, load_instructions) = self.counter.measure(|| open::<E>(self.model_bytes()));
-        let model = model.as_ref().map_err(|&error| error)?;
-        let features: &mut [f32] = bytemuck::cast_slice_mut(&mut memory.values[..model.features()]);
-        let workspace = &mut memory.buffer[..model.workspace_bytes()];
-        for _ in 0..self.job.batches {
-            for _ in 0..self.input.next::<u32>() {
-                self.input.read(features);
-                let (prediction, instructions) =
-                    self.counter.measure(|| predict(model, features, workspace));
-                self.report(&prediction?, instructions, 0);
+            let load = || {
+                microsvm_load_image(
+                    model,
+                    job.model_address,
+                    job.model_bytes,
+                    (&raw const IMAGE).cast(),
+                )
+            };
+            let (status, load_instructions) = self.counter.measure(load);
+            checked(status);
+            let bytes = microsvm_buffer_bytes(model);
+            if is_stream {
+                let sensor = Sensor(job.rate_hz, job.counts_per_unit.as_ptr(), width);
+                checked(microsvm_stream_open(stream, model, &sensor, buffer, bytes));
             }
-        }
-        Ok(Summary {
-            load_instructions,
-            stack_bytes: paint.depth() + size_of::<(Model<'_, E>, Prediction<'_, E>)>() as u32,
-        })
-    }
-
-    #[inline(never)]
-    fn stream<E: Engine>(&self, memory: &mut Memory) -> Result<Summary, Error> {
-        let paint = Paint::below_here();
-        let (model, load_instructions) = self.counter.measure(|| open::<E>(self.model_bytes()));
-        let model = model?;
-        let recording = model.recording()?;
-        let (windowing, channels) = (recording.windowing(), recording.channels().len());
-        memory
-            .scales
-            .iter_mut()
-            .zip(recording.channels())
-            .for_each(|(scale, channel)| *scale = channel.counts_per_unit);
-        let sensor = Sensor {
-            rate_hz: windowing.rate_millihertz as f32 / 1000.0,
-            counts_per_unit: &memory.scales[..channels],
-        };
-        let mut stream =
-            open_stream(model, sensor, &mut memory.buffer[..Stream::memory_bytes(&model)?]);
-        let stream = stream.as_mut().map_err(|&mut error| error)?;
-        for _ in 0..self.job.batches {
-            if self.job.triggered == 0 {
-                stream.start_take();
-            } else {
-                stream.reset();
-            }
-            let (mut left, mut awaited, mut pushes) =
-                (self.input.next::<u32>() as usize, usize::from(windowing.window), 0);
-            while left != 0 {
-                // A trigger can end a window at any sample.
-                let count = if self.job.triggered == 0 { left.min(awaited).min(BURST) } else { 1 };
-                (left, awaited) = (left - count, awaited.saturating_sub(count));
-                let (wide, narrow) = (
-                    &mut memory.values[..count * channels],
-                    &mut memory.narrow[..count * channels],
-                );
-                self.input.read(wide);
-                narrow
-                    .iter_mut()
-                    .zip(&*wide)
-                    .for_each(|(narrow, &wide)| *narrow = wide.clamp(-0x8000, 0x7FFF) as i16);
-                // Firmware knows its channel count when it is compiled; the usual ones are built that way.
-                let (ready, instructions) =
-                    self.counter.measure(|| match (self.job.kind, channels) {
-                        (protocol::NARROW_SAMPLES, 1) => {
-                            push_all(stream, narrow.as_chunks::<1>().0.iter())
-                        }
-                        (protocol::NARROW_SAMPLES, 3) => {
-                            push_all(stream, narrow.as_chunks::<3>().0.iter())
-                        }
-                        (protocol::NARROW_SAMPLES, 6) => {
-                            push_all(stream, narrow.as_chunks::<6>().0.iter())
-                        }
-                        (protocol::NARROW_SAMPLES, _) => push_all(stream, narrow.chunks(channels)),
-                        (protocol::WIDE_SAMPLES, _) => push_all(stream, wide.chunks(channels)),
-                        _ => Err(Error::BadSetting),
-                    });
-                pushes += instructions;
-                if ready? {
-                    self.report_window(stream, pushes, &mut memory.workspace)?;
-                    (awaited, pushes) = (windowing.hop.into(), 0);
+            for _ in 0..job.batches {
+                if job.triggered != 0 {
+                    microsvm_stream_reset(stream);
+                } else if is_stream {
+                    microsvm_stream_start_take(stream);
+                }
+                let (mut left, hop) = (self.input.next::<u32>() as usize, job.hop as usize);
+                let (mut awaited, mut pushes) = (job.window as usize, 0);
+                while left != 0 {
+                    // Only a window's last hop is counted. A trigger can end one at any sample.
+                    let is_early = awaited > hop && job.triggered == 0;
+                    let stretch = if is_early { awaited - hop } else { awaited };
+                    let count =
+                        if job.triggered != 0 { 1 } else { stretch.clamp(1, BURST).min(left) };
+                    (left, awaited) = (left - count, awaited.saturating_sub(count));
+                    let (wide, narrow) = self.read(memory, count * width);
+                    let (status, mut instructions) = match job.kind {
+                        protocol::FEATURES => self.counter.measure(|| {
+                            microsvm_predict_f32(model, wide, width, buffer, bytes, answer)
+                        }),
+                        protocol::SHORT_FEATURES => self.counter.measure(|| {
+                            microsvm_predict_i16(model, narrow, width, buffer, bytes, answer)
+                        }),
+                        protocol::NARROW_SAMPLES => self.counter.measure(|| {
+                            push_all(microsvm_stream_push_i16, stream, narrow, width, count)
+                        }),
+                        _ => self.counter.measure(|| {
+                            push_all(microsvm_stream_push_i32, stream, wide, width, count)
+                        }),
+                    };
+                    pushes = if is_early || !is_stream { 0 } else { pushes + instructions };
+                    if checked(status) {
+                        let (status, own) =
+                            self.counter.measure(|| microsvm_stream_classify(stream, answer));
+                        checked(status);
+                        (instructions, awaited, pushes) = (pushes + own, hop, 0);
+                    } else if is_stream {
+                        continue;
+                    }
+                    let (mut count, mut predicting) = (0, instructions);
+                    let features = microsvm_stream_features(stream, &mut count);
+                    if is_stream {
+                        // Predicting from the same features again tells their share of the instructions.
+                        let (spare, room) = (memory.workspace.as_mut_ptr(), memory.workspace.len());
+                        let other = memory.values.as_mut_ptr().cast();
+                        predicting = self
+                            .counter
+                            .measure(|| {
+                                microsvm_predict_i32(model, features, count, spare, room, other)
+                            })
+                            .1;
+                    }
+                    let feature_instructions = instructions.saturating_sub(predicting);
+                    if job.calibrated != 0 {
+                        instructions += self.counter.measure(|| microsvm_confidence(answer)).1;
+                    }
+                    let classes = microsvm_probabilities(
+                        answer,
+                        memory.probabilities.as_mut_ptr(),
+                        MAX_CLASSES * job.calibrated as usize,
+                    );
+                    self.report(
+                        &*answer,
+                        [instructions, feature_instructions],
+                        &memory.probabilities[..classes],
+                    );
+                    self.results.write(slice::from_raw_parts(features, count));
                 }
             }
+            Summary { load_instructions, stack_bytes: paint.depth() }
         }
-        Ok(Summary {
-            load_instructions,
-            stack_bytes: paint.depth() + size_of::<(Stream<'_, E>, Prediction<'_, E>)>() as u32,
-        })
     }
 
-    #[inline(always)]
-    fn report_window<E: Engine>(
-        &self,
-        stream: &mut Stream<'_, E>,
-        pushes: u32,
-        workspace: &mut [u8],
-    ) -> Result<(), Error> {
-        // Predicting from the same features again tells their share of the instructions.
-        classify(stream)?;
-        let predicting = self
-            .counter
-            .measure(|| _ = black_box(predict(stream.model(), stream.features(), workspace)))
-            .1;
-        let (prediction, instructions) = self.counter.measure(|| classify(stream));
-        self.report(&prediction?, pushes + instructions, pushes + instructions - predicting);
-        self.results.write(stream.features());
-        Ok(())
+    /// The next values, as words and as halves.
+    #[inline(never)]
+    fn read(&self, memory: &mut Memory, count: usize) -> (*const i32, *const i16) {
+        self.input.read(&mut memory.values[..count]);
+        for (narrow, &wide) in memory.narrow.iter_mut().zip(&memory.values[..count]) {
+            *narrow = wide.clamp(-0x8000, 0x7FFF) as i16;
+        }
+        (memory.values.as_ptr(), memory.narrow.as_ptr())
     }
 
     #[inline(never)]
-    fn report<E: Engine>(
+    fn report(
         &self,
-        prediction: &Prediction<'_, E>,
-        instructions: u32,
-        feature_instructions: u32,
+        answer: &Answer,
+        [instructions, feature_instructions]: [u32; 2],
+        probabilities: &[u16],
     ) {
-        let flags = protocol::flags(prediction.is_clipped(), prediction.is_unfamiliar());
-        self.results.write(&[Record {
-            instructions,
-            feature_instructions,
-            class: prediction.class() as u32,
-            flags,
-        }]);
+        let (class, flags) =
+            (answer.class.into(), protocol::flags(answer.clipped, answer.unfamiliar));
+        self.results.write(&[Record { instructions, feature_instructions, class, flags }]);
         self.heartbeat.write(b".");
-        self.results.write(prediction.scores());
-        prediction
-            .probabilities()
-            .into_iter()
-            .flatten()
-            .for_each(|probability| self.results.write(&[u32::from(probability.0)]));
+        // SAFETY: the library has just filled the answer.
+        self.results.write(unsafe { slice::from_raw_parts(answer.scores, answer.score_count) });
+        probabilities.iter().for_each(|&own| self.results.write(&[u32::from(own)]));
     }
 }
 
-// The runtime is entered only through these, so all its stack lies below the runner's own frame.
-
-#[inline(never)]
-fn open<E: Engine>(bytes: &[u8]) -> Result<Model<'_, E>, Error> {
-    Model::load(bytes)
-}
-
-#[inline(never)]
-fn open_stream<'a, E: Engine>(
-    model: Model<'a, E>,
-    sensor: Sensor<'_>,
-    memory: &'a mut [u8],
-) -> Result<Stream<'a, E>, Error> {
-    Stream::new(model, sensor, memory)
-}
-
-#[inline(never)]
-fn predict<'a, E: Engine, I: Input>(
-    model: &'a Model<'_, E>,
-    features: &[I],
-    workspace: &'a mut [u8],
-) -> Result<Prediction<'a, E>, Error> {
-    with_confidence(model.predict(features, workspace))
-}
-
-#[inline(never)]
-fn classify<'a, E: Engine>(stream: &'a mut Stream<'_, E>) -> Result<Prediction<'a, E>, Error> {
-    with_confidence(stream.classify())
-}
-
-#[inline(never)]
-fn push_all<'s, E: Engine, I: Input, S: AsRef<[I]> + ?Sized + 's>(
-    stream: &mut Stream<'_, E>,
-    samples: impl Iterator<Item = &'s S>,
-) -> Result<bool, Error> {
-    let mut ready = false;
-    for sample in samples {
-        ready = stream.push(sample.as_ref())?;
-    }
-    Ok(ready)
-}
-
-/// A calibrated model's count includes working out its confidence.
+/// Returns the last push's status.
 #[inline(always)]
-fn with_confidence<E: Engine>(
-    prediction: Result<Prediction<'_, E>, Error>,
-) -> Result<Prediction<'_, E>, Error> {
-    if let Ok(prediction) = &prediction {
-        black_box(prediction.confidence());
+unsafe fn push_all<T>(
+    push: unsafe extern "C" fn(*mut Handle, *const T, usize) -> i32,
+    stream: *mut Handle,
+    mut sample: *const T,
+    width: usize,
+    count: usize,
+) -> i32 {
+    let mut status = 0;
+    for _ in 0..count {
+        // SAFETY: the caller has this many samples.
+        (status, sample) = unsafe { (push(stream, sample, width), sample.add(width)) };
     }
-    prediction
+    status
 }
 
 #[panic_handler]

@@ -57,6 +57,9 @@ pub enum Command {
     /// Show what is in a model and what it needs
     #[command(after_help = "Examples:\n  microsvm inspect m.svm")]
     Inspect {
+        /// The core's clock, as in 48MHz, to give times
+        #[arg(long, value_name = "RATE", value_parser = clock)]
+        clock: Option<f64>,
         /// The model file
         model: PathBuf,
     },
@@ -178,6 +181,9 @@ pub struct EmulateArguments {
     /// The core to run on
     #[arg(long, default_value = "m0", ignore_case = true)]
     pub core: Core,
+    /// The core's clock, as in 48MHz, to give times
+    #[arg(long, value_name = "RATE", value_parser = clock)]
+    pub clock: Option<f64>,
     /// Run only the first N rows or windows
     #[arg(long, value_name = "N")]
     pub rows: Option<std::num::NonZeroUsize>,
@@ -202,4 +208,15 @@ pub struct CheckArguments {
     /// What is to be predicted
     #[arg(long, default_value = "classify")]
     pub task: svm_train_host::Task,
+}
+
+/// In hertz.
+pub fn clock(text: &str) -> Result<f64, String> {
+    let text = text.to_lowercase();
+    let units = [("ghz", 1e9), ("mhz", 1e6), ("khz", 1e3), ("hz", 1.0), ("", 1.0)];
+    let rate = |(name, unit): (&str, f64)| {
+        Some(unit * text.strip_suffix(name)?.trim().parse::<f64>().ok()?)
+    };
+    let hertz = units.into_iter().find_map(rate).filter(|hertz| (1e4..=1e10).contains(hertz));
+    hertz.ok_or_else(|| "give a clock with its unit, as in 48MHz".into())
 }

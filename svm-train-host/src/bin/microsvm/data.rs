@@ -26,7 +26,8 @@ pub fn read_for(
 
 pub fn read_as(model: &SavedModel, paths: &[PathBuf], options: ReadOptions) -> Result<Dataset> {
     let stated_hz = options.rate_hz;
-    let data = read(paths, &model.read_options(options))?;
+    let mut data = read(paths, &model.read_options(options))?;
+    model.to_counts(&mut data.values);
     model.check_rate(&data, stated_hz)?;
     Ok(data)
 }

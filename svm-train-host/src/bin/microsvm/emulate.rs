@@ -1,8 +1,8 @@
 //! `microsvm emulate`
 
 use crate::arguments::EmulateArguments;
-use crate::data;
 use crate::terminal::{self, Output, count, line, number};
+use crate::{data, inspect};
 use anyhow::{Result, bail};
 use svm_train_host::SavedModel;
 use svm_train_host::emulate::{Build, Emulator};
@@ -20,6 +20,7 @@ pub fn run(arguments: &EmulateArguments, out: &mut Output) -> Result<()> {
         build,
         most_rows: arguments.rows.map_or(usize::MAX, usize::from),
         progress: Some(&progress),
+        ..Emulator::new(build.core)
     }
     .run_dataset(device, &data)?;
     drop(progress);
@@ -55,21 +56,23 @@ pub fn run(arguments: &EmulateArguments, out: &mut Output) -> Result<()> {
         run.feature_instructions_max.iter().try_for_each(|&most| {
             line(out, "", format!("of which pushes and features, at most {}", count(most)))
         })?;
+        inspect::time(out, device, &[run.core], arguments.clock)?;
         line(
             out,
             "Flash",
             format!(
-                "{} bytes: {} of code and {} of model",
+                "at most {} bytes as linked from C, with {} of code and {} of model; the self-test adds {}",
                 count(run.flash_bytes),
                 count(run.code_bytes),
-                count(device.bytes().len())
+                count(device.bytes().len()),
+ count(run.self_test_bytes)
             ),
         )?;
         line(
             out,
             "RAM",
             format!(
-                "{} bytes: {} of buffer and {} of stack",
+                "at most {} bytes, with {} of buffer and {} of stack",
                 count(run.ram_bytes),
                 count(device.memory_bytes),
                 count(run.stack_bytes)

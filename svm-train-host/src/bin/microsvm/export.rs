@@ -53,7 +53,7 @@ pub struct ExportArguments {
     /// Follows microsvm_ in the model's file and symbol names
     #[arg(long, default_value = "model", help_heading = "C")]
     name: String,
-    /// Make the library run every model of this precision, not only this kind
+    /// Link every stage, so that any model of this precision runs
     #[arg(long, help_heading = "C")]
     any_kernel: bool,
     /// Where in flash the model goes, as in 0x10100000
@@ -75,10 +75,9 @@ pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
         Form::C => {
             let ExportArguments { float_abi, any_kernel, output: folder, .. } = arguments;
             let (name, float_abi, any_kernel) = (arguments.name.clone(), *float_abi, *any_kernel);
-            let mut library =
+            let library =
                 CLibrary { core, float_abi, name, any_kernel, setting_name: wording::flag };
-            library.share(folder, &model)?.iter().for_each(note);
-            let files = library.files(&model)?;
+            let files = library.files(&model, folder)?;
             std::fs::create_dir_all(folder)
                 .with_context(|| format!("{}: the folder could not be made", folder.display()))?;
             let place = |(name, bytes): (String, Vec<u8>)| {

@@ -77,6 +77,8 @@ pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
         task: imported.task(),
         precision: arguments.precision.unwrap_or_default(),
         budget: Budget {
+            flash: None,
+            ram: None,
             bytes: arguments.budget,
             instructions: arguments.max_instructions.zip(arguments.core),
         },
@@ -107,7 +109,7 @@ pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
         );
     }
 
-    let mut object = inspect::facts(&model);
+    let mut object = inspect::facts(&model, None);
     object.extend(
         [
             ("format", json!(imported.format)),
@@ -151,7 +153,7 @@ pub fn run(arguments: &ImportArguments, out: &mut Output) -> Result<()> {
             conversion.agreement,
             &options,
         )?;
-        inspect::needs(text, &model.device)?;
+        inspect::needs(text, &model.device, None, None)?;
         line(text, "Saved", arguments.output.display())
     })
 }

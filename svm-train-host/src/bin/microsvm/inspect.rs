@@ -5,12 +5,14 @@ use serde_json::{Map, Value, json};
 use std::io;
 use std::path::Path;
 use svm_train_host::emulate::Core;
-use svm_train_host::{Decision, DeviceModel, Formulation, Kernel, KernelKind, Layout, SavedModel};
+use svm_train_host::{
+    Decision, DeviceModel, Footprint, Formulation, Kernel, KernelKind, Layout, SavedModel,
+};
 
-pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
+pub fn run(path: &Path, clock: Option<f64>, out: &mut Output) -> anyhow::Result<()> {
     let model = SavedModel::open(path)?;
     let (device, inputs) = (&model.device, model.input_names());
-    out.print(&facts(&model), |out| {
+    out.print(&facts(&model, clock), |out| {
         line(out, "Task", task(device))?;
         if !device.classes.is_empty() {
             line(out, "Classes", device.classes.join(", "))?;
@@ -33,6 +35,14 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
             )?;
             line(out, "Features", layout.feature_names(&inputs).join(", "))?;
         }
+        if let Some(notes) = model.notes.as_ref().filter(|own| !own.counts_per_unit.is_empty()) {
+            let counts: Vec<String> = notes.counts_per_unit.iter().map(f64::to_string).collect();
+            line(
+                out,
+                "Scale",
+                format!("firmware gives counts; in one unit: {}", counts.join(", ")),
+            )?;
+        }
         if let Some(notes) = model.notes.as_ref().filter(|_| !model.has_learned_features()) {
             let origin = if notes.distilled { "shrunk from " } else { "" };
             let rows = notes.formulation.map(|_| format!(", on {} rows", count(notes.rows)));
@@ -52,13 +62,13 @@ pub fn run(path: &Path, out: &mut Output) -> anyhow::Result<()> {
                 .map(|least| format!("; unsure below {}", percent(f64::from(least) / 32_768.0)));
             line(out, "Probability", format!("calibrated{}", unsure.unwrap_or_default()))?;
         }
-        needs(out, device)?;
+        needs(out, device, None, clock)?;
         if !device.shape.float {
             line(
                 out,
-                "",
+                "Worst case",
                 format!(
-                    "for any input, at most {}",
+                    "instructions for any input, at most {}",
                     Core::ALL
                         .map(|core| format!("{core} {}", count(device.most_instructions(core))))
                         .join(", ")
@@ -87,7 +97,7 @@ fn task(device: &DeviceModel) -> &'static str {
 }
 
 /// The JSON keys that `inspect` and `train` share.
-pub fn facts(model: &SavedModel) -> Map<String, Value> {
+pub fn facts(model: &SavedModel, clock: Option<f64>) -> Map<String, Value> {
     let (device, shape, notes) = (&model.device, &model.device.shape, model.notes.as_ref());
     let cost = notes.and_then(|notes| notes.formulation?.cost());
     let recording = device.layout.as_ref().map(|layout| {
@@ -100,8 +110,15 @@ pub fn facts(model: &SavedModel) -> Map<String, Value> {
         "device_bytes": device.bytes().len(),
         "ram_bytes": device.ram_bytes(),
         "buffer_bytes": device.memory_bytes,
-        "instructions": Core::ALL.iter().map(|&core| (core.to_string(), device.instructions(core).into())).collect::<Map<_, _>>(),
-        "instructions_bound": (!shape.float).then(|| Core::ALL.iter().map(|&core| (core.to_string(), device.most_instructions(core).into())).collect::<Map<_, _>>()),
+        "flash": by_core(|core| device.footprint(core).flash.into()),
+        "ram": by_core(|core| device.footprint(core).ram.into()),
+        "self_test_bytes": by_core(|core| device.footprint(core).self_test.into()),
+        "instructions": by_core(|core| device.instructions(core).into()),
+        "instructions_bound": (!shape.float).then(|| by_core(|core| device.most_instructions(core).into())),
+        "cycles": by_core(|core| device.cycles(core).into()),
+        "milliseconds": clock.map(|clock| by_core(|core| (1e3 * device.cycles(core) as f64 / clock).into())),
+        "processor_share": clock.map(|clock| by_core(|core| json!(device.processor_share(core, clock)))),
+        "counts_per_unit": notes.map(|notes| &notes.counts_per_unit).filter(|counts| !counts.is_empty()),
         "engine": device.engine(),
         "precision": if shape.float { "float" } else { "fixed" },
         "vectors": shape.vectors,
@@ -123,8 +140,46 @@ pub fn facts(model: &SavedModel) -> Map<String, Value> {
     facts.as_object().cloned().unwrap_or_default()
 }
 
-/// The model's form, and what it takes of a device.
-pub fn needs(out: Text<'_>, device: &DeviceModel) -> io::Result<()> {
+fn by_core(figure: impl Fn(Core) -> Value) -> Map<String, Value> {
+    Core::ALL.iter().map(|&core| (core.to_string(), figure(core))).collect()
+}
+
+fn listed(cores: &[Core], figure: impl Fn(Core) -> String) -> String {
+    cores.iter().map(|&core| format!("{core} {}", figure(core))).collect::<Vec<_>>().join(", ")
+}
+
+/// The estimate of cycles and, given a clock, what they come to.
+pub fn time(
+    out: Text<'_>,
+    device: &DeviceModel,
+    cores: &[Core],
+    clock: Option<f64>,
+) -> io::Result<()> {
+    let cycles = listed(cores, |core| count(device.cycles(core)));
+    line(out, "Cycles", format!("about {cycles} (a model, at zero wait states)"))?;
+    let Some(clock) = clock else { return Ok(()) };
+    let time = |core: Core| {
+        let share = device
+            .processor_share(core, clock)
+            .map(|share| format!(" ({}%)", number(100.0 * share)));
+        format!(
+            "{} ms{}",
+            number(1e3 * device.cycles(core) as f64 / clock),
+            share.unwrap_or_default()
+        )
+    };
+    let shares =
+        device.processor_share(Core::M0, clock).map_or("", |_| ", and the share of the processor");
+    line(out, "Time", format!("at {} MHz{shares}: {}", number(clock / 1e6), listed(cores, time)))
+}
+
+/// The model's form, and what it takes of one core or of each.
+pub fn needs(
+    out: Text<'_>,
+    device: &DeviceModel,
+    core: Option<Core>,
+    clock: Option<f64>,
+) -> io::Result<()> {
     let shape = &device.shape;
     let bits = |width: svm_infer::format::Width| {
         if shape.float { "f32".into() } else { format!("{}-bit", 8 * width.bytes()) }
@@ -134,8 +189,9 @@ pub fn needs(out: Text<'_>, device: &DeviceModel) -> io::Result<()> {
     } else {
         format!(" projected to {}", shape.projected)
     };
+    let folded = if shape.folded { " for integer inputs" } else { "" };
     let form = match shape.kernel {
-        KernelKind::Linear => format!("linear, {} weights", bits(shape.coefficient_width)),
+        KernelKind::Linear => format!("linear, {} weights{folded}", bits(shape.coefficient_width)),
         kernel => format!(
             "{}, {} {} vectors",
             Kernel::name(kernel),
@@ -144,17 +200,18 @@ pub fn needs(out: Text<'_>, device: &DeviceModel) -> io::Result<()> {
         ),
     };
     line(out, "Model", format!("{form}, {} features{projection}", shape.features))?;
-    line(
-        out,
-        "Size",
-        format!(
-            "{} bytes of flash, at most {} bytes of RAM",
-            count(device.bytes().len()),
-            count(device.ram_bytes())
-        ),
-    )?;
-    let estimates = Core::ALL.map(|core| format!("{core} {}", count(device.instructions(core))));
-    line(out, "Instructions", format!("about {}", estimates.join(", ")))
+    let cores = if core.is_some() { core.as_slice() } else { &Core::ALL };
+    let bytes = |figure: fn(Footprint) -> usize| {
+        listed(cores, |core| count(figure(device.footprint(core))))
+    };
+    let (model, buffer) = (count(device.bytes().len()), count(device.memory_bytes));
+    line(out, "Size", format!("{model} bytes of model, and a buffer of {buffer}"))?;
+    line(out, "Flash", format!("with its code, at most {}", bytes(|own| own.flash)))?;
+    line(out, "", format!("the self-test adds {}", bytes(|own| own.self_test)))?;
+    line(out, "RAM", format!("with its stack, at most {}", bytes(|own| own.ram)))?;
+    let instructions = listed(cores, |core| count(device.instructions(core)));
+    line(out, "Instructions", format!("about {instructions}"))?;
+    time(out, device, cores, clock)
 }
 
 pub fn settings(kernel: &Kernel, formulation: Option<Formulation>) -> String {

@@ -48,7 +48,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Predict(arguments) => predict::run(&arguments, &mut out),
         Command::Evaluate(arguments) => evaluate::run(&arguments, &mut out),
         Command::Emulate(arguments) => emulate::run(&arguments, &mut out),
-        Command::Inspect { model } => inspect::run(&model, &mut out),
+        Command::Inspect { model, clock } => inspect::run(&model, clock, &mut out),
         Command::Export(arguments) => export::run(&arguments, &mut out),
         Command::Completions { shell } => {
             // The generator panics if its output is closed.

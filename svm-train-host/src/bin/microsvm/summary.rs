@@ -7,7 +7,8 @@ use svm_train_host::emulate::Core;
 pub use svm_train_host::report::wording::headline;
 use svm_train_host::report::wording::{folds, quality, quality_name};
 use svm_train_host::{
-    Agreement, Distillation, Finalist, Options, Scaling, Scorecard, Share, StopReason, Trained,
+    Agreement, Distillation, Finalist, Footprint, Options, Scaling, Scorecard, Share, StopReason,
+    Trained, WindowSearch,
 };
 
 /// The features, and the exact SVM if there is one.
@@ -16,12 +17,15 @@ fn method(out: Text<'_>, trained: &Trained) -> io::Result<()> {
         trained.model.device.layout.as_ref().map(svm_train_host::report::wording::feature_counts);
     if let Some((learning, features)) = trained.learning.as_ref().zip(features.as_ref()) {
         let copies = if learning.warps { "with" } else { "without" };
+        let turned = Some(learning.tilt).filter(|&tilt| tilt > 0.0);
+        let turned =
+            turned.map_or(String::new(), |tilt| format!(" and with ones turned up to {tilt:.0}°"));
         line(out, "Features", format!("{features}, kept from {}", count(learning.candidates)))?;
         return line(
             out,
             "",
             format!(
-                "learned {copies} warped copies, the best of {} ways on held-out data",
+                "learned {copies} warped copies{turned}, the best of {} ways on held-out data",
                 learning.recipes
             ),
         );
@@ -85,8 +89,7 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
             shares(out, "By subject", &results.subjects)?;
         }
     }
-    conversion(out, trained.distillation.as_ref(), trained.agreement, options)?;
-    inspect::needs(out, &trained.model.device)
+    conversion(out, trained.distillation.as_ref(), trained.agreement, options)
 }
 
 /// What the budget and fixed point cost.
@@ -182,7 +185,7 @@ pub fn sweep(
     let cores = Core::ALL
         .into_iter()
         .filter(|&each| shown(each))
-        .map(|each| format!("instructions, {each}"));
+        .flat_map(|each| ["flash", "RAM", "instructions"].map(|name| format!("{name}, {each}")));
     let mut rows = vec![
         ["model", "bytes", "vectors", "features", quality_name(options)]
             .map(String::from)
@@ -192,11 +195,10 @@ pub fn sweep(
     ];
     for finalist in finalists {
         let sizes = [finalist.bytes, finalist.vectors, finalist.features].map(count);
-        let instructions = Core::ALL
-            .into_iter()
-            .zip(finalist.instructions)
-            .filter(|pair| shown(pair.0))
-            .map(|pair| count(pair.1));
+        let instructions = Core::ALL.into_iter().filter(|&each| shown(each)).flat_map(|each| {
+            let Footprint { flash, ram, .. } = finalist.footprints[each as usize];
+            [count(flash), count(ram), count(finalist.instructions[each as usize])]
+        });
         rows.push(
             [finalist.kind.to_owned()]
                 .into_iter()
@@ -206,7 +208,29 @@ pub fn sweep(
                 .collect(),
         );
     }
-    line(out, "Sweep", "on held-out rows; pass a size to --budget")?;
+    line(
+        out,
+        "Sweep",
+        "on held-out rows; pass a figure to --budget, --flash, --ram or --max-instructions",
+    )?;
+    table(out, &rows)
+}
+
+/// The windows that were tried.
+pub fn windows(out: Text<'_>, search: &WindowSearch, options: &Options) -> io::Result<()> {
+    let mut rows =
+        vec![["window", "hop", "delay, s", quality_name(options)].map(String::from).to_vec()];
+    for trial in &search.trials {
+        let delay = trial.delay_seconds.map_or("?".into(), number);
+        rows.push(vec![
+            count(trial.window),
+            count(trial.hop),
+            delay,
+            quality(trial.quality, options),
+        ]);
+    }
+    line(out, "Window", format!("{}: the shortest that did about as well as any", search.window))?;
+    line(out, "", "a change is seen in full after a window, and up to a hop more")?;
     table(out, &rows)
 }
 

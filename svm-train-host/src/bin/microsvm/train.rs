@@ -19,7 +19,8 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
         arguments.overwrite.check(output, Kind::Model, inputs.clone())?;
         report::check(arguments.report.as_deref(), output, inputs, arguments.overwrite)?;
     }
-    let train_data::Data { examples, description, test } = train_data::read(arguments)?;
+    let train_data::Data { examples, description, test, windows } =
+        train_data::read(arguments, &trainer)?;
     // A fault in the data, such as one class only, should name where they came from.
     let blame = |error: Error| match error {
         Error::Data(problem) => {
@@ -71,7 +72,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
             |error| anyhow!("the model was saved, but --report failed: {}", wording::error(&error)),
         )?;
     }
-    let mut object = inspect::facts(&trained.model);
+    let mut object = inspect::facts(&trained.model, arguments.clock);
     let reports: Vec<_> = trained.fit.solutions.iter().map(|solution| &solution.report).collect();
     object.extend(
         [
@@ -82,6 +83,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
             ("learning", json!(trained.learning)),
             ("budget", json!(trained.distillation)),
             ("sweep", json!(sweep)),
+            ("window_search", json!(windows)),
             ("test", json!(evaluation)),
             ("shared_rows", json!(shared_rows)),
             ("advice", json!(advice)),
@@ -90,7 +92,9 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     );
     out.print(&object, |text| {
         description.iter().try_for_each(|(title, words)| line(text, title, words))?;
+        windows.iter().try_for_each(|search| summary::windows(text, search, &options))?;
         summary::training(text, &trained, &options)?;
+        inspect::needs(text, &trained.model.device, arguments.core, arguments.clock)?;
         sweep.iter().try_for_each(|sweep| summary::sweep(text, sweep, &options, arguments.core))?;
         evaluation
             .iter()

@@ -36,9 +36,9 @@ pub struct TrainArguments {
     #[arg(long, default_value_t = 0)]
     seed: u64,
 
-    /// The data are raw recordings: samples a window, 8 to 65535
-    #[arg(long, value_name = "N", group = "recordings", help_heading = "Recordings")]
-    pub window: Option<usize>,
+    /// The data are raw recordings: samples a window, 8 to 65535, or `auto` to search
+    #[arg(long, value_name = "N", value_parser = window, group = "recordings", help_heading = "Recordings")]
+    pub window: Option<Window>,
     /// Each recording is one example, of any length: a gesture or a word
     #[arg(long, group = "recordings", conflicts_with = "hop", help_heading = "Recordings")]
     takes: bool,
@@ -48,15 +48,9 @@ pub struct TrainArguments {
     /// Samples from one window to the next [default: half a window]
     #[arg(long, value_name = "N", requires = "recordings", help_heading = "Recordings")]
     hop: Option<usize>,
-    /// The sensor's counts in one unit of the data, for all channels or each [default: chosen with headroom]
-    #[arg(
-        long,
-        value_delimiter = ',',
-        value_name = "COUNTS",
-        requires = "recordings",
-        help_heading = "Recordings"
-    )]
-    counts_per_unit: Vec<f64>,
+    /// The sensor's counts in one unit of the data, for all channels or each [default: for recordings, chosen with headroom; a table's values are used as they are]
+    #[arg(long, value_delimiter = ',', value_name = "COUNTS", help_heading = "Device")]
+    pub counts_per_unit: Vec<f64>,
     /// Families of features [default: learned from all]
     #[arg(
         long,
@@ -76,16 +70,25 @@ pub struct TrainArguments {
     )]
     segments: usize,
 
-    /// Most bytes on the device, as in 2048 or 2KiB
+    /// Most flash on --core for the model and its code, as linked from C
+    #[arg(long, value_name = "SIZE", value_parser = size, requires = "core", help_heading = "Device")]
+    flash: Option<usize>,
+    /// Most RAM on --core, with buffers and stack
+    #[arg(long, value_name = "SIZE", value_parser = size, requires = "core", help_heading = "Device")]
+    ram: Option<usize>,
+    /// The core's clock, as in 48MHz, to give times
+    #[arg(long, value_name = "RATE", value_parser = crate::arguments::clock, help_heading = "Device")]
+    pub clock: Option<f64>,
+    /// Most bytes of the model alone, as in 2048 or 2KiB
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Device")]
     budget: Option<usize>,
     /// Most instructions a prediction on --core
     #[arg(long, value_name = "N", requires = "core", help_heading = "Device")]
     max_instructions: Option<u64>,
-    /// The core that --max-instructions is for
+    /// The core that the limits are for
     #[arg(long, ignore_case = true, help_heading = "Device")]
     pub core: Option<Core>,
-    /// Print accuracy against size and instructions
+    /// Print accuracy against size, flash, RAM and instructions
     #[arg(long, help_heading = "Device")]
     pub sweep: bool,
     /// The device's arithmetic
@@ -98,6 +101,9 @@ pub struct TrainArguments {
     /// Call predictions less probable than this unsure, as in 0.8 or 80%; implies --probability
     #[arg(long, value_name = "P", value_parser = fraction, help_heading = "Decisions")]
     min_confidence: Option<f64>,
+    /// The part of known inputs that may be called unfamiliar; 0 or `none` leaves the check out [default: 5%]
+    #[arg(long, value_name = "RATE", value_parser = rate_or_none, help_heading = "Decisions")]
+    reject: Option<f64>,
     /// `balanced`, `equal`, or weights as in fall=10,walk=1 [default: equal, unless a rare class is then missed]
     #[arg(long, alias = "class-weights", value_name = "WEIGHTS", value_parser = class_weights, allow_hyphen_values = true, help_heading = "Decisions")]
     class_weight: Option<ClassWeights>,
@@ -215,9 +221,12 @@ impl TrainArguments {
             min_confidence: self.min_confidence,
             normal: self.normal.clone(),
             false_alarms,
+            reject: self.reject.unwrap_or(defaults.reject),
             budget: Budget {
                 bytes: self.budget,
                 instructions: self.max_instructions.zip(self.core),
+                flash: self.flash.zip(self.core),
+                ram: self.ram.zip(self.core),
             },
             cache_bytes: self.cache,
             seed: self.seed,
@@ -227,7 +236,11 @@ impl TrainArguments {
     /// `None` for a table.
     pub fn window_options(&self) -> Option<WindowOptions> {
         let (counts_per_unit, families) = (self.counts_per_unit.clone(), self.features.clone());
-        let window = self.window.filter(|&window| window != 1).or(self.takes.then_some(0))?;
+        let window = self
+            .window
+            .map(|own| own.length().unwrap_or(0))
+            .filter(|&window| window != 1)
+            .or(self.takes.then_some(0))?;
         Some(WindowOptions {
             window,
             takes: self.takes,
@@ -239,6 +252,31 @@ impl TrainArguments {
             segments: self.segments,
         })
     }
+}
+
+/// The value of `--window`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Window {
+    Auto,
+    Samples(usize),
+}
+
+impl Window {
+    pub fn length(self) -> Option<usize> {
+        if let Self::Samples(length) = self { Some(length) } else { None }
+    }
+}
+
+fn window(text: &str) -> Result<Window, String> {
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(Window::Auto);
+    }
+    text.parse().map(Window::Samples).map_err(|_| "give a number of samples, or `auto`".into())
+}
+
+fn rate_or_none(text: &str) -> Result<f64, String> {
+    let is_zero = text.trim_end_matches('%').parse() == Ok(0.0);
+    if is_zero || text.eq_ignore_ascii_case("none") { Ok(0.0) } else { fraction(text) }
 }
 
 fn kernel(text: &str) -> Result<KernelKind, String> {

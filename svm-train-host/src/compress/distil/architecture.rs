@@ -260,7 +260,7 @@ pub(super) fn placeholder(empty: Section, has_box: bool) -> Option<DeviceModel> 
         * if shape.sparse { 2 * SPARSE_FAN } else { shape.outputs() }
         * shape.coefficient_width.bytes();
     let section = Section {
-        shape: Shape { argument_bits: 1, ..shape },
+        shape: Shape { argument_bits: 1, guard_limit: 1, ..shape },
         scaler: vec![0; features * if shape.short_scaler { 4 } else { 8 }],
         projection: matrix(shape.projected.into(), features),
         vectors: matrix(shape.vectors, shape.lanes()),

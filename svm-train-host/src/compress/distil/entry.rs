@@ -4,7 +4,7 @@ use super::architecture::Architecture;
 use super::student::Student;
 use super::transfer_set::Recipe;
 use crate::model::DeviceModel;
-use crate::target::Core;
+use crate::target::{Core, Footprint};
 use crate::tune::{Candidate, ties};
 
 #[derive(Clone)]
@@ -54,6 +54,8 @@ pub struct Finalist {
     pub bytes: usize,
     /// Estimated instructions a prediction, for each of [`Core::ALL`].
     pub instructions: [u64; Core::COUNT],
+    /// Its whole flash and RAM on each of those.
+    pub footprints: [Footprint; Core::COUNT],
     /// Held-out accuracy, less the mean recall of any class that it has lost; in regression RMSE; for
     /// anomalies the part of made-up faults that it finds.
     pub quality: f64,
@@ -68,6 +70,7 @@ impl Finalist {
             vectors: model.shape.vectors as usize,
             bytes: model.bytes().len(),
             instructions: Core::ALL.map(|core| model.instructions(core)),
+            footprints: Core::ALL.map(|core| model.footprint(core)),
             quality,
         }
     }

@@ -6,6 +6,7 @@
 
 mod agreement;
 mod float;
+mod folded;
 mod grid;
 mod outputs;
 mod place;
@@ -13,6 +14,7 @@ mod refit;
 
 pub use agreement::Agreement;
 pub(crate) use float::float_section;
+pub(crate) use folded::folded_section;
 pub(crate) use grid::Grid;
 pub(crate) use outputs::Rounding;
 pub(crate) use place::{BYTE_STEP, Placement, gaussian_vectors};

@@ -14,8 +14,8 @@ const GAIN: f32 = 0.12;
 /// What is done to a copy.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Augmentation {
-    /// Its speed is changed. It is shifted and scaled in any case.
-    pub warps: bool,
+    /// How much its speed is changed: 1 as usual, and 0 not at all. It is shifted and scaled in any case.
+    pub warp: f32,
     /// The most that its three-axis sensors are turned, in radians.
     pub tilt: f32,
 }
@@ -26,7 +26,7 @@ impl Augmentation {
     pub fn copy(&self, samples: &[i16], channels: usize, start: f32, random: &mut Rng) -> Vec<i16> {
         let length = samples.len() / channels;
         let mut within = |size: f32| size * (2.0 * random.f32() - 1.0);
-        let strength = f32::from(self.warps);
+        let strength = self.warp;
         let (speed, mut place) =
             (1.0 + strength * within(SPEED), start + within(SHIFT * length as f32).round());
         let knots = [(); 5].map(|()| 1.0 + strength * within(LOCAL_SPEED));

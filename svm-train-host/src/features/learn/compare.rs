@@ -1,14 +1,13 @@
 //! Chooses what the teacher is made from, by cross-validation.
 
 use super::Learner;
-use super::matrix::Standardiser;
+use super::augment::Augmentation;
 use super::teacher::{self, Distances, Metric};
 use crate::data::FeatureKind;
 use crate::data::statistics::mean;
 use crate::diagnostics::{Monitor, Result, Stage};
 use crate::features::Pool;
 use fastrand::Rng;
-use ndarray::s;
 use rayon::prelude::*;
 
 /// The most rows of a teacher here, with copies; its time grows as their cube.
@@ -20,35 +19,37 @@ const GAMMAS: [f32; 2] = [0.1, 1.5];
 const LEAD: f64 = 1.5;
 /// Plain statistics are chosen if their log loss is within this of the best, as they are far cheaper.
 const PLAIN_TIE: f64 = 0.01;
+/// No two people wear a sensor alike, so copies turned by up to these degrees are usual for them.
+const WEARERS_TILT: f32 = 30.0;
 
 /// What a teacher is made from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Recipe {
     pub pool: Pool,
     pub(super) metric: Metric,
-    /// Whether it also learns from copies at other speeds.
-    pub warps: bool,
+    /// What is done to the copies that it also learns from.
+    pub copies: Augmentation,
 }
 
 impl Recipe {
     /// Whether it uses only the statistics that need no learning.
     pub fn is_plain(&self) -> bool {
-        self.metric.shares[1..].iter().all(|&share| share == 0.0)
+        self.copies == Augmentation::default()
+            && self.metric.shares[1..].iter().all(|&share| share == 0.0)
     }
 
     /// The pool's recipes, the usual one first.
-    fn all(pool: Pool) -> Vec<Self> {
+    fn all(pool: Pool, copies: Augmentation) -> Vec<Self> {
         // Statistics, segments, shapes and bands.
         let shares: &[[f32; FeatureKind::COUNT]] = match pool {
             Pool::Motion => &[[0.05, 0.1, 0.8, 0.05], [0.4, 0.0, 0.4, 0.2], [1.0, 0.0, 0.0, 0.0]],
-            Pool::Spectrum => &[[0.1, 0.0, 0.0, 0.9]],
+            Pool::Spectrum { .. } => &[[0.1, 0.0, 0.0, 0.9]],
             Pool::Sound { .. } => &[[0.0, 0.0, 0.0, 1.0]],
         };
         let metrics =
             shares.iter().flat_map(|&shares| GAMMAS.map(|gamma| Metric { shares, gamma }));
-        let all =
-            metrics.flat_map(|metric| [true, false].map(|warps| Self { pool, metric, warps }));
-        all.filter(|recipe| !(recipe.is_plain() && recipe.warps)).collect()
+        let both = [copies, Augmentation { warp: 0.0, ..copies }];
+        metrics.flat_map(|metric| both.map(|copies| Self { pool, metric, copies })).collect()
     }
 }
 
@@ -62,9 +63,18 @@ impl Learner<'_> {
     ) -> Result<(Recipe, usize)> {
         let mut pools = Pool::all(self.base.windowing.window);
         pools.retain(|&pool| pool == Pool::Motion || !self.search.wants_shapes);
-        let (count, mut trials) = (monitor.counter(Stage::Searching, pools.len()), Vec::new());
-        for pool in pools {
-            trials.extend(self.try_pool(pool, splits)?);
+        let given = Augmentation { warp: 1.0, tilt: self.search.tilt };
+        let mut rounds: Vec<_> = pools.iter().map(|&pool| (pool, given)).collect();
+        let has_axes = 3 * self.base.sensors().len() == self.base.channels.len();
+        if self.has_wearers && has_axes && given.tilt == 0.0 && pools[0] == Pool::Motion {
+            rounds.insert(
+                0,
+                (Pool::Motion, Augmentation { tilt: WEARERS_TILT.to_radians(), ..given }),
+            );
+        }
+        let (count, mut trials) = (monitor.counter(Stage::Searching, rounds.len()), Vec::new());
+        for (pool, copies) in rounds {
+            trials.extend(self.try_pool(pool, copies, splits)?);
             count();
             monitor.check()?;
         }
@@ -82,11 +92,7 @@ impl Learner<'_> {
         };
         let winner = best(&mut learned.iter().filter(leads)).unwrap_or_else(|| usual.clone());
         let may_be_plain = self.search.tilt == 0.0 && !self.search.wants_shapes;
-        let is_enough = |plain: &&(Recipe, Vec<f64>)| {
-            may_be_plain
-                && loss(plain) <= loss(&winner) + PLAIN_TIE
-                && (leads(plain) || loss(plain) <= PLAIN_TIE)
-        };
+        let is_enough = |plain: &&(Recipe, Vec<f64>)| may_be_plain && loss(plain) <= PLAIN_TIE;
         Ok((best(&mut plain.iter().filter(is_enough)).unwrap_or(winner).0, tried))
     }
 
@@ -94,13 +100,13 @@ impl Learner<'_> {
     fn try_pool(
         &self,
         pool: Pool,
+        copies: Augmentation,
         splits: &[(Vec<usize>, Vec<usize>)],
     ) -> Result<Vec<(Recipe, Vec<f64>)>> {
         let layout = pool.layout(self.base, &self.clips, &mut Rng::with_seed(self.seed))?;
-        let teacher = self.teacher_rows(true, TEACHER_ROWS);
+        let teacher = self.teacher_rows(copies, TEACHER_ROWS);
         let (sources, originals) = (&teacher.sources, teacher.originals);
-        let mut rows = self.features(&layout, sources)?;
-        Standardiser::of(rows.slice(s![..teacher.unwarped, ..])).apply(&mut rows);
+        let rows = self.standardised(&layout, sources, teacher.unwarped)?.0;
         let (distances, targets) =
             (Distances::new(rows.view(), &layout.kinds()), self.targets(sources));
         // A copy stays on its original's side of every split.
@@ -111,7 +117,7 @@ impl Learner<'_> {
             (0..rows).filter(is_in).collect()
         };
         let judge = |recipe: Recipe| {
-            let count = if recipe.warps { sources.len() } else { teacher.unwarped };
+            let count = if recipe.copies.warp > 0.0 { sources.len() } else { teacher.unwarped };
             let kernel = distances.kernel(&recipe.metric, count);
             let (mut scores, mut classes) = (Vec::new(), Vec::new());
             for (train, held) in splits {
@@ -126,8 +132,8 @@ impl Learner<'_> {
             }
             (recipe, log_losses(&scores, &classes, self.class_count))
         };
-        let mut recipes = Recipe::all(pool);
-        recipes.retain(|recipe| !recipe.warps || sources.len() > teacher.unwarped);
+        let mut recipes = Recipe::all(pool, copies);
+        recipes.retain(|recipe| recipe.copies.warp == 0.0 || sources.len() > teacher.unwarped);
         Ok(recipes.into_par_iter().with_max_len(1).map(judge).collect())
     }
 }

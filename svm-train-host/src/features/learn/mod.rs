@@ -16,7 +16,7 @@ mod selection;
 mod teacher;
 
 pub(crate) use compare::Recipe;
-pub(crate) use selection::{Selection, Taught};
+pub(crate) use selection::{Lesson, Selection, Taught};
 
 use crate::data::{Examples, FeatureSearch, Layout, pick};
 use crate::diagnostics::Result;
@@ -30,6 +30,8 @@ pub(crate) struct Learner<'a> {
     /// For each take, the sample that the trigger would start it at; negative if that is before it.
     starts: Vec<f32>,
     class_count: usize,
+    /// The clips are from several subjects.
+    has_wearers: bool,
     /// The windows and the channels' scales, with the usual statistics.
     base: &'a Layout,
     search: FeatureSearch,
@@ -66,6 +68,7 @@ impl<'a> Learner<'a> {
             classes,
             starts,
             class_count: examples.class_count(),
+            has_wearers: examples.subjects.as_ref().is_some_and(|all| all.names.len() > 1),
             base,
             search,
             seed,

@@ -32,7 +32,7 @@ pub struct Prices {
 impl Prices {
     /// A feature that takes `allowance` instructions costs as much as two that take none.
     pub fn new(layout: &Layout, allowance: f32) -> Self {
-        let window = usize::from(layout.windowing.window);
+        let (window, span) = (usize::from(layout.windowing.window), layout.span());
         let transform = |length: usize| 13 * length * length.ilog2() as usize + 30 * length;
         let of_statistic = |(channel, bit): (usize, u32)| match bit {
             _ if 1u64 << bit & u64::from(feature::BANDS) != 0 => {
@@ -40,16 +40,16 @@ impl Prices {
             }
             0 | 2 | 3 => (Work::Statistic(channel, bit), 0),
             feature::FIRST_SEGMENT..32 => (Work::Statistic(channel, bit), 300 + window / 2),
-            _ => (Work::Statistic(channel, bit), 300 + 13 * window),
+            _ => (Work::Statistic(channel, bit), 400 + 8 * span),
         };
         let mut all: Vec<Vec<(Work, usize)>> =
             layout.feature_bits().map(|own| vec![of_statistic(own)]).collect();
         if let Some(bank) = &layout.bank {
-            let (header, words) = (bank.header, level_words(window, bank.header.halvings));
+            let (header, words) = (bank.header, level_words(span, bank.header.halvings));
             let gather = |signal: usize| {
                 let own = bank.signals[signal].0;
                 let sources = own.sources.iter().filter(|&&source| source != u8::MAX).count();
-                (Work::Signal(signal), window * (8 * sources + 70 * usize::from(own.is_magnitude)))
+                (Work::Signal(signal), span * (8 * sources + 70 * usize::from(own.is_magnitude)))
             };
             all.extend(bank.features().map(|feature| match feature {
                 BankFeature::Statistic { signal, .. } => vec![gather(signal)],
@@ -60,7 +60,7 @@ impl Prices {
                         gather(signal),
                         (Work::Pyramid(signal), 30 * words),
                         (Work::Level(signal, own.level(), own.spacing()), 500 + 15 * length),
-                        (Work::Filter(signal, filter), 180 + 14 * length),
+                        (Work::Filter(signal, filter), 120 + 14 * length),
                     ]
                 }
                 BankFeature::Band(own) => {

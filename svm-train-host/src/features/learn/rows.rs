@@ -42,10 +42,6 @@ pub(super) struct TeacherRows {
 }
 
 impl Learner<'_> {
-    pub(super) fn augmentation(&self, warps: bool) -> Augmentation {
-        Augmentation { warps, tilt: self.search.tilt }
-    }
-
     /// Each class's clips.
     pub(super) fn members(&self) -> Vec<Vec<usize>> {
         let mut members = vec![Vec::new(); self.class_count];
@@ -54,8 +50,8 @@ impl Learner<'_> {
     }
 
     /// About `most` rows.
-    pub(super) fn teacher_rows(&self, warps: bool, most: usize) -> TeacherRows {
-        let each = if self.search.tilt > 0.0 { 2 } else { 1 };
+    pub(super) fn teacher_rows(&self, how: Augmentation, most: usize) -> TeacherRows {
+        let (each, warps) = (if how.tilt > 0.0 { 2 } else { 1 }, how.warp > 0.0);
         let share = |members: Vec<usize>| {
             let share = members.len() * most / each / self.clips.len();
             pick(
@@ -68,7 +64,8 @@ impl Learner<'_> {
         let rounds = if warps { (most / clips.len()).clamp(each, 1 + MOST_COPIES) } else { each };
         let source = |round: usize, clip: usize| match round {
             0 => Source::Original(clip),
-            _ => Source::Copy(clip, self.augmentation(round >= each)),
+            _ if round < each => Source::Copy(clip, Augmentation { warp: 0.0, ..how }),
+            _ => Source::Copy(clip, how),
         };
         let sources =
             (0..rounds).flat_map(|round| clips.iter().map(move |&clip| source(round, clip)));

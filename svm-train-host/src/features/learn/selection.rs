@@ -1,11 +1,13 @@
 //! A teacher's scores for many rows, and the features that those scores follow from.
 
+use super::augment::Augmentation;
 use super::matrix::{Matrix, Standardiser, gram, product, solve, to_rows};
 use super::prices::Prices;
 use super::rows::Source;
 use super::{Learner, Recipe, select, teacher};
 use crate::data::{Layout, Rows, pick};
 use crate::diagnostics::Result;
+use crate::features::Menu;
 use crate::svm::Scaler;
 use fastrand::Rng;
 use ndarray::{Axis, s};
@@ -15,8 +17,23 @@ use ndarray::{Axis, s};
 const BLENDS: f32 = 0.6;
 /// The part of the rows that the teacher learns from; its time grows as their cube.
 const TEACHER_SHARE: f32 = 0.4;
+/// An allowance is for a pool of at least this many features.
+const USUAL_CANDIDATES: f32 = 200.0;
 /// Of the linear model that a student starts from, against features of variance 1.
 const RIDGE: f32 = 0.05;
+
+/// A teacher's scores for many rows.
+pub(crate) struct Lesson<'a> {
+    learner: &'a Learner<'a>,
+    pool: Layout,
+    standardiser: Standardiser,
+    /// The rows' standardised features in the teacher's pool.
+    rows: Matrix,
+    scores: Matrix,
+    sources: Vec<Source>,
+    /// The rows that the teacher learned from, which come first.
+    taught: usize,
+}
 
 /// The features of a pool that follow a teacher.
 pub(crate) struct Selection {
@@ -46,43 +63,39 @@ pub(crate) struct Taught {
 }
 
 impl Learner<'_> {
-    /// Trains the recipe's teacher, has it score `rows` rows, and selects up to `most` features. A feature
-    /// that takes `allowance` instructions on a small core must be as useful as two that take none.
-    pub fn select(
-        &self,
-        recipe: &Recipe,
-        rows: usize,
-        most: usize,
-        allowance: f32,
-    ) -> Result<Selection> {
+    /// Trains the recipe's teacher, and has it score `rows` rows.
+    pub fn lesson(&self, recipe: &Recipe, rows: usize) -> Result<Lesson<'_>> {
         let mut random = Rng::with_seed(self.seed);
         let pool = recipe.pool.layout(self.base, &self.clips, &mut random)?;
-        let teacher = self.teacher_rows(recipe.warps, (rows as f32 * TEACHER_SHARE) as usize);
+        let teacher = self.teacher_rows(recipe.copies, (rows as f32 * TEACHER_SHARE) as usize);
         let taught = teacher.sources.len();
-        let sources = self.transfer_sources(teacher.sources, recipe.warps, rows, &mut random);
-        let mut rows = self.features(&pool, &sources)?;
-        let standardiser = Standardiser::of(rows.slice(s![..taught, ..]));
-        standardiser.apply(&mut rows);
+        let sources = self.transfer_sources(teacher.sources, recipe.copies, rows, &mut random);
+        let (rows, standardiser) = self.standardised(&pool, &sources, taught)?;
         let (targets, copies) =
             (self.targets(&sources[..taught]), taught as f32 / teacher.originals as f32);
         let scores =
             teacher::scores(&rows, &pool.kinds(), &recipe.metric, 0..taught, &targets, copies);
-        let features = select::select(&rows, &scores, most, &mut Prices::new(&pool, allowance));
-        Ok(Selection {
-            rows: rows.select(Axis(1), &features),
-            pool,
-            features,
-            standardiser,
-            scores,
-            sources,
-        })
+        Ok(Lesson { learner: self, pool, standardiser, rows, scores, sources, taught })
+    }
+
+    /// The sources' features, scaled by the first `basis` of them.
+    pub(super) fn standardised(
+        &self,
+        pool: &Layout,
+        sources: &[Source],
+        basis: usize,
+    ) -> Result<(Matrix, Standardiser)> {
+        let mut rows = self.features(pool, sources)?;
+        let standardiser = Standardiser::of(rows.slice(s![..basis, ..]));
+        standardiser.apply(&mut rows);
+        Ok((rows, standardiser))
     }
 
     /// The teacher's own rows, then any clips that it had no room for, then copies and blends.
     fn transfer_sources(
         &self,
         mut sources: Vec<Source>,
-        warps: bool,
+        how: Augmentation,
         rows: usize,
         random: &mut Rng,
     ) -> Vec<Source> {
@@ -92,10 +105,10 @@ impl Learner<'_> {
         random.shuffle(&mut unused);
         let room = rows.saturating_sub(sources.len());
         // Turned copies are what teaches a model to bear with tilt, so they keep half of the room.
-        unused.truncate(if self.search.tilt > 0.0 { room / 2 } else { room });
+        unused.truncate(if how.tilt > 0.0 { room / 2 } else { room });
         sources.extend(unused.into_iter().map(Source::Original));
 
-        let (members, how) = (self.members(), self.augmentation(warps));
+        let members = self.members();
         let present: Vec<&Vec<usize>> = members.iter().filter(|own| !own.is_empty()).collect();
         while sources.len() < rows {
             // Each class has the same chance, so that a rare one is not lost.
@@ -110,6 +123,44 @@ impl Learner<'_> {
             });
         }
         sources
+    }
+}
+
+impl Lesson<'_> {
+    /// Selects up to `most` features of the menu. One that takes `allowance` instructions on a small
+    /// core must be as useful as two that take none.
+    pub fn select(
+        &self,
+        menu: Menu,
+        saves_ram: bool,
+        most: usize,
+        allowance: f32,
+    ) -> Result<Selection> {
+        let learner = self.learner;
+        let lean = menu.layout(
+            saves_ram,
+            learner.base,
+            &learner.clips,
+            &mut Rng::with_seed(learner.seed),
+        )?;
+        let own = lean
+            .as_ref()
+            .map(|pool| learner.standardised(pool, &self.sources, self.taught))
+            .transpose()?;
+        let (rows, standardiser) =
+            own.as_ref().map_or((&self.rows, &self.standardiser), |own| (&own.0, &own.1));
+        let pool = lean.unwrap_or_else(|| self.pool.clone());
+        // A model of a short menu has few features, so each may take more of the time.
+        let allowance = allowance * (USUAL_CANDIDATES / rows.ncols() as f32).max(1.0);
+        let features = select::select(rows, &self.scores, most, &mut Prices::new(&pool, allowance));
+        Ok(Selection {
+            rows: rows.select(Axis(1), &features),
+            pool,
+            features,
+            standardiser: standardiser.clone(),
+            scores: self.scores.clone(),
+            sources: self.sources.clone(),
+        })
     }
 }
 

@@ -12,7 +12,8 @@ const INDENT: &str = "        ";
 pub fn rust(model: &SavedModel, core: Core) -> Result<String> {
     let (device, known) = (&model.device, Known::of(&model.device)?);
     let (engine, length, buffer) = (device.engine(), device.bytes().len(), device.memory_bytes);
-    let (count, bytes) = (device.inputs(), byte_list(device.bytes(), INDENT));
+    let section = [device.bytes(), &device.stages().to_trailer()].concat();
+    let (count, whole, bytes) = (device.inputs(), section.len(), byte_list(&section, INDENT));
     let names = list(model.input_names().iter().map(|name| format!("{name:?}")), INDENT);
     let inputs = list(known.inputs.iter().map(|value| format!("{value:?}")), "            ");
     let scores = list(known.scores.iter().map(u32::to_string), "            ");
@@ -47,6 +48,14 @@ pub fn rust(model: &SavedModel, core: Core) -> Result<String> {
             stream.checksum
         );
     }
+    if let Some(notes) = model.notes.as_ref().filter(|own| !own.counts_per_unit.is_empty()) {
+        let counts: Vec<f32> = notes.counts_per_unit.iter().map(|&own| own as f32).collect();
+        recording = format!(
+            "    /// Inputs are counts: so many in one unit of the training data.
+    pub const COUNTS_PER_UNIT: [f32; {count}] = {counts:?};
+"
+        );
+    }
     Ok(format!(
         "// Written by `microsvm export`. Export again rather than edit it.
 
@@ -56,7 +65,7 @@ pub use self::exported::*;
 #[allow(dead_code, clippy::all, clippy::pedantic)]
 #[rustfmt::skip]
 mod exported {{
-    /// The smallest engine that runs this model.
+    /// The narrowest engine that runs this model.
     pub type Engine = svm_infer::engine::{engine};
 
     /// The inputs, in order.
@@ -67,7 +76,7 @@ mod exported {{
 {recording}{classes}
     /// Checks the model, which stays in flash. Call it once.
     pub fn load() -> Result<svm_infer::Model<'static, Engine>, svm_infer::Error> {{
-        svm_infer::Model::load(BYTES)
+        svm_infer::Model::load(&SECTION.0)
     }}
 
     /// Checks that this build gives the host's results, in `BUFFER_BYTES` of memory.
@@ -81,10 +90,11 @@ mod exported {{
     }}
 
     /// The model's device section, aligned.
-    pub static BYTES: &[u8] = &SECTION.0;
+    pub static BYTES: &[u8] = SECTION.0.split_at({length}).0;
 
+    /// The section, and then the stages that it needs, so that no others are linked.
     #[repr(C, align(4))]
-    struct Aligned([u8; {length}]);
+    struct Aligned([u8; {whole}]);
 
     static SECTION: Aligned = Aligned([{bytes}
     ]);

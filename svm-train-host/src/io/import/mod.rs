@@ -211,6 +211,7 @@ impl Imported {
             kernel: self.machine.kernel,
             formulation: None,
             timed_rates_hz: None,
+            counts_per_unit: Vec::new(),
             distilled,
             rows: examples.map_or(0, Examples::len),
             seed,

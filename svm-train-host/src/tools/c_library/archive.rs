@@ -5,16 +5,20 @@ use ar_archive_writer::{
     ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream,
 };
 use object::build::elf::{Builder, SectionData};
-use object::elf::{SHT_ARM_ATTRIBUTES, STB_LOCAL};
+use object::elf::{SHT_ARM_ATTRIBUTES, STB_LOCAL, STB_WEAK, STT_OBJECT};
 
 /// The name of the archive's one object.
 pub(super) const MEMBER: &str = "microsvm.o";
 
-/// Only the header's functions stay global. Rust's own `memcpy`, `sqrtf` and `__aeabi_*` would
+/// The table of stages that a model's source defines, and the one that stands in if none does.
+pub(crate) const STAGES: &str = "microsvm_stages";
+pub(crate) const ALL_STAGES: &str = "microsvm_all_stages";
+
+/// Only the header's functions and the stages stay global. Rust's own `memcpy`, `sqrtf` and `__aeabi_*` would
 /// otherwise replace the firmware's.
 ///
 /// `any_convention` drops the attributes, which claim that floats are passed in the FPU's registers.
-pub(super) fn library(linked: &[u8], any_convention: bool) -> Result<Vec<u8>> {
+pub(crate) fn object(linked: &[u8], float: bool, any_convention: bool) -> Result<Vec<u8>> {
     let failed =
         |cause: object::build::Error| ToolError::LibraryFailed { cause: cause.to_string() };
     let mut elf = Builder::read(linked).map_err(failed)?;
@@ -26,18 +30,29 @@ pub(super) fn library(linked: &[u8], any_convention: bool) -> Result<Vec<u8>> {
         _ => &[],
     });
     let used: Vec<_> = relocations.filter_map(|relocation| relocation.symbol).collect();
+    let all = elf.symbols.iter().find(|symbol| *symbol.name == *ALL_STAGES.as_bytes());
+    let all = all.map(|symbol| (symbol.section, symbol.st_value));
+    let global: Vec<String> = super::symbols(float).collect();
     for symbol in &mut elf.symbols {
-        if symbol.section.is_none() && !used.contains(&symbol.id()) {
+        if let Some(place) = all.filter(|_| *symbol.name == *STAGES.as_bytes()) {
+            (symbol.section, symbol.st_value) = place;
+            symbol.set_st_info(STB_WEAK, STT_OBJECT);
+        } else if symbol.section.is_none() && !used.contains(&symbol.id()) {
             // It belonged to code that the linker dropped.
             symbol.delete = true;
         } else if symbol.section.is_some()
-            && !super::functions().any(|function| function.as_bytes() == &*symbol.name)
+            && !global.iter().any(|name| name.as_bytes() == &*symbol.name)
         {
             symbol.set_st_info(STB_LOCAL, symbol.st_type());
         }
     }
     let mut object = Vec::new();
     elf.write(&mut object).map_err(failed)?;
+    Ok(object)
+}
+
+/// The static library that holds it.
+pub(super) fn library(object: Vec<u8>) -> Result<Vec<u8>> {
     let member = NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, MEMBER.into());
     let mut archive = std::io::Cursor::new(Vec::new());
     write_archive_to_stream(&mut archive, &[member], ArchiveKind::Gnu, false, None)

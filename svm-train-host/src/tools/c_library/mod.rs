@@ -1,13 +1,17 @@
 //! A model and the runtime for C firmware: headers, source, a static library and build snippets.
 
-mod archive;
+pub(crate) mod archive;
+mod sections;
 mod source;
 
+pub use sections::code_by_roots;
+
 use crate::diagnostics::{DataError, Result, Setting, SettingError, at, message};
-use crate::model::{EngineChoice, SavedModel};
-use crate::target::{Board, Core};
+use crate::model::SavedModel;
+use crate::target::{Board, Core, run_symbol};
 use crate::tools::emulate::Build;
 use std::path::Path;
+use svm_infer::link::{Id, StageSet};
 
 const HEADER: &str = include_str!("../../../firmware/microsvm.h");
 
@@ -33,44 +37,16 @@ pub struct CLibrary {
     pub float_abi: Option<FloatAbi>,
     /// Follows `microsvm_` in the names of the model's files and symbols.
     pub name: String,
-    /// Makes the library run every model of this one's precision, at a cost in flash.
+    /// Links the stages of every model of this one's precision, at a cost in flash.
     pub any_kernel: bool,
     /// What the user calls each setting, for the header's refusal of a wrong compiler.
     pub setting_name: fn(Setting) -> &'static str,
 }
 
 impl CLibrary {
-    /// A folder has one library, so this widens it to run the models that are there under other
-    /// names. Returns a note if it did.
-    pub fn share(&mut self, folder: &Path, model: &SavedModel) -> Result<Option<String>> {
-        let (header, mut note) = (format!("{}.h", self.checked_stem()?), None);
-        for file in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-            let name = file.file_name().to_string_lossy().into_owned();
-            if name == header || !name.starts_with("microsvm_") || !name.ends_with(".h") {
-                continue;
-            }
-            let text = std::fs::read(file.path()).map_err(at(file.path()))?;
-            match source::engine(&String::from_utf8_lossy(&text)) {
-                Some(engine) if engine.starts_with("Float") != model.device.shape.float => {
-                    return Err(DataError::MixedPrecisions {
-                        file: file.path().display().to_string(),
-                    }
-                    .into());
-                }
-                Some(engine) if engine != model.device.engine() && !self.any_kernel => {
-                    self.any_kernel = true;
-                    note = Some(format!(
-                        "{name} is another kind of model, so the library now runs every kind, and takes more flash"
-                    ));
-                }
-                _ => {}
-            }
-        }
-        Ok(note)
-    }
-
-    /// Each file's name and contents. The first call for a core and engine compiles the runtime.
-    pub fn files(&self, model: &SavedModel) -> Result<Vec<(String, Vec<u8>)>> {
+    /// Each file's name and contents, for a folder that may hold other models already. The first call
+    /// for a core and precision compiles the runtime.
+    pub fn files(&self, model: &SavedModel, folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
         let (abi, stem) = (self.checked_abi()?, self.checked_stem()?);
         let board = match self.core.board() {
             board if abi == FloatAbi::Soft && self.has_fpu() => {
@@ -78,21 +54,21 @@ impl CLibrary {
             }
             board => board,
         };
-        let mut arguments = ["-r", "--gc-sections", "-Tlibrary.x"].map(String::from).to_vec();
-        arguments.extend(functions().map(|function| format!("--undefined={function}")));
-        let engine = if self.any_kernel { EngineChoice::general } else { EngineChoice::smallest };
-        let features = engine(&model.device).cargo_features();
-        let linked = Build::new(self.core).link("library", &features, board, &arguments)?;
-        let library = archive::library(
-            &std::fs::read(&linked).map_err(at(&linked))?,
-            abi == FloatAbi::Softfp,
-        )?;
+        let (float, own) = (model.device.shape.float, model.device.stages());
+        let stages = if self.any_kernel {
+            every_stage(float)
+        } else {
+            own.with(others(folder, &stem, float)?)
+        };
+        let shared = if stages == own { String::new() } else { source::table(stages) };
+        let object = Build::new(self.core).library_for(board, float, abi == FloatAbi::Softfp)?;
+        let library = archive::library(object)?;
 
         let (model_header, model_source) = source::model(model, &stem, self.core)?;
         let texts = [
             (
                 "microsvm.h".into(),
-                HEADER.replace("@BUILD@", &self.preamble(abi, model.device.shape.float)),
+                HEADER.replace("@BUILD@", &self.preamble(abi, float)).replace("@STAGES@", &shared),
             ),
             (format!("{stem}.h"), model_header),
             (format!("{stem}.c"), model_source),
@@ -151,6 +127,35 @@ typedef {score} microsvm_score_t;"
     }
 }
 
+/// The stages of the models that are in the folder under other names. A program has one table for all.
+fn others(folder: &Path, stem: &str, float: bool) -> Result<StageSet> {
+    let mut all = StageSet::default();
+    for file in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = file.file_name().to_string_lossy().into_owned();
+        if name == format!("{stem}.h") || !name.starts_with("microsvm_") || !name.ends_with(".h") {
+            continue;
+        }
+        let text = std::fs::read(file.path()).map_err(at(file.path()))?;
+        match source::needs(&String::from_utf8_lossy(&text)) {
+            Some((is_float, _)) if is_float != float => {
+                let file = file.path().display().to_string();
+                return Err(DataError::MixedPrecisions { file }.into());
+            }
+            Some((_, stages)) => all = all.with(stages.unwrap_or(every_stage(float))),
+            None => {}
+        }
+    }
+    Ok(all)
+}
+
+fn stage_symbol(name: &str) -> String {
+    format!("microsvm_stage_{name}")
+}
+
+fn every_stage(float: bool) -> StageSet {
+    if float { StageSet::FLOAT } else { StageSet::FIXED }
+}
+
 /// Whether a file that starts so is `microsvm.h`, a build snippet or the static library.
 pub fn is_runtime_file(start: &[u8]) -> bool {
     let text = String::from_utf8_lossy(start);
@@ -159,9 +164,15 @@ pub fn is_runtime_file(start: &[u8]) -> bool {
         || (text.starts_with("!<arch>\n") && text.contains(archive::MEMBER))
 }
 
-/// The names of the functions that the header declares.
-fn functions() -> impl Iterator<Item = &'static str> {
-    let declared =
-        HEADER.lines().filter(|line| line.ends_with(");")).filter_map(|line| line.split_once('('));
-    declared.filter_map(|(start, _)| start.rsplit([' ', '*']).next())
+/// The library's global symbols: the functions that the header declares, and the stages.
+pub(crate) fn symbols(float: bool) -> impl Iterator<Item = String> {
+    let declared = HEADER
+        .lines()
+        .filter(|line| line.ends_with(");") && !line.starts_with('#'))
+        .filter_map(|line| line.split_once('('));
+    let functions = declared.filter_map(|(start, _)| start.rsplit([' ', '*']).next());
+    let stages = Id::ALL.iter().filter(move |own| every_stage(float).has(own.0));
+    functions
+        .map(String::from)
+        .chain(stages.flat_map(|own| [stage_symbol(own.1), run_symbol(own.0)]))
 }

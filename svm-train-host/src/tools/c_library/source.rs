@@ -1,14 +1,18 @@
 //! The model's own header and source, and the build snippets.
 
+use super::stage_symbol;
 use crate::diagnostics::Result;
 use crate::io::export::known::Known;
 use crate::io::export::words::{byte_list, identifiers, list};
 use crate::model::SavedModel;
-use crate::target::Core;
+use crate::target::{Core, run_symbol};
 use std::fmt::Write;
+use svm_infer::image::Word;
+use svm_infer::link::{Id, StageSet};
 
 const INDENT: &str = "    ";
 const ENGINE: &str = "/* Engine: ";
+const STAGES: &str = "/* Stages: ";
 
 pub(super) const CMAKE: &str = r#"# include(this file), then target_link_libraries(your_firmware PRIVATE microsvm).
 # Link with -Wl,--gc-sections, so that what you do not call takes no flash.
@@ -27,9 +31,24 @@ MICROSVM_CFLAGS := -I$(MICROSVM_DIR)
 MICROSVM_LIBS := $(MICROSVM_DIR)libmicrosvm.a -Wl,--gc-sections
 ";
 
-/// The engine that a model's header names.
-pub(super) fn engine(header: &str) -> Option<&str> {
-    header.lines().find_map(|line| line.strip_prefix(ENGINE)?.strip_suffix(" */"))
+/// Whether the model of this header is f32, and its stages if the header lists them.
+pub(super) fn needs(header: &str) -> Option<(bool, Option<StageSet>)> {
+    let field =
+        |start: &str| header.lines().find_map(|line| line.strip_prefix(start)?.strip_suffix(" */"));
+    let stages = field(STAGES).map(|names| {
+        let listed = Id::ALL.iter().filter(|own| names.split(' ').any(|name| name == own.1));
+        StageSet(listed.map(|own| 1 << own.0 as u8).sum())
+    });
+    Some((field(ENGINE)?.starts_with("Float"), stages))
+}
+
+/// Declares these stages, and defines `MICROSVM_STAGES` as their table.
+pub(super) fn table(stages: StageSet) -> String {
+    let symbols = || stages.table().map(|name| name.map(stage_symbol));
+    let declared: String =
+        symbols().flatten().map(|name| format!("extern const uint32_t {name}[];\n")).collect();
+    let entries: Vec<String> = symbols().map(|name| name.unwrap_or("0".into())).collect();
+    format!("{declared}#define MICROSVM_STAGES {{{}}}\n", entries.join(", "))
 }
 
 /// The header and the source. Every name in them starts with `stem`.
@@ -81,9 +100,19 @@ static const microsvm_sensor_t own_sensor = {{{upper}_RATE_HZ, counts_per_unit, 
             stream.checksum
         );
     }
+    let stage_names = device.stages().table().flatten().collect::<Vec<_>>().join(" ");
+    if let Some(notes) = model.notes.as_ref().filter(|own| !own.counts_per_unit.is_empty()) {
+        let counts: Vec<String> =
+            notes.counts_per_unit.iter().map(|own| format!("{:?}f", *own as f32)).collect();
+        recording = format!(
+            "#define {upper}_COUNTS_PER_UNIT {{{}}} /* inputs are counts */\n",
+            counts.join(", ")
+        );
+    }
     let header = format!(
         r#"/* Written by `microsvm export`. Export again rather than edit it. */
 {ENGINE}{engine} */
+{STAGES}{stage_names} */
 #ifndef {upper}_H
 #define {upper}_H
 
@@ -101,6 +130,13 @@ extern const char *const {stem}_input_names[{upper}_INPUTS];
 /* For microsvm_load. */
 extern const uint8_t {stem}_bytes[{length}];
 
+/* Those bytes were checked on export, so a program that loads only them needs no loader. */
+extern const void *const {stem}_image[];
+#ifndef microsvm_load
+#define microsvm_load(model, bytes, length) (MICROSVM_SAME(bytes, {stem}_bytes) \
+    ? microsvm_load_image(model, {stem}_bytes, length, {stem}_image) : (microsvm_load)(model, bytes, length))
+#endif
+
 /* Checks that this build gives the host's results, in {upper}_BUFFER_BYTES of memory. */
 microsvm_status_t {stem}_self_test(void *buffer, size_t buffer_bytes);
 
@@ -114,7 +150,8 @@ microsvm_status_t {stem}_self_test(void *buffer, size_t buffer_bytes);
     let (inputs, input_count) = (floats(&known.inputs), known.inputs.len());
     let (scores, score_count) =
         (list(known.scores.iter().map(|bits| format!("{bits}u")), INDENT), known.scores.len());
-    let bytes = byte_list(device.bytes(), INDENT);
+    let (bytes, table) = (byte_list(device.bytes(), INDENT), table(device.stages()));
+    let image = image(&device.image()?, stem);
     let source = format!(
         r#"/* Written by `microsvm export`. Export again rather than edit it. */
 #include "{stem}.h"
@@ -134,11 +171,36 @@ microsvm_status_t {stem}_self_test(void *buffer, size_t buffer_bytes) {{
     return microsvm_test_predictions(&model, known_inputs, {input_count}, known_scores, {score_count}, buffer, buffer_bytes);
 }}
 
-__attribute__((aligned(4))) const uint8_t {stem}_bytes[{length}] = {{{bytes}
+/* The model as the loader leaves it, with the stages that it runs. */
+{image}
+/* The loader's stages. microsvm.h lists more if other models share the program. */
+#ifndef MICROSVM_STAGES
+{table}#endif
+MICROSVM_SECTION(microsvm_stages) __attribute__((weak)) const void *const microsvm_stages[] = MICROSVM_STAGES;
+
+MICROSVM_SECTION({stem}_bytes) const uint8_t {stem}_bytes[{length}] = {{{bytes}
 }};
 "#
     );
     Ok((header, source))
+}
+
+fn image(words: &[Word], stem: &str) -> String {
+    let declaration = |word: &Word| match *word {
+        Word::Stage(id) => format!("extern const uint32_t {}[];\n", run_symbol(id)),
+        _ => String::new(),
+    };
+    let entry = |word: &Word| match *word {
+        Word::Number(number) => format!("(const void *){number}u"),
+        Word::Byte(place) => format!("{stem}_bytes + {place}"),
+        Word::Stage(id) => run_symbol(id),
+        Word::Own(place) => format!("{stem}_image + {place}"),
+    };
+    let (declared, entries) =
+        (words.iter().map(declaration).collect::<String>(), list(words.iter().map(entry), INDENT));
+    format!(
+        "{declared}MICROSVM_SECTION({stem}_image) const void *const {stem}_image[] = {{{entries}\n}};\n"
+    )
 }
 
 /// A C string literal. Octal escapes end after three digits, and `?` could start a trigraph.

@@ -11,13 +11,22 @@ pub use crate::tools::firmware::Build;
 
 use crate::data::statistics::mean;
 use crate::data::{Examples, Rows, Samples};
-use crate::diagnostics::{Callback, DataError, Monitor, Result, Stage, ToolError};
+use crate::diagnostics::{Callback, DataError, Monitor, Result, Stage, ToolError, at};
 use crate::model::{DeviceModel, Predictions};
+use crate::target::run_symbol;
+use crate::tools::c_library::code_by_roots;
+use object::{Object, ObjectSymbol};
 use protocol::{Job, Record, Summary};
 use rayon::prelude::*;
 use std::ops::Range;
+use svm_infer::image::Word;
 
 const SUMMARY_WORDS: usize = size_of::<Summary>() / 4;
+
+const _: () = assert!(
+    protocol::MAX_FEATURES == svm_infer::format::MAX_FEATURES
+        && protocol::MAX_CLASSES == svm_infer::format::MAX_CLASSES
+);
 
 /// What a run in QEMU showed. Instructions are QEMU's count; they are not cycles.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -35,23 +44,27 @@ pub struct Emulation {
     pub max_score_error: f64,
     /// What difference was allowed: 0 in fixed point.
     pub tolerance: f64,
-    /// Instructions a prediction, with input scaling; for a window, with its features and the pushes
-    /// since the last window.
+    /// Instructions a prediction, called from C, with input scaling; for a window, with its features
+    /// and a hop's pushes.
     pub instructions_mean: f64,
     /// The most for any row.
     pub instructions_max: u32,
-    /// The most that pushes and features took for a window; the first of a recording pushes all its samples.
+    /// The most that pushes and features took for a window.
     pub feature_instructions_max: Option<u32>,
-    /// Instructions to load and check the model, once.
+    /// Instructions to load the model and verify its checksum, once.
     pub load_instructions: u32,
-    /// The least firmware that runs this model, plus the model.
+    /// The model's [`Footprint`](crate::Footprint), or what was measured here if that is more.
     pub flash_bytes: usize,
-    /// That firmware alone, with its vector table and start-up code.
+    /// The library's code that the model uses.
     pub code_bytes: usize,
-    /// The buffer lent to the runtime, plus the stack.
+    /// As `flash_bytes`.
     pub ram_bytes: usize,
-    /// The deepest stack, with the `Model` or `Stream` on it.
+    /// The deepest stack of any call.
     pub stack_bytes: usize,
+    /// The estimate of cycles a prediction, at zero wait states. QEMU cannot measure them.
+    pub cycles: u64,
+    /// The flash that calling the self-test adds.
+    pub self_test_bytes: usize,
     /// The class that the device gave for each row.
     #[serde(skip)]
     pub classes: Vec<usize>,
@@ -61,6 +74,8 @@ pub struct Emulation {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Feed {
     Features,
+    /// Features as `i16`.
+    Shorts,
     /// Samples, in batches whose first one starts a window or take.
     Windows,
     /// Samples, in which the device finds the takes.
@@ -74,6 +89,8 @@ pub struct Emulator<'a> {
     pub build: Build,
     /// Runs only this many rows or windows, from the start.
     pub most_rows: usize,
+    /// More arguments for QEMU, as for a trace.
+    pub qemu_arguments: &'a [String],
     /// Told of progress.
     pub progress: Option<Callback<'a>>,
 }
@@ -81,24 +98,22 @@ pub struct Emulator<'a> {
 impl Emulator<'_> {
     /// Runs every row, with the default build.
     pub fn new(core: Core) -> Self {
-        Self { build: Build::new(core), most_rows: usize::MAX, progress: None }
+        Self { build: Build::new(core), most_rows: usize::MAX, qemu_arguments: &[], progress: None }
     }
 
-    /// Runs rows of features, as `f32`.
+    /// Runs rows of features: as `i16` if they and the model suit that, and else as `f32`.
     pub fn run_rows(&self, model: &DeviceModel, rows: &Rows) -> Result<Emulation> {
         if rows.is_empty() {
             return Err(DataError::NoRows.into());
         }
         let rows = rows.select(&(0..rows.len().min(self.most_rows)).collect::<Vec<_>>());
-        let batches = |range: Range<usize>| {
-            vec![
-                bytemuck::cast_slice(
-                    &rows.values()[range.start * rows.width()..range.end * rows.width()],
-                )
-                .to_vec(),
-            ]
-        };
-        self.run(model, &Examples::from_rows(rows.clone(), Vec::new())?, Feed::Features, batches)
+        let is_short = |&value: &f32| value == f32::from(value as i16);
+        let are_short = model.shape.folded && rows.values().iter().all(is_short);
+        let word = |&value: &f32| if are_short { value as i32 as u32 } else { value.to_bits() };
+        let batches =
+            |range: Range<usize>| vec![range.flat_map(|row| rows.row(row)).map(word).collect()];
+        let feed = if are_short { Feed::Shorts } else { Feed::Features };
+        self.run(model, &Examples::from_rows(rows.clone(), Vec::new())?, feed, batches)
     }
 
     /// Runs data read with the model's [`read_options`](crate::SavedModel::read_options). Recordings
@@ -171,12 +186,12 @@ impl Emulator<'_> {
         batches: impl Fn(Range<usize>) -> Vec<Vec<u32>> + Sync,
     ) -> Result<Emulation> {
         let (core, monitor) = (self.build.core, Monitor::new(self.progress));
-        let (features, streamed) = (&examples.rows, feed != Feed::Features);
-        let mut channels = model.layout.iter().flat_map(|layout| &layout.channels);
+        let (features, streamed) = (&examples.rows, matches!(feed, Feed::Windows | Feed::Stream));
         let kind = match feed {
             Feed::Features => protocol::FEATURES,
-            _ if channels.all(|channel| channel.zero == 0) => protocol::NARROW_SAMPLES,
-            _ => protocol::WIDE_SAMPLES,
+            Feed::Shorts => protocol::SHORT_FEATURES,
+            _ if model.has_wide_samples() => protocol::WIDE_SAMPLES,
+            _ => protocol::NARROW_SAMPLES,
         };
         if model.bytes().len() > Board::MODEL_BYTES {
             return Err(ToolError::ModelTooLarge { bytes: model.bytes().len() }.into());
@@ -189,9 +204,26 @@ impl Emulator<'_> {
         }
         qemu::check_installed()?;
         monitor.report(Stage::Building, 0.0);
-        let runner = self.build.runner()?;
-        monitor.report(Stage::Building, 0.7);
-        let code_bytes = crate::tools::firmware::flash_bytes(&self.build.least_firmware(model)?)?;
+        let runner = self.build.runner(model.shape.float)?;
+        let roots = model.roots(false);
+        let code = code_by_roots(&self.build.library(model.shape.float)?)?;
+        let code_bytes = code.iter().filter(|own| own.0 & roots != 0).map(|own| own.1).sum();
+        let recording = model.layout.as_ref().filter(|_| streamed);
+        let scale = |index: usize| Some(recording?.channels.get(index)?.counts_per_unit);
+        let job = Job {
+            model_address: core.board().model,
+            model_bytes: model.bytes().len() as u32,
+            kind,
+            batches: 0,
+            triggered: (feed == Feed::Stream).into(),
+            width: if streamed { model.inputs() as u32 } else { model.shape.features },
+            window: recording.map_or(0, |own| own.windowing.window.into()),
+            hop: recording.map_or(0, |own| own.windowing.hop.into()),
+            rate_hz: recording.and_then(|own| own.rate_hz()).unwrap_or(0.0) as f32,
+            counts_per_unit: std::array::from_fn(|index| scale(index).unwrap_or(0.0)),
+            calibrated: (model.shape.sharpness != 0).into(),
+            image: image(&runner, model, core.board().model)?,
+        };
 
         let layout = compare::Words::of(model, streamed);
         // The split does not depend on the machine, so neither do the counts.
@@ -203,25 +235,19 @@ impl Emulator<'_> {
         let run_part = |start: usize| -> Result<Vec<u32>> {
             let range = start..(start + share).min(features.len());
             let batches = batches(range.clone());
-            let job = Job {
-                model_address: core.board().model,
-                model_bytes: model.bytes().len() as u32,
-                float: model.shape.float.into(),
-                kind,
-                batches: batches.len() as u32,
-                triggered: (feed == Feed::Stream).into(),
-            };
+            let job = Job { batches: batches.len() as u32, ..job };
             let mut words = bytemuck::cast_slice(&[job]).to_vec();
             batches.into_iter().for_each(|batch| {
-                words.extend([(batch.len() / model.inputs()) as u32].into_iter().chain(batch))
+                words.extend([batch.len() as u32 / job.width].into_iter().chain(batch))
             });
-            let results = qemu::run(core, &runner, model.bytes(), &words, |written| {
-                monitor.report(
-                    Stage::Emulating,
-                    (start + written / layout.total()) as f64 / features.len() as f64,
-                );
-                monitor.check()
-            })?;
+            let results =
+                qemu::run(core, &runner, self.qemu_arguments, model.bytes(), &words, |written| {
+                    monitor.report(
+                        Stage::Emulating,
+                        (start + written / layout.total()) as f64 / features.len() as f64,
+                    );
+                    monitor.check()
+                })?;
             let whole = results.len() == range.len() * layout.total() + SUMMARY_WORDS;
             if whole { Ok(results) } else { Err(ToolError::WrongResultCount.into()) }
         };
@@ -240,6 +266,7 @@ impl Emulator<'_> {
         let comparison = compare::compare(model, &layout, &words, &expected, features);
         let stack_bytes =
             summaries.iter().map(|summary| summary.stack_bytes).max().unwrap_or(0) as usize;
+        let footprint = model.footprint(core);
         Ok(Emulation {
             core,
             rows: records.len(),
@@ -255,11 +282,30 @@ impl Emulator<'_> {
                 .max()
                 .filter(|_| streamed),
             load_instructions: summaries[0].load_instructions,
-            flash_bytes: code_bytes + model.bytes().len(),
+            flash_bytes: footprint.flash.max(model.flash_with(code_bytes)),
             code_bytes,
-            ram_bytes: model.memory_bytes + stack_bytes,
+            ram_bytes: footprint.ram.max(model.ram_with(stack_bytes)),
             stack_bytes,
+            cycles: model.cycles(core),
+            self_test_bytes: footprint.self_test,
             classes: records.iter().map(|record| record.class as usize).collect(),
         })
     }
+}
+
+/// The model's image, for a model at `start` and this runner's symbols.
+fn image(runner: &std::path::Path, model: &DeviceModel, start: u32) -> Result<[u32; 64]> {
+    let bytes = std::fs::read(runner).map_err(at(runner))?;
+    let file = object::File::parse(&*bytes).map_err(|cause| ToolError::UnreadableProgram {
+        file: runner.display().to_string(),
+        cause: cause.to_string(),
+    })?;
+    let address = |name: &str| file.symbol_by_name(name).map_or(0, |own| own.address() as u32);
+    let mut words = model.image()?.into_iter().map(|word| match word {
+        Word::Number(number) => number as u32,
+        Word::Byte(place) => start + place as u32,
+        Word::Stage(id) => address(&run_symbol(id)),
+        Word::Own(place) => address("IMAGE") + 4 * place as u32,
+    });
+    Ok(std::array::from_fn(|_| words.next().unwrap_or(0)))
 }

@@ -57,6 +57,7 @@ pub(super) fn check_installed() -> Result<()> {
 pub(super) fn run(
     core: Core,
     runner: &Path,
+    arguments: &[String],
     model: &[u8],
     job: &[u32],
     watch: impl Fn(usize) -> Result<()>,
@@ -74,6 +75,7 @@ pub(super) fn run(
         &format!("loader,file=model,addr={:#x},force-raw=on", core.board().model),
     ])
     .current_dir(folder.path());
+    qemu.args(arguments);
     let mut running = Running::start(
         qemu.stdout(Stdio::piped()).stderr(std::fs::File::create(&log).map_err(at(&log))?),
     )?;

@@ -13,9 +13,10 @@ pub fn section(page: &Page<'_>) -> Markup {
         @for core in Core::ALL {
             tr {
                 th scope="row" { (core) }
-                td { (count(device.bytes().len())) }
-                td { (count(device.ram_bytes())) }
+                td { (count(device.footprint(core).flash)) }
+                td { (count(device.footprint(core).ram)) }
                 td { (count(device.instructions(core))) }
+                td { (count(device.cycles(core))) }
                 (bar(device.instructions(core) as f64 / slowest as f64))
             }
         }
@@ -33,12 +34,12 @@ pub fn section(page: &Page<'_>) -> Markup {
     };
     html! {
         .columns {
-            (table("list cores", "On each Cortex-M core.", note, columns(&["core", "flash", "RAM", "instructions"]), body))
+            (table("list cores", "On each Cortex-M core.", note, columns(&["core", "flash", "RAM", "instructions", "cycles"]), body))
             .note {
-                p { strong { "Flash" } " is the model alone. The runtime's code comes on top, and differs by core." }
-                p { strong { "RAM" } " is the buffer of " (count(device.memory_bytes)) " bytes and a bound on the stack." }
-                p { strong { "Instructions" } " are estimates, and are not cycles: loads, branches and slow flash take more than one." }
-                p { (page.flag("microsvm emulate")) " measures all three in QEMU, with the runtime's code." }
+                p { strong { "Flash" } " is the model's " (count(device.bytes().len())) " bytes and the code that it uses, as linked from C. The self-test adds up to " (count(Core::ALL.map(|core| device.footprint(core).self_test).into_iter().fold(0, usize::max))) " more." }
+                p { strong { "RAM" } " is the buffer of " (count(device.memory_bytes)) " bytes, the handles and a bound on the stack." }
+                p { strong { "Instructions" } " are estimates. " strong { "Cycles" } " are a model at zero wait states, and slow flash adds to them." }
+                p { (page.flag("microsvm emulate")) " runs the model in QEMU, and counts its instructions." }
             }
         }
     }
