@@ -1,6 +1,6 @@
 """Times the peers on one standardised table and prints a JSON object.
 
-Usage: peers.py classify|regress|anomaly|search|trees|export TRAIN TEST C GAMMA FOLDER
+Usage: peers.py classify|regress|anomaly|search|export TRAIN TEST C GAMMA FOLDER
 """
 
 import csv
@@ -93,42 +93,6 @@ def export(split: Split, path: Path) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
-def trees(train: Split, test: Split) -> dict[str, float]:
-    """Test accuracy of the best ensemble by cross-validation, of any size and within 4 KiB.
-
-    A tree of n leaves is counted as 6 bytes for each split (feature, 16-bit threshold, children)
-    and, in a forest, one for each leaf; a boosted leaf takes two.
-    """
-    ensemble = importlib.import_module("sklearn.ensemble")
-    validation = importlib.import_module("sklearn.model_selection")
-    forest, boosted = ensemble.RandomForestClassifier, ensemble.HistGradientBoostingClassifier
-    classes = len(set(train[1]))
-    outputs = 1 if classes == 2 else classes
-    small = [
-        forest(count, max_leaf_nodes=4096 // (7 * count), max_features=0.5, random_state=0)
-        for count in (1, 5, 15)
-    ] + [
-        boosted(
-            learning_rate=0.3,
-            max_iter=4096 // (8 * leaves * outputs),
-            max_leaf_nodes=leaves,
-            l2_regularization=1,
-            early_stopping=False,
-        )
-        for leaves in (4, 16)
-    ]
-    large = [forest(100, random_state=0, n_jobs=-1), boosted(l2_regularization=1, random_state=0)]
-    folds = validation.KFold(3, shuffle=True, random_state=0)
-
-    def best(models: list[Any]) -> float:
-        chosen = max(
-            models, key=lambda own: validation.cross_val_score(own, *train, cv=folds).mean()
-        )
-        return float(100 * chosen.fit(*train).score(*test))
-
-    return {"small": best(small), "large": best(large)}
-
-
 def main() -> None:
     mode, train_path, test_path, cost, gamma, folder = sys.argv[1:]
     train, test = load(train_path, test_path, mode == "regress")
@@ -136,8 +100,6 @@ def main() -> None:
     if mode == "export":
         export(train, Path(folder, "train.txt"))
         export(test, Path(folder, "test.txt"))
-    elif mode == "trees":
-        result = trees(train, test)
     elif mode == "search":
         result["search"] = search(train)
     else:

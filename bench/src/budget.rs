@@ -2,9 +2,25 @@
 
 use crate::harness::{Bench, heading, median, number};
 use crate::sets::{self, RECORDINGS};
+use crate::trees;
 use anyhow::Result;
 
-pub fn run(bench: &Bench) -> Result<()> {
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Part {
+    Sizes,
+    Trees,
+    Missing,
+}
+
+pub fn run(bench: &Bench, parts: &[Part], without: &[String]) -> Result<()> {
+    parts.iter().try_for_each(|part| match part {
+        Part::Sizes => sizes(bench),
+        Part::Trees => trees::whole_tables(bench, without),
+        Part::Missing => trees::missing_cells(bench),
+    })
+}
+
+fn sizes(bench: &Bench) -> Result<()> {
     heading(
         "Budgets",
         "Set | Budget | Reference % | Test % | Difference | Slowest seed, s | Mismatches on m0, m4f",
@@ -21,7 +37,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     ];
     for (name, budget) in small
         .into_iter()
-        .flat_map(|name| [(name, "2KiB"), (name, "4KiB")])
+        .map(|name| (name, "2KiB"))
         .chain([("letter", "8KiB"), ("letter", "16KiB")])
     {
         row(bench, name, &sets::named(name).flags("rbf"), budget, sets::named(name).reference)?;

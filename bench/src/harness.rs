@@ -47,6 +47,14 @@ impl Bench {
         self.command(&self.binary, words)
     }
 
+    /// A script of `bench/peers`, given its mode and a set's two files.
+    pub fn peer(&self, script: &str, mode: &str, set: &str) -> Command {
+        let mut python = Command::new(self.target.join("python/bin/python"));
+        python.arg("-B").arg(microsvm_tests::root().join("bench/peers").join(script)).arg(mode);
+        python.args(["train", "test"].map(|split| self.file(set, split)));
+        python
+    }
+
     /// A command's output, wall time and peak memory in MB.
     pub fn with_memory(&self, words: &str) -> Result<(String, f64, f64)> {
         let mut time = self.command("time", "-f %M -o peak");

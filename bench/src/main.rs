@@ -13,6 +13,7 @@ mod series;
 mod sets;
 mod sizes;
 mod train;
+mod trees;
 
 use clap::{Parser, ValueEnum};
 use std::path::PathBuf;
@@ -24,7 +25,7 @@ struct Cli {
     /// The folder with tables/, recordings/ and takes/NAME/{train,test}.csv, and wav/NAME/{train,test}
     #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "series"), ("benchmark", "train"), ("benchmark", "device")])]
     data: Option<PathBuf>,
-    /// Sets for `train` or `series` to leave out, as the peers take minutes on a9a and digits; for
+    /// Sets for `train`, `budget` or `series` to leave out, as the peers take minutes on a9a and digits; for
     /// `device`, any of kernels, linear and pipeline
     #[arg(long, value_delimiter = ',', value_name = "SETS")]
     without: Vec<String>,
@@ -32,16 +33,19 @@ struct Cli {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "classifiers,other-fits,searches,large,commands,trees"
+        default_value = "classifiers,other-fits,searches,large,commands"
     )]
     parts: Vec<train::Part>,
+    /// Which of `budget`'s parts to run
+    #[arg(long, value_delimiter = ',', default_value = "sizes,trees,missing")]
+    budget_parts: Vec<budget::Part>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Benchmark {
     /// Float and fixed-point accuracy on tables and recordings
     Accuracy,
-    /// Accuracy within budgets
+    /// Accuracy within budgets, and beside tree ensembles
     Budget,
     /// Learned features on takes, sound and recordings, beside MiniRocket
     Series,
@@ -64,7 +68,7 @@ fn main() -> anyhow::Result<()> {
     let bench = harness::Bench::new(cli.data.unwrap_or_default())?;
     match cli.benchmark {
         Benchmark::Accuracy => accuracy::run(&bench),
-        Benchmark::Budget => budget::run(&bench),
+        Benchmark::Budget => budget::run(&bench, &cli.budget_parts, &cli.without),
         Benchmark::Series => series::run(&bench, &cli.without),
         Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
         Benchmark::Device => device::run(&bench, &cli.without),

@@ -5,7 +5,6 @@ use crate::sets::{self, CLASSIFICATION, REGRESSION, Table};
 use anyhow::Result;
 use microsvm_tests::data;
 use serde_json::Value;
-use std::process::Command;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Part {
@@ -14,7 +13,6 @@ pub enum Part {
     Searches,
     Large,
     Commands,
-    Trees,
 }
 
 pub fn run(bench: &Bench, parts: &[Part], without: &[String]) -> Result<()> {
@@ -40,19 +38,13 @@ pub fn run(bench: &Bench, parts: &[Part], without: &[String]) -> Result<()> {
             )
         }
         Part::Searches => searches(bench, kept(&CLASSIFICATION)),
-        Part::Trees => trees(bench, kept(&CLASSIFICATION[..11])),
         Part::Large => large(bench),
         Part::Commands => commands(bench, kept(&CLASSIFICATION)),
     })
 }
 
 fn peers(bench: &Bench, mode: &str, table: &Table) -> Result<Value> {
-    let mut python = Command::new(bench.target.join("python/bin/python"));
-    python
-        .arg(microsvm_tests::root().join("bench/peers/peers.py"))
-        .arg(mode)
-        .arg(bench.file(table.name, "train"))
-        .arg(bench.file(table.name, "test"));
+    let mut python = bench.peer("peers.py", mode, table.name);
     json(
         python
             .args([table.cost, table.gamma].map(|value| value.to_string()))
@@ -188,22 +180,5 @@ fn large(bench: &Bench) -> Result<()> {
         "| {seconds:.1} | {} | {megabytes:.0} |",
         serde_json::from_str::<Value>(&text)?["vectors"]
     );
-    Ok(())
-}
-
-fn trees(bench: &Bench, tables: impl Iterator<Item = &'static Table>) -> Result<()> {
-    heading(
-        "Tree ensembles: test %",
-        "Set | Ours, tuned, at 4 KiB | Trees at 4 KiB | Full SVM | Trees of any size",
-    );
-    for table in tables {
-        bench.train(table.name, "--budget 4KiB")?;
-        let (ours, theirs) = (bench.accuracy(table.name)?, peers(bench, "trees", table)?);
-        let [small, large] = ["small", "large"].map(|key| number(&theirs[key]));
-        println!(
-            "| {} | {ours:.1} | {small:.1} | {:.1} | {large:.1} |",
-            table.name, table.reference
-        );
-    }
     Ok(())
 }

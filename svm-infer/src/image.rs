@@ -75,10 +75,11 @@ pub fn words<E: Engine>(
     words.slice(direct.weights);
     let bytes_of_direct = u16::from_le_bytes([direct.second_class, direct.score_bits as u8]);
     words.numbers([direct.bias as u32 as usize, bytes_of_direct.into()]);
-    let Parts { shape, outputs, room, names, guard, body, bulk } = model.parts;
+    let Parts { shape, outputs, curved_inputs, room, names, guard, body, bulk } = model.parts;
     words.place(core::slice::from_ref(shape));
     words.numbers([
         outputs,
+        curved_inputs,
         bytemuck::must_cast::<_, u32>(room) as usize,
         if shape.classes == 0 { 0 } else { names },
     ]);

@@ -22,6 +22,9 @@
 #[cfg(target_endian = "big")]
 compile_error!("models are read in place and are little-endian");
 
+#[cfg(not(target_os = "none"))]
+#[doc(hidden)]
+pub mod batch;
 mod embed;
 pub mod engine;
 mod error;
@@ -43,6 +46,7 @@ pub mod stream;
 #[doc(hidden)]
 pub use embed::Aligned;
 pub use error::Error;
+pub use format::curves::MISSING;
 pub use input::Input;
 #[cfg(compare_routines)]
 #[doc(hidden)]

@@ -6,7 +6,7 @@
 
 use crate::engine::fixed::{arguments, inputs, kernel, novelty, sums};
 use crate::engine::pass::{Stage, idle, is_safe};
-use crate::engine::{decide, float};
+use crate::engine::{curves, decide, float};
 use crate::features::{Family, bands, octaves, shape, statistics};
 use crate::format::bank::BankHeader;
 use crate::format::load::{self, find};
@@ -85,6 +85,7 @@ macro_rules! table {
 table! {
     stages {
         Stated: load::stages_agree, idle;
+        Curves: curves::check, curves::apply;
         Scale: inputs::check, inputs::scale::<false>;
         ShortScale: inputs::check_short, inputs::scale::<true>;
         Folded: inputs::check_folded, idle;
@@ -145,11 +146,16 @@ pub type Families = [Option<&'static Family>; FAMILIES];
 pub(crate) const STEPS: usize = 11;
 /// The steps that are taken for each block of terms.
 pub(crate) const BLOCK_STEPS: core::ops::Range<usize> = 6..9;
-/// The step that turns inputs into lanes.
+/// The step that turns inputs into lanes. Curves take the one before.
 pub(crate) const SCALING: usize = 2;
 
 /// The stage for each step of a model. It is `stated` if it has a part that lists its stages.
-pub(crate) const fn steps(shape: &Shape, stated: bool, has_boxes: bool) -> [Option<Id>; STEPS] {
+pub(crate) const fn steps(
+    shape: &Shape,
+    stated: bool,
+    has_boxes: bool,
+    has_curves: bool,
+) -> [Option<Id>; STEPS] {
     use {Id::*, KernelKind::*};
     let (kernel, vectors, width) = (shape.kernel, shape.vector_width, shape.coefficient_width);
     let (is_kernel, is_rbf) = (!matches!(kernel, Linear), matches!(kernel, Rbf));
@@ -164,7 +170,7 @@ pub(crate) const fn steps(shape: &Shape, stated: bool, has_boxes: bool) -> [Opti
     if shape.float {
         return [
             when(stated, Stated, 0),
-            None,
+            when(has_curves, Curves, 0),
             Some(FloatScale),
             when(is_guarded, FloatBoxes, 0),
             None,
@@ -179,7 +185,7 @@ pub(crate) const fn steps(shape: &Shape, stated: bool, has_boxes: bool) -> [Opti
     let function = if is_rbf { matches!(width, Width::Word) as u8 } else { 3 - is_power as u8 };
     [
         when(stated, Stated, 0),
-        when(shape.folded, Folded, 0),
+        if shape.folded { Some(Folded) } else { when(has_curves, Curves, 0) },
         when(true, Scale, shape.short_scaler as u8),
         when(is_guarded, Boxes, (!has_boxes && matches!(width, Width::Byte)) as u8),
         when(shape.projected != 0, Project, 0),
@@ -286,8 +292,13 @@ impl StageSet {
     }
 
     /// The stages of a model of this shape.
-    pub(crate) const fn of_shape(shape: &Shape, stated: bool, has_boxes: bool) -> Self {
-        let (steps, mut set, mut step) = (steps(shape, stated, has_boxes), 0, 0);
+    pub(crate) const fn of_shape(
+        shape: &Shape,
+        stated: bool,
+        has_boxes: bool,
+        has_curves: bool,
+    ) -> Self {
+        let (steps, mut set, mut step) = (steps(shape, stated, has_boxes, has_curves), 0, 0);
         while step < STEPS {
             if let Some(id) = steps[step] {
                 set |= 1 << id as u8;
@@ -311,7 +322,13 @@ impl StageSet {
         let channels = after(part(body, tag::RECORDING), size_of::<Windowing>());
         let (stated, boxes) = (part(body, tag::STAGES), part(body, tag::GUARD));
         let families = (families(channels, part(body, tag::BANK)) as u64) << STAGES;
-        Self::of_shape(&shape, !stated.is_empty(), !boxes.is_empty()).with(Self(families))
+        Self::of_shape(
+            &shape,
+            !stated.is_empty(),
+            !boxes.is_empty(),
+            !part(body, tag::CURVES).is_empty(),
+        )
+        .with(Self(families))
     }
 
     /// The bytes that [`include_model!`](crate::include_model) puts after a model.

@@ -82,7 +82,12 @@ impl<'a, E: Engine> Model<'a, E> {
         } else if !E::accepts(parts.shape) {
             return Err(Error::WrongEngine);
         }
-        let ids = link::steps(parts.shape, !stated.is_empty(), !parts.guard.is_empty());
+        let ids = link::steps(
+            parts.shape,
+            !stated.is_empty(),
+            !parts.guard.is_empty(),
+            parts.curved_inputs != 0,
+        );
         for (step, id) in self.steps.iter_mut().zip(&ids) {
             let Some(id) = *id else { continue };
             let stage = step.insert(linked(id).ok_or(Error::WrongEngine)?);
@@ -96,6 +101,7 @@ impl<'a, E: Engine> Model<'a, E> {
     /// Predicts from raw, unscaled features, in the order that `microsvm inspect` lists.
     ///
     /// `workspace` is any memory of at least [`workspace_bytes`](Self::workspace_bytes).
+    /// A category is the number of its level, and a missing cell is [`MISSING`](crate::MISSING).
     /// Inputs past the model's range saturate and are [flagged](Prediction::is_clipped).
     #[inline(always)]
     pub fn predict<'w, I: Input>(
@@ -131,10 +137,22 @@ impl<'a, E: Engine> Model<'a, E> {
         features: &[I],
         workspace: &'w mut [u8],
     ) -> Result<Prediction<'w, E>, Error> {
+        let (pass, first) = self.start(features, workspace)?;
+        self.finish(pass, first)
+    }
+
+    /// A pass that holds these features, and its first step.
+    #[inline(always)]
+    pub(crate) fn start<'p, 'w, I: Input>(
+        &'p self,
+        features: &'p [I],
+        workspace: &'w mut [u8],
+    ) -> Result<(Pass<'p, 'w>, usize), Error> {
         if features.len() != self.features() {
-            return Err(Error::InputCount { expected: self.shape().features });
+            return Err(Error::InputCount { expected: self.features() as u32 });
         }
-        let (parts, mut first) = (&self.parts, SCALING);
+        let (parts, mut first) =
+            (&self.parts, SCALING - usize::from(self.parts.curved_inputs != 0));
         let mut pass = Pass::new(parts, workspace)?;
         isa::clear(cast_mut(pass.sums));
         isa::clear(pass.lanes.get_mut(features.len()..).unwrap_or_default());
@@ -147,7 +165,7 @@ impl<'a, E: Engine> Model<'a, E> {
         } else if pass.floats.is_none() {
             lanes.for_each(|(lane, input)| *lane = input.float_bits() as i32);
         }
-        self.finish(pass, first)
+        Ok((pass, first))
     }
 
     /// The class and probabilities that follow from these scores. The host checks a device with it.
@@ -167,7 +185,7 @@ impl<'a, E: Engine> Model<'a, E> {
 
     /// Takes the steps from `first` on.
     #[inline(always)]
-    fn finish<'w: 'p, 'p>(
+    pub(crate) fn finish<'w: 'p, 'p>(
         &'w self,
         mut pass: Pass<'p, 'w>,
         first: usize,
@@ -189,7 +207,10 @@ impl<'a, E: Engine> Model<'a, E> {
 
     /// How many features [`predict`](Self::predict) takes.
     pub fn features(&self) -> usize {
-        self.shape().features as usize
+        match self.parts.curved_inputs {
+            0 => self.shape().features as usize,
+            inputs => inputs,
+        }
     }
 
     /// How many classes there are; 0 for regression.

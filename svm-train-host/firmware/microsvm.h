@@ -39,8 +39,12 @@ enum {
 /* A probability of 1. */
 #define MICROSVM_CERTAIN 32768
 
-typedef struct { uint32_t opaque[36]; } microsvm_model_t;
-typedef struct { uint32_t opaque[77]; } microsvm_stream_t;
+/* A missing cell, for microsvm_predict_f32 and a model that was trained with some. It is one
+   particular NaN; any other is still an error. */
+#define MICROSVM_MISSING __builtin_nanf("0x4D53")
+
+typedef struct { uint32_t opaque[37]; } microsvm_model_t;
+typedef struct { uint32_t opaque[78]; } microsvm_stream_t;
 
 /* It points into the model or stream and its buffer, and holds until either is next used. */
 typedef struct {

@@ -90,7 +90,7 @@ pub use pipeline::{
     Validation, WindowSearch, WindowTrial,
 };
 pub use svm::{
-    Fit, Formulation, Kernel, Machine, Output, Report, Scaler, Scaling, Solution, StopReason,
+    Fit, Formulation, Kernel, Machine, Output, Ranks, Report, Scaler, Scaling, Solution, StopReason,
 };
 pub use svm_infer::format::{Decision, KernelKind};
 pub use target::{Board, Budget, Core, Footprint, Root, Work};

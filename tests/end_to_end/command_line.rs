@@ -111,7 +111,7 @@ fn bad_data_are_named_and_leave_the_model_alone() {
     let cases: [(&str, &[&str]); 4] = [
         ("", &["bad.csv", "empty"]),
         ("a,b,label\n1,2,x\n3,4,x\n", &["bad.csv", "only one class"]),
-        ("a,b,label\n1,2,x\n3,NaN,y\n5,6,y\n", &["bad.csv", "line 3", "NaN"]),
+        ("a,b,label\n1,2,x\n3,inf,y\n5,6,y\n", &["bad.csv", "line 3", "inf"]),
         ("a,b,c,label\n1,2,3,x\n0.1,0.2,1.9284.36,,-7.0\n4,5,6,y\n", &["bad.csv", "line 3"]),
     ];
     for (text, expected) in cases {

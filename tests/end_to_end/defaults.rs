@@ -74,10 +74,16 @@ fn a_code_among_the_targets_is_asked_about() {
         Folder::with(&[("d.csv", &table.csv(&table.targets)), ("t.csv", &test.csv(&test.targets))]);
     let train = "train d.csv --task regress --test t.csv -o m.svm";
     folder.fails(train, 1, &["d.csv", "--missing -200", "--missing none"]);
+    // Only the rows without a target are skipped, and the model remembers the code.
     let skipping = folder.json(&format!("{train} --missing -200"));
-    assert!(number(&skipping["test"]["rmse"]) < 0.15 && skipping["validation"]["rows"] == 240);
-    assert!(folder.both("predict m.svm d.csv --missing -200").1.contains("20 for missing values"));
+    assert!(
+        number(&skipping["test"]["rmse"]) < 0.15 && skipping["validation"]["rows"] == 260,
+        "{skipping}"
+    );
+    assert_eq!(folder.labels("m.svm d.csv").len(), 300);
+    assert_eq!(folder.labels("m.svm d.csv"), folder.labels("m.svm d.csv --missing -200"));
     assert_eq!(folder.json(&format!("{train} --missing none"))["validation"]["rows"], 300);
+    assert!(folder.both("predict m.svm d.csv --missing -200").1.contains("20 for missing values"));
 }
 
 #[test]

@@ -35,7 +35,9 @@ fn check_c(folder: &Folder, core: Core, abi: FloatAbi, language: Language) -> c:
             )
         }
         None => {
-            let rows = data::Table::blobs(200, model.inputs(), 2, 5).unlabelled().rows().clone();
+            let table = data::Table::blobs(200, model.inputs(), 2, 5);
+            let table = if model.takes_missing() { table.with_category_and_gaps(5) } else { table };
+            let rows = table.unlabelled().rows().clone();
             (rows.values().to_vec(), rows.clone(), Emulator::new(core).run_rows(&model, &rows))
         }
     };
@@ -105,6 +107,7 @@ fn c_and_cpp_firmware_give_the_hosts_results_as_quickly_as_rust() {
         ("learned", Core::M33, Soft, Language::C),
         ("linear-narrow", Core::M3, Soft, Language::Cpp),
         ("rbf-wide", Core::M55, Hard, Language::C),
+        ("mixed", Core::M0, Soft, Language::C),
     ];
     cases.par_iter().for_each(|&(name, core, abi, language)| {
         drop(check_c(&folder_with(name), core, abi, language))

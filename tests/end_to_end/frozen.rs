@@ -30,7 +30,9 @@ fn every_golden_model_gives_its_saved_outputs() {
     let folder = Folder::with(&[]);
     for path in models {
         let model = SavedModel::open(&path).unwrap();
-        assert!(model.notes.as_ref().is_some_and(|notes| notes.distilled != model.exact.is_some()));
+        let keeps_exact =
+            !model.notes.as_ref().unwrap().distilled && model.device.curves().is_none();
+        assert_eq!(model.exact.is_some(), keeps_exact, "{path:?}");
         assert!(model.to_bytes() == std::fs::read(&path).unwrap(), "{path:?} lost something");
 
         let mut predict = folder.command("predict --scores");

@@ -32,4 +32,5 @@ mod sound;
 mod streaming;
 mod structure;
 mod support;
+mod tables;
 mod tasks;

@@ -123,7 +123,7 @@ fn integers_give_what_the_same_floats_do() {
 #[test]
 fn extreme_inputs_saturate_and_nan_is_an_error() {
     for specimen in specimens(1) {
-        let (model, width) = (&specimen.model, specimen.model.shape.features as usize);
+        let (model, width) = (&specimen.model, specimen.model.width());
         for extreme in [f32::MAX, f32::MIN, f32::INFINITY, 1e20] {
             let found = model.predict_values(&vec![extreme; width], width).unwrap();
             assert!(

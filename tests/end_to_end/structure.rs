@@ -14,7 +14,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ]),
     ("svm-infer", &[
         "error Error", "memory", "format", "math isa input Input", "engine", "features",
-        "model Model prediction Prediction", "stream Stream Sensor", "self_test", "embed Aligned",
+        "model Model prediction Prediction", "stream Stream Sensor", "self_test", "batch", "embed Aligned",
     ]),
 ];
 

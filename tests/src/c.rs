@@ -38,6 +38,20 @@ pub fn flags(core: Core, abi: FloatAbi) -> String {
     )
 }
 
+/// Runs the program `firmware` in `folder`, and returns what it printed.
+pub fn printed(folder: &Path, core: Core) -> String {
+    let mut qemu = qemu::command(core, &folder.join("firmware"));
+    qemu.args(["-serial", "none"]).stderr(std::fs::File::create(folder.join("printed")).unwrap());
+    let status =
+        Running::start(&mut qemu).unwrap().0.wait_timeout(Duration::from_secs(120)).unwrap();
+    let text = std::fs::read_to_string(folder.join("printed")).unwrap();
+    assert!(
+        status.is_some_and(|status| status.success()) && !text.contains("failed:"),
+        "{core}: {text}"
+    );
+    text
+}
+
 /// `folder` holds the export in `microsvm/`. `values` are rows, or one unbroken recording.
 pub fn run(
     folder: &Path,
@@ -73,15 +87,7 @@ pub fn run(
     }
     build("make", &[&format!("FLAGS={}", flags(core, abi))]);
 
-    let mut qemu = qemu::command(core, &folder.join("firmware"));
-    qemu.args(["-serial", "none"]).stderr(std::fs::File::create(folder.join("printed")).unwrap());
-    let status =
-        Running::start(&mut qemu).unwrap().0.wait_timeout(Duration::from_secs(120)).unwrap();
-    let text = std::fs::read_to_string(folder.join("printed")).unwrap();
-    assert!(
-        status.is_some_and(|status| status.success()) && !text.contains("failed:"),
-        "{core}: {text}"
-    );
+    let text = printed(folder, core);
     let mut lines = text.lines().map(|mut line| {
         let mut words = Vec::new();
         while let Some(word) =
@@ -160,6 +166,7 @@ fn inputs(model: &DeviceModel, values: &[f32]) -> String {
         .collect();
     let cell = |(column, value): (usize, &f32)| match scales.get(column) {
         Some(scale) => format!("{},", (value * scale).round() as i16),
+        None if value.is_nan() => "MICROSVM_MISSING,".into(),
         None => format!("{value:?}f,"),
     };
     let rows: String = values

@@ -1,8 +1,8 @@
 //! Seeded tables and recordings.
 
 use std::fmt::Write;
-use svm_train_host::Examples;
 use svm_train_host::read::{self, Dataset, ReadOptions};
+use svm_train_host::{Examples, Samples};
 
 /// Rows with a class and a value each.
 #[derive(Clone, Debug)]
@@ -21,6 +21,9 @@ pub struct Table {
 pub fn noise(random: &mut fastrand::Rng) -> f32 {
     (0..4).map(|_| random.f32() - 0.5).sum::<f32>() * 1.73
 }
+
+/// The levels of a made-up category.
+pub const LEVELS: [&str; 3] = ["clay", "loam", "sand"];
 
 impl Table {
     /// Two overlapping clusters a class. The clusters depend only on the sizes, so tables with
@@ -43,6 +46,58 @@ impl Table {
             values,
             features,
         }
+    }
+
+    /// Three classes that thresholds on the first three features decide, and a target that bends
+    /// with each of them. The other features are noise.
+    pub fn thresholds(rows: usize, features: usize, seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let values: Vec<f32> = (0..rows * features).map(|_| noise(&mut random).exp()).collect();
+        let label = |row: &[f32]| {
+            if row[0].min(row[1]) < 0.5 {
+                "stop"
+            } else if row[2] < 1.0 {
+                "left"
+            } else {
+                "right"
+            }
+        };
+        let target = |row: &[f32]| {
+            f64::from(
+                row[0].min(1.0) - (row[1] - 1.0).abs().min(1.0)
+                    + row[2].ln()
+                    + 0.05 * noise(&mut random),
+            )
+        };
+        Self {
+            labels: values.chunks(features).map(|row| label(row).into()).collect(),
+            targets: values.chunks(features).map(target).collect(),
+            values,
+            features,
+        }
+    }
+
+    /// With its first feature as one of [`LEVELS`], and about a tenth of all cells missing.
+    pub fn with_category_and_gaps(mut self, seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        self.values
+            .iter_mut()
+            .step_by(self.features)
+            .for_each(|value| *value = (*value + 1.0).round().clamp(0.0, 2.0));
+        self.values
+            .iter_mut()
+            .filter(|_| random.f32() < 0.1)
+            .for_each(|value| *value = svm_infer::MISSING);
+        self
+    }
+
+    /// With classes, and its first feature as a category.
+    pub fn categorical(&self) -> Examples {
+        let names: Vec<String> = (1..=self.features).map(|number| format!("x{number}")).collect();
+        let mut samples = Samples::new(&names, None);
+        samples.values.clone_from(&self.values);
+        samples.levels.insert("x1".into(), LEVELS.map(String::from).into());
+        Examples::from_table(samples).unwrap().with_labels(&self.labels).unwrap()
     }
 
     /// With each value exponentiated, so that most are small and a few are huge.

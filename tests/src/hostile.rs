@@ -162,6 +162,8 @@ fn read_data(path: &Path, pattern: Option<String>, choice: u8) {
         need_labels: bit(2),
         skip_bad_rows: bit(3),
         expect: bit(4).then(|| Expected {
+            levels: Default::default(),
+            takes_missing: bit(5),
             names: bit(5).then(names),
             count: 2,
             label_column: None,
@@ -177,7 +179,11 @@ fn read_data(path: &Path, pattern: Option<String>, choice: u8) {
         Ok(data) => {
             let rows = data.rows();
             assert!(rows > 0 && data.values.len() == rows * data.channels.len());
-            assert!(data.values.iter().all(|value| value.is_finite()));
+            let is_missing = |value: &f32| {
+                options.row_kind != RowKind::Recordings
+                    && value.to_bits() == svm_infer::MISSING.to_bits()
+            };
+            assert!(data.values.iter().all(|value| value.is_finite() || is_missing(value)));
             assert!(data.runs.iter().all(|run| run.start < run.end && run.end <= rows));
             assert!(options.expect.is_none() || data.channels.len() == 2);
             for own in [&data.labels, &data.subjects, &data.recordings].into_iter().flatten() {

@@ -1,6 +1,6 @@
 //! A model of every kind, with inputs for it.
 
-use crate::data::{Table, read_recordings, recordings, recordings_csv, takes_csv};
+use crate::data::{LEVELS, Table, read_recordings, recordings, recordings_csv, takes_csv};
 use rayon::prelude::*;
 use svm_train_host::emulate::{Core, Emulation, Emulator};
 use svm_train_host::read::Dataset;
@@ -66,6 +66,10 @@ enum Source {
     Table(usize, usize, usize, f32),
     /// Features of which a few values are huge.
     HeavyTails(usize),
+    /// Features of which three decide, by thresholds.
+    Thresholds(usize),
+    /// Features of which the first is a category, with missing cells.
+    Mixed(usize),
     /// Features and classes of a machine whose outputs are then given another meaning, as imports are.
     Imported(usize, usize, Decision),
     /// Channels and their level.
@@ -167,6 +171,24 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
     let unchecked = Options { reject: 0.0, ..kernel(Linear, 1.0, 1) };
     other("folded", unchecked.clone(), Source::Counts(wide - size % 4, 2));
     other("folded-many", unchecked, Source::Counts(narrow + size, few));
+    other("curves", learned(500 + 20 * wide, wide), Source::Thresholds(wide));
+    other(
+        "additive",
+        Options { task: Task::Regress, ..learned(600 + 100 * size, wide) },
+        Source::Thresholds(narrow + 3),
+    );
+    other(
+        "ranked",
+        Options { scaling: Scaling::Ranked, ..kernel(Rbf, 1.0, wide) },
+        Source::HeavyTails(wide),
+    );
+    other("mixed", learned(700 + 40 * wide, wide), Source::Mixed(wide));
+    other("mixed-linear", kernel(Linear, 1.0, 1), Source::Mixed(wide));
+    other(
+        "mixed-f32",
+        Options { precision: Precision::Float, ..kernel(Linear, 1.0, 1) },
+        Source::Mixed(narrow + 2),
+    );
     let open = |most: usize| Options { budget: bytes(most), ..Options::default() };
     other(
         "takes",
@@ -292,6 +314,10 @@ impl Recipe {
                 table.values.iter_mut().for_each(|value| *value = (300.0 * *value).round());
                 table
             }
+            Source::Thresholds(features) => Table::thresholds(rows, features, seed),
+            Source::Mixed(features) => {
+                Table::blobs(rows, features, 3, seed).with_category_and_gaps(seed)
+            }
             Source::Recordings(..) | Source::Takes(..) => Table::blobs(0, 1, 1, seed),
         }
     }
@@ -319,8 +345,14 @@ impl Recipe {
         let table = self.table(12, 3);
         let line = |(row, values): (usize, &[f32])| {
             let size = [1e2, 1e12].get(row.wrapping_sub(10)).unwrap_or(&1.0);
-            values.iter().map(|value| format!("{:.2e}", value * size)).collect::<Vec<_>>().join(",")
-                + "\n"
+            let cell = |(column, &value): (usize, &f32)| match self.source {
+                Source::Mixed(_) if value.is_nan() => "?".into(),
+                Source::Mixed(_) if column == 0 => {
+                    if *size > 1.0 { "peat" } else { LEVELS[value as usize] }.into()
+                }
+                _ => format!("{:.2e}", value * size),
+            };
+            values.iter().enumerate().map(cell).collect::<Vec<_>>().join(",") + "\n"
         };
         table.values.chunks(table.features).enumerate().map(line).collect()
     }
@@ -337,9 +369,14 @@ impl Recipe {
                     table.classes()
                 }
             }
-            Source::HeavyTails(_) | Source::Imported(..) | Source::Counts(..) => {
-                self.table(400, 1).classes()
+            Source::Thresholds(_) if self.options.task == Task::Regress => {
+                self.table(400, 1).regression()
             }
+            Source::Mixed(_) => self.table(400, 1).categorical(),
+            Source::HeavyTails(_)
+            | Source::Imported(..)
+            | Source::Counts(..)
+            | Source::Thresholds(_) => self.table(400, 1).classes(),
             Source::Recordings(channels, level, window) => {
                 let data = recordings(*channels, 4 * window.window, *level, 1);
                 Layout::choose(&data, window).unwrap().apply(&data).unwrap().examples

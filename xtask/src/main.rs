@@ -34,6 +34,10 @@ fn bench(arguments: &[String]) -> Result<()> {
             setup::system(&[setup::LIBSVM, setup::TIME])?;
             setup::python(&["libsvm-official", "scikit-learn", "scikit-learn-intelex"])?;
         }
+        Some("budget") => {
+            setup::system(&[setup::ARM_GCC])?;
+            setup::python(&["emlearn", "scikit-learn", "setuptools"])?;
+        }
         Some("series") => {
             setup::python(&["aeon"])?;
         }

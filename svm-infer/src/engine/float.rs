@@ -46,7 +46,7 @@ pub(crate) fn by_boxes(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
     let (shape, to_box) = (parts.shape, f32::from_bits(parts.shape.input_limit));
     let lanes: &[f32] = cast(split(pass.lanes, shape.features as usize).0);
     let units = |lane: f32| (lane * to_box) as i32;
-    pass.verdict.unfamiliar =
+    pass.verdict.unfamiliar |=
         boxes::distance_within(shape.guard_limit, parts.guard, lanes, units).is_none();
 }
 

@@ -48,7 +48,7 @@ pub struct Pass<'a, 'w> {
     pub(crate) floats: Option<&'a [u32]>,
     /// One accumulator an output; afterwards the scores, packed at the start.
     pub(crate) sums: &'w mut [i64],
-    /// The scaled inputs, padded to a whole group, and room to project them; afterwards each
+    /// The scaled inputs, padded to a whole group, and room to project them and for curves' inputs; afterwards each
     /// class's evidence.
     pub(crate) lanes: &'w mut [i32],
     /// One block of kernel values.

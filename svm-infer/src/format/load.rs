@@ -1,5 +1,6 @@
 //! Checks a device section once, so that predicting can neither fail nor overflow.
 
+use super::curves::INPUT_MASK;
 use super::{
     Decision, FrontEnd, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_FEATURES, MAX_SECTION_BYTES,
     MAX_VECTORS, Shape, Stages, Width, is_intact, tag,
@@ -19,6 +20,8 @@ const BULK: usize = (tag::GUARD - FIRST_BULK) as usize;
 pub struct Parts<'a> {
     pub(crate) shape: &'a Shape,
     pub(crate) outputs: usize,
+    /// The inputs of its curves; 0 if it has none.
+    pub(crate) curved_inputs: usize,
     pub(crate) room: Room,
     /// Where in the body the names start.
     pub(crate) names: usize,
@@ -56,6 +59,7 @@ impl<'a> Parts<'a> {
         Ok(Self {
             shape,
             outputs: 0,
+            curved_inputs: 0,
             room: Room::default(),
             names: 0,
             guard: &[],
@@ -85,10 +89,16 @@ impl<'a> Parts<'a> {
         is_valid.then_some(())?;
         self.guard = bytemuck::try_cast_slice(self.bytes(tag::GUARD)).ok()?;
         self.outputs = shape.outputs();
+        if let [counts, ..] = *checked_cast::<u32>(self.bytes(tag::CURVES)).ok()? {
+            self.curved_inputs = Some((counts & INPUT_MASK) as usize)
+                .filter(|&inputs| inputs != 0 && !shape.folded)?;
+        }
         self.names = names.as_ptr().addr().wrapping_sub(self.body.as_ptr().addr());
         let pairs = |count: usize| count.div_ceil(GROUP) * 2;
         self.room = Room {
-            lanes: (pairs(features.max(classes)) + usize::from(shape.projected) / 2) as u16,
+            lanes: (pairs(features.max(classes))
+                + (usize::from(shape.projected) + self.curved_inputs).div_ceil(2))
+                as u16,
             values: pairs(shape.vectors as usize).min(BLOCK / 2) as u16,
         };
 
@@ -127,7 +137,7 @@ impl<'a> Parts<'a> {
         } else {
             FrontEnd::Statistics
         };
-        Stages::new(front_end, self.shape)
+        Stages::new(front_end, self.shape, self.curved_inputs != 0)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Firmware needs nothing from this module.
 
 pub mod bank;
+pub mod curves;
 pub(crate) mod load;
 mod shape;
 mod stages;
@@ -122,6 +123,8 @@ pub mod tag {
     pub const STAGES: u8 = 10;
     /// The learned features: a [`Bank`](super::bank::Bank).
     pub const BANK: u8 = 11;
+    /// How features are made from inputs: [`Curves`](super::curves::Curves).
+    pub const CURVES: u8 = 12;
     /// [`Hops`](super::Hops), if sums are kept for each hop.
     pub const HOPS: u8 = 13;
     /// The highest tag that this release knows.

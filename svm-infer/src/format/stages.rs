@@ -25,6 +25,12 @@ pub enum Transform {
     Project,
     /// In f32, each is scaled and held to a limit. Fixed point always has such a limit.
     Saturate,
+    /// [Curves](super::curves) make the features, and then as `Scale`.
+    CurveAndScale,
+    /// Curves, and then as `Project`.
+    CurveAndProject,
+    /// Curves, and then as `Saturate`.
+    CurveAndSaturate,
 }
 
 /// How the vectors and coefficients are stored.
@@ -76,13 +82,14 @@ pub struct Stages {
 
 impl Stages {
     /// The stages that go with this shape.
-    pub const fn new(front_end: FrontEnd, shape: &Shape) -> Self {
-        let transform = if shape.projected != 0 {
-            Transform::Project
-        } else if shape.float && shape.saturates {
-            Transform::Saturate
-        } else {
-            Transform::Scale
+    pub const fn new(front_end: FrontEnd, shape: &Shape, has_curves: bool) -> Self {
+        let transform = match (has_curves, shape.projected != 0, shape.float && shape.saturates) {
+            (false, false, false) => Transform::Scale,
+            (false, true, _) => Transform::Project,
+            (false, false, true) => Transform::Saturate,
+            (true, false, false) => Transform::CurveAndScale,
+            (true, true, _) => Transform::CurveAndProject,
+            (true, false, true) => Transform::CurveAndSaturate,
         };
         Self {
             front_end,
@@ -102,7 +109,7 @@ impl Stages {
     pub(crate) fn are_known(bytes: &[u8]) -> bool {
         const LAST: [u8; size_of::<Stages>()] = [
             FrontEnd::Bank as u8,
-            Transform::Saturate as u8,
+            Transform::CurveAndSaturate as u8,
             KernelSum::Float as u8,
             Decision::Coupled as u8,
             Novelty::Boxes as u8,
@@ -113,6 +120,7 @@ impl Stages {
     /// Whether a model must state these. If the first release has them all, its shape tells them,
     /// and it leaves the part out so that that release runs it too.
     pub const fn must_be_stated(&self) -> bool {
-        matches!(self.front_end, FrontEnd::Bank) || matches!(self.transform, Transform::Saturate)
+        matches!(self.front_end, FrontEnd::Bank)
+            || !matches!(self.transform, Transform::Scale | Transform::Project)
     }
 }

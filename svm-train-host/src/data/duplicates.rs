@@ -5,10 +5,16 @@ use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
 /// A row as a key, equal to another if their values are.
-#[derive(PartialEq)]
 struct Key<'a>(&'a [f32]);
 
-/// Rows hold no NaN.
+impl PartialEq for Key<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        // A missing cell equals another.
+        self.0.len() == other.0.len()
+            && self.0.iter().zip(other.0).all(|(a, b)| a == b || a.to_bits() == b.to_bits())
+    }
+}
+
 impl Eq for Key<'_> {}
 
 impl Hash for Key<'_> {

@@ -2,8 +2,9 @@
 
 use super::labels::categories;
 use super::samples::check_values;
-use crate::data::{Categories, Layout, Rows, Samples, pick_categories};
+use crate::data::{Categories, Encoding, Form, Layout, Rows, Samples, pick_categories};
 use crate::diagnostics::{DataError, Result, SettingError};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use svm_infer::format::{Decision, MAX_FEATURES};
@@ -24,6 +25,12 @@ pub struct Examples {
     pub(crate) counts_per_unit: Vec<f64>,
     /// Names of the model's inputs: columns of a table, or channels of a recording.
     pub(crate) inputs: Vec<String>,
+    /// The levels of each input that is a category, by its name.
+    pub(crate) levels: BTreeMap<String, Vec<String>>,
+    /// The numbers that stood for a missing value in the files.
+    pub(crate) missing_codes: Vec<f64>,
+    /// How the rows were made from a table's inputs, once they are no longer those themselves.
+    pub(crate) encoding: Option<Encoding>,
     pub(crate) label_column: Option<String>,
     /// How the rows were made, if they are windows of recordings.
     pub(crate) layout: Option<Layout>,
@@ -68,15 +75,17 @@ impl Targets {
 
 /// Multiplies each column by its scale, and rounds.
 pub(crate) fn to_counts(values: &mut [f32], counts_per_unit: &[f64]) {
-    for (value, counts) in values.iter_mut().zip(counts_per_unit.iter().cycle()) {
+    let cells = values.iter_mut().zip(counts_per_unit.iter().cycle());
+    for (value, counts) in cells.filter(|cell| !cell.0.is_nan()) {
         *value = (f64::from(*value) * counts).round() as f32;
     }
 }
 
 impl Examples {
     /// Unlabelled rows of `features` values each, as anomaly detection and prediction take.
+    /// A value may be [`svm_infer::MISSING`].
     pub fn new(values: &[f32], features: usize) -> Result<Self> {
-        check_values(values, features)?;
+        check_values(values, features, true)?;
         Self::from_rows(
             Rows::new(values.to_vec(), features),
             (1..=features).map(|number| format!("x{number}")).collect(),
@@ -84,11 +93,7 @@ impl Examples {
     }
 
     pub(crate) fn from_rows(rows: Rows, inputs: Vec<String>) -> Result<Self> {
-        if rows.width() > MAX_FEATURES {
-            return Err(
-                DataError::TooManyFeatures { features: rows.width(), limit: MAX_FEATURES }.into()
-            );
-        }
+        check_width(rows.width())?;
         Ok(Self {
             rows,
             targets: Targets::Unknown,
@@ -99,6 +104,9 @@ impl Examples {
             timed_rates_hz: None,
             counts_per_unit: Vec::new(),
             inputs,
+            levels: BTreeMap::new(),
+            missing_codes: Vec::new(),
+            encoding: None,
             label_column: None,
             layout: None,
             clipped: None,
@@ -109,7 +117,7 @@ impl Examples {
     /// The rows of a table: [`Samples`], or what the reader gave.
     pub fn from_table(table: impl Into<Samples>) -> Result<Self> {
         let table = table.into();
-        table.check()?;
+        table.check_as(true)?;
         let examples =
             Self::from_rows(Rows::new(table.values, table.channels.len()), table.channels)?;
         let targets = table.labels.map_or(Targets::Unknown, Targets::Classes);
@@ -118,6 +126,8 @@ impl Examples {
             subjects: table.subjects,
             recordings: table.recordings,
             times: table.times,
+            levels: table.levels,
+            missing_codes: table.missing_codes,
             label_column: table.label_column,
             ..examples
         })
@@ -135,11 +145,15 @@ impl Examples {
         {
             return Err(SettingError::CountsPerUnit { channels: width }.into());
         }
+        // A category's values number its levels, and are no measurements.
+        let scale = |(name, &counts): (&String, &f64)| {
+            if self.levels.contains_key(name) { 1.0 } else { counts }
+        };
         let counts_per_unit: Vec<f64> =
-            counts_per_unit.iter().copied().cycle().take(width).collect();
+            self.inputs.iter().zip(counts_per_unit.iter().cycle()).map(scale).collect();
         let mut values = self.rows.values().to_vec();
         to_counts(&mut values, &counts_per_unit);
-        check_values(&values, width)?;
+        check_values(&values, width, true)?;
         Ok(Self { rows: Rows::new(values, width), counts_per_unit, ..self })
     }
 
@@ -211,9 +225,42 @@ impl Examples {
 
     /// The features' names.
     pub fn feature_names(&self) -> Vec<String> {
-        self.layout
-            .as_ref()
-            .map_or_else(|| self.inputs.clone(), |layout| layout.feature_names(&self.inputs))
+        let name = |feature: &super::Feature| {
+            let input = &self.inputs[feature.input];
+            match feature.form {
+                Form::Indicator => format!("{input} is missing"),
+                Form::Level { level, .. } => {
+                    format!("{input} is {}", self.levels[input][usize::from(level)])
+                }
+                Form::Input { .. } | Form::Curve { .. } => input.clone(),
+            }
+        };
+        match &self.layout {
+            Some(layout) => layout.feature_names(&self.inputs),
+            None => self.encoding().features.iter().map(name).collect(),
+        }
+    }
+
+    /// How the rows were made from what a model takes: a table's inputs, or a window's features.
+    pub(crate) fn encoding(&self) -> Encoding {
+        self.encoding.clone().unwrap_or_else(|| Encoding::plain(self.rows.width()))
+    }
+
+    /// With features that a kernel can take, if the rows have categories or missing cells.
+    pub(crate) fn encoded(&self) -> Result<Option<Self>> {
+        if self.layout.is_some() || self.encoding.is_some() {
+            return Ok(None);
+        }
+        let levels = |input: usize| {
+            self.inputs.get(input).and_then(|name| self.levels.get(name)).map_or(0, Vec::len)
+        };
+        let encoding = Encoding::of_table(&self.rows, levels);
+        check_width(encoding.features.len())?;
+        Ok((!encoding.is_plain()).then(|| Self {
+            rows: encoding.apply(&self.rows),
+            encoding: Some(encoding),
+            ..self.clone()
+        }))
     }
 
     fn expect_one_a_row(&self, count: usize, what: &'static str) -> Result<()> {
@@ -316,6 +363,9 @@ impl Examples {
             times: self.times.as_ref().map(|times| pick(times, rows)),
             timed_rates_hz: self.timed_rates_hz,
             inputs: self.inputs.clone(),
+            levels: self.levels.clone(),
+            missing_codes: self.missing_codes.clone(),
+            encoding: self.encoding.clone(),
             label_column: self.label_column.clone(),
             layout: self.layout.clone(),
             clipped: self.clipped.as_ref().map(|clipped| pick(clipped, rows)),
@@ -325,6 +375,13 @@ impl Examples {
             }),
         }
     }
+}
+
+fn check_width(features: usize) -> Result<()> {
+    if features > MAX_FEATURES {
+        return Err(DataError::TooManyFeatures { features, limit: MAX_FEATURES }.into());
+    }
+    Ok(())
 }
 
 pub(crate) fn pick<T: Clone>(all: &[T], indices: &[usize]) -> Vec<T> {

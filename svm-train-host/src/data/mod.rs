@@ -2,6 +2,7 @@
 
 mod bank;
 mod duplicates;
+mod encoding;
 mod examples;
 mod labels;
 mod layout;
@@ -11,6 +12,9 @@ pub(crate) mod statistics;
 
 pub(crate) use bank::{BankFeature, OwnedBank};
 pub(crate) use duplicates::originals;
+pub(crate) use encoding::{
+    Encoding, Feature, Form, is_indicated, knot_place, quantile_knots, rank,
+};
 pub use examples::Examples;
 pub(crate) use examples::{Clips, Targets, pick, to_counts};
 pub use labels::Categories;

@@ -103,6 +103,12 @@ impl Rows {
         squares.into_iter().map(|sum| (sum / self.len().max(1) as f64).sqrt()).collect()
     }
 
+    /// The median of a column's cells that are not missing.
+    pub(crate) fn median(&self, column: usize) -> f32 {
+        let given = self.iter().map(|row| f64::from(row[column])).filter(|value| !value.is_nan());
+        super::statistics::quantile(given.collect(), 0.5) as f32
+    }
+
     pub(crate) fn ranges(&self) -> Vec<(f64, f64)> {
         self.fold_columns((f64::INFINITY, f64::NEG_INFINITY), |(low, high), _, value| {
             (low.min(value), high.max(value))

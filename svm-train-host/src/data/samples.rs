@@ -2,7 +2,9 @@
 
 use super::Categories;
 use crate::diagnostics::{DataError, Result};
+use std::collections::BTreeMap;
 use std::ops::Range;
+use svm_infer::MISSING;
 
 /// The rows of a table, or the samples of recordings.
 ///
@@ -25,8 +27,13 @@ use std::ops::Range;
 pub struct Samples {
     /// Names of the numeric inputs; `x1`, `x2`... where the file names none.
     pub channels: Vec<String>,
-    /// The inputs, row by row. All are finite.
+    /// The inputs, row by row. All are finite, except that a table's may be [`MISSING`].
     pub values: Vec<f32>,
+    /// The levels of each of a table's inputs that is a category, by its name: at most 255. Such an
+    /// input's value is the place of its level in the list.
+    pub levels: BTreeMap<String, Vec<String>>,
+    /// The numbers that stood for a missing value in the files, which a model remembers.
+    pub missing_codes: Vec<f64>,
     /// Each row's class or target. Unless labels were required, a name may be empty.
     pub labels: Option<Categories>,
     /// Each row's subject; `None` if no row has one.
@@ -61,7 +68,7 @@ impl Samples {
         label: Option<&str>,
         subject: Option<&str>,
     ) -> Result<()> {
-        let (start, rows) = (self.len(), check_values(values, self.channels.len())?);
+        let (start, rows) = (self.len(), check_values(values, self.channels.len(), false)?);
         let is_mixed = label.is_some() != self.labels.is_some()
             || subject.is_some() != self.subjects.is_some();
         if start != 0 && is_mixed {
@@ -86,15 +93,21 @@ impl Samples {
         self.values.len() / self.channels.len().max(1)
     }
 
-    /// Refuses fields that do not fit each other.
+    /// Refuses fields that do not fit each other, and what only a table may have.
     pub(crate) fn check(&self) -> Result<()> {
-        let rows = check_values(&self.values, self.channels.len())?;
+        self.check_as(false)
+    }
+
+    /// As [`check`](Self::check); a table may have categories and missing cells.
+    pub(crate) fn check_as(&self, is_table: bool) -> Result<()> {
+        let rows = check_values(&self.values, self.channels.len(), is_table)?;
         let fits = |column: &Categories| {
             column.codes.len() == rows
                 && column.codes.iter().all(|&code| (code as usize) < column.names.len())
         };
         let is_whole =
             [&self.labels, &self.subjects, &self.recordings].into_iter().flatten().all(fits)
+                && self.levels.values().all(|levels| is_table && levels.len() <= u8::MAX.into())
                 && self.times.as_ref().is_none_or(|times| times.len() == rows)
                 && self.runs.iter().all(|run| run.start < run.end && run.end <= rows)
                 && self.runs.is_sorted_by(|a, b| a.end <= b.start);
@@ -102,12 +115,13 @@ impl Samples {
     }
 }
 
-/// How many rows of `width` finite values these are.
-pub(super) fn check_values(values: &[f32], width: usize) -> Result<usize> {
+/// How many rows of `width` finite values these are. A table may also have missing ones.
+pub(super) fn check_values(values: &[f32], width: usize, is_table: bool) -> Result<usize> {
     if width == 0 || values.is_empty() || !values.len().is_multiple_of(width) {
         return Err(DataError::RaggedRows { values: values.len(), features: width }.into());
     }
-    match values.iter().position(|value| !value.is_finite()) {
+    let is_missing = |value: &f32| is_table && value.to_bits() == MISSING.to_bits();
+    match values.iter().position(|value| !value.is_finite() && !is_missing(value)) {
         Some(index) => Err(DataError::NotFinite {
             row: index / width + 1,
             feature: index % width + 1,

@@ -73,6 +73,13 @@ pub(crate) fn principal_directions(
     basis
 }
 
+pub(crate) fn softmax(evidence: &[f32], sharpness: f32) -> Vec<f32> {
+    let top = evidence.iter().copied().fold(f32::MIN, f32::max);
+    let odds: Vec<f32> = evidence.iter().map(|value| (sharpness * (value - top)).exp()).collect();
+    let total: f32 = odds.iter().sum();
+    odds.iter().map(|value| value / total).collect()
+}
+
 pub(crate) fn dot(values: &[impl Copy + Into<f64>], weights: &[f64]) -> f64 {
     values.iter().zip(weights).map(|(&value, weight)| value.into() * weight).sum()
 }

@@ -192,6 +192,14 @@ worded! {
         ExportOfBareSection => [
             "this is a bare device section, without the exact SVM that LIBSVM needs: export the .svm file that it came from"
         ],
+        MachineWithGaps => [
+            "a machine that was made elsewhere takes numbers only, but these rows have categories or missing cells"
+        ],
+        ExportOfCurves => [
+            "this model has categories, missing cells or curves, which svm-scale cannot express: train it on whole rows of numbers, with ",
+            Scaling,
+            " standard"
+        ],
         ExportOfSaturating { limit: f32 } => [
             "this model holds its scaled inputs to ±{limit}, which svm-scale cannot do: train it with ",
             Scaling,

@@ -24,6 +24,10 @@ worded! {
             Channels
         ],
         RepeatedColumn { name: String } => ["two columns are named `{name}`; rename one"],
+        TooManyLevels { column: String, limit: usize } => [
+            "`{column}` has over {limit} different texts, too many for a category; leave it out with ",
+            Ignore
+        ],
         RepeatedInput { name: String } => ["two inputs are named `{name}`; rename one"],
         HeaderWidth { line: usize, names: usize, cells: usize } => [
             "line {line} names {names} columns, but the rows have {cells} cells; correct it (decimal commas need another separator), or give ",

@@ -49,12 +49,18 @@ impl SavedModel {
         let expect = Expected {
             names: self.notes.as_ref().map(|notes| notes.inputs.clone()),
             count: self.device.inputs(),
+            levels: self.notes.as_ref().map(|notes| notes.levels.clone()).unwrap_or_default(),
+            takes_missing: self.device.takes_missing(),
             label_column: self.notes.as_ref().and_then(|notes| notes.label_column.clone()),
         };
+        let notes =
+            self.notes.as_ref().filter(|_| expect.takes_missing && options.missing.is_empty());
+        let codes = notes.map_or(&[][..], |notes| &notes.missing_codes);
         ReadOptions {
             row_kind: if window.is_some() { RowKind::Recordings } else { RowKind::Table },
             window,
             expect: Some(expect),
+            missing: [&options.missing[..], codes].concat(),
             ..options
         }
     }

@@ -1,11 +1,13 @@
 //! Runs a device section on the host, through the device's own code.
 
+use super::batch::{TILE, Terms};
 use crate::data::{Examples, Layout, OwnedBank, Rows};
 use crate::diagnostics::Result;
 use rayon::prelude::*;
 use svm_infer::engine::{Engine, Fixed, Float};
+use svm_infer::format::curves::{Curves, Kind, NO_HEIGHT};
 use svm_infer::format::{HEADER_BYTES, Header, Shape, tag};
-use svm_infer::{Error, Model, Stream};
+use svm_infer::{Error, Model, Prediction, Stream};
 
 /// A checked device section: what goes into flash.
 #[derive(Clone, Debug)]
@@ -20,6 +22,9 @@ pub struct DeviceModel {
     pub layout: Option<Layout>,
     /// The buffer that firmware lends to `predict` or, for recordings, to `Stream::new`.
     pub memory_bytes: usize,
+    pub(crate) width: usize,
+    /// The curves part; empty if there is none.
+    curves: Vec<u32>,
     /// Numbers in the coefficients' part.
     pub(crate) coefficients: usize,
     /// Boxes in the guard.
@@ -84,9 +89,11 @@ impl DeviceModel {
             classes: (0..model.classes()).map(|class| model.class_name(class).to_owned()).collect(),
             layout,
             memory_bytes,
+            width: model.features(),
+            curves: bytemuck::pod_collect_to_vec(model.part(tag::CURVES)),
             coefficients: model.part(tag::COEFFICIENTS).len()
                 / model.shape().coefficient_width.bytes(),
-            boxes: model.part(tag::GUARD).len() / (2 * model.features()),
+            boxes: model.part(tag::GUARD).len() / (2 * model.shape().features as usize),
         })
     }
 
@@ -97,7 +104,36 @@ impl DeviceModel {
 
     /// Values in a row of a table, or in a sample of a recording.
     pub fn inputs(&self) -> usize {
-        self.layout.as_ref().map_or(self.shape.features as usize, |layout| layout.channels.len())
+        self.layout.as_ref().map_or(self.width, |layout| layout.channels.len())
+    }
+
+    /// Values that a prediction takes: a row of a table, or a window's features.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// How features are made from what a prediction takes, unless they are just that.
+    pub fn curves(&self) -> Option<Curves<'_>> {
+        Curves::new(&self.curves)
+    }
+
+    /// Whether a table's cells may be [`svm_infer::MISSING`].
+    pub fn takes_missing(&self) -> bool {
+        self.curves().into_iter().flatten().any(|(head, words)| match head.kind {
+            Kind::Curve => head.value as i8 != NO_HEIGHT,
+            Kind::Input => !words.is_empty(),
+            Kind::Level => false,
+            Kind::LevelOrMissing => true,
+        })
+    }
+
+    /// The knots of all its curves.
+    pub fn knots(&self) -> usize {
+        let curves = self.curves().into_iter().flatten();
+        curves
+            .filter(|(head, knots)| head.kind == Kind::Curve && knots.len() > 1)
+            .map(|curve| curve.1.len())
+            .sum()
     }
 
     /// The value of a score as the runtime stores it.
@@ -137,8 +173,8 @@ impl DeviceModel {
 
     /// As [`predict`](Self::predict), for rows of `width` values in one slice.
     pub fn predict_values(&self, values: &[f32], width: usize) -> Result<Predictions> {
-        if width != self.shape.features as usize || !values.len().is_multiple_of(width) {
-            return Err(Error::InputCount { expected: self.shape.features }.into());
+        if width != self.width || !values.len().is_multiple_of(width) {
+            return Err(Error::InputCount { expected: self.width as u32 }.into());
         }
         if self.shape.float {
             self.run::<Float>(values, width)
@@ -149,11 +185,11 @@ impl DeviceModel {
 
     fn run<E: Engine + Sync>(&self, values: &[f32], width: usize) -> Result<Predictions> {
         let model = Model::<E>::load(self.bytes())?;
+        let terms = (values.len() / width >= TILE).then(|| Terms::of(&model)).flatten();
         let run = |values: &[f32]| -> Result<Predictions> {
             let (mut workspace, mut found) =
                 (vec![0; model.workspace_bytes()], Predictions::default());
-            for row in values.chunks(width) {
-                let prediction = model.predict(row, &mut workspace)?;
+            let mut keep = |prediction: Prediction<'_, E>| {
                 found.classes.push(prediction.class());
                 found.scores.extend(
                     bytemuck::cast_slice(prediction.scores())
@@ -170,12 +206,23 @@ impl DeviceModel {
                 found.clipped.push(prediction.is_clipped());
                 found.unfamiliar.push(prediction.is_unfamiliar());
                 found.unsure.push(prediction.is_unsure());
+            };
+            match &terms {
+                Some(terms) => terms.predict(&model, values, &mut workspace, keep)?,
+                None => values
+                    .chunks(width)
+                    .try_for_each(|row| model.predict(row, &mut workspace).map(&mut keep))?,
             }
             Ok(found)
         };
         let mut all = Predictions::default();
         for part in values
-            .par_chunks(width * (values.len() / width / 32).clamp(16, 1024))
+            .par_chunks(
+                width
+                    * (values.len() / width / 32)
+                        .clamp(16, 1024)
+                        .next_multiple_of(if terms.is_some() { TILE } else { 1 }),
+            )
             .map(run)
             .collect::<Result<Vec<_>>>()?
         {

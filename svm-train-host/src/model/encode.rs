@@ -1,6 +1,6 @@
 //! Writes a device section. `docs/model-format.md` specifies it.
 
-use crate::data::Layout;
+use crate::data::{Encoding, Layout};
 use crate::svm::by_vector;
 use svm_infer::format::{
     FrontEnd, GROUP, HEADER_BYTES, Header, Shape, Stages, Width, checksum, tag,
@@ -18,6 +18,7 @@ pub(crate) struct Section {
     pub classes: Vec<String>,
     pub guard: Vec<[i8; 2]>,
     pub layout: Option<Layout>,
+    pub encoding: Option<Encoding>,
 }
 
 impl Section {
@@ -27,13 +28,15 @@ impl Section {
             [bytemuck::bytes_of(&layout.windowing), bytemuck::cast_slice(&layout.channels)].concat()
         });
         let bank = self.layout.as_ref().map(Layout::bank_words).unwrap_or_default();
+        let curves = self.encoding.as_ref().map(Encoding::words).unwrap_or_default();
         let front_end = match &self.layout {
             None => FrontEnd::Table,
             Some(_) if bank.is_empty() => FrontEnd::Statistics,
             Some(_) => FrontEnd::Bank,
         };
         let hops = self.layout.as_ref().map(Layout::hops).filter(|hops| hops.past != 0);
-        let stages = Some(Stages::new(front_end, &self.shape)).filter(Stages::must_be_stated);
+        let stages = Some(Stages::new(front_end, &self.shape, !curves.is_empty()))
+            .filter(Stages::must_be_stated);
         let parts: [(u8, &[u8], usize); _] = [
             (tag::SHAPE, bytemuck::bytes_of(&self.shape), 4),
             (tag::STAGES, stages.as_ref().map(bytemuck::bytes_of).unwrap_or_default(), 1),
@@ -41,6 +44,7 @@ impl Section {
             (tag::GUARD, bytemuck::cast_slice(&self.guard), 1),
             (tag::RECORDING, recording.as_deref().unwrap_or_default(), 4),
             (tag::BANK, bytemuck::cast_slice(&bank), 4),
+            (tag::CURVES, bytemuck::cast_slice(&curves), 4),
             (tag::HOPS, hops.as_ref().map(bytemuck::bytes_of).unwrap_or_default(), 4),
             (tag::SCALER, &self.scaler, 4),
             (tag::PROJECTION, &self.projection, 4),
@@ -103,6 +107,20 @@ pub(crate) fn narrowed(numbers: impl IntoIterator<Item = i32>, width: Width) -> 
         .collect()
 }
 
+/// Stored numbers of one or two bytes, as unsigned ones.
+pub(super) fn widened(bytes: &[u8], width: Width) -> Vec<u16> {
+    let number =
+        |bytes: &[u8]| bytes.iter().rfold(0, |number, &byte| number << 8 | u16::from(byte));
+    bytes.chunks(width.bytes()).map(number).collect()
+}
+
+/// (vector of the group, lane of the pair) in the order that the dual 16-bit multipliers want.
+pub(super) fn coordinate_order(width: Width) -> [(usize, usize); 2 * GROUP] {
+    let places =
+        if width == Width::Byte { [0, 2, 1, 3, 4, 6, 5, 7] } else { [0, 1, 2, 3, 4, 5, 6, 7] };
+    places.map(|place| (place / 2, place % 2))
+}
+
 /// A fixed-point vector before it is laid out.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct IntegerVector {
@@ -130,10 +148,7 @@ pub(crate) fn matrix(vectors: &[IntegerVector], width: Width) -> Vec<u8> {
             });
             continue;
         }
-        // (vector, lane of the pair) in the order that the dual 16-bit multipliers want.
-        let order =
-            if width == Width::Byte { [0, 2, 1, 3, 4, 6, 5, 7] } else { [0, 1, 2, 3, 4, 5, 6, 7] }
-                .map(|place| (place / 2, place % 2));
+        let order = coordinate_order(width);
         numbers.extend((0..GROUP).map(lead));
         (0..lanes).step_by(2).for_each(|first| {
             numbers.extend(order.map(|(member, lane)| stored(member, first + lane)))

@@ -1,5 +1,6 @@
 //! The saved model: its encoding, its predictions through the device's own code, and their scores.
 
+mod batch;
 mod device;
 mod encode;
 mod engine;

@@ -4,6 +4,7 @@ use crate::model::DeviceModel;
 use crate::svm::{Formulation, Kernel, Machine};
 
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 use svm_infer::format::{Header, checksum};
 
@@ -13,6 +14,12 @@ use svm_infer::format::{Header, checksum};
 pub struct Notes {
     /// Names of the columns or channels, in the model's order.
     pub inputs: Vec<String>,
+    /// The levels of each input that is a category, by its name. The device takes a level's place.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub levels: BTreeMap<String, Vec<String>>,
+    /// The numbers that stood for a missing value in the training files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_codes: Vec<f64>,
     /// Where the training labels came from.
     pub label_column: Option<String>,
     /// For an anomaly model, the labels that it was trained on.
@@ -44,7 +51,7 @@ pub struct SavedModel {
     pub device: DeviceModel,
     /// `None` for a bare device section.
     pub notes: Option<Notes>,
-    /// The SVM that the device section was rounded from; `None` if it is bare or was distilled.
+    /// The SVM that the device section was rounded from; `None` if it is bare, was distilled or has curves.
     pub exact: Option<Machine>,
 }
 
@@ -76,6 +83,7 @@ impl SavedModel {
         let notes = serde_json::from_str::<Notes>(text)
             .ok()
             .filter(|notes| notes.inputs.len() == device.inputs())
+            .filter(|notes| notes.levels.values().all(|levels| levels.len() <= u8::MAX.into()))
             .filter(|notes| [0, device.inputs()].contains(&notes.counts_per_unit.len()))
             .ok_or(Malformed)?;
         if exact.as_ref().is_some_and(|exact| {
@@ -101,6 +109,31 @@ impl SavedModel {
             bytes.extend(checksum(&body).to_le_bytes());
         }
         bytes
+    }
+
+    /// Each input that is a category, by its place, with its levels.
+    pub fn categories(&self) -> impl Iterator<Item = (usize, &[String])> {
+        self.notes.iter().flat_map(|notes| {
+            notes
+                .inputs
+                .iter()
+                .enumerate()
+                .filter_map(|(input, name)| Some((input, &notes.levels.get(name)?[..])))
+        })
+    }
+
+    /// The inputs that no feature is made from. Firmware need not measure them, and may pass 0.
+    pub fn unused_inputs(&self) -> Vec<String> {
+        let names = match &self.device.layout {
+            Some(_) => Vec::new(),
+            None => self.input_names(),
+        };
+        let is_unused = |input: usize| {
+            self.device
+                .curves()
+                .is_some_and(|mut curves| curves.all(|(head, _)| usize::from(head.input) != input))
+        };
+        names.into_iter().enumerate().filter(|own| is_unused(own.0)).map(|own| own.1).collect()
     }
 
     /// Turns a table's values, row after row, into the counts that this model takes, if it takes any.

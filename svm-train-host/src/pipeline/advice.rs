@@ -16,9 +16,10 @@ impl Trained {
     /// What the user should know about this result of training with `options` on `examples`.
     pub fn advice(&self, options: &Options, examples: &Examples) -> Vec<Advice> {
         let examples = self.learning.as_ref().map_or(examples, |learning| &learning.examples);
+        let names = self.encoded_names.clone().unwrap_or_else(|| examples.feature_names());
         [
             self.on_results(options),
-            self.on_features(&examples.feature_names()),
+            self.on_features(&names),
             self.on_evidence(options),
             self.on_classes(options),
             self.on_size(options),

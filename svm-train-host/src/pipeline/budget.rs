@@ -41,25 +41,30 @@ pub(super) fn best_model(
     let baselines = distiller.baselines(exact.as_ref().map(|exact| &exact.0))?;
 
     let swept = options.sweep.then(|| best_by_size(&distiller, &baselines, budget)).transpose()?;
-    let mut entries = distiller.rank(baselines.clone(), &budget)?;
+    let mut entries = distiller.rank(baselines.clone(), &budget, false)?;
     let is_rival =
         |entry: &&Entry| matches!(entry.kind, ModelKind::Learned(_)) && budget.allows(&entry.model);
     entries.extend(swept.iter().flatten().filter(is_rival).cloned());
-    prefer_small(&mut entries, |entry| entry.loss);
+    prefer_small(&mut entries);
     let describe =
         |entries: &[Entry]| entries.iter().map(|entry| distiller.describe(entry)).collect();
     for (rank, entry) in entries.iter().enumerate() {
         let built = match entry.kind {
-            ModelKind::Exact => exact.clone(),
+            ModelKind::Exact => exact.clone().map(Built::from),
             _ => build(data, &distiller, entry, options, monitor)?,
         };
-        if let Some((device, agreement)) = built.filter(|built| budget.allows(&built.0)) {
+        if let Some(Built { device, agreement, taken }) =
+            built.filter(|built| budget.allows(&built.device))
+        {
+            // A student's curves have their true size only now.
+            let mut finalists: Vec<Finalist> = describe(&entries[rank..]);
+            finalists[0] = Finalist::new(finalists[0].kind, &device, finalists[0].quality);
             let held_out = distiller.held_out(entry);
             let distillation = Some(Distillation {
-                finalists: describe(&entries[rank..]),
+                finalists,
                 exact_quality: distiller.exact_quality(),
                 rows: held_out.rows.len(),
-                lost_recalls: distiller.lost_recalls(&entry.kind, &device)?,
+                lost_recalls: distiller.lost_recalls(taken.as_deref(), &device)?,
                 held_out,
             });
             return Ok(Conversion {
@@ -75,6 +80,20 @@ pub(super) fn best_model(
     Err(budget.refusal(least.iter(), None))
 }
 
+/// An entry's model for all rows.
+struct Built {
+    device: DeviceModel,
+    agreement: Option<Agreement>,
+    /// The features of a window that it takes, if it may not take all.
+    taken: Option<Vec<usize>>,
+}
+
+impl From<(DeviceModel, Option<Agreement>)> for Built {
+    fn from((device, agreement): (DeviceModel, Option<Agreement>)) -> Self {
+        Self { device, agreement, taken: None }
+    }
+}
+
 /// Trains a linear or learned entry on all rows; `None` if that fails.
 fn build(
     data: &Prepared<'_>,
@@ -82,7 +101,7 @@ fn build(
     entry: &Entry,
     options: &Options,
     monitor: &Monitor<'_>,
-) -> Result<Option<(DeviceModel, Option<Agreement>)>> {
+) -> Result<Option<Built>> {
     let examples = &*data.examples;
     let calibration = options
         .probability
@@ -94,12 +113,13 @@ fn build(
                 Fitter::new(examples, *scaling, options.solver_settings(examples), monitor);
             let fit = fitter.fit(*kernel, *formulation);
             if_feasible(
-                fit.and_then(|fit| exact_model(data, &fit.machine, calibration, options, monitor)),
+                fit.and_then(|fit| exact_model(data, &fit.machine, calibration, options, monitor))
+                    .map(Built::from),
             )
         }
         ModelKind::Learned(learned) => {
-            let student = distiller.finish(learned)?;
-            let model = assemble(
+            let Some(student) = if_feasible(distiller.finish(learned))? else { return Ok(None) };
+            let device = assemble(
                 student.quantised,
                 &student.examples,
                 &data.folds,
@@ -107,7 +127,7 @@ fn build(
                 calibration,
                 options,
             )?;
-            Ok(Some((model, None)))
+            Ok(Some(Built { device, agreement: None, taken: student.taken }))
         }
     }
 }
@@ -138,7 +158,7 @@ fn best_by_size(
     let mut best: Vec<Entry> = Vec::new();
     for bytes in (8..=14).map(|power| 1 << power).filter(is_smaller) {
         let ranked =
-            distiller.rank(baselines.to_vec(), &Budget { bytes: Some(bytes), ..budget })?;
+            distiller.rank(baselines.to_vec(), &Budget { bytes: Some(bytes), ..budget }, true)?;
         let is_new = |winner: &Entry| best.last().is_none_or(|last| size(winner) > size(last));
         best.extend(ranked.into_iter().next().filter(is_new));
     }

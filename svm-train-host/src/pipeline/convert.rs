@@ -2,11 +2,11 @@
 
 use super::prepare::Prepared;
 use crate::compress::{Agreement, Boxes, Quantised, guard, quantise};
-use crate::data::Examples;
+use crate::data::{Encoding, Examples};
 use crate::diagnostics::{BudgetError, Monitor, Result};
 use crate::model::DeviceModel;
 use crate::pipeline::{Options, Precision};
-use crate::svm::Machine;
+use crate::svm::{Machine, Scaler};
 use crate::tune::{Calibration, Folds};
 use svm_infer::format::{MAX_SECTION_BYTES, MAX_VECTORS};
 
@@ -23,11 +23,23 @@ pub(super) fn exact_model(
     if machine.vectors.len() > MAX_VECTORS || vector_bytes > MAX_SECTION_BYTES * 3 / 4 {
         return Err(BudgetError::TooManyVectors { vectors: machine.vectors.len() }.into());
     }
+    // Rank curves are a stage of their own, so the rest of the machine is rounded for their features.
+    let ranked = machine.scaler.ranks.as_ref().map(|ranks| {
+        let encoding = Some(ranks.after(examples.encoding()));
+        let scaler = Scaler { ranks: None, ..machine.scaler.clone() };
+        (
+            Machine { scaler, ..machine.clone() },
+            Examples { encoding, ..examples.with_rows(ranks.apply(&examples.rows)) },
+        )
+    });
+    let (machine, examples) =
+        ranked.as_ref().map_or((machine, examples), |(machine, examples)| (machine, examples));
     let mut quantised = if float {
         quantise::float_section(machine)
     } else {
         // A novelty check needs scaled inputs.
-        let may_fold = options.reject == 0.0 && examples.layout.is_none();
+        let may_fold =
+            options.reject == 0.0 && examples.layout.is_none() && examples.encoding.is_none();
         match may_fold
             .then(|| quantise::folded_section(machine, &examples.rows, options.seed))
             .transpose()?
@@ -38,6 +50,7 @@ pub(super) fn exact_model(
         }
     };
     quantised.section.layout = examples.layout.clone();
+    quantised.section.encoding = examples.encoding.clone();
     // A box for each class is more telling, where it adds little to the model.
     let per_class = 2 * examples.class_count() * examples.rows.width();
     let roomy = 8 * per_class <= quantised.section.vectors.len()
@@ -72,6 +85,8 @@ pub(super) fn unguarded_model(
     calibration: Option<Calibration>,
 ) -> Result<DeviceModel> {
     let mut section = quantise::float_section(machine).section;
+    section.encoding =
+        machine.scaler.ranks.as_ref().map(|ranks| ranks.after(Encoding::plain(ranks.width())));
     section.shape.sharpness = calibration.map_or(0, |calibration| calibration.stored_sharpness());
     Ok(DeviceModel::new(&section.encode())?)
 }

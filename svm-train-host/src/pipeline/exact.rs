@@ -42,14 +42,14 @@ pub(super) fn solve(
     let paths = tune::paths(&space, examples);
     let searches = validates || paths.len() > 1 || paths[0].formulations.len() > 1;
     let mut trials = if searches { search(&paths)? } else { Vec::new() };
-    // Saturating scaling was only sampled. If it wins, it gets the whole grid.
-    if options.scaling == Scaling::Automatic
-        && trials.first().is_some_and(|best| best.candidate.scaling == Scaling::Saturating)
+    // Other scalings were only sampled. If one wins, it gets the whole grid.
+    if let Some(winner) = trials.first().map(|best| best.candidate.scaling)
+        && options.scaling == Scaling::Automatic
+        && winner != Scaling::Standard
     {
-        let standard =
-            trials.into_iter().filter(|trial| trial.candidate.scaling == Scaling::Standard);
-        trials = search(&tune::paths_at(&space, Scaling::Saturating, examples))?;
-        trials.extend(standard);
+        let others = trials.into_iter().filter(|trial| trial.candidate.scaling != winner);
+        trials = search(&tune::paths_at(&space, winner, examples))?;
+        trials.extend(others);
     }
     let standard: Vec<_> = paths.iter().filter(|path| path.scaling == paths[0].scaling).collect();
     let fallback = standard[standard.len() / 2].middle();

@@ -24,6 +24,9 @@ impl<'a> Prepared<'a> {
 
     /// For a machine that was made elsewhere.
     pub fn for_machine(examples: &Examples, machine: &Machine, options: &Options) -> Result<Self> {
+        if examples.encoded()?.is_some() {
+            return Err(DataError::MachineWithGaps.into());
+        }
         let examples = for_machine(examples, machine, options.budget.is_set())?;
         let folds = Folds::new(&examples, options.folds, options.seed);
         Ok(Self { kept: (0..examples.len()).collect(), examples: Cow::Owned(examples), folds })
@@ -56,6 +59,9 @@ pub(crate) fn prepare<'a>(
     }
     if kept.len() < examples.len() {
         examples = Cow::Owned(examples.select(&kept));
+    }
+    if let Some(encoded) = examples.encoded()? {
+        examples = Cow::Owned(encoded);
     }
     if let Targets::Values(values) = &examples.targets
         && let codes @ [_, ..] = &isolated_values(values)[..]

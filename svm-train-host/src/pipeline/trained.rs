@@ -31,6 +31,8 @@ pub struct Trained {
     pub flattened: Vec<usize>,
     /// Rare classes that were given more weight, as they were mostly missed without it.
     pub rescued: Vec<String>,
+    /// The names of the exact solution's features, if categories or missing cells made more of them.
+    pub(crate) encoded_names: Option<Vec<String>>,
 }
 
 /// How a model's features were learned.

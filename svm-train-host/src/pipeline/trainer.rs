@@ -190,8 +190,8 @@ fn complete(
     });
     Ok(Trained {
         model: SavedModel {
+            exact: (distilled.is_none() && device.curves().is_none()).then_some(machine),
             device,
-            exact: distilled.is_none().then_some(machine),
             notes: Some(notes),
         },
         learning: None,
@@ -203,6 +203,7 @@ fn complete(
         sweep,
         flattened: flattened.into_iter().map(|(feature, _)| feature).collect(),
         rescued: Vec::new(),
+        encoded_names: data.examples.encoding.as_ref().map(|_| data.examples.feature_names()),
     })
 }
 
@@ -224,6 +225,7 @@ fn with_learned_features(
         sweep,
         flattened: Vec::new(),
         rescued: Vec::new(),
+        encoded_names: data.examples.encoding.as_ref().map(|_| data.examples.feature_names()),
     }
 }
 
@@ -231,6 +233,8 @@ fn with_learned_features(
 fn notes(examples: &Examples, kernel: Kernel, options: &Options) -> Notes {
     Notes {
         inputs: examples.inputs.clone(),
+        levels: examples.levels.clone(),
+        missing_codes: examples.missing_codes.clone(),
         label_column: examples.label_column.clone(),
         normal: Vec::new(),
         kernel,

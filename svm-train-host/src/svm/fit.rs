@@ -79,8 +79,14 @@ impl<'a> Fitter<'a> {
         settings: SolverSettings,
         monitor: &'a Monitor<'a>,
     ) -> Self {
-        let scaler = Scaler::for_training(scaling, examples);
-        let scaled = scaler.apply(&examples.rows);
+        let mut scaler = Scaler::for_training(scaling, examples);
+        let mut scaled = scaler.apply(&examples.rows);
+        // With no targets, nothing says which features matter.
+        if scaling.weighs() && !matches!(examples.targets, Targets::Unknown) {
+            let weights = super::relevance::weights(&examples.with_rows(scaled), settings, monitor);
+            scaler.factors.iter_mut().zip(weights).for_each(|(factor, weight)| *factor *= weight);
+            scaled = scaler.apply(&examples.rows);
+        }
         Self {
             examples,
             scaler,
@@ -133,7 +139,7 @@ impl<'a> Fitter<'a> {
         let (mut gram, mut rows) =
             (Gram::with(kernel, &self.scaled, self.products.as_ref()), Cow::Borrowed(&self.scaled));
         // Only centred rows' products are sure not to cancel.
-        let is_centred = matches!(self.scaling, Scaling::Standard | Scaling::Saturating);
+        let is_centred = !matches!(self.scaling, Scaling::None | Scaling::MinMax);
         if is_centred
             && self.products.is_none()
             && gram.multiplies_rows()

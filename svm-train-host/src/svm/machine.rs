@@ -101,7 +101,9 @@ impl Machine {
             .iter()
             .flat_map(|output| &output.terms)
             .all(|term| term.0 < terms && term.1.is_finite());
-        let in_range = in_range && self.scaler.limit.is_none_or(|limit| limit > 0.0);
+        let in_range = in_range
+            && self.scaler.limit.is_none_or(|limit| limit > 0.0)
+            && self.scaler.ranks.as_ref().is_none_or(|ranks| ranks.width() == features);
         let has_work =
             features != 0 && !self.outputs.is_empty() && self.classes.len() <= MAX_CLASSES;
         if has_work

@@ -2,6 +2,7 @@
 
 use crate::data::statistics::{Bulk, deviation, spaced};
 use crate::data::{Examples, Rows, Targets};
+use crate::svm::Ranks;
 use serde::{Deserialize, Serialize};
 
 /// How features are scaled before the kernel sees them. The result is stored in the model.
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Scaling {
-    /// Standard, or saturating if that does clearly better on held-out rows.
+    /// Standard, or saturating, weighted or ranked if that does clearly better on held-out rows.
     #[default]
     #[cfg_attr(feature = "cli", value(name = "auto"))]
     Automatic,
@@ -18,6 +19,10 @@ pub enum Scaling {
     Standard,
     /// As standard, but measured without far values, which are held to 8 standard deviations.
     Saturating,
+    /// As standard, and then stretched by how much each feature matters.
+    Weighted,
+    /// As weighted, after a curve that takes each value to its rank.
+    Ranked,
     /// To the range −1 to 1, as svm-scale does.
     #[cfg_attr(feature = "cli", value(name = "minmax"))]
     MinMax,
@@ -26,6 +31,11 @@ pub enum Scaling {
 }
 
 impl Scaling {
+    /// Whether it learns from the targets. [`Scaler::fit`] does the rest of it, and the fitter that part.
+    pub(crate) fn weighs(self) -> bool {
+        matches!(self, Self::Weighted | Self::Ranked)
+    }
+
     /// The size of a regression's targets, which C, ε and the tolerance are relative to.
     pub(crate) fn target_spread(self, targets: &[f64]) -> f64 {
         let bulk = (self == Self::Saturating).then(|| Bulk::of_targets(targets)).flatten();
@@ -43,9 +53,17 @@ pub struct Scaler {
     /// Only with saturating scaling. A model file keeps it after the rest of the machine.
     #[serde(skip)]
     pub limit: Option<f32>,
+    /// Only with ranked scaling: curves that the raw features go through first.
+    #[serde(skip)]
+    pub ranks: Option<Ranks>,
 }
 
 impl Scaler {
+    /// One that only moves and stretches each feature.
+    pub(crate) fn linear(centres: Vec<f32>, factors: Vec<f32>) -> Self {
+        Self { centres, factors, limit: None, ranks: None }
+    }
+
     /// As [`fit`](Self::fit), for training on these examples.
     pub(crate) fn for_training(scaling: Scaling, examples: &Examples) -> Self {
         let scaler = Self::fit(scaling, &examples.rows);
@@ -57,16 +75,23 @@ impl Scaler {
     }
 
     pub(crate) fn fit(scaling: Scaling, rows: &Rows) -> Self {
-        let (ranges, limit) = (rows.ranges(), None);
+        if scaling == Scaling::Ranked {
+            let ranks = Ranks::fit(rows);
+            return Self {
+                ranks: Some(ranks.clone()),
+                ..Self::fit(Scaling::Standard, &ranks.apply(rows))
+            };
+        }
+        let ranges = rows.ranges();
         let (mut centres, mut spreads): (Vec<f64>, Vec<f64>) = match scaling {
             Scaling::None => {
                 let width = rows.width();
-                return Self { centres: vec![0.0; width], factors: vec![1.0; width], limit };
+                return Self::linear(vec![0.0; width], vec![1.0; width]);
             }
             Scaling::MinMax => {
                 ranges.iter().map(|(low, high)| ((low + high) / 2.0, (high - low) / 2.0)).unzip()
             }
-            Scaling::Automatic | Scaling::Standard | Scaling::Saturating => {
+            _ => {
                 let means = rows.means();
                 let deviations = rows.deviations(&means);
                 (means, deviations)
@@ -83,6 +108,7 @@ impl Scaler {
             centres: centres.iter().map(|&centre| centre as f32).collect(),
             factors: spreads.iter().zip(ranges).map(factor).collect(),
             limit: saturates.then_some(Bulk::REACH as f32),
+            ranks: None,
         }
     }
 
@@ -99,7 +125,8 @@ impl Scaler {
 
     pub(crate) fn apply(&self, rows: &Rows) -> Rows {
         let limit = self.limit.unwrap_or(f32::INFINITY);
-        rows.map(|column, value| {
+        let ranked = self.ranks.as_ref().map(|ranks| ranks.apply(rows));
+        ranked.as_ref().unwrap_or(rows).map(|column, value| {
             ((value - self.centres[column]) * self.factors[column]).clamp(-limit, limit)
         })
     }

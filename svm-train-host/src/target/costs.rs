@@ -9,6 +9,7 @@ use super::window_work::{bank_work, window_work};
 use crate::model::DeviceModel;
 use crate::target::Core;
 use svm_infer::engine::{BLOCK, MOST_SWEEPS};
+use svm_infer::format::curves::Kind;
 use svm_infer::format::{Decision, GROUP, KernelKind, Width};
 
 impl DeviceModel {
@@ -48,9 +49,14 @@ impl DeviceModel {
         let pushes = self.layout.as_ref().map_or(0, |layout| {
             usize::from(layout.windowing.window) * (60 + 90 * layout.channels.len())
         });
+        // Any input may be an integer, lie past all knots of its curve, or need its stand-ins.
+        let curves = self.curves().map_or(0, |curves| {
+            60 * self.width + (60 + 150 * curves.stand_in_words) * features + 15 * self.knots()
+        });
         let extra = features * (60 + 25 * self.boxes)
             + usize::from(pulled) * PULL_ROUNDS * (40 + 25 * shape.lanes())
             + pushes
+            + curves
             + 2 * MOST_SWEEPS * self.coupling_work() * 400;
         // While a first window fills, each hop's sums are taken as it ends.
         let hops = self.layout.as_ref().map_or(0, |layout| layout.hops().past);
@@ -199,8 +205,20 @@ impl DeviceModel {
             (Work::Probabilities, probabilities.min(1)),
             (Work::Probability, probabilities),
         ]);
+        if let Some(curves) = self.curves() {
+            let bent =
+                curves.filter(|(head, knots)| head.kind == Kind::Curve && knots.len() > 1).count();
+            work.extend([
+                (Work::Curves, 1),
+                (Work::Curve, bent),
+                (Work::Knot, self.knots()),
+                (Work::PlainCurveFeature, features - bent),
+                (Work::CurvedInput, when(self.layout.is_some(), self.width)),
+                (Work::StandIn, curves.stand_in_words * features),
+            ]);
+        }
         if let Some(layout) = &self.layout {
-            work.extend(window_work(layout, features));
+            work.extend(window_work(layout, self.width));
             work.extend(layout.bank.iter().flat_map(|bank| bank_work(layout, bank)));
         }
         work

@@ -6,7 +6,7 @@ use crate::model::DeviceModel;
 use svm_infer::link::Id;
 
 /// `microsvm_model_t`, `microsvm_stream_t` and `microsvm_result_t`. A test holds them to the header.
-const HANDLES: [usize; 3] = [4 * 36, 4 * 77, 40];
+const HANDLES: [usize; 3] = [4 * 37, 4 * 78, 40];
 /// The flash of the firmware's own few calls, for a table and for a stream, and the stack of their frame.
 const CALLER_FLASH: [usize; 2] = [160, 240];
 const CALLER_STACK: usize = 32;
@@ -132,9 +132,7 @@ impl DeviceModel {
         let stacks = STACK[kind].iter().filter(|own| own.0 & roots != 0);
         let stack = stacks.map(|own| own.1[core as usize]).max().unwrap_or(0);
         // Its known rows, their scores, the channels' scales and the function itself.
-        let known = 8 * (self.shape.features as usize + self.shape.outputs().min(8))
-            + 4 * self.inputs()
-            + 120;
+        let known = 8 * (self.width + self.shape.outputs().min(8)) + 4 * self.inputs() + 120;
         Footprint {
             flash: self.flash_with(code(roots)),
             ram: self.ram_with(stack.into()),

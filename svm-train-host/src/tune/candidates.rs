@@ -5,6 +5,9 @@ use crate::data::{Examples, Targets};
 use crate::svm::{Formulation, Kernel, Scaler, Scaling, flattened};
 use svm_infer::format::KernelKind;
 
+/// With more features than this, a pilot fit has too few rows to weigh them.
+const MOST_WEIGHTED: usize = 200;
+
 /// What the user has fixed of the SVM's settings. Whatever is `None` is searched.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SearchSpace {
@@ -50,8 +53,8 @@ impl Path {
     }
 }
 
-/// Every combination of what the space leaves open and, where far values flatten the data, a few
-/// samples with saturating scaling. Only if one of those wins is that scaling searched in full.
+/// Every combination of what the space leaves open and a few samples with each other
+/// scaling that suits the data. Only if one of those wins is that scaling searched in full.
 pub(crate) fn paths(space: &SearchSpace, examples: &Examples) -> Vec<Path> {
     if space.scaling != Scaling::Automatic {
         return paths_at(space, space.scaling, examples);
@@ -60,9 +63,16 @@ pub(crate) fn paths(space: &SearchSpace, examples: &Examples) -> Vec<Path> {
     // Settings that are all given mean standard features, as they do in other tools.
     let is_open = paths.iter().flat_map(Path::candidates).count() > 1;
     let has_far_targets = || matches!(&examples.targets, Targets::Values(values) if Bulk::of_targets(values).is_some());
-    if is_open && (has_far_targets() || !flattened(&examples.rows).is_empty()) {
+    let learns = !matches!(examples.targets, Targets::Unknown) && examples.layout.is_none();
+    let weighs = learns && examples.rows.width() > 1 && examples.rows.width() < MOST_WEIGHTED;
+    let rivals = [
+        (Scaling::Saturating, has_far_targets() || !flattened(&examples.rows).is_empty()),
+        (Scaling::Weighted, weighs),
+        (Scaling::Ranked, weighs),
+    ];
+    for (scaling, _) in rivals.into_iter().filter(|&(_, suits)| suits && is_open) {
         let sample = |path: Path| Path { formulations: vec![path.middle().formulation], ..path };
-        let all = paths_at(space, Scaling::Saturating, examples);
+        let all = paths_at(space, scaling, examples);
         let first = (all.len() - 1) / 2 % 3;
         paths.extend(all.into_iter().skip(first).step_by(3).map(sample));
     }
@@ -147,7 +157,8 @@ fn over_variance(multiples: &[f64], scaling: Scaling, examples: &Examples) -> Ve
     let scaled = Scaler::fit(scaling, &examples.rows).apply(&examples.rows);
     let variance: f64 =
         scaled.deviations(&scaled.means()).iter().map(|deviation| deviation * deviation).sum();
-    let variance = if scaling == Scaling::Standard { variance.round() } else { variance };
+    let variance =
+        if scaling == Scaling::Standard || scaling.weighs() { variance.round() } else { variance };
     multiples
         .iter()
         .map(|multiple| multiple / if variance > 0.0 { variance } else { 1.0 })

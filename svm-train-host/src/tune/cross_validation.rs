@@ -1,7 +1,8 @@
 //! Cross-validation: fits candidates on some folds, and scores them on the rows held out.
 
 use super::{
-    FoldChoice, FoldMethod, Folds, HeldOut, Huber, Path, SearchSettings, Trial, loss_weights,
+    FoldChoice, FoldMethod, Folds, HeldOut, Huber, Margin, Path, SearchSettings, Trial,
+    loss_weights,
 };
 use crate::data::statistics::{mean, spaced};
 use crate::data::{Examples, Rows, Targets, pick};
@@ -40,9 +41,11 @@ struct View<'a> {
 
 impl<'a> View<'a> {
     fn new(examples: &'a Examples, scaling: Scaling) -> Self {
-        // Anomaly detection is judged on made-up rows, and unscaled rows' products can cancel.
+        // Anomaly detection is judged on made-up rows, unscaled rows' products can cancel, and weights
+        // are learned in each fold.
         if matches!(examples.targets, Targets::Unknown)
             || scaling == Scaling::None
+            || scaling.weighs()
             || !Products::suit(&examples.rows)
         {
             return Self { scaling, examples: Cow::Borrowed(examples), products: None };
@@ -197,11 +200,20 @@ impl<'a> CrossValidation<'a> {
                 Targets::Values(_) => scores[0],
                 Targets::Unknown => scores[0] / machine.outputs[0].bias.abs().max(1e-30),
                 Targets::Classes(_) => {
-                    let (class, evidence) = decide(&shape, scores, self.settings.probability);
+                    let (voted, evidence) = (
+                        decide(&shape, scores, self.settings.probability).0,
+                        decide(&shape, scores, true).1,
+                    );
+                    let row = split.held[held_out.margins.len()];
+                    held_out.margins.push(Margin::new(
+                        &evidence,
+                        self.examples.class(row),
+                        self.weights[row],
+                    ));
                     held_out
                         .evidence
                         .extend(evidence.into_iter().filter(|_| self.settings.probability));
-                    class as f64
+                    voted as f64
                 }
             })
         });
@@ -220,7 +232,7 @@ impl<'a> CrossValidation<'a> {
         if split.estimates {
             held_out
         } else {
-            HeldOut { losses: held_out.losses, ..HeldOut::default() }
+            HeldOut { losses: held_out.losses, margins: held_out.margins, ..HeldOut::default() }
         }
     }
 }

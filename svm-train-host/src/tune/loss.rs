@@ -52,3 +52,38 @@ impl Huber {
         super::ties::TIE * mean(best.iter().map(|loss| loss.min(self.knee * self.knee)))
     }
 }
+
+/// How far a row's own class was ahead of all others, and how much the row counts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Margin {
+    lead: f32,
+    weight: f32,
+}
+
+impl Margin {
+    pub fn new(evidence: &[f32], class: usize, weight: f64) -> Self {
+        let others = evidence.iter().enumerate().filter(|&(other, _)| other != class);
+        Self {
+            lead: evidence[class] - others.fold(f32::MIN, |most, (_, &own)| most.max(own)),
+            weight: weight as f32,
+        }
+    }
+}
+
+/// Each row's Brier score for its class against the nearest rival. Unlike an error, that changes
+/// little when a row crosses the boundary by chance. The sigmoid has the slope that suits best, so
+/// that a model is not judged by how sure it claims to be.
+pub(crate) fn brier_losses(margins: &[Margin]) -> Vec<f64> {
+    let at = |slope: f32| -> Vec<f64> {
+        let loss =
+            |Margin { lead, weight }: &Margin| 2.0 * weight / (1.0 + (slope * lead).exp()).powi(2);
+        margins.iter().map(|margin| loss(margin).into()).collect()
+    };
+    let total = |octaves: f32| at(octaves.exp2()).iter().sum::<f64>();
+    let mut best = (0.0, total(0.0));
+    for step in [2.0, 2.0, 1.0, 0.5, 0.25] {
+        let tries = [best.0 - step, best.0 + step].map(|octaves| (octaves, total(octaves)));
+        best = tries.into_iter().fold(best, |best, own| if own.1 < best.1 { own } else { best });
+    }
+    at(best.0.exp2())
+}

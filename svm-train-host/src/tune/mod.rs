@@ -19,7 +19,7 @@ pub(crate) use folds::Folds;
 pub use folds::{FoldChoice, FoldMethod};
 pub(crate) use guessing::beats_guessing;
 pub use loss::Metric;
-pub(crate) use loss::{Huber, loss_weights};
+pub(crate) use loss::{Huber, Margin, brier_losses, loss_weights};
 pub(crate) use search::{SearchSettings, search};
 pub(crate) use trial::HeldOut;
 pub use trial::Trial;

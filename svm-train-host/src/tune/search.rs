@@ -5,6 +5,7 @@
 
 use super::candidates::neighbours;
 use super::cross_validation::{CrossValidation, MOST_ROWS};
+use super::trial::lags;
 use super::{FoldChoice, FoldMethod, Folds, HeldOut, Metric, Path, Trial, ties};
 use crate::data::Examples;
 use crate::data::statistics::mean;
@@ -45,7 +46,7 @@ pub(crate) fn search(
     race.screen()?;
     count();
     race.run_folds(count)?;
-    let passed_over = race.pass_over_saturating();
+    let passed_over = race.pass_over_scalings();
     race.try_neighbours(paths);
     monitor.check()?;
 
@@ -115,7 +116,8 @@ impl<'a> Race<'a> {
             }
         }
         self.running.retain(|trial| trial.rows != 0);
-        self.running.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        // The bits of a float that is not negative sort as it does.
+        self.running.sort_by_cached_key(|trial| mean(trial.smooth_losses()).to_bits());
         Ok(())
     }
 
@@ -126,17 +128,24 @@ impl<'a> Race<'a> {
         let best = self.running.iter().min_by(|a, b| a.loss.total_cmp(&b.loss));
         let Some(best) = best.filter(has_evidence) else { return };
         let (least, losses) = (best.loss, best.held_out.losses.clone());
-        let laggards = self.running.extract_if(.., |trial| trial.lags(&losses, lead));
+        let laggards =
+            self.running.extract_if(.., |trial| lags(&trial.held_out.losses, &losses, lead));
         self.dropped.extend(laggards.map(|trial| Trial { loss: trial.loss - least, ..trial }));
     }
 
-    /// Saturating scaling throws information away, so it leaves the race unless it is clearly better.
-    fn pass_over_saturating(&mut self) -> Vec<Trial> {
-        let saturates = |trial: &Trial| trial.candidate.scaling == Scaling::Saturating;
-        let standard = self.running.iter().find(|trial| !saturates(trial));
-        let keeps_up =
-            standard.is_some_and(|standard| !standard.lags(&self.running[0].held_out.losses, 1.0));
-        self.running.extract_if(.., |trial| keeps_up && saturates(trial)).collect()
+    /// Another scaling leaves the race unless it is clearly better than the standard one. Saturating
+    /// throws information away, and the learned ones can overfit.
+    fn pass_over_scalings(&mut self) -> Vec<Trial> {
+        let standard =
+            self.running.iter().find(|trial| trial.candidate.scaling == Scaling::Standard);
+        let Some(standard) = standard.map(Trial::smooth_losses) else { return Vec::new() };
+        let is_passed_over = |trial: &mut Trial| match trial.candidate.scaling {
+            Scaling::Standard => false,
+            scaling => {
+                !lags(&standard, &trial.smooth_losses(), if scaling.weighs() { 1.5 } else { 1.0 })
+            }
+        };
+        self.running.extract_if(.., is_passed_over).collect()
     }
 
     /// On small data, refines the grid round the leader.
@@ -155,16 +164,20 @@ impl<'a> Race<'a> {
 
     /// Puts the survivors in their final order: a tie goes to fewer vectors, and then to the lower C.
     fn rank(&mut self) {
+        let mut judged: Vec<(Vec<f64>, Trial)> =
+            self.running.drain(..).map(|trial| (trial.smooth_losses(), trial)).collect();
+        let loss = |(losses, _): &(Vec<f64>, Trial)| mean(losses.iter().copied());
         // A linear model is so much smaller that it ties whenever chance could explain its lag.
-        let is_tied = |trial: &Trial, best: &Trial| {
-            trial.loss <= best.loss + self.validation.huber.tie(&best.held_out.losses)
-                || (trial.vectors == 0.0 && !trial.lags(&best.held_out.losses, 1.0))
+        let is_tied = |own: &(Vec<f64>, Trial), best: &(Vec<f64>, Trial)| {
+            loss(own) <= loss(best) + self.validation.huber.tie(&best.0)
+                || (own.1.vectors == 0.0 && !lags(&own.0, &best.0, 1.0))
         };
         let classes = self.validation.examples.rows_by_class();
         let direction = if classes.iter().any(|rows| rows.len() < TINY_CLASS) { -1.0 } else { 1.0 };
-        let size = |trial: &Trial| {
+        let size = |(_, trial): &(Vec<f64>, Trial)| {
             (trial.vectors, trial.candidate.formulation.cost().map(|cost| direction * cost))
         };
-        ties::rank(&mut self.running, |trial| trial.loss, is_tied, size);
+        ties::rank(&mut judged, loss, is_tied, size);
+        self.running = judged.into_iter().map(|(_, trial)| trial).collect();
     }
 }

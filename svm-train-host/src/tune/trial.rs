@@ -1,6 +1,6 @@
 //! One candidate's held-out results.
 
-use super::Candidate;
+use super::{Candidate, Margin, brier_losses};
 use crate::data::statistics::mean;
 
 /// How one candidate did.
@@ -31,6 +31,8 @@ pub(crate) struct HeldOut {
     /// Each class's worst score, row after row; kept only to calibrate probabilities.
     pub evidence: Vec<f32>,
     pub losses: Vec<f64>,
+    /// For a classifier, beside each loss.
+    pub margins: Vec<Margin>,
 }
 
 impl HeldOut {
@@ -39,7 +41,14 @@ impl HeldOut {
         self.predictions.extend(more.predictions);
         self.evidence.extend(more.evidence);
         self.losses.extend(more.losses);
+        self.margins.extend(more.margins);
     }
+}
+
+/// Whether `losses` pass `others` on the same rows by more than `lead` standard errors.
+pub(super) fn lags(losses: &[f64], others: &[f64], lead: f64) -> bool {
+    let gaps = || losses.iter().zip(others).map(|(loss, other)| loss - other);
+    gaps().sum::<f64>() > lead * gaps().map(|gap| gap * gap).sum::<f64>().sqrt()
 }
 
 impl Trial {
@@ -47,10 +56,17 @@ impl Trial {
         Self { candidate, loss: 0.0, rows: 0, vectors: 0.0, held_out: HeldOut::default() }
     }
 
-    /// Whether its losses pass `others` on the same rows by more than `lead` standard errors.
-    pub(super) fn lags(&self, others: &[f64], lead: f64) -> bool {
-        let gaps = || self.held_out.losses.iter().zip(others).map(|(loss, other)| loss - other);
-        gaps().sum::<f64>() > lead * gaps().map(|gap| gap * gap).sum::<f64>().sqrt()
+    /// Each row's loss for the final choice. For a classifier, it is half the Brier score.
+    pub(super) fn smooth_losses(&self) -> Vec<f64> {
+        let HeldOut { losses, margins, .. } = &self.held_out;
+        if margins.is_empty() {
+            return losses.clone();
+        }
+        losses
+            .iter()
+            .zip(brier_losses(margins))
+            .map(|(error, brier)| (error + brier) / 2.0)
+            .collect()
     }
 
     pub(super) fn add(&mut self, held_out: HeldOut, vectors: usize) {

@@ -96,7 +96,22 @@ fn columns() -> Vec<Case> {
         Case(
             table("kind,a,b", |row| format!("k{},{},{}", row % 2, row % 7, row % 3)),
             train(""),
-            &["--label kind"],
+            &["--ignore kind"],
+        ),
+        Case(
+            table("kind_id,a,b", |row| format!("k{},{},{}", row % 2, row % 7, row % 3)),
+            train(""),
+            &["--label kind_id"],
+        ),
+        Case(
+            Folder::with(&[(
+                "d/t.csv",
+                &(0..300).fold("tag,a,label\n".to_owned(), |text, row| {
+                    text + &format!("t{row}x,{},{}\n", row % 7, row % 2)
+                }),
+            )]),
+            train("--keep tag"),
+            &["--ignore tag"],
         ),
         Case(sparse(), train("--channels a"), &["--channels x1"]),
         Case(

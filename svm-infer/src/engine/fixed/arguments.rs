@@ -15,8 +15,15 @@ pub(crate) fn check_energy(parts: &Parts<'_>) -> bool {
     parts.shape.input_limit <= i16::MAX as u32
 }
 
-/// Pulls the lanes in until their energy is within the limit.
 pub(crate) fn limit_energy(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
+    pull_in(parts, pass);
+    pass.offset =
+        pass.offset.wrapping_sub(pack(pass.lanes, parts.shape.lanes(), parts.shape.vector_width));
+}
+
+/// Pulls the lanes in until their energy is within the limit.
+#[inline(always)]
+pub(crate) fn pull_in(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
     let shape = parts.shape;
     let lanes = split_mut(pass.lanes.as_chunks_mut().0, (shape.lanes() + GROUP - 1) / GROUP).0;
     let energy = loop {
@@ -30,7 +37,6 @@ pub(crate) fn limit_energy(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
     if shape.kernel == KernelKind::Rbf {
         pass.offset = pass.offset.wrapping_add(energy);
     }
-    pass.offset = pass.offset.wrapping_sub(pack(pass.lanes, shape.lanes(), shape.vector_width));
 }
 
 pub(crate) fn check_lead(parts: &Parts<'_>) -> bool {

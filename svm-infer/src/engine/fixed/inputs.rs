@@ -23,7 +23,7 @@ pub(crate) fn scale<const SHORT: bool>(parts: &Parts<'_>, pass: &mut Pass<'_, '_
     let lanes = split_mut(pass.lanes, parts.shape.features as usize).0;
     let routine = if SHORT { isa::scale_short } else { isa::scale };
     match routine(pass.floats, scaler, limit, lanes) {
-        Some(clipped) => pass.verdict.clipped = clipped,
+        Some(clipped) => pass.verdict.clipped |= clipped,
         None => pass.verdict.is_nan = true,
     }
 }

@@ -7,7 +7,7 @@ use crate::memory::split;
 
 pub(crate) fn by_boxes(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
     let (shape, lanes) = (parts.shape, split(pass.lanes, parts.shape.features as usize).0);
-    pass.verdict.unfamiliar =
+    pass.verdict.unfamiliar |=
         !isa::is_near_a_box(shape.guard_limit, parts.guard, lanes, shape.guard_shift.into());
 }
 
@@ -15,5 +15,5 @@ pub(crate) fn by_boxes(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
 pub(crate) fn by_origin(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
     let shape = parts.shape;
     let energy = isa::energy(pass.groups(shape.features as usize));
-    pass.verdict.unfamiliar = energy >> ((2 * shape.guard_shift) & 63) > shape.guard_limit.into();
+    pass.verdict.unfamiliar |= energy >> ((2 * shape.guard_shift) & 63) > shape.guard_limit.into();
 }

@@ -110,7 +110,7 @@ struct Motion {
 
 // The sizes in the header.
 const _: () =
-    assert!(size_of::<Handle<Loaded>>() <= 4 * 36 && size_of::<Handle<Stream>>() <= 4 * 77);
+    assert!(size_of::<Handle<Loaded>>() <= 4 * 37 && size_of::<Handle<Stream>>() <= 4 * 78);
 const _: () = assert!(size_of::<Prediction<'_>>() <= 4 * 6 && align_of::<Handle<Stream>>() == 4);
 
 struct Failure(i32);

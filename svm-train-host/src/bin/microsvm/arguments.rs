@@ -110,7 +110,7 @@ pub struct DataArguments {
     /// Columns that are inputs, though they look like a time, an id or a counter
     #[arg(long, value_delimiter = ',', value_name = "COLS", help_heading = "Reading")]
     keep: Vec<String>,
-    /// Numbers that mark a missing value, whose rows are skipped; `none` says that no number does
+    /// Numbers that mark a missing value, as an empty cell does; `none` says that no number does
     #[arg(long, value_name = "V", value_parser = missing, allow_hyphen_values = true, help_heading = "Reading")]
     pub missing: Option<Missing>,
     /// Samples a second, as firmware states it [default: from the time column]

@@ -18,6 +18,10 @@ pub fn run(path: &Path, clock: Option<f64>, out: &mut Output) -> anyhow::Result<
             line(out, "Classes", device.classes.join(", "))?;
         }
         line(out, "Inputs", inputs.join(", "))?;
+        for (input, levels) in model.categories() {
+            line(out, "Category", format!("{}, from 0: {}", inputs[input], levels.join(", ")))?;
+        }
+        input_use(out, &model)?;
         if let Some(layout) = &device.layout {
             line(out, windows_title(layout), windowing(layout))?;
             line(
@@ -127,6 +131,10 @@ pub fn facts(model: &SavedModel, clock: Option<f64>) -> Map<String, Value> {
         "projected": shape.projected,
         "features": shape.features,
         "inputs": model.input_names(),
+        "unused_inputs": model.unused_inputs(),
+        "levels": notes.map(|notes| &notes.levels),
+        "takes_missing": device.takes_missing(),
+        "knots": device.knots(),
         "classes": shape.classes,
         "class_names": device.classes,
         "kernel": Kernel::name(shape.kernel),
@@ -138,6 +146,17 @@ pub fn facts(model: &SavedModel, clock: Option<f64>) -> Map<String, Value> {
         "recording": recording,
     });
     facts.as_object().cloned().unwrap_or_default()
+}
+
+/// What firmware may leave out of a table's row.
+pub fn input_use(out: Text<'_>, model: &SavedModel) -> io::Result<()> {
+    if let unused @ [_, ..] = &model.unused_inputs()[..] {
+        line(out, "Not used", format!("{}; any value will do", unused.join(", ")))?;
+    }
+    if model.device.takes_missing() {
+        line(out, "Missing", "pass svm_infer::MISSING or MICROSVM_MISSING for a missing input")?;
+    }
+    Ok(())
 }
 
 fn by_core(figure: impl Fn(Core) -> Value) -> Map<String, Value> {
@@ -189,6 +208,9 @@ pub fn needs(
     } else {
         format!(" projected to {}", shape.projected)
     };
+    let curves = Some(device.knots())
+        .filter(|&knots| knots > 0)
+        .map_or(String::new(), |knots| format!(" on curves of {knots} knots in all"));
     let folded = if shape.folded { " for integer inputs" } else { "" };
     let form = match shape.kernel {
         KernelKind::Linear => format!("linear, {} weights{folded}", bits(shape.coefficient_width)),
@@ -199,7 +221,7 @@ pub fn needs(
             bits(shape.vector_width)
         ),
     };
-    line(out, "Model", format!("{form}, {} features{projection}", shape.features))?;
+    line(out, "Model", format!("{form}, {} features{curves}{projection}", shape.features))?;
     let cores = if core.is_some() { core.as_slice() } else { &Core::ALL };
     let bytes = |figure: fn(Footprint) -> usize| {
         listed(cores, |core| count(figure(device.footprint(core))))

@@ -33,9 +33,12 @@ fn method(out: Text<'_>, trained: &Trained) -> io::Result<()> {
     features.iter().try_for_each(|features| line(out, "Features", features))?;
     let mut settings =
         inspect::settings(&trained.fit.machine.kernel, Some(trained.fit.formulation));
-    if trained.fit.scaling == Scaling::Saturating {
-        settings += ", saturating scale";
-    }
+    settings += match trained.fit.scaling {
+        Scaling::Saturating => ", saturating scale",
+        Scaling::Weighted => ", weighted scale",
+        Scaling::Ranked => ", ranked scale",
+        _ => "",
+    };
     if trained.model.notes.as_ref().is_some_and(|notes| notes.distilled) {
         line(
             out,
@@ -89,7 +92,8 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
             shares(out, "By subject", &results.subjects)?;
         }
     }
-    conversion(out, trained.distillation.as_ref(), trained.agreement, options)
+    conversion(out, trained.distillation.as_ref(), trained.agreement, options)?;
+    inspect::input_use(out, &trained.model)
 }
 
 /// What the budget and fixed point cost.

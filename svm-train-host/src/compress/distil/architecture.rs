@@ -1,7 +1,9 @@
 //! The architectures that a student can have: its features, projection and number of vectors.
 
+use super::rounding::suits_short_scaler;
+use super::variants::CurveRoom;
 use crate::compress::Boxes;
-use crate::data::{Examples, Rows};
+use crate::data::{Encoding, Examples, Rows};
 use crate::model::{DeviceModel, Section};
 use crate::svm::{Scaler, Scaling};
 use crate::target::Budget;
@@ -10,23 +12,18 @@ use svm_infer::format::{Decision, GROUP, KernelKind, Shape, Width};
 /// With more classes than this, a vector keeps only its two strongest outputs.
 const MOST_DENSE_CLASSES: usize = 7;
 pub(super) const SPARSE_FAN: usize = 2;
-/// Standard deviations at which a model that saturates holds its inputs.
-const TAIL: f32 = 1.5;
-/// A feature has a heavy tail if this share of its values lies past so many standard deviations,
-/// where a Gaussian has 0.006%. If most features do, a student that clips its inputs competes too.
-const HEAVY_TAIL_SHARE: f64 = 0.005;
-const HEAVY_TAIL_START: f64 = 4.0;
 /// Standard deviations past which no vector reaches, and the device's own limits take over.
 const FAR: f32 = 64.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Architecture {
-    /// The features kept, rising.
+    /// The features kept, rising. Curves drop more of them while they are learned.
     pub features: Vec<usize>,
     pub shape: Shape,
     pub boxes: Boxes,
     /// Standard deviations at which the student's inputs are held.
     pub limit: f32,
+    pub curves: Option<CurveRoom>,
 }
 
 impl Architecture {
@@ -35,21 +32,29 @@ impl Architecture {
         rows.select_columns(&self.features).map(|_, value| value.clamp(-self.limit, self.limit))
     }
 
-    /// Whether it holds its inputs closer than the teacher does.
-    pub fn clips_tails(&self) -> bool {
-        self.limit == TAIL
+    /// On all of `features`, with a box and no limit.
+    pub fn unprojected(features: Vec<usize>, shape: Shape) -> Self {
+        let shape = Shape { features: features.len() as u32, ..shape };
+        Self { features, shape, boxes: Boxes::One, limit: f32::INFINITY, curves: None }
+    }
+
+    fn with_groups(&self, groups: usize) -> Self {
+        Self { shape: Shape { vectors: (groups * GROUP) as u32, ..self.shape }, ..self.clone() }
     }
 }
 
 pub(super) struct ArchitectureSpace<'a> {
     examples: &'a Examples,
     /// What all architectures share.
-    shape: Shape,
+    pub shape: Shape,
     classes: Vec<String>,
     /// Features, the most telling first.
     ranking: Vec<usize>,
     most_vectors: usize,
-    heavy_tailed: bool,
+    /// How the examples' features were made.
+    pub encoding: Encoding,
+    /// Which features have two values, so that no curve could bend them.
+    pub flags: Vec<bool>,
     /// Where the teacher's inputs saturate, if they do.
     limit: Option<f32>,
 }
@@ -63,18 +68,14 @@ impl<'a> ArchitectureSpace<'a> {
         support: usize,
     ) -> Self {
         let classes = examples.targets.decision().1;
-        let (means, deviations) =
-            (examples.rows.means(), examples.rows.deviations(&examples.rows.means()));
-        let far = examples.rows.fold_columns(0.0, |count, feature, value| {
-            count
-                + f64::from((value - means[feature]).abs() > HEAVY_TAIL_START * deviations[feature])
+        let (encoding, ranges) = (examples.encoding(), examples.rows.ranges());
+        let has_two_values = examples.rows.fold_columns(true, |so_far, feature, value| {
+            so_far && (value == ranges[feature].0 || value == ranges[feature].1)
         });
-        let shape = Shape {
-            // A short entry's offset cannot reach a small signal on a large level.
-            short_scaler: (scaler.centres.iter().zip(&scaler.factors))
-                .all(|(centre, factor)| (centre * factor).abs() < 50.0),
-            ..byte_shape(examples, probability)
-        };
+        let is_flag =
+            |(feature, has_two_values)| has_two_values && encoding.indicator(feature).is_none();
+        let shape =
+            Shape { short_scaler: suits_short_scaler(scaler), ..byte_shape(examples, probability) };
         Self {
             examples,
             shape,
@@ -82,8 +83,8 @@ impl<'a> ArchitectureSpace<'a> {
             limit: scaler.limit,
             ranking,
             most_vectors: support.clamp(GROUP, 4096),
-            heavy_tailed: crate::data::statistics::quantile(far, 0.5)
-                > HEAVY_TAIL_SHARE * examples.len() as f64,
+            flags: has_two_values.into_iter().enumerate().map(is_flag).collect(),
+            encoding,
         }
     }
 
@@ -131,6 +132,7 @@ impl<'a> ArchitectureSpace<'a> {
                     shape,
                     boxes: Boxes::None,
                     limit,
+                    curves: None,
                 });
             }
         }
@@ -141,27 +143,32 @@ impl<'a> ArchitectureSpace<'a> {
         self.smallest().into_iter().filter_map(|architecture| self.placeholder(&architecture))
     }
 
-    /// The architectures worth learning for this budget.
+    pub fn fits(&self, architecture: &Architecture, budget: &Budget) -> bool {
+        self.placeholder(architecture).is_some_and(|model| budget.allows(&model))
+    }
+
+    /// The architecture with a box, if that is cheap, and as many groups of vectors as fit.
+    pub fn filled(
+        &self,
+        architecture: Architecture,
+        most_groups: usize,
+        budget: &Budget,
+    ) -> Option<Architecture> {
+        let mut architecture = Architecture { boxes: Boxes::One, ..architecture.with_groups(1) };
+        let is_cheap =
+            budget.bytes.is_none_or(|most| 2 * architecture.shape.features as usize <= most / 25);
+        if !is_cheap || !self.fits(&architecture, budget) {
+            architecture.boxes = Boxes::None;
+        }
+        let counts: Vec<usize> = (1..=most_groups).collect();
+        let groups =
+            counts.partition_point(|&groups| self.fits(&architecture.with_groups(groups), budget));
+        (groups > 0).then(|| architecture.with_groups(groups))
+    }
+
+    /// The architectures without curves that are worth learning for this budget.
     pub fn architectures(&self, budget: &Budget) -> Vec<Architecture> {
-        let fits = |architecture: &Architecture| {
-            self.placeholder(architecture).is_some_and(|model| budget.allows(&model))
-        };
-        let with = |architecture: &Architecture, groups: usize| Architecture {
-            shape: Shape { vectors: (groups * GROUP) as u32, ..architecture.shape },
-            ..architecture.clone()
-        };
-        let fill = |mut architecture: Architecture| {
-            let boxed = Architecture { boxes: Boxes::One, ..architecture.clone() };
-            if budget.bytes.is_none_or(|most| 2 * architecture.features.len() <= most / 25)
-                && fits(&boxed)
-            {
-                architecture = boxed;
-            }
-            let counts: Vec<usize> = (1..=self.most_vectors / GROUP).collect();
-            Some(counts.partition_point(|&groups| fits(&with(&architecture, groups))))
-                .filter(|&groups| groups > 0)
-                .map(|groups| with(&architecture, groups))
-        };
+        let fill = |architecture| self.filled(architecture, self.most_vectors / GROUP, budget);
         let architectures: Vec<Architecture> =
             self.smallest().into_iter().filter_map(fill).collect();
         // A large budget can overfit, so a quarter of the vectors competes too.
@@ -174,25 +181,11 @@ impl<'a> ArchitectureSpace<'a> {
             .iter()
             .filter(roomy)
             .take(2)
-            .map(|architecture| with(architecture, architecture.shape.vectors as usize / GROUP / 4))
+            .map(|architecture| {
+                architecture.with_groups(architecture.shape.vectors as usize / GROUP / 4)
+            })
             .collect();
-        // Far values mislead a projection. With them held back, a few vectors do.
-        let clipped = |architecture: &Architecture| {
-            let groups = architecture.shape.vectors.min(4 * self.classes()) as usize / GROUP;
-            let architecture = Architecture {
-                shape: Shape { saturates: true, ..architecture.shape },
-                limit: TAIL,
-                ..architecture.clone()
-            };
-            (1..=groups).rev().map(|groups| with(&architecture, groups)).find(fits)
-        };
-        let clipped: Vec<Architecture> = architectures
-            .iter()
-            .filter(|architecture| self.heavy_tailed && architecture.shape.projected != 0)
-            .take(1)
-            .filter_map(clipped)
-            .collect();
-        [architectures, smaller, clipped].concat()
+        [architectures, smaller].concat()
     }
 
     /// The linear model's form, where it is worth trying beside a Gaussian teacher.
@@ -208,21 +201,26 @@ impl<'a> ArchitectureSpace<'a> {
         let shape = Shape {
             kernel: KernelKind::Linear,
             decision: if self.classes.is_empty() { Decision::Regression } else { Decision::Vote },
-            features: self.ranking.len() as u32,
             classes: self.shape.classes,
             coefficient_width: Width::Half,
             sharpness: self.shape.sharpness,
             ..Shape::default()
         };
         let features = (0..self.ranking.len()).collect();
-        self.placeholder(&Architecture { features, shape, boxes: Boxes::One, limit: f32::INFINITY })
+        self.placeholder(&Architecture::unprojected(features, shape))
     }
 
     /// A section with nothing in it but its parts' sizes.
     pub fn empty_section(&self, architecture: &Architecture) -> Section {
         let layout =
             self.examples.layout.as_ref().map(|layout| layout.keeping(&architecture.features));
+        let inputs =
+            if layout.is_some() { architecture.features.len() } else { self.encoding.inputs };
+        let curves = architecture
+            .curves
+            .map(|room| room.placeholder(inputs, architecture.shape.features as usize));
         Section {
+            encoding: curves.or_else(|| self.examples.encoding.clone()),
             shape: architecture.shape,
             classes: self.classes.clone(),
             layout,

@@ -96,7 +96,7 @@ impl<'a> Distiller<'a> {
                     Recipe::Sharp,
                     seed,
                 ),
-                geometry: Geometry::of(&teacher, &scaler),
+                geometry: Geometry::of(&teacher, &scaler, &train.rows),
                 answers: answers(&teacher, &examples.rows.select(&held)),
                 teacher,
                 support,

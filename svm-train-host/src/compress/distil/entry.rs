@@ -1,7 +1,6 @@
 //! The models that compete for a budget.
 
 use super::architecture::Architecture;
-use super::student::Student;
 use super::transfer_set::Recipe;
 use crate::model::DeviceModel;
 use crate::target::{Core, Footprint};
@@ -14,12 +13,13 @@ pub(crate) enum ModelKind {
     Learned(Box<Learned>),
 }
 
-/// A student after its short trial on the first fold.
+/// How a student is made.
 #[derive(Clone)]
 pub(crate) struct Learned {
     pub(super) architecture: Architecture,
     pub(super) recipe: Recipe,
-    pub(super) student: Student,
+    /// The steps of its training.
+    pub(super) steps: usize,
 }
 
 /// A model that competes for a budget, with its held-out results.
@@ -33,19 +33,28 @@ pub(crate) struct Entry {
     /// The one measure that entries are chosen by. For classes, the error rate plus the mean recall
     /// lost on whole classes; in regression, the mean squared error; for anomalies, the faults missed.
     pub loss: f64,
-    /// For a learned classifier, the Brier score against half the label and half the exact SVM. It
-    /// picks one of the architectures' short trials with far less noise than errors do.
+    /// For a classifier, the same with the Brier score at the best temperature in place of errors. It
+    /// picks one of many students with far less noise.
     pub(super) soft_loss: f64,
+}
+
+impl Entry {
+    pub(super) fn learned(&self) -> Option<&Learned> {
+        if let ModelKind::Learned(learned) = &self.kind { Some(learned) } else { None }
+    }
 }
 
 /// One model that was considered for a budget.
 #[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Finalist {
-    /// `exact`, `linear` or `learned`.
+    /// `exact`, `linear`, `additive` or `learned`.
     pub kind: &'static str,
     /// Features that it takes.
     pub features: usize,
+    /// Knots on all its curves; 0 for none. Before it is trained on all rows, this and its size are
+    /// upper bounds.
+    pub knots: usize,
     /// Dimensions that they are projected to; 0 for none.
     pub projected: usize,
     /// Vectors.
@@ -66,6 +75,7 @@ impl Finalist {
         Self {
             kind,
             features: model.shape.features as usize,
+            knots: model.knots(),
             projected: model.shape.projected as usize,
             vectors: model.shape.vectors as usize,
             bytes: model.bytes().len(),
@@ -77,7 +87,16 @@ impl Finalist {
 }
 
 /// Sorts by loss, with a tie going to fewer bytes.
-pub(crate) fn prefer_small(entries: &mut Vec<Entry>, loss: impl Fn(&Entry) -> f64) {
-    let is_tied = |entry: &Entry, best: &Entry| loss(entry) <= (1.0 + ties::TIE) * loss(best);
+pub(crate) fn prefer_small(entries: &mut Vec<Entry>) {
+    sort(entries, ties::TIE, |entry| entry.loss);
+}
+
+/// As [`prefer_small`], by the soft loss. That is less noisy, so a tie must be closer.
+pub(super) fn sort_students(entries: &mut Vec<Entry>) {
+    sort(entries, ties::TIE / 4.0, |entry| entry.soft_loss);
+}
+
+fn sort(entries: &mut Vec<Entry>, tie: f64, loss: impl Fn(&Entry) -> f64) {
+    let is_tied = |entry: &Entry, best: &Entry| loss(entry) <= (1.0 + tie) * loss(best);
     ties::rank(entries, &loss, is_tied, |entry| entry.model.bytes().len());
 }

@@ -5,9 +5,9 @@ use super::architecture::{SPARSE_FAN, byte_shape, placeholder};
 use super::initialise::project;
 use super::rounding;
 use super::student::{Parameter, Schedule, Student};
-use super::transfer_set::{Loss, TransferSet, softmax};
+use super::transfer_set::{Loss, TransferSet};
 use crate::compress::Quantised;
-use crate::data::statistics::{length, principal_directions};
+use crate::data::statistics::{length, principal_directions, softmax};
 use crate::data::{Examples, Layout, Rows};
 use crate::diagnostics::Result;
 use crate::features::learn::Taught;
@@ -118,6 +118,7 @@ impl<'a> Head<'a> {
             weights: row_weights.repeat(ROUNDS),
             loss: if classes == 2 { Loss::Logistic } else { Loss::Softmax },
             support: Vec::new(),
+            doubt: 1.0,
             raw: inputs,
         };
         let schedule =
@@ -180,7 +181,7 @@ impl<'a> Head<'a> {
             links: (0..weights.len()).map(|index| index % outputs).collect(),
             weights: Parameter::new(weights, 0.2),
             biases: Parameter::new(vec![0.0; outputs], 0.06),
-            step: None,
+            ..Student::default()
         }
     }
 }

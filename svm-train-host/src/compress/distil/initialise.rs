@@ -9,6 +9,9 @@ use crate::data::statistics::{length, principal_directions, spaced};
 use crate::svm::{Machine, Scaler, squared_distance};
 use svm_infer::format::{Decision, KernelKind};
 
+/// Curves flatten most of each feature's range, so the kernel starts this much narrower on them.
+const CURVED_BOOST: f32 = 1.4;
+
 /// What the exact SVM knows of the features, in standardised units.
 pub(super) struct Geometry {
     /// Unit gradients of its outputs, at their own support vectors.
@@ -18,48 +21,28 @@ pub(super) struct Geometry {
 }
 
 impl Geometry {
-    pub fn of(teacher: &Machine, scaler: &Scaler) -> Self {
+    pub fn of(teacher: &Machine, scaler: &Scaler, raw: &Rows) -> Self {
         let width = scaler.factors.len();
-        let stretch: Vec<f64> = teacher
-            .scaler
-            .factors
-            .iter()
-            .zip(&scaler.factors)
-            .map(|(&theirs, &ours)| if ours == 0.0 { 0.0 } else { f64::from(theirs / ours) })
-            .collect();
+        // Rank curves have no one slope, so the teacher's spread of a feature is compared with ours.
+        let ranked = teacher.scaler.ranks.as_ref().map(|_| teacher.scaler.apply(raw));
+        let spreads = ranked.map(|ranked| ranked.deviations(&ranked.means()));
+        let stretch = |(feature, &ours): (usize, &f32)| match &spreads {
+            _ if ours == 0.0 => 0.0,
+            Some(spreads) => spreads[feature],
+            None => f64::from(teacher.scaler.factors[feature] / ours),
+        };
+        let stretch: Vec<f64> = scaler.factors.iter().enumerate().map(stretch).collect();
         let mut gradients = Vec::new();
-        let mut push = |gradient: Vec<f64>| {
-            let gradient: Vec<f64> =
-                gradient.iter().zip(&stretch).map(|(slope, stretch)| slope * stretch).collect();
+        for gradient in teacher.unit_gradients(600).iter() {
+            let gradient: Vec<f64> = gradient
+                .iter()
+                .zip(&stretch)
+                .map(|(&slope, stretch)| f64::from(slope) * stretch)
+                .collect();
             let size = length(&gradient).max(1e-300);
             gradients.extend(gradient.iter().map(|slope| (slope / size) as f32));
-        };
-        let gaussian = teacher.kernel.kind == KernelKind::Rbf;
-        let places: Vec<_> = teacher
-            .outputs
-            .iter()
-            .flat_map(|output| output.terms.iter().map(move |term| (output, term.0)))
-            .collect();
-        let affordable =
-            (30_000_000 * teacher.outputs.len() / (places.len() * width + 1)).clamp(32, 600);
-        for (output, vector) in
-            spaced(places.len(), affordable).into_iter().map(|index| places[index])
-        {
-            let mut gradient = vec![0.0; width];
-            for &(term, coefficient) in &output.terms {
-                if teacher.is_linear() {
-                    gradient[term] = coefficient;
-                    continue;
-                }
-                let (here, there) = (teacher.vectors.row(vector), teacher.vectors.row(term));
-                let pull = coefficient * teacher.kernel.value(here, there);
-                gradient
-                    .iter_mut()
-                    .zip(there.iter().zip(here))
-                    .for_each(|(slope, (&there, &here))| *slope += pull * f64::from(there - here));
-            }
-            push(gradient);
         }
+        let gaussian = teacher.kernel.kind == KernelKind::Rbf;
         // Fewer vectors have to reach further, so they start with half the γ.
         let octaves = |gamma: f64| (0.5 * gamma * std::f64::consts::LOG2_E).sqrt();
         let scale = |stretch: &f64| {
@@ -83,18 +66,25 @@ impl Geometry {
         features
     }
 
-    /// `inputs` are the transfer set's rows, standardised, with the architecture's features.
+    /// `view` gives what the projection sees of raw rows.
     pub fn student(
         &self,
         architecture: &Architecture,
         transfer: &TransferSet,
-        inputs: &Rows,
+        view: impl Fn(&Rows) -> Rows,
         random: &mut fastrand::Rng,
     ) -> Student {
-        let (width, lanes, outputs) =
-            (architecture.features.len(), architecture.shape.lanes(), architecture.shape.outputs());
+        let (width, outputs) = (architecture.features.len(), architecture.shape.outputs());
+        if architecture.shape.kernel == KernelKind::Linear {
+            return additive_student(width, outputs, random);
+        }
+        let (lanes, inputs) = (
+            architecture.shape.lanes(),
+            view(&transfer.raw.select(&spaced(transfer.raw.len(), 5000))),
+        );
         // Fewer features have to carry the distance that all did.
-        let boost = (self.scales.len() as f32 / width as f32).powf(0.25);
+        let boost = (self.scales.len() as f32 / width as f32).powf(0.25)
+            * if architecture.curves.is_some() { CURVED_BOOST } else { 1.0 };
         let mut scales: Vec<f32> =
             architecture.features.iter().map(|&feature| boost * self.scales[feature]).collect();
         let mut projection = Vec::new();
@@ -130,8 +120,7 @@ impl Geometry {
             .zip(shares(&transfer.support, architecture.shape.vectors as usize))
             .enumerate()
         {
-            let points =
-                if support.is_empty() { inputs.clone() } else { architecture.view(support) };
+            let points = if support.is_empty() { inputs.clone() } else { view(support) };
             let points =
                 project(&projection, &points.select(&spaced(points.len(), 500 + 4 * count)))
                     .map(|lane, value| value * scales[lane]);
@@ -161,8 +150,18 @@ impl Geometry {
                 vec![0.0; outputs],
                 if architecture.shape.decision == Decision::Anomaly { 0.0 } else { 0.06 },
             ),
-            step: None,
+            ..Student::default()
         }
+    }
+}
+
+fn additive_student(width: usize, outputs: usize, random: &mut fastrand::Rng) -> Student {
+    let weights = (0..width * outputs).map(|_| 0.1 * (random.f32() - 0.5)).collect();
+    Student {
+        projection: Parameter::new(weights, 0.03),
+        log_scales: Parameter::new(vec![0.0; outputs], 0.0),
+        biases: Parameter::new(vec![0.0; outputs], 0.06),
+        ..Student::default()
     }
 }
 

@@ -6,17 +6,21 @@
 //! exact and a linear model, and [`training`] finishes the winner on all rows.
 
 mod architecture;
+mod curves;
 mod distiller;
 mod entry;
 mod head;
 mod initialise;
+mod knots;
 mod probes;
 mod ranking;
 mod rounding;
 mod scoring;
+mod stand_ins;
 mod student;
 mod training;
 mod transfer_set;
+mod variants;
 
 pub(crate) use architecture::smallest_models;
 pub(crate) use distiller::{DistilSettings, Distiller};

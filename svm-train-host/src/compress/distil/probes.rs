@@ -137,12 +137,15 @@ fn faults(examples: &Examples, scaler: &Scaler, seed: u64) -> Vec<(String, Vec<f
             }
         }
     } else {
-        for input in spaced(examples.inputs.len(), MOST_GROUPS) {
+        let (encoding, names) = (examples.encoding(), examples.feature_names());
+        let measured: Vec<usize> =
+            (0..names.len()).filter(|&feature| encoding.features[feature].is_input()).collect();
+        for input in pick(&measured, &spaced(measured.len(), MOST_GROUPS)) {
             let mut rows = normal.values().to_vec();
             for (row, features) in rows.chunks_mut(normal.width()).enumerate() {
                 features[input] += sign(row) * FAULT_SIZE / scaler.factors[input];
             }
-            faults.push((format!("a far value of {}", examples.inputs[input]), rows));
+            faults.push((format!("a far value of {}", names[input]), rows));
         }
     }
     let mixed = outliers(&examples.rows, 3 * ROWS_A_GROUP, &mut random);

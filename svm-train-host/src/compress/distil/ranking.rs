@@ -1,9 +1,9 @@
 //! Tries the models that fit a budget, and ranks them.
 
 use super::architecture::Architecture;
+use super::curves::Stiffness;
 use super::distiller::{Distiller, Fold};
-use super::entry::Learned;
-use super::entry::{Entry, ModelKind, prefer_small};
+use super::entry::{Entry, Learned, ModelKind, prefer_small, sort_students};
 use super::scoring::answers;
 use super::student::Student;
 use super::transfer_set::{Loss, Recipe, TransferSet};
@@ -15,6 +15,13 @@ use crate::target::Budget;
 use crate::tune::Candidate;
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::cmp::Reverse;
+
+/// The size of model that the trials' steps are meant for.
+const USUAL_BYTES: f64 = 4096.0;
+const USUAL_FEATURES: f64 = 60.0;
+/// A projection that usually does well with curves is the nearest to this.
+const USUAL_PROJECTION: u8 = 11;
 
 impl Distiller<'_> {
     /// The entries that need no distilling: the exact model, if given, and then a linear one.
@@ -58,68 +65,110 @@ impl Distiller<'_> {
         Ok(Some(self.entry(kind, model, all, &rates)))
     }
 
-    /// Those of the baseline `entries` that fit the budget, and the best students, the best first.
-    pub fn rank(&self, mut entries: Vec<Entry>, budget: &Budget) -> Result<Vec<Entry>> {
+    /// Those of the baseline `entries` that fit the budget, and the best student, the best first.
+    ///
+    /// Students meet in three rounds: plain architectures briefly; then the best of those with
+    /// curves and other recipes; and last the winner with more steps or with rare classes repeated.
+    /// A `quick` ranking, as each size of a sweep gets, has shorter trials.
+    pub fn rank(
+        &self,
+        mut entries: Vec<Entry>,
+        budget: &Budget,
+        quick: bool,
+    ) -> Result<Vec<Entry>> {
         entries.retain(|entry| budget.allows(&entry.model));
-        let (architectures, folds) = (self.space.architectures(budget), self.folds.len());
-        // The trials share one allowance of steps, a few times that of the final run.
-        let share = self.steps() * 3 / 2 / (architectures.len() * folds).max(4);
-        let count =
-            self.monitor.counter(Stage::Distilling, (architectures.len() + 1) * folds * 3 / 2);
-        let trials = architectures
-            .par_iter()
-            .with_max_len(1)
-            .map(|architecture| self.student_entry(architecture, Recipe::Sharp, share, &count));
-        let mut students: Vec<Entry> =
-            trials.filter_map(Result::transpose).collect::<Result<_>>()?;
-        // Clipping departs from the teacher on purpose, so it is judged by its errors alone.
-        let clips = |entry: &mut Entry| matches!(&entry.kind, ModelKind::Learned(learned) if learned.architecture.clips_tails());
-        entries.extend(students.extract_if(.., clips));
-        prefer_small(&mut students, |entry| entry.soft_loss);
-        if let Some(best) = students.into_iter().next() {
-            entries.extend(self.with_other_recipes(
-                best,
-                share.max(self.steps() / (2 * folds)),
-                &count,
-            )?);
+        let (architectures, folds, steps) =
+            (self.space.architectures(budget), self.folds.len(), self.steps());
+        let count = self.monitor.counter(Stage::Distilling, (architectures.len() + 12) * folds);
+        let round = |students: Vec<Learned>, haste: f64| -> Result<Vec<Entry>> {
+            let trials = students
+                .into_par_iter()
+                .with_max_len(1)
+                .map(|student| self.student_entry(student, haste, &count));
+            let mut entries = trials.filter_map(Result::transpose).collect::<Result<_>>()?;
+            sort_students(&mut entries);
+            Ok(entries)
+        };
+        let sharp = |architecture: &Architecture| Learned {
+            architecture: architecture.clone(),
+            recipe: Recipe::Sharp,
+            steps: steps / 2,
+        };
+        let haste = (architectures.len() * folds).max(4) as f64 / 3.0;
+        let first = round(architectures.iter().map(sharp).collect(), haste)?;
+        // A step's time grows with the model and with its curves, so a large one's trials are cut short.
+        let size = |best: &Entry| {
+            (best.model.bytes().len() as f64 / USUAL_BYTES)
+                .max(f64::from(best.model.shape.features) / USUAL_FEATURES)
+        };
+        let haste = first.first().map_or(1.0, size).max(1.0) * if quick { 3.0 } else { 1.0 };
+        let ranked: Vec<&Architecture> =
+            first.iter().filter_map(Entry::learned).map(|own| &own.architecture).collect();
+        let mut second: Vec<Learned> =
+            self.curved_rivals(&ranked, budget).iter().map(sharp).collect();
+        for recipe in Recipe::for_plain(self.examples, self.teacher) {
+            second.extend(ranked.first().map(|best| Learned { recipe, ..sharp(best) }));
         }
-        prefer_small(&mut entries, |entry| entry.loss);
+        let mut best = round(second, haste)?;
+        best.truncate(1);
+        if let Some(winner) = best.first().and_then(Entry::learned).cloned() {
+            let longer = Learned { steps: 3 * winner.steps, ..winner.clone() };
+            let balanced = Recipe::least_rows(self.examples)
+                .map(|_| Learned { recipe: Recipe::Balanced, ..winner });
+            best.extend(round(Vec::from_iter((!quick).then_some(longer)), haste)?);
+            sort_students(&mut best);
+            best.truncate(1);
+            // Repeated rows skew the probabilities, so this one is judged by its errors alone.
+            entries.extend(round(Vec::from_iter(balanced), haste)?);
+        }
+        entries.extend(best);
+        prefer_small(&mut entries);
         Ok(entries)
     }
 
-    /// The best architecture's entries, under each recipe that suits the data.
-    fn with_other_recipes(
-        &self,
-        sharp: Entry,
-        steps: usize,
-        count: &(impl Fn() + Sync),
-    ) -> Result<Vec<Entry>> {
-        let ModelKind::Learned(learned) = &sharp.kind else { return Ok(vec![sharp]) };
-        let retrain = |recipe: Recipe, suits: bool| {
-            if suits {
-                self.student_entry(&learned.architecture, recipe, steps, count)
-            } else {
-                Ok(None)
-            }
-        };
-        let soft = retrain(Recipe::Soft, Recipe::soft_suits(self.examples, self.teacher))?;
-        let balanced = retrain(Recipe::Balanced, Recipe::least_rows(self.examples).is_some())?;
-
-        let better = soft.filter(|soft| soft.loss <= sharp.loss).unwrap_or(sharp);
-        Ok(balanced.into_iter().chain([better]).collect())
+    /// The architectures with curves that meet the plain ones, which are `ranked` from the best.
+    fn curved_rivals(&self, ranked: &[&Architecture], budget: &Budget) -> Vec<Architecture> {
+        // Curves change which projection is best, so one that is usually good gets them too.
+        let usual = ranked.iter().min_by_key(|own| {
+            (own.shape.projected.abs_diff(USUAL_PROJECTION), Reverse(own.shape.vectors))
+        });
+        let few = 8 * self.examples.class_count().max(4) as u32;
+        let choices = [
+            (ranked.first(), Stiffness::Stiff, u32::MAX),
+            (usual, Stiffness::Stiff, u32::MAX),
+            (usual, Stiffness::Stiff, few),
+            (ranked.first(), Stiffness::Free, u32::MAX),
+            (usual, Stiffness::Free, few),
+        ];
+        let features = ranked.first().map_or_else(
+            || (0..self.examples.rows.width()).collect(),
+            |best| best.features.clone(),
+        );
+        let mut rivals = Vec::from_iter(self.space.additive(features, budget));
+        for (plain, stiffness, vectors) in choices {
+            let rival =
+                plain.and_then(|plain| self.space.curved(plain, stiffness, vectors, budget));
+            rivals.extend(rival.filter(|rival| !rivals.contains(rival)));
+        }
+        rivals
     }
 
-    /// Trains a student on each fold, calling `count` after each, and scores them together.
+    /// Trains a student on each fold, for its steps over `haste`, and scores them together. Calls
+    /// `count` after each.
     fn student_entry(
         &self,
-        architecture: &Architecture,
-        recipe: Recipe,
-        steps: usize,
+        learned: Learned,
+        haste: f64,
         count: &(impl Fn() + Sync),
     ) -> Result<Option<Entry>> {
+        let (architecture, recipe) = (&learned.architecture, learned.recipe);
+        let brief = Learned {
+            steps: ((learned.steps as f64 / haste) as usize).max(300),
+            ..learned.clone()
+        };
         let train = |fold: &Fold| {
             let transfer = match recipe {
-                Recipe::Sharp => Cow::Borrowed(&fold.transfer),
+                Recipe::Sharp | Recipe::Noisy => Cow::Borrowed(&fold.transfer),
                 _ => Cow::Owned(TransferSet::new(
                     &fold.train,
                     &fold.teacher,
@@ -129,7 +178,7 @@ impl Distiller<'_> {
                     self.settings.seed,
                 )),
             };
-            self.trial(architecture, &transfer, fold, steps.max(300)).inspect(|_| count())
+            self.train(&brief, &transfer, &fold.geometry, 1.0).inspect(|_| count())
         };
         let mut students: Vec<Student> =
             self.folds.par_iter().with_max_len(1).map(train).collect::<Result<_>>()?;
@@ -146,11 +195,7 @@ impl Distiller<'_> {
         let probed =
             self.student_answers(&student, architecture, &self.folds[0], &self.probes.rows);
         let rates = self.rates(&all, &probed);
-        let kind = ModelKind::Learned(Box::new(Learned {
-            architecture: architecture.clone(),
-            recipe,
-            student,
-        }));
-        Ok(self.space.placeholder(architecture).map(|model| self.entry(kind, model, all, &rates)))
+        let model = self.space.placeholder(architecture);
+        Ok(model.map(|model| self.entry(ModelKind::Learned(Box::new(learned)), model, all, &rates)))
     }
 }

@@ -10,10 +10,47 @@ use crate::data::Rows;
 use crate::data::statistics::{mean, peak, quantile, spaced};
 use crate::diagnostics::{DataError, Result};
 use crate::model::{IntegerVector, Section, matrix};
-use crate::svm::{Output, Scaler};
+use crate::svm::{Kernel, Machine, Output, Scaler};
 use svm_infer::format::{SATURATION, Shape, Width};
 
 const LANE_LIMIT: f64 = 32_767.0;
+
+/// A short entry's offset cannot reach a small signal on a large level.
+pub(super) fn suits_short_scaler(scaler: &Scaler) -> bool {
+    scaler
+        .centres
+        .iter()
+        .zip(&scaler.factors)
+        .all(|(centre, factor)| (centre * factor).abs() < 50.0)
+}
+
+/// An additive student as a linear machine on its curves' features, to be rounded as any other.
+pub(super) fn additive_machine(
+    student: &Student,
+    scaler: Scaler,
+    loss: Loss,
+    section: &Section,
+) -> Machine {
+    let ((centre, unit), width) = (loss.centre_and_unit(), scaler.factors.len());
+    let output = |(weights, &bias): (&[f32], &f32)| Output {
+        terms: weights.iter().map(|&weight| unit * f64::from(weight)).enumerate().collect(),
+        bias: centre + unit * f64::from(bias),
+    };
+    Machine {
+        scaler,
+        kernel: Kernel::LINEAR,
+        vectors: Rows::new(Vec::new(), width),
+        outputs: student
+            .projection
+            .values
+            .chunks(width)
+            .zip(&student.biases.values)
+            .map(output)
+            .collect(),
+        decision: section.shape.decision,
+        classes: section.classes.clone(),
+    }
+}
 
 /// Fixes the scaler, projection and vectors' step in `section`. From here on the student takes
 /// the returned rows, which are what the device makes of `raw`, in kernel widths. A model that
@@ -49,7 +86,8 @@ pub(super) fn fix_inputs(
         Parameter::new(centres, student.vectors.rate * mean(scales.iter().copied()) as f32);
     (student.projection, student.log_scales) =
         (Parameter::default(), Parameter::new(vec![0.0; scales.len()], 0.0));
-    student.step = Some(step as f32);
+    // The inputs are now in other units, and the few steps left need no noise.
+    (student.step, student.noise) = (Some(step as f32), 0.0);
     Ok((grid, inputs))
 }
 
@@ -189,8 +227,7 @@ pub(super) fn fix_outputs(student: &Student, loss: Loss, section: &mut Section) 
     let (weights, fan) = (&student.weights.values, student.fan());
     let largest = peak(weights.iter().copied()).max(1e-9);
     // Dividing by a gain can double a weight, and the shift is a power of two: aim at the top of an octave.
-    let (centre, unit) =
-        if let Loss::Squared { centre, unit } = loss { (centre, unit) } else { (0.0, 1.0) };
+    let (centre, unit) = loss.centre_and_unit();
     let ceiling = (largest * unit / 0.9).log2().ceil().exp2() * 0.9 / unit;
     let sizes: Vec<f64> =
         weights.chunks(fan).map(|weights| peak(weights.iter().copied()) / ceiling).collect();

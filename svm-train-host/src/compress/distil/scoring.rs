@@ -2,14 +2,13 @@
 
 use super::distiller::Distiller;
 use super::entry::{Entry, ModelKind};
-use super::transfer_set::softmax;
 use crate::compress::{Finalist, LostRecall};
 use crate::data::statistics::mean;
 use crate::data::{Examples, Rows, Targets};
 use crate::diagnostics::Result;
 use crate::model::DeviceModel;
 use crate::svm::{Machine, decide};
-use crate::tune::{HeldOut, Huber, anomaly_threshold, loss_weights};
+use crate::tune::{HeldOut, Huber, Margin, anomaly_threshold, brier_losses, loss_weights};
 use svm_infer::engine::winner;
 use svm_infer::format::{Decision, KernelKind};
 
@@ -31,12 +30,15 @@ impl Distiller<'_> {
         self.probes.rates(&classes)
     }
 
-    /// What the finished model has lost, against the exact SVM.
-    pub fn lost_recalls(&self, kind: &ModelKind, model: &DeviceModel) -> Result<Vec<LostRecall>> {
-        let mut rows = self.probes.rows.clone();
-        if let ModelKind::Learned(learned) = kind {
-            rows = rows.select_columns(&learned.architecture.features);
-        }
+    /// What the finished model has lost, against the exact SVM. If it does not take all of a window's
+    /// features, `taken` are those that it does.
+    pub fn lost_recalls(
+        &self,
+        taken: Option<&[usize]>,
+        model: &DeviceModel,
+    ) -> Result<Vec<LostRecall>> {
+        let rows = self.space.encoding.inputs_of(&self.probes.rows);
+        let rows = taken.map_or_else(|| rows.clone(), |taken| rows.select_columns(taken));
         let (shape, mut exact) = (self.teacher.shape(), Vec::new());
         let answer = |scores: &[f64]| exact.push(decide(&shape, scores, false).0);
         self.teacher.visit_scores(&self.probes.rows, None, answer);
@@ -80,37 +82,34 @@ impl Distiller<'_> {
         let (examples, held, exact) = (self.examples, self.held(), self.exact_answers());
         let weights = loss_weights(examples, self.settings.metric);
         let width = answers.len() / held.len();
-        let row_losses = |((&row, answer), exact): ((&usize, &[f32]), &[f32])| {
+        let row_loss = |((&row, answer), exact): ((&usize, &[f32]), &[f32])| {
             let truth = match &examples.targets {
                 Targets::Values(values) => values[row],
                 Targets::Unknown => exact[0].into(),
                 Targets::Classes(_) => {
                     let class = examples.class(row);
-                    let aims = softmax(exact, 2.0)
-                        .into_iter()
-                        .enumerate()
-                        .map(|(other, chance)| (chance + f32::from(other == class)) / 2.0);
-                    let brier: f32 = softmax(answer, if width == 2 { 0.5 } else { 1.0 })
-                        .iter()
-                        .zip(aims)
-                        .map(|(chance, aim)| (chance - aim).powi(2))
-                        .sum();
-                    return (
-                        weights[row] * f64::from(usize::from(winner(answer)) != class),
-                        weights[row] * f64::from(brier),
-                    );
+                    let is_wrong = usize::from(winner(answer)) != class;
+                    return weights[row] * f64::from(is_wrong);
                 }
             };
             // What even the exact SVM loses to a stray target would make every model look tied.
             let stray = (huber.loss(f64::from(exact[0]) - truth) - huber.knee.powi(2)).max(0.0);
-            let loss = weights[row] * (huber.loss(f64::from(answer[0]) - truth) - stray).max(0.0);
-            (loss, loss)
+            weights[row] * (huber.loss(f64::from(answer[0]) - truth) - stray).max(0.0)
         };
-        let (hard, soft): (Vec<f64>, Vec<f64>) =
-            held.iter().zip(answers.chunks(width)).zip(exact.chunks(width)).map(row_losses).unzip();
+        let hard =
+            mean(held.iter().zip(answers.chunks(width)).zip(exact.chunks(width)).map(row_loss));
+        let margin = |(&row, answer): (&usize, &[f32])| {
+            Margin::new(answer, examples.class(row), weights[row])
+        };
+        let soft = examples.classes().map_or(hard, |_| {
+            mean(brier_losses(
+                &held.iter().zip(answers.chunks(width)).map(margin).collect::<Vec<_>>(),
+            ))
+        });
         let lost_recalls = self.probes.lost_recalls(rates, &self.exact_rates);
-        let lost: f64 = lost_recalls.iter().map(|loss| loss.exact - loss.found).sum();
-        (mean(hard) + lost / examples.class_count() as f64, mean(soft))
+        let lost = lost_recalls.iter().map(|loss| loss.exact - loss.found).sum::<f64>()
+            / examples.class_count() as f64;
+        (hard + lost, soft + lost)
     }
 
     fn quality(&self, loss: f64) -> f64 {
@@ -125,6 +124,7 @@ impl Distiller<'_> {
         let kind = match entry.kind {
             ModelKind::Exact => "exact",
             ModelKind::Linear(_) => "linear",
+            ModelKind::Learned(..) if entry.model.shape.kernel == KernelKind::Linear => "additive",
             ModelKind::Learned(..) => "learned",
         };
         Finalist::new(kind, &entry.model, self.quality(entry.loss))

@@ -1,8 +1,10 @@
 //! The student, and its training by mini-batch gradient descent with Adam.
 //!
-//! score = Σ weight · 2^(−|scales ∘ (projection · x − vector)|²) + bias. A batch lies across the
+//! score = Σ weight · 2^(−|scales ∘ (projection · curves(x) − vector)|²) + bias. With no vectors it is
+//! an additive model, whose lanes and biases are its scores. A batch lies across the
 //! vector registers, so every loop here runs over rows and needs no shuffling.
 
+use super::curves::Curves;
 use super::transfer_set::{Loss, TransferSet};
 use crate::data::Rows;
 use crate::svm::simd::{self, fma};
@@ -11,6 +13,8 @@ use pulp::Simd;
 const BATCH: usize = 128;
 /// Batches that stay in the first-level cache together.
 const RUN: usize = 32;
+/// A batch takes its noise from a random place in a list of this many draws.
+const DRAWS: usize = 4096;
 const WEIGHT_DECAY: f32 = 3e-7;
 
 /// One value for each row of a batch.
@@ -19,6 +23,7 @@ const WEIGHT_DECAY: f32 = 3e-7;
 struct Batch([f32; BATCH]);
 
 const ZERO: Batch = Batch([0.0; BATCH]);
+const ONES: Batch = Batch([1.0; BATCH]);
 
 /// Numbers learned with Adam (0.9, 0.99).
 #[derive(Clone, Debug, Default)]
@@ -26,7 +31,7 @@ pub(super) struct Parameter {
     pub values: Vec<f32>,
     /// Zero holds them still.
     pub rate: f32,
-    gradient: Vec<f32>,
+    pub gradient: Vec<f32>,
     momentum: Vec<f32>,
     power: Vec<f32>,
     /// 0.9 and 0.99 to the number of updates.
@@ -47,7 +52,7 @@ impl Parameter {
     }
 
     #[inline(always)]
-    fn update(&mut self, pace: f32) {
+    pub fn update(&mut self, pace: f32) {
         self.decays = ((self.decays.0 * 0.9).max(1e-9), (self.decays.1 * 0.99).max(1e-9));
         let rate = pace * self.rate * (1.0 - self.decays.1).sqrt() / (1.0 - self.decays.0);
         for (((value, gradient), momentum), power) in
@@ -62,8 +67,12 @@ impl Parameter {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Student {
+    /// With these, its inputs are [places](Curves::places) on them.
+    pub curves: Option<Curves>,
+    /// While it learns, noise of this standard deviation is added to what the projection sees.
+    pub noise: f32,
     /// One row a lane; empty for none.
     pub projection: Parameter,
     pub log_scales: Parameter,
@@ -87,8 +96,17 @@ pub(super) struct Schedule<'a> {
     pub peak: f32,
 }
 
+/// What is done to the inputs in training alone.
+struct Disturbance {
+    /// Of standard deviation 1.
+    noise: Vec<f32>,
+    random: fastrand::Rng,
+}
+
 /// The values of one pass.
 struct Scratch {
+    /// Only with curves.
+    places: Vec<Batch>,
     inputs: Vec<Batch>,
     lanes: Vec<Batch>,
     squares: Batch,
@@ -107,6 +125,10 @@ impl Student {
 
     pub fn vector_count(&self) -> usize {
         self.vectors.values.len() / self.lanes()
+    }
+
+    pub fn is_additive(&self) -> bool {
+        self.vectors.values.is_empty()
     }
 
     /// Weights a vector.
@@ -131,6 +153,30 @@ impl Student {
             Parameter::new(crate::data::pick(&self.weights.values, &kept), self.weights.rate);
     }
 
+    /// Keeps only these of its `width` inputs. The others are taken to be 0.
+    pub fn keep_inputs(&mut self, kept: &[usize], width: usize) {
+        let narrow = |parameter: &mut Parameter| {
+            let rows = Rows::new(std::mem::take(&mut parameter.values), width);
+            *parameter =
+                Parameter::new(rows.select_columns(kept).values().to_vec(), parameter.rate);
+        };
+        if !self.projection.values.is_empty() {
+            return narrow(&mut self.projection);
+        }
+        // A lane that goes leaves a constant factor in each vector's kernel.
+        let fan = self.fan();
+        for (vector, weights) in
+            self.vectors.values.chunks(width).zip(self.weights.values.chunks_mut(fan))
+        {
+            let gone = (0..width).filter(|lane| kept.binary_search(lane).is_err());
+            let square: f32 =
+                gone.map(|lane| (vector[lane] * self.log_scales.values[lane].exp()).powi(2)).sum();
+            weights.iter_mut().for_each(|weight| *weight *= (-square).exp2());
+        }
+        narrow(&mut self.vectors);
+        narrow(&mut self.log_scales);
+    }
+
     /// Takes these steps of the schedule.
     pub fn learn(
         &mut self,
@@ -149,6 +195,7 @@ impl Student {
     fn scratch(&self, inputs: &Rows) -> Scratch {
         let batches = |count: usize| vec![ZERO; count];
         Scratch {
+            places: batches(self.curves.as_ref().map_or(0, |_| inputs.width())),
             inputs: batches(inputs.width()),
             lanes: batches(self.lanes()),
             squares: ZERO,
@@ -165,19 +212,32 @@ impl Student {
         simd: S,
         inputs: &Rows,
         rows: &[usize],
+        mut disturbance: Option<&mut Disturbance>,
         pass: &mut Scratch,
     ) -> Vec<f32> {
         let projects = !self.projection.values.is_empty();
         pass.lanes.fill(ZERO);
         for (first, batches) in (0..).step_by(RUN).zip(pass.inputs.chunks_mut(RUN)) {
-            for (place, &row) in (0..BATCH).zip(rows) {
+            for (place, &row) in (0..BATCH).zip(rows.iter().cycle()) {
                 let values = &inputs.row(row)[first..];
                 batches.iter_mut().zip(values).for_each(|(batch, &value)| batch.0[place] = value);
             }
+        }
+        if let Some(curves) = &self.curves {
+            bend(curves, disturbance.as_mut().map(|own| &mut own.random), pass);
+        }
+        if let Some(Disturbance { noise, random }) = disturbance.filter(|_| self.noise != 0.0) {
+            for batch in &mut pass.inputs {
+                for (value, draw) in batch.0.iter_mut().zip(&noise[random.usize(..DRAWS)..]) {
+                    *value += self.noise * draw;
+                }
+            }
+        }
+        for (first, batches) in (0..).step_by(RUN).zip(pass.inputs.chunks(RUN)) {
             for (lane, row) in
                 pass.lanes.iter_mut().zip(self.projection.values.chunks(inputs.width()))
             {
-                combine(simd, lane, 0.0, &{ *lane }, row[first..].iter().copied().zip(&*batches));
+                combine(simd, lane, 0.0, &{ *lane }, row[first..].iter().copied().zip(batches));
             }
         }
         if !projects {
@@ -193,6 +253,12 @@ impl Student {
         }
         for (score, &bias) in pass.scores.iter_mut().zip(&self.biases.values) {
             *score = Batch([bias; BATCH]);
+        }
+        if self.is_additive() {
+            for (score, lane) in pass.scores.iter_mut().zip(&pass.lanes) {
+                combine(simd, score, 0.0, &{ *score }, [(1.0, lane)].into_iter());
+            }
+            return scales;
         }
         let (lanes, fan) = (self.lanes(), self.fan());
         let vectors = self.vectors.values.chunks(lanes).zip(pass.centres.chunks_mut(lanes));
@@ -228,11 +294,22 @@ impl Student {
 
     #[inline(always)]
     fn backward<S: Simd>(&mut self, simd: S, scales: &[f32], pass: &mut Scratch) {
-        let (lanes, fan) = (self.lanes(), self.fan());
-        let ones = Batch([1.0; BATCH]);
         for (gradient, slopes) in self.biases.gradient.iter_mut().zip(&pass.scores) {
-            *gradient = dot(simd, slopes, &ones);
+            *gradient = dot(simd, slopes, &ONES);
         }
+        if self.is_additive() {
+            pass.lane_slopes.copy_from_slice(&pass.scores);
+        } else {
+            self.back_to_lanes(simd, scales, pass);
+        }
+        self.back_to_inputs(simd, scales, pass);
+    }
+
+    /// From the loss's slope in the scores, through the kernel. Once the scales are fixed, nothing
+    /// needs the slope in the lanes.
+    #[inline(always)]
+    fn back_to_lanes<S: Simd>(&mut self, simd: S, scales: &[f32], pass: &mut Scratch) {
+        let (lanes, fan) = (self.lanes(), self.fan());
         let (mut pulls, mut total_pulls) = (ZERO, ZERO);
         self.log_scales.gradient.fill(0.0);
         for (vector, kernel) in pass.kernels.iter_mut().enumerate() {
@@ -257,7 +334,7 @@ impl Student {
                 *value *= pull;
                 *total += *value;
             }
-            let pull = dot(simd, kernel, &ones);
+            let pull = dot(simd, kernel, &ONES);
             let coordinates = pass.centres[vector * lanes..]
                 .iter()
                 .zip(&mut self.vectors.gradient[vector * lanes..]);
@@ -290,12 +367,35 @@ impl Student {
             }
             self.log_scales.gradient[lane] += dot(simd, slopes, batch);
         }
+    }
+
+    /// From the loss's slope in the lanes, through the projection and the curves.
+    #[inline(always)]
+    fn back_to_inputs<S: Simd>(&mut self, simd: S, scales: &[f32], pass: &Scratch) {
         for (feature, input) in pass.inputs.iter().enumerate() {
             let gradients =
                 self.projection.gradient.iter_mut().skip(feature).step_by(pass.inputs.len());
             for ((gradient, slopes), scale) in gradients.zip(&pass.lane_slopes).zip(scales) {
                 *gradient = scale * dot(simd, slopes, input);
             }
+        }
+        let Some(curves) = &mut self.curves else { return };
+        let mut slopes = ZERO;
+        for (curve, places) in pass.places.iter().enumerate() {
+            if self.projection.values.is_empty() {
+                combine(
+                    simd,
+                    &mut slopes,
+                    0.0,
+                    &ZERO,
+                    [(scales[curve], &pass.lane_slopes[curve])].into_iter(),
+                );
+            } else {
+                let column = self.projection.values[curve..].iter().step_by(pass.places.len());
+                let factors = column.zip(scales).map(|(value, scale)| value * scale);
+                combine(simd, &mut slopes, 0.0, &ZERO, factors.zip(&pass.lane_slopes));
+            }
+            curves.add_slopes(curve, &places.0, &slopes.0);
         }
     }
 }
@@ -310,9 +410,14 @@ fn learn_with<'a, S: Simd>(
     random: &'a mut fastrand::Rng,
 ) {
     let mut pass = student.scratch(schedule.inputs);
+    // The difference of two uniform numbers is quicker than a Gaussian one, and serves as well.
+    let mut own = fastrand::Rng::with_seed(random.get_seed().rotate_left(32));
+    let noise = (0..DRAWS + BATCH).map(|_| 6f32.sqrt() * (own.f32() - own.f32())).collect();
+    let mut disturbance = Disturbance { noise, random: own };
     for step in steps {
         let rows: [usize; BATCH] = std::array::from_fn(|_| random.usize(..schedule.inputs.len()));
-        let scales = student.forward(simd, schedule.inputs, &rows, &mut pass);
+        let scales =
+            student.forward(simd, schedule.inputs, &rows, Some(&mut disturbance), &mut pass);
         loss_slopes(simd, schedule.transfer, &rows, &mut pass.scores);
         student.backward(simd, &scales, &mut pass);
         // A short warm-up, then cosine decay.
@@ -329,6 +434,9 @@ fn learn_with<'a, S: Simd>(
         ] {
             parameter.update(pace);
         }
+        if let Some(curves) = &mut student.curves {
+            curves.update(pace);
+        }
     }
 }
 
@@ -337,11 +445,29 @@ fn learn_with<'a, S: Simd>(
 fn scores_with<'a, S: Simd>(simd: S, student: &'a Student, inputs: &'a Rows) -> Vec<f32> {
     let (mut pass, mut all) = (student.scratch(inputs), Vec::new());
     for rows in (0..inputs.len()).collect::<Vec<_>>().chunks(BATCH) {
-        student.forward(simd, inputs, rows, &mut pass);
+        student.forward(simd, inputs, rows, None, &mut pass);
         (0..rows.len())
             .for_each(|place| all.extend(pass.scores.iter().map(|batch| batch.0[place])));
     }
     all
+}
+
+/// Takes the inputs as places, and replaces them by the curves' heights there. In training, `random`
+/// hides some of them.
+#[inline(always)]
+fn bend(curves: &Curves, mut random: Option<&mut fastrand::Rng>, pass: &mut Scratch) {
+    for (curve, (batch, places)) in pass.inputs.iter_mut().zip(&mut pass.places).enumerate() {
+        if let Some(random) = &mut random {
+            curves.hide(curve, &mut batch.0, random);
+        }
+        *places = *batch;
+        curves.bend(curve, &mut batch.0);
+    }
+    for (curve, places) in pass.places.iter().enumerate().filter(|_| curves.has_stand_ins()) {
+        for row in curves.missing_among(curve, &places.0) {
+            pass.inputs[curve].0[row] += curves.stand_in(curve, |other| pass.inputs[other].0[row]);
+        }
+    }
 }
 
 /// Replaces the scores by the mean loss's slope in each.

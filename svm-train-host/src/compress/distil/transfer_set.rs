@@ -1,7 +1,7 @@
-//! The transfer set: the rows that a student learns from, with targets that are half the label and
-//! half the teacher's answer.
+//! The transfer set: the rows that a student learns from, with targets that blend the label and the
+//! teacher's answer.
 
-use crate::data::statistics::{Bulk, deviation, gaussian, mean};
+use crate::data::statistics::{Bulk, deviation, gaussian, mean, softmax};
 use crate::data::{Examples, Rows, Targets};
 use crate::svm::{Machine, Scaler, decide};
 use svm_infer::format::Decision;
@@ -11,12 +11,17 @@ use svm_infer::format::Decision;
 pub(super) enum Recipe {
     /// Confident targets on the real rows: a student can then outdo its teacher.
     Sharp,
+    /// As sharp, with fresh noise on the inputs at each step. Curves always have that.
+    Noisy,
     /// Softer targets, also on noisy copies of the rows: on small data that keeps it from overfitting.
     Soft,
     /// As sharp, with rare classes repeated, so that a small model does not find them cheapest to lose.
     Balanced,
 }
 
+/// The teacher's part in a target is this over the number of rows, from a tenth to a half. With many
+/// rows the labels know better, and a student with curves can far outdo its teacher.
+const TEACHER_ROWS: f32 = 300.0;
 const COPIES: usize = 8;
 /// Larger data gain nothing from the soft recipe; and the copies of wide data would take gigabytes.
 const MOST_SOFT_ROWS: usize = 10_000;
@@ -40,6 +45,11 @@ pub(super) enum Loss {
 }
 
 impl Loss {
+    /// A score is centre + unit · output.
+    pub fn centre_and_unit(self) -> (f64, f64) {
+        if let Self::Squared { centre, unit } = self { (centre, unit) } else { (0.0, 1.0) }
+    }
+
     fn of(examples: &Examples, teacher: &Machine) -> Self {
         let bulk = |values: &[f64]| teacher.scaler.limit.and_then(|_| Bulk::of_targets(values));
         match &examples.targets {
@@ -71,8 +81,11 @@ pub(super) struct TransferSet {
     pub targets: Rows,
     pub weights: Vec<f32>,
     pub loss: Loss,
-    /// The teacher's support vectors, standardised, by class.
+    /// The teacher's support vectors, by class.
     pub support: Vec<Rows>,
+    /// How far off a good model's output is, which penalties and noise go by: 1 for classes, and
+    /// less for values that can be fitted closely.
+    pub doubt: f32,
 }
 
 impl Recipe {
@@ -87,7 +100,16 @@ impl Recipe {
             .then_some(least)
     }
 
-    pub fn soft_suits(examples: &Examples, teacher: &Machine) -> bool {
+    /// The recipes to try on a student without curves.
+    pub fn for_plain(examples: &Examples, teacher: &Machine) -> impl Iterator<Item = Self> {
+        let noisy = examples.classes().map(|_| Self::Noisy);
+        [Self::Sharp]
+            .into_iter()
+            .chain(noisy)
+            .chain(Self::soft_suits(examples, teacher).then_some(Self::Soft))
+    }
+
+    fn soft_suits(examples: &Examples, teacher: &Machine) -> bool {
         let terms: usize = teacher.outputs.iter().map(|output| 1 + output.terms.len()).sum();
         examples.classes().is_some()
             && COPIES * examples.len() * (terms + 64 * teacher.outputs.len()) <= MOST_COPY_TERMS
@@ -138,7 +160,12 @@ impl TransferSet {
         let raw = Rows::new([real.rows.values(), made_up.values()].concat(), width);
 
         let (shape, sharpness) = (teacher.shape(), if recipe == Recipe::Soft { 1.0 } else { 2.0 });
-        let mut targets = Vec::new();
+        let (mut targets, mut errors) = (Vec::new(), Vec::new());
+        let trust = if recipe == Recipe::Soft {
+            0.5
+        } else {
+            (TEACHER_ROWS / real.len() as f32).clamp(0.1, 0.5)
+        };
         let mut labels = 0..real.len();
         teacher.visit_scores(&raw, None, |scores| {
             let label = labels.next();
@@ -149,12 +176,15 @@ impl TransferSet {
                 };
                 // A stray target that the teacher does not follow must not pull the student either.
                 let reach = 2.0 * Bulk::REACH * unit;
-                let aim = scores[0] + error.clamp(-reach, reach) / 2.0;
+                let aim = scores[0] + f64::from(1.0 - trust) * error.clamp(-reach, reach);
+                errors.push(error.clamp(-reach, reach) / unit);
                 return targets.push(((aim - centre) / unit) as f32);
             }
             let chances = softmax(&decide(&shape, scores, true).1, sharpness);
             let blend = |(class, chance): (usize, f32)| {
-                label.map_or(chance, |row| (chance + f32::from(real.class(row) == class)) / 2.0)
+                label.map_or(chance, |row| {
+                    trust * chance + (1.0 - trust) * f32::from(real.class(row) == class)
+                })
             };
             let outputs = if loss == Loss::Logistic { 1 } else { usize::MAX };
             targets.extend(chances.into_iter().enumerate().map(blend).take(outputs));
@@ -171,16 +201,11 @@ impl TransferSet {
                 .collect::<Vec<_>>()
         };
         let support = (0..examples.class_count())
-            .map(|class| scaler.apply(&examples.rows.select(&of_class(class))))
+            .map(|class| examples.rows.select(&of_class(class)))
             .collect();
         let outputs = targets.len() / raw.len();
-        Self { raw, targets: Rows::new(targets, outputs), weights, loss, support }
+        let doubt =
+            if errors.is_empty() { 1.0 } else { deviation(&errors).clamp(0.05, 1.0) as f32 };
+        Self { raw, targets: Rows::new(targets, outputs), weights, loss, support, doubt }
     }
-}
-
-pub(super) fn softmax(evidence: &[f32], sharpness: f32) -> Vec<f32> {
-    let top = evidence.iter().copied().fold(f32::MIN, f32::max);
-    let odds: Vec<f32> = evidence.iter().map(|value| (sharpness * (value - top)).exp()).collect();
-    let total: f32 = odds.iter().sum();
-    odds.iter().map(|value| value / total).collect()
 }

@@ -191,6 +191,7 @@ impl Selection {
         Taught {
             layout: self.layout(count),
             scaler: Scaler {
+                ranks: None,
                 centres: pick(means, &features),
                 factors: pick(factors, &features),
                 limit: Some(Standardiser::LIMIT),

@@ -3,6 +3,7 @@
 use crate::diagnostics::Result;
 use crate::model::DeviceModel;
 use svm_infer::engine::{Engine, Fixed, Float};
+use svm_infer::format::curves::{Kind, PLACE_MASK};
 use svm_infer::format::{Scale, ShortScale, tag};
 use svm_infer::{Model, Sensor, self_test};
 
@@ -31,7 +32,7 @@ impl Known {
         let (model, mut memory) = (Model::<E>::load(device.bytes())?, vec![0; device.memory_bytes]);
         let mut random = fastrand::Rng::with_seed(0);
         let inputs: Vec<f32> = (0..ROWS)
-            .flat_map(|_| usual_values(&model))
+            .flat_map(|_| usual_inputs(device, usual_values(&model)))
             .map(|(centre, spread)| (centre + spread * (random.f64() - 0.5)) as f32)
             .map(|value| if value.is_normal() { value } else { 0.0 })
             .collect();
@@ -54,6 +55,25 @@ impl Known {
         });
         Ok(Self { inputs, scores, stream: stream.transpose()? })
     }
+}
+
+/// Each input's centre and spread, given each feature's. One that is never read gets 0.
+fn usual_inputs(device: &DeviceModel, features: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
+    let Some(curves) = device.curves() else { return features };
+    let mut inputs = vec![(0.0, 0.0); device.width];
+    for ((head, words), feature) in curves.zip(features) {
+        let place = |knot: usize| f64::from(f32::from_bits(words[knot] & PLACE_MASK));
+        inputs[usize::from(head.input)] = match (head.kind, words.len()) {
+            (Kind::Input, _) => feature,
+            (Kind::Curve, ..2) => continue,
+            (Kind::Curve, knots) => {
+                let (low, high) = (place(knots / 2 - 1), place(knots / 2));
+                ((low + high) / 2.0, high - low)
+            }
+            (Kind::Level | Kind::LevelOrMissing, _) => (head.value.into(), 0.0),
+        };
+    }
+    inputs
 }
 
 /// Each feature's centre and spread, read back from the scaler. Far from those, every kernel value

@@ -22,10 +22,10 @@ pub struct Files {
 /// Refuses what LIBSVM cannot represent.
 pub fn files(model: &SavedModel) -> Result<Files> {
     let (Some(machine), Some(saved)) = (&model.exact, &model.notes) else {
-        return Err(Error::Data(if model.notes.is_some() {
-            DataError::ExportOfDistilled
-        } else {
-            DataError::ExportOfBareSection
+        return Err(Error::Data(match &model.notes {
+            Some(notes) if notes.distilled => DataError::ExportOfDistilled,
+            Some(_) => DataError::ExportOfCurves,
+            None => DataError::ExportOfBareSection,
         }));
     };
     let mut notes = Vec::new();

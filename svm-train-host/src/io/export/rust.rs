@@ -17,7 +17,7 @@ pub fn rust(model: &SavedModel, core: Core) -> Result<String> {
     let names = list(model.input_names().iter().map(|name| format!("{name:?}")), INDENT);
     let inputs = list(known.inputs.iter().map(|value| format!("{value:?}")), "            ");
     let scores = list(known.scores.iter().map(u32::to_string), "            ");
-    let classes = class_enum(&device.classes);
+    let classes = class_enum(&device.classes) + &level_enums(model);
     let (mut recording, mut feature_test, mut user) = (String::new(), String::new(), "`predict`");
     if let Some((layout, stream)) = device.layout.as_ref().zip(known.stream) {
         let (window, hop) = (layout.windowing.window, layout.windowing.hop);
@@ -103,15 +103,45 @@ mod exported {{
     ))
 }
 
+fn camel_case(names: &[String], kind: &str) -> Vec<String> {
+    let capitalised = |word: &String| word[..1].to_uppercase() + &word[1..];
+    identifiers(names, kind).iter().map(|words| words.iter().map(capitalised).collect()).collect()
+}
+
+/// An enum for each category, in a module that keeps the user's names from the others.
+fn level_enums(model: &SavedModel) -> String {
+    let types = camel_case(&model.input_names(), "input");
+    let declare = |(input, levels): (usize, &[String])| {
+        let (name, variants) = (&types[input], list(camel_case(levels, "level"), "            "));
+        format!(
+            "
+        /// The values of input {input}.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u8)]
+        pub enum {name} {{{variants}
+        }}
+
+        impl ::core::convert::From<{name}> for f32 {{
+            fn from(level: {name}) -> Self {{
+                (level as u8).into()
+            }}
+        }}
+"
+        )
+    };
+    match model.categories().map(declare).collect::<String>() {
+        none if none.is_empty() => none,
+        all => format!(
+            "\n    /// The inputs that are categories. Pass `level.into()`.\n    #[allow(missing_docs)]\n    pub mod levels {{{all}    }}\n"
+        ),
+    }
+}
+
 fn class_enum(classes: &[String]) -> String {
     if classes.is_empty() {
         return String::new();
     }
-    let capitalised = |word: &String| word[..1].to_uppercase() + &word[1..];
-    let variants: Vec<String> = identifiers(classes, "class")
-        .iter()
-        .map(|words| words.iter().map(capitalised).collect())
-        .collect();
+    let variants = camel_case(classes, "class");
     let (count, last) = (variants.len(), &variants[variants.len() - 1]);
     let declared = list(variants.iter().cloned(), INDENT);
     let all = list(variants.iter().map(|variant| format!("Self::{variant}")), "            ");

@@ -155,7 +155,7 @@ impl Draft {
             );
         }
         Ok(Machine {
-            scaler: Scaler { centres, factors, limit: None },
+            scaler: Scaler::linear(centres, factors),
             kernel: self.kernel,
             vectors: Rows::new(values, width),
             outputs,

@@ -156,7 +156,7 @@ impl Imported {
         let Range { start, end } = self.draft.indices;
         ReadOptions {
             row_kind: read::RowKind::Table,
-            expect: Some(Expected { names: None, count: end - start, label_column: None }),
+            expect: Some(Expected { count: end - start, ..Expected::default() }),
             sparse_from: (self.format == Format::Libsvm).then_some(start),
             ..options
         }
@@ -197,6 +197,8 @@ impl Imported {
         let distilled =
             conversion.distillation.as_ref().is_some_and(|distillation| !distillation.is_exact());
         let notes = Notes {
+            levels: Default::default(),
+            missing_codes: Vec::new(),
             inputs: examples.map_or_else(
                 || numbered(self.draft.indices.clone()),
                 |examples| examples.inputs.clone(),

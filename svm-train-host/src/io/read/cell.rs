@@ -218,6 +218,12 @@ pub fn is_missing(cell: &[u8]) -> bool {
     is_no_value(cell) || words.iter().any(|w| trim(cell).eq_ignore_ascii_case(w.as_bytes()))
 }
 
+/// Whether a cell says that there is no value. An infinity or an overflow is a value gone wrong.
+pub fn is_gap(cell: &[u8]) -> bool {
+    let words = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "?", "-"];
+    words.iter().any(|word| trim(cell).eq_ignore_ascii_case(word.as_bytes()))
+}
+
 /// Those marks of a missing value that nobody would give a class as its name.
 pub fn is_no_value(cell: &[u8]) -> bool {
     let cell = trim(cell);

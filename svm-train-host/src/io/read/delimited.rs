@@ -6,6 +6,7 @@ use super::cell::{self, Mark};
 use super::clock::{self, Clock, Unit};
 use super::dialect::{Cells, Dialect, Separator};
 use super::header::{self, Kind, Preview};
+use super::levels::Coder;
 use super::lines::{self, Line, Lines};
 use super::roles::{Assignment, Watch};
 use super::thousands::Doubts;
@@ -84,6 +85,10 @@ struct Reader<'a> {
     pairs: bool,
     /// The columns to parse, in the order of `Sheet::values`.
     order: Vec<usize>,
+    /// For each of those, the levels so far if it is a category.
+    coders: Vec<Option<Coder>>,
+    /// Whether a missing number is kept as one.
+    takes_missing: bool,
     /// Rows that one line gives.
     samples: usize,
     /// Columns that the first rows leave empty.
@@ -159,6 +164,11 @@ impl<'a> Reader<'a> {
             mark,
             doubts,
             pairs,
+            coders: order
+                .clone()
+                .map(|column| assignment.categories.contains(&column).then(Coder::default))
+                .collect(),
+            takes_missing: assignment.is_table && samples == 1 && context.takes_missing(),
             order: order.collect(),
             samples,
             empty: assignment.having(Role::Empty),
@@ -214,15 +224,29 @@ impl<'a> Reader<'a> {
         if !cells.fits(self.preview.kinds.len()) || (self.pairs && !self.has_usual_keys(cells)) {
             return Err(Fault::Width);
         }
-        if !cells.push_values(&self.order, self.mark, &mut self.sheet.values) {
-            self.push_values_slowly(cells)?;
+        let start = self.sheet.values.len();
+        if !self.assignment.categories.is_empty()
+            || !cells.push_values(&self.order, self.mark, &mut self.sheet.values)
+        {
+            self.sheet.values.truncate(start);
+            self.push_values_slowly(line, cells)?;
         }
         let label = self.label.as_ref().map_or(&[][..], |label| cells.get(label.0));
-        let values = &self.sheet.values[self.sheet.values.len() - self.order.len()..];
-        if self.context.lacks_a_value(values, label, self.mark) {
-            return Err(Fault::Missing);
-        }
         let options = self.context.options;
+        if !options.missing.is_empty() {
+            let numbers = self.sheet.values[start..]
+                .iter_mut()
+                .zip(&self.coders)
+                .filter(|own| own.1.is_none());
+            let mut is_lacking = self.context.lacks_a_value(&[], label, self.mark);
+            for (value, _) in numbers {
+                *value = self.context.unless_missing(*value);
+                is_lacking |= value.is_nan() && !self.takes_missing;
+            }
+            if is_lacking {
+                return Err(Fault::Missing);
+            }
+        }
         if options.channels.is_none()
             && options.expect.is_none()
             && let Some(&column) = self.empty.iter().find(|&&c| cell::is_number(cells.get(c)))
@@ -275,14 +299,24 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Starts the row again, to read its flags or find its fault.
-    fn push_values_slowly(&mut self, cells: &Cells) -> Result<(), Fault> {
-        self.sheet.values.truncate(self.sheet.values.len() - self.order.len());
-        for &column in &self.order {
+    /// Reads a row that has more than numbers, or finds its fault.
+    fn push_values_slowly(&mut self, line: Line, cells: &Cells) -> Result<(), Fault> {
+        // A lone remark, or the header again, would pass for a row of levels and missing cells.
+        let is_remark = cells.len() > 2 && cells.filled() == 1 && !cells.has_number();
+        let is_no_row = is_remark || cells.is_comment() || cells.is_rule() || self.is_header(cells);
+        for (&column, coder) in self.order.iter().zip(&mut self.coders) {
             let cell = cells.get(column);
+            if let Some(coder) = coder.as_mut().filter(|_| !is_no_row) {
+                self.sheet.values.push(coder.value(cell));
+                continue;
+            }
+            let may_be_cut = !line.ended && column + 1 == cells.len() && matches!(cell, b"" | b"-");
             let flag = || cell::flag(cell).filter(|_| self.preview.kinds[column] == Kind::Flag);
             match cell::value(cell, self.mark).or_else(flag) {
                 Some(value) => self.sheet.values.push(value),
+                None if self.takes_missing && cell::is_gap(cell) && !is_no_row && !may_be_cut => {
+                    self.sheet.values.push(svm_infer::MISSING)
+                }
                 None if self.context.options.decimal.is_none()
                     && cell::is_number(cell)
                     && cell::wide_value(cell, self.mark).is_none() =>
@@ -329,6 +363,18 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    fn is_header(&self, cells: &Cells) -> bool {
+        let Some(known) = self.preview.names.as_ref() else { return false };
+        // Most rows differ at once, and are spared the copies.
+        let last = known.len().min(cells.len()).saturating_sub(1);
+        if !cells.is_comment() && cell::text(cells.get(last)) != known[last] {
+            return false;
+        }
+        let mut names = header::heading_names(cells);
+        names.resize(known.len(), String::new());
+        *known == names
+    }
+
     fn has_usual_keys(&self, cells: &Cells) -> bool {
         let names = self.preview.names.iter().flatten();
         cells
@@ -362,9 +408,7 @@ impl<'a> Reader<'a> {
             }
             return self.sheet.blocks.push(rows);
         }
-        let mut names = header::heading_names(cells);
-        names.resize(width, String::new());
-        if self.preview.names.as_ref() == Some(&names) {
+        if self.is_header(cells) {
             // Files were joined here, or the board was reset.
             self.sheet.blocks.push(rows);
             return self.skip(line, "the header again", cells);
@@ -487,6 +531,24 @@ impl<'a> Reader<'a> {
                 };
             }
         }
+        let mut levels = Vec::new();
+        for (input, coder) in assignment.inputs.iter().zip(self.coders) {
+            match coder {
+                Some(coder) if coder.is_category(&input.name, context) => {
+                    levels.push((input.columns[0], coder.names))
+                }
+                Some(_) => assignment.columns[input.columns[0]].role = Role::Text,
+                None => {}
+            }
+        }
+        if levels.len() < assignment.categories.len() {
+            settle::drop_texts(&mut sheet, &mut assignment)
+                .map_err(|problem| sheet.refuse(problem))?;
+        }
+        sheet.levels = levels
+            .into_iter()
+            .map(|(column, names)| (assignment.input_name(column), names))
+            .collect();
         if samples > 1 {
             sheet.blocks = (0..sheet.rows()).step_by(samples).collect();
             let channels = match assignment.inputs.len() {

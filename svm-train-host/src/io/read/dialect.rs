@@ -180,7 +180,13 @@ impl Dialect {
         let single = votes(Separator::Byte(b','), &|c| c.filled() == 1 && c.has_number());
         let most = tally.iter().map(|&(_, votes)| votes).fold(single, usize::max);
         let chosen = tally.iter().find(|&&(_, votes)| 2 * votes > most);
-        with(chosen.map_or(Separator::Byte(b','), |&(separator, _)| separator))
+        // A table of categories has no number to vote with.
+        let parts_all = |byte: &u8| {
+            most == 0 && sample.len() > 1 && sample.iter().all(|line| line.text.contains(byte))
+        };
+        let fallback =
+            Separator::Byte([b'\t', b';', b'|'].into_iter().find(parts_all).unwrap_or(b','));
+        with(chosen.map_or(fallback, |&(separator, _)| separator))
     }
 
     pub fn split(&self, mut line: &[u8], cells: &mut Cells) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::cell::{self, Mark};
 use super::dialect::{Cells, Dialect, Separator};
-use super::{MAX_CELLS, ReadOptions, clock, lines::Line, roles};
+use super::{MAX_CELLS, ReadOptions, RowKind, clock, lines::Line, roles};
 
 /// What most cells of a column hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +47,11 @@ impl Preview {
             cells
         };
         let lines: Vec<_> = sample.iter().map(split).collect();
-        let numeric: Vec<_> =
+        let mut numeric: Vec<_> =
             lines.iter().filter(|cells| !cells.is_comment() && cells.has_number()).collect();
+        if numeric.is_empty() && is_all_categories(&lines, options) {
+            numeric = lines.iter().filter(|cells| !cells.is_comment()).collect();
+        }
         let cells =
             commonest(numeric.iter().map(|cells| cells.len())).ok_or_else(|| no_rows(sample))?;
         let mut rows: Vec<_> = numeric.into_iter().filter(|row| row.len() == cells).collect();
@@ -193,7 +196,13 @@ impl Search<'_> {
         }
         let is_word = |name: &&[u8]| *name == b"-" || !name.is_empty() && !cell::is_missing(name);
         let words = above_numbers().filter(is_word).count();
-        let misspelt = above_numbers().all(cell::resembles_number) && !self.has_known_name(&names);
+        let misspelt = !self.numbers.is_empty()
+            && above_numbers().all(cell::resembles_number)
+            && !self.has_known_name(&names);
+        // With no numbers to go by, a short file's one row would pass for a header.
+        if self.numbers.is_empty() && self.options.expect.is_some() {
+            return self.has_known_name(&names);
+        }
         // A row whose numbers are all damaged still has a label like those below it.
         let labelled =
             (0..self.width).any(|column| !names[column].is_empty() && repeats_below(column));
@@ -263,6 +272,18 @@ impl Search<'_> {
             names.iter().filter(|name| !name.is_empty() && !is_unit(name)).collect();
         (self.has_known_name(&names), !line.is_comment(), distinct.len().min(self.width))
     }
+}
+
+/// Whether lines without any number are a table all the same: the model takes categories, or the
+/// first column's values repeat, as those of prose do not.
+fn is_all_categories(lines: &[Cells], options: &ReadOptions) -> bool {
+    let firsts: HashSet<_> = lines.iter().map(|line| line.get(0)).collect();
+    let repeats = || {
+        3 * firsts.len() <= lines.len()
+            && lines.iter().all(|line| line.len() > 1 || line.is_comment())
+    };
+    options.row_kind != RowKind::Recordings
+        && options.expect.as_ref().map_or_else(repeats, |expect| !expect.levels.is_empty())
 }
 
 /// How many of the first rows give a Unix start time and then a rate in every column, and that rate.

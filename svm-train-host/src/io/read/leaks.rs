@@ -17,7 +17,8 @@ impl Dataset {
     /// from it by heart. It may as well be a measurement that the rows were sorted by, and the two
     /// readings give different models. `options` are those that the data were read with.
     pub fn check_inputs(&self, options: &ReadOptions) -> Result<(), ReadError> {
-        let is_whole = self.check().is_ok() && self.len() == self.rows() && !self.files.is_empty();
+        let is_whole =
+            self.check_as(true).is_ok() && self.len() == self.rows() && !self.files.is_empty();
         if !is_whole
             || self.channels.len() < 2
             || self.rows() < LEAST_ROWS
@@ -52,6 +53,8 @@ impl Column<'_> {
             || (9e8..4e18).contains(&self.at(0)) && self.is_in_order()
         {
             Some("has the values of dates or times")
+        } else if self.data.levels.contains_key(name) && self.renames_labels() {
+            Some("has one value for each label, as another name for it would")
         } else if options.row_kind == RowKind::Recordings && self.counts_samples() {
             Some("moves one way through each recording, as a counter or a clock does")
         } else if options.task != Task::Classify {
@@ -78,6 +81,14 @@ impl Column<'_> {
             }
         }
         up.max(down) + 1 >= LEAST_VALUES && 50 * up.min(down) <= up.max(down)
+    }
+
+    fn renames_labels(&self) -> bool {
+        let Some(labels) = &self.data.labels else { return false };
+        let pairs: HashSet<_> =
+            (0..self.data.rows()).map(|row| (self.at(row).to_bits(), labels.codes[row])).collect();
+        let values: HashSet<_> = pairs.iter().map(|pair| pair.0).collect();
+        pairs.len() == labels.names.len() && values.len() == pairs.len()
     }
 
     fn counts_samples(&self) -> bool {

@@ -90,6 +90,9 @@ impl Sparse {
             return Err(format!("index {} is given twice", pair[0].0));
         }
         if !context.options.missing.is_empty() {
+            if context.is_table(true) && context.takes_missing() {
+                row.iter_mut().for_each(|entry| entry.1 = context.unless_missing(entry.1));
+            }
             let values: Vec<f32> = row.iter().map(|entry| entry.1).collect();
             if context.lacks_a_value(&values, label, Mark::Point) {
                 return Ok(false);

@@ -6,7 +6,7 @@ use super::sheet::{Sheet, ranges};
 use super::{
     Categories, Dataset, FileReport, Format, LabelSource, ReadError, ReadOptions, RowKind,
 };
-use super::{categories, labels, libsvm, paths::Source};
+use super::{categories, labels, levels, libsvm, paths::Source};
 use crate::data::Samples;
 use crate::diagnostics::{Message, message};
 use crate::pipeline::Task;
@@ -26,6 +26,8 @@ pub fn merge(
     }
     labels::assign(&mut sheets, sources, options, &mut notes)?;
     let samples = Samples {
+        levels: levels::unify(&mut sheets, options, &mut notes)?,
+        missing_codes: options.missing.clone(),
         channels: sheets[0].report.channels.clone(),
         rate_hz: common_rate(&sheets, &mut notes),
         ..Samples::default()
@@ -79,8 +81,26 @@ pub fn merge(
     data.timed_rates_hz = (data.files.iter().filter_map(|file| file.rate_hz))
         .map(|rate| (rate, rate))
         .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    notes.extend(missing_note(&data).filter(|_| options.expect.is_none()));
     data.remarks = notes;
     Ok(data)
+}
+
+fn missing_note(data: &Dataset) -> Option<Message> {
+    let mut counts = vec![0usize; data.channels.len()];
+    for row in data.values.chunks(counts.len().max(1)) {
+        counts.iter_mut().zip(row).for_each(|(count, value)| *count += usize::from(value.is_nan()));
+    }
+    let columns: Vec<_> = data
+        .channels
+        .iter()
+        .zip(&counts)
+        .filter(|(_, count)| **count > 0)
+        .map(|(name, count)| format!("{name} ({count})"))
+        .collect();
+    let listed = crate::diagnostics::numbers::first_few(columns.iter(), 12);
+    (!columns.is_empty())
+        .then(|| message!["missing cells, which the model will learn as a value: {listed}"])
 }
 
 /// LIBSVM files are as wide as their highest index, and must come to agree with the others.

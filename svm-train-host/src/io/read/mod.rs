@@ -21,6 +21,7 @@ mod header;
 mod inputs;
 mod labels;
 mod leaks;
+mod levels;
 mod libsvm;
 mod lines;
 #[cfg(feature = "record")]
@@ -139,6 +140,8 @@ impl FirstFile {
                 names: sheet.named.then(|| sheet.report.channels.clone()),
                 count: sheet.report.channels.len(),
                 label_column,
+                levels: sheet.levels.clone(),
+                takes_missing: true,
             },
         }
     }
@@ -187,11 +190,36 @@ impl<'a> Context<'a> {
         self.options.ignore.iter().any(|ignored| roles::same(ignored, name))
     }
 
+    /// Whether the rows are surely a table's, which alone may have categories and missing cells.
+    /// Where the caller does not say, they are if the file `looks_like_one`.
+    fn is_table(&self, looks_like_one: bool) -> bool {
+        match self.options.row_kind {
+            RowKind::Table => true,
+            RowKind::Recordings => false,
+            RowKind::Unknown => {
+                looks_like_one || self.options.task == crate::pipeline::Task::Anomaly
+            }
+        }
+    }
+
+    /// Whether a table's missing cells are kept: in training, or for a model that was trained with some.
+    fn takes_missing(&self) -> bool {
+        self.options.expect.as_ref().is_none_or(|expect| expect.takes_missing)
+    }
+
+    /// A number as it is, or the marker if the user calls it missing.
+    fn unless_missing(&self, value: f32) -> f32 {
+        if self.options.missing.iter().any(|&code| code as f32 == value) {
+            svm_infer::MISSING
+        } else {
+            value
+        }
+    }
+
     /// Whether a row has a value, or a label that is needed, that the user calls missing.
     fn lacks_a_value(&self, values: &[f32], label: &[u8], mark: cell::Mark) -> bool {
-        let missing = &self.options.missing;
-        let is_code = |value: f32| missing.iter().any(|&code| code as f32 == value);
-        !missing.is_empty()
+        let is_code = |value: f32| !value.is_nan() && self.unless_missing(value).is_nan();
+        !self.options.missing.is_empty()
             && (values.iter().copied().any(is_code)
                 || (self.options.need_labels && cell::value(label, mark).is_some_and(is_code)))
     }

@@ -3,6 +3,7 @@
 use super::LabelSource;
 use crate::diagnostics::{Message, Refusal, message};
 use crate::pipeline::Task;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// What the user, or an existing model, says about the files.
@@ -24,7 +25,8 @@ pub struct ReadOptions {
     pub ignore: Vec<String>,
     /// Columns that are inputs, though they look like a time, an id or a counter.
     pub keep: Vec<String>,
-    /// Numbers that mark a missing value. Rows with one are skipped and reported.
+    /// Numbers that mark a missing value. In a table's inputs they become [`svm_infer::MISSING`];
+    /// other rows with one are skipped and reported.
     pub missing: Vec<f64>,
     /// The sensor's rate, as firmware would state it.
     pub rate_hz: Option<f64>,
@@ -103,7 +105,7 @@ pub enum RowKind {
 }
 
 /// The inputs that a model takes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Expected {
     /// Their names; without them, columns are taken by position.
     pub names: Option<Vec<String>>,
@@ -111,4 +113,8 @@ pub struct Expected {
     pub count: usize,
     /// Where training found its labels: see [`LabelSource::as_option`].
     pub label_column: Option<String>,
+    /// The levels of each input that is a category, by its name.
+    pub levels: BTreeMap<String, Vec<String>>,
+    /// Whether the model has learned what a missing cell means.
+    pub takes_missing: bool,
 }

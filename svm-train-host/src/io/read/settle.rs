@@ -178,6 +178,21 @@ fn even_step(values: &[f64], sheet: &Sheet) -> Option<f64> {
     })
 }
 
+/// Removes the inputs that turned out to be no categories. Default names count only those that stay.
+pub fn drop_texts(sheet: &mut Sheet, assignment: &mut Assignment) -> Result<(), Refusal> {
+    drop_inputs(sheet, assignment)?;
+    if !assignment.named {
+        for column in assignment.having(Role::Text) {
+            assignment.columns[column].name = format!("column {}", column + 1);
+        }
+        for (index, input) in assignment.inputs.iter_mut().enumerate() {
+            input.name = super::inputs::default_name(index);
+            assignment.columns[input.columns[0]].name.clone_from(&input.name);
+        }
+    }
+    Ok(())
+}
+
 /// Removes the inputs whose columns turned out to have another role.
 fn drop_inputs(sheet: &mut Sheet, assignment: &mut Assignment) -> Result<(), Refusal> {
     let is_input = |column: usize| assignment.columns[column].role == Role::Channel;

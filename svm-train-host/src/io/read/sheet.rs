@@ -1,7 +1,7 @@
 //! One file's rows, before they join those of the others.
 
 use super::{Categories, Context, FileReport, Format, LabelSource, ReadError};
-use super::{categories, clock::Pace};
+use super::{categories, clock::Pace, levels::Levels};
 use crate::diagnostics::{Message, Refusal};
 use std::ops::Range;
 
@@ -14,6 +14,8 @@ pub struct Sheet {
     /// Whether the channels' names are more than defaults.
     pub named: bool,
     pub values: Vec<f32>,
+    /// Its own levels of each category, as its values number them.
+    pub levels: Levels,
     /// Each row's line.
     pub lines: Vec<u32>,
     pub labels: Option<Categories>,

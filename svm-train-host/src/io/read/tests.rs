@@ -4,6 +4,7 @@ mod columns;
 mod damage;
 mod formats;
 mod layouts;
+mod levels;
 mod recordings;
 
 use std::fs;
@@ -29,7 +30,7 @@ fn names(list: &str) -> Option<Vec<String>> {
 /// The options of `predict`, for a table model with these inputs.
 fn model(inputs: &str) -> ReadOptions {
     let expect =
-        Expected { names: names(inputs), count: inputs.split(',').count(), label_column: None };
+        Expected { names: names(inputs), count: inputs.split(',').count(), ..Expected::default() };
     ReadOptions { expect: Some(expect), need_labels: false, ..table() }
 }
 

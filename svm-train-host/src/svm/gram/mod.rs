@@ -145,7 +145,23 @@ impl Gram {
     /// K(query, row) for each row of the tile.
     #[inline(always)]
     fn values<S: Simd>(&self, simd: S, query: &Query, tile: &[Line], values: &mut [f32; TILE]) {
-        const REGISTERS: usize = 8;
+        // A line is only four of AVX-512's registers.
+        if S::F32_LANES > TILE / 8 {
+            self.values_in::<S, 4>(simd, query, tile, values);
+        } else {
+            self.values_in::<S, 8>(simd, query, tile, values);
+        }
+    }
+
+    /// [`values`](Self::values), with so many sums under way at once.
+    #[inline(always)]
+    fn values_in<S: Simd, const REGISTERS: usize>(
+        &self,
+        simd: S,
+        query: &Query,
+        tile: &[Line],
+        values: &mut [f32; TILE],
+    ) {
         let (looked_up, mut terms, mut columns);
         (terms, columns) = (&query.terms[..], tile);
         if let Some(products) = &self.products {

@@ -73,6 +73,20 @@ pub(super) fn model(model: &SavedModel, stem: &str, core: Core) -> Result<(Strin
     let (input_names, engine) = (model.input_names(), device.engine());
     let (input_enum, class_enum) =
         (enumeration("input", &input_names), enumeration("class", &device.classes));
+    // A category's constants have its input's name in them, and so need no further care to be distinct.
+    let inputs = identifiers(&input_names, "input");
+    let level_enum = |(input, levels): (usize, &[String])| {
+        let constant = |words: &Vec<String>| {
+            format!(
+                "\n    {upper}_LEVEL_{}_{},",
+                inputs[input].concat().to_uppercase(),
+                words.join("_").to_uppercase()
+            )
+        };
+        let constants: String = identifiers(levels, "level").iter().map(constant).collect();
+        format!("\n/* The values of input {input}. */\nenum {{{constants}\n}};\n")
+    };
+    let class_enum = class_enum + &model.categories().map(level_enum).collect::<String>();
     let floats = |values: &[f32]| list(values.iter().map(|value| format!("{value:?}f")), INDENT);
     let (mut recording, mut own_sensor, mut feature_test) =
         (String::new(), String::new(), String::new());

@@ -27,7 +27,7 @@ impl Words {
         Self {
             scores: shape.outputs(),
             probabilities,
-            features: if streamed { shape.features as usize } else { 0 },
+            features: if streamed { model.width } else { 0 },
         }
     }
 

@@ -120,7 +120,7 @@ impl Emulator<'_> {
     /// are pushed sample by sample, as a sensor with the model's scale would give them.
     pub fn run_dataset(&self, model: &DeviceModel, data: &Samples) -> Result<Emulation> {
         let Some(layout) = &model.layout else {
-            data.check()?;
+            data.check_as(model.layout.is_none())?;
             return self.run_rows(model, &Rows::new(data.values.clone(), data.channels.len()));
         };
         let windows = layout.apply(data)?;
@@ -170,7 +170,7 @@ impl Emulator<'_> {
                 Ok(())
             })
         })?;
-        let rows = Rows::new(features, model.shape.features as usize);
+        let rows = Rows::new(features, model.width);
         let examples =
             Examples { clipped: Some(clipped), ..Examples::from_rows(rows, Vec::new())? };
         let batch = |_| vec![layout.counts(values).map(i32::cast_unsigned).collect()];
@@ -216,7 +216,7 @@ impl Emulator<'_> {
             kind,
             batches: 0,
             triggered: (feed == Feed::Stream).into(),
-            width: if streamed { model.inputs() as u32 } else { model.shape.features },
+            width: if streamed { model.inputs() as u32 } else { model.width as u32 },
             window: recording.map_or(0, |own| own.windowing.window.into()),
             hop: recording.map_or(0, |own| own.windowing.hop.into()),
             rate_hz: recording.and_then(|own| own.rate_hz()).unwrap_or(0.0) as f32,

@@ -21,6 +21,8 @@ pub fn section(page: &Page<'_>) -> Result<Markup> {
     };
     let rows = sample::to_draw(device, all);
     let (classes, truth) = measurement::truth(page, &rows, normal)?;
+    let has_gaps = rows.rows.values().iter().any(|value| value.is_nan());
+    let rows = if has_gaps { rows.with_rows(sample::filled(&rows.rows)) } else { rows };
     let is_regression = device.shape.decision == Decision::Regression;
     let (chart, points, view) = lay_out(page, &rows, &truth, is_regression);
 
@@ -53,6 +55,7 @@ pub fn section(page: &Page<'_>) -> Result<Markup> {
         @if rows.len() < all.len() { (count(rows.len())) " of the " } @else { "All " }
         (count(all.len())) " " (page.unit()) " in the " (whose) " data"
         @if bands.is_some() { ", marked by true value" } "."
+        @if has_gaps { " A missing cell is drawn at its column's median." }
         @if outside > 0 { " " (count(outside)) " lie far outside and are drawn on the edge." }
     };
     let title =

@@ -124,7 +124,7 @@ fn ask<T>(
     places: &[Point],
     read: impl Fn(usize, &[f64]) -> T,
 ) -> Result<Vec<T>> {
-    let (features, mut answers) = (device.shape.features as usize, Vec::new());
+    let (features, mut answers) = (device.width, Vec::new());
     let inputs =
         |&place: &Point| chart.values(place).into_iter().take(features).map(|value| value as f32);
     // Many classes have too many scores to keep them all at once.

@@ -48,7 +48,7 @@ impl Assignment {
     }
 
     /// The column of this name, or of this number from 1.
-    fn called(&self, given: &str) -> Option<usize> {
+    pub(super) fn called(&self, given: &str) -> Option<usize> {
         let number = given.trim().trim_start_matches("column ").parse::<usize>().ok();
         let numbered = number.filter(|number| (1..=self.columns.len()).contains(number));
         self.column_named(given).or(numbered.map(|number| number - 1))

@@ -6,7 +6,7 @@ use super::clock::{self, Unit};
 use super::header::{Kind, Preview};
 use super::inputs::{self, Input};
 use super::paths::among;
-use super::{ColumnReport, Context, LabelSource, Role, RowKind, buffers, cell};
+use super::{ColumnReport, Context, LabelSource, Role, RowKind, buffers, cell, levels};
 use crate::diagnostics::{Message, Refusal, message, typed};
 
 /// What a subject is called, in the name of a column or a folder.
@@ -17,6 +17,10 @@ pub const PEOPLE: &str = "subject user person participant volunteer wearer";
 pub struct Assignment {
     pub columns: Vec<ColumnReport>,
     pub inputs: Vec<Input>,
+    /// The inputs that are categories, by their columns.
+    pub categories: Vec<usize>,
+    /// Whether the rows are a table's.
+    pub is_table: bool,
     /// Whether the file or the caller names the inputs.
     pub named: bool,
     pub label_source: Option<LabelSource>,
@@ -86,14 +90,35 @@ impl Assignment {
         for column in 0..width {
             found.add(names.map_or("", |names| names[column].trim()), preview, context)?;
         }
+        found.offer_wanted_categories(preview, context);
         found.find_label(preview, context)?;
         found.find_subject(preview, context);
+        let is_timed = preview.rows[0].stamp.is_some()
+            || found.watched.iter().any(|&(_, watch)| watch != Watch::RowNumber);
+        let is_recorded = is_timed || !found.having(Role::Recording).is_empty();
+        found.is_table = context.is_table(found.label_source.is_some() && !is_recorded);
+        found.offer_new_categories(preview, context);
         found.choose_inputs(preview, context)?;
+        let is_category = |input: &&Input| match (context.wanted(), input.columns[0]) {
+            (Some((wanted, _)), _) => wanted.levels.contains_key(&input.name),
+            (None, column) => {
+                found.is_table
+                    && (preview.kinds[column] == Kind::Text || levels::suit(preview, column))
+            }
+        };
+        found.categories =
+            found.inputs.iter().filter(is_category).map(|input| input.columns[0]).collect();
         Ok(found)
     }
 
     pub fn having(&self, role: Role) -> Vec<usize> {
         (0..self.columns.len()).filter(|&column| self.columns[column].role == role).collect()
+    }
+
+    /// The name of the input in this column, which may be the model's and not the file's.
+    pub fn input_name(&self, column: usize) -> String {
+        let input = self.inputs.iter().find(|input| input.columns[0] == column);
+        input.map(|input| input.name.clone()).unwrap_or_default()
     }
 
     fn is_watched(&self, column: usize) -> bool {
@@ -167,6 +192,40 @@ impl Assignment {
             let name = &self.columns[column].name;
             let remedy = message!["if it is an input, say ", Keep, " ", (typed(name))];
             self.notes.push(message!["`{name}` names the subjects; ", (remedy)]);
+        }
+    }
+
+    /// Without names, the text that a model or the first file has as categories must count among
+    /// the inputs before the label can be told.
+    fn offer_wanted_categories(&mut self, preview: &Preview, context: &Context) {
+        let Some((wanted, _)) =
+            context.wanted().filter(|(wanted, _)| !self.named && !wanted.levels.is_empty())
+        else {
+            return;
+        };
+        let width = self.columns.len();
+        let label = wanted
+            .label_column
+            .as_ref()
+            .and_then(|name| self.called(name))
+            .filter(|_| width > wanted.count);
+        let is_level =
+            |cell: &[u8]| wanted.levels.values().flatten().any(|level| level.as_bytes() == cell);
+        for column in self.having(Role::Text).into_iter().chain(self.having(Role::Empty)) {
+            let has_no_spare = width <= wanted.count + usize::from(label.is_some());
+            if Some(column) != label && (has_no_spare || preview.column(column).any(is_level)) {
+                self.set(column, Role::Channel, None);
+            }
+        }
+    }
+
+    /// Makes inputs of a first table's text columns that look like categories.
+    fn offer_new_categories(&mut self, preview: &Preview, context: &Context) {
+        for column in self.having(Role::Text) {
+            let is_open = self.is_table && context.wanted().is_none();
+            if is_open && !is_id(&self.columns[column].name) && levels::suit(preview, column) {
+                self.set(column, Role::Channel, None);
+            }
         }
     }
 

@@ -9,8 +9,10 @@ fn a_bad_cell_is_damage_on_any_line() {
                 let row = |row| format!("1.5,{},a\n", if row == at { bad } else { "2.5" });
                 let text = header.to_owned() + &(0..4).map(row).collect::<String>();
                 let line = at + 1 + header.lines().count();
-                assert_refused(&text, &table(), &format!("line {line}: column `{column}`"));
-                let data = accepted(&text, &ReadOptions { skip_bad_rows: true, ..table() });
+                // In a table, these two are missing cells.
+                let options = if ["NaN", ""].contains(&bad) { recordings() } else { table() };
+                assert_refused(&text, &options, &format!("line {line}: column `{column}`"));
+                let data = accepted(&text, &ReadOptions { skip_bad_rows: true, ..options });
                 assert_eq!((data.rows(), &data.files[0].skipped_lines[..]), (3, &[line][..]));
             }
         }
@@ -94,7 +96,10 @@ fn mutated_files_never_panic() {
         fs::write(&paths[0], &bytes).unwrap();
         if let Ok(data) = read(&paths, &options[round % options.len()]) {
             assert_eq!(data.values.len(), data.rows() * data.channels.len());
-            assert!(data.values.iter().all(|value| value.is_finite()));
+            let is_table = options[round % options.len()].row_kind != RowKind::Recordings;
+            let is_missing =
+                |value: &f32| is_table && value.to_bits() == svm_infer::MISSING.to_bits();
+            assert!(data.values.iter().all(|value| value.is_finite() || is_missing(value)));
             let mut columns =
                 [&data.labels, &data.subjects, &data.recordings].into_iter().flatten();
             assert!(columns.all(|column| column.codes.len() == data.rows()));
