@@ -59,7 +59,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         "Test %, exact / budgeted",
         "Model bytes",
         "Library: µs a row, budgeted",
-        "C / Rust instructions, budgeted, m4f",
+        "gcc's caller / `emulate`'s instructions, budgeted, m4f",
     ];
     for (row, title) in COMMANDS.iter().map(|command| command.0).chain(others).enumerate() {
         println!(
@@ -132,10 +132,10 @@ fn measure(bench: &Bench, size: Size) -> Result<Vec<String>> {
     )?;
     let from_c =
         c::run(folder.path(), &small.device, &data.values, Core::M4f, FloatAbi::Hard, Language::C);
-    let from_rust = Emulator::new(Core::M4f).run_dataset(&small.device, &data)?;
+    let emulated = Emulator::new(Core::M4f).run_dataset(&small.device, &data)?;
     cells.push(format!(
         "{:.3}",
-        f64::from(from_c.instructions) / from_rust.rows as f64 / from_rust.instructions_mean
+        f64::from(from_c.instructions) / emulated.rows as f64 / emulated.instructions_mean
     ));
     Ok(cells)
 }

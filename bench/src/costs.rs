@@ -3,13 +3,15 @@
 use microsvm_tests::cycles::Program;
 use microsvm_tests::zoo::{self, Specimen};
 use rayon::prelude::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use svm_train_host::Work;
 use svm_train_host::emulate::{Core, Emulation, Emulator};
 
+const SIZES: usize = 8;
+
 pub fn run() -> std::io::Result<()> {
     // Size 0 is left for the tests to check the rates on.
-    let specimens: Vec<Specimen> = (1..=8).flat_map(zoo::specimens).collect();
+    let specimens: Vec<Specimen> = (1..=SIZES).flat_map(zoo::specimens).collect();
     let kinds: BTreeSet<Work> =
         specimens.iter().flat_map(|specimen| specimen.model.work()).map(|work| work.0).collect();
     let count = |specimen: &Specimen, kind: Work| {
@@ -41,11 +43,18 @@ pub fn run() -> std::io::Result<()> {
     };
     let runs = Core::ALL.map(|core| {
         let programs = [false, true].map(|float| Program::new(core, float));
-        let run = |specimen: &Specimen| {
-            let weight =
-                programs[usize::from(specimen.model.shape.float)].cycles_an_instruction(specimen);
-            (specimen.emulate(Emulator { most_rows: 24, ..Emulator::new(core) }), weight)
+        let weigh = |specimen: &Specimen| {
+            let program = &programs[usize::from(specimen.model.shape.float)];
+            (specimen.name.clone(), program.cycles_an_instruction(specimen))
         };
+        // Tracing is slow, and a kind of model has much the same mix of instructions at any size.
+        let weights: HashMap<_, _> =
+            specimens[..specimens.len() / SIZES].par_iter().map(weigh).collect();
+        let run = |specimen: &Specimen| {
+            let run = specimen.emulate(Emulator { most_rows: 8, ..Emulator::new(core) });
+            (run, weights[&specimen.name])
+        };
+        eprintln!("{core}: traced");
         specimens.par_iter().map(run).collect::<Vec<_>>()
     });
     let rates = [false, true].map(|in_cycles| {

@@ -74,7 +74,8 @@ impl Case {
 }
 
 pub fn run(bench: &Bench, without: &[String]) -> Result<()> {
-    let parts: [(&str, fn(&Bench) -> Result<()>); 3] =
+    type Part = fn(&Bench) -> Result<()>;
+    let parts: [(&str, Part); 3] =
         [("kernels", kernels), ("linear", integer_linear), ("pipeline", crate::pipeline::run)];
     parts
         .iter()

@@ -5,7 +5,7 @@ use crate::harness::{Bench, geometric_mean, heading, json, number};
 use crate::sets::{RECORDINGS, SOUNDS, TAKES};
 use anyhow::{Result, ensure};
 
-const COLUMNS: &str = "Test % | Bytes | RAM | m0 | m4f | Slowest seed, s";
+const COLUMNS: &str = "Test % | Bytes | Flash | RAM | m0 | m4f | Slowest seed, s";
 
 pub fn run(bench: &Bench, without: &[String]) -> Result<()> {
     let is_kept = |name: &str| !without.iter().any(|own| own == name);
@@ -59,8 +59,10 @@ fn measure(bench: &Bench, name: &str, flags: &str) -> Result<Measured> {
         "{name}: the device differs from the host"
     );
     let [m0, m4f] = runs.each_ref().map(|run| number(&run["instructions_mean"]));
-    let bytes = number(&runs[0]["flash_bytes"]) - number(&runs[0]["code_bytes"]);
+    let flash = number(&runs[0]["flash_bytes"]);
+    let bytes = number(&json(&mut bench.microsvm("inspect m.svm --json"))?["device_bytes"]);
     let ram = runs.iter().map(|run| number(&run["ram_bytes"])).fold(0.0, f64::max);
-    let cells = format!("{accuracy:.1} | {bytes} | {ram} | {m0:.0} | {m4f:.0} | {slowest:.1}");
+    let cells =
+        format!("{accuracy:.1} | {bytes} | {flash} | {ram} | {m0:.0} | {m4f:.0} | {slowest:.1}");
     Ok(Measured { accuracy, instructions: m0, cells })
 }

@@ -19,6 +19,8 @@ pub enum Values<'a> {
 }
 
 pub(crate) mod sealed {
+    use crate::input::Values;
+
     pub trait Input: Copy {
         /// Whether [`narrow`](Self::narrow) gives a value.
         const IS_NARROW: bool = false;
@@ -39,7 +41,7 @@ pub(crate) mod sealed {
         }
 
         /// The same slice, with its type in the value.
-        fn erased(values: &[Self]) -> super::Values<'_>;
+        fn erased(values: &[Self]) -> Values<'_>;
 
         /// The value, if the type is narrow enough for a 32-bit multiplication.
         #[inline(always)]

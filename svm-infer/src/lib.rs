@@ -17,6 +17,7 @@
 //!
 //! For a model trained on recordings, push samples into a [`Stream`]. To run an f32 model,
 //! name an [`engine`].
+#![expect(clippy::manual_div_ceil, reason = "`div_ceil` guards against overflow, in more code")]
 #![cfg_attr(not(test), no_std)]
 
 #[cfg(target_endian = "big")]

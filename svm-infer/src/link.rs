@@ -7,13 +7,12 @@
 use crate::engine::fixed::{arguments, inputs, kernel, novelty, sums};
 use crate::engine::pass::{Stage, idle, is_safe};
 use crate::engine::{curves, decide, float};
-use crate::features::{Family, bands, octaves, shape, statistics};
+use crate::features::{Family, bands, octaves, shape, statistics, takes};
 use crate::format::bank::BankHeader;
 use crate::format::load::{self, find};
 use crate::format::{
     Channel, Decision, HEADER_BYTES, KernelKind, Shape, Width, Windowing, feature, tag,
 };
-use crate::stream::takes;
 use core::mem::offset_of;
 
 macro_rules! table {
@@ -39,7 +38,7 @@ macro_rules! table {
 
         #[allow(non_upper_case_globals, unsafe_code)]
         mod entries {
-            use super::*;
+            use crate::link::*;
             $(
                 #[cfg_attr(feature = "c-symbols", unsafe(export_name = concat!("microsvm_stage_", stringify!($stage))))]
                 pub static $stage: Stage = Stage { id: Id::$stage, check: $check, run: $run };
@@ -54,7 +53,7 @@ macro_rules! table {
         #[cfg(feature = "c-symbols")]
         #[allow(non_upper_case_globals, unsafe_code)]
         mod unchecked {
-            use super::*;
+            use crate::link::*;
             $(
                 #[unsafe(export_name = concat!("microsvm_run_", stringify!($stage)))]
                 static $stage: Stage = Stage { id: Id::$stage, check: is_safe, run: $run };

@@ -155,6 +155,12 @@ pub(crate) const LOG2_OF_ZERO: i32 = -256 << 16;
 /// log2 x with 16 fraction bits. Error: 7·10⁻⁵ at worst.
 #[inline(never)]
 pub(crate) fn log2(x: u64) -> i32 {
+    log2_inline(x)
+}
+
+/// As [`log2`], for a loop that cannot afford the call.
+#[inline(always)]
+pub(crate) fn log2_inline(x: u64) -> i32 {
     let (high, low) = ((x >> 32) as u32, x as u32);
     let (first, second, bits) = if high == 0 { (low, 0, 31) } else { (high, low, 63) };
     if first == 0 {

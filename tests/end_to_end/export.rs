@@ -16,14 +16,18 @@ fn folder_with(golden_name: &str) -> Folder {
     folder
 }
 
-/// Exports `m.svm`, and holds the C firmware's results and instructions to the Rust firmware's.
+/// Exports `m.svm`, and holds the C firmware's results to the host's, and its instructions to `emulate`'s.
 fn check_c(folder: &Folder, core: Core, abi: FloatAbi, language: Language) -> c::Printed {
     folder.run(&format!("export m.svm --to c --core {core} --float-abi {abi:?} -o microsvm"));
+    check_exported(folder, core, abi, language)
+}
+
+fn check_exported(folder: &Folder, core: Core, abi: FloatAbi, language: Language) -> c::Printed {
     let model = SavedModel::open(&folder.path("m.svm")).unwrap().device;
     let what = format!("{} on {core}, {abi:?}", model.engine());
     check_symbols(&folder.read("microsvm/libmicrosvm.a"), &what);
 
-    let (values, features, from_rust): (Vec<f32>, Rows, _) = match &model.layout {
+    let (values, features, emulated): (Vec<f32>, Rows, _) = match &model.layout {
         Some(layout) => {
             let mut data = data::recordings(model.inputs(), 600, 0.0, 5);
             data.runs.truncate(1);
@@ -67,8 +71,8 @@ fn check_c(folder: &Folder, core: Core, abi: FloatAbi, language: Language) -> c:
     }
     let ratio = f64::from(printed.instructions)
         / features.len() as f64
-        / from_rust.unwrap().instructions_mean;
-    println!("{what}: {ratio:.3} of Rust's instructions");
+        / emulated.unwrap().instructions_mean;
+    println!("{what}: {ratio:.3} of the emulator's instructions");
     assert!((0.8..=1.02).contains(&ratio), "{what}: {ratio}");
     printed
 }
@@ -98,7 +102,7 @@ fn check_symbols(library: &[u8], what: &str) {
 }
 
 #[test]
-fn c_and_cpp_firmware_give_the_hosts_results_as_quickly_as_rust() {
+fn c_and_cpp_firmware_give_the_hosts_results_in_the_emulators_instructions() {
     let cases = [
         ("stream", Core::M0, Soft, Language::C),
         ("stream", Core::M4f, Hard, Language::Cpp),
@@ -115,7 +119,7 @@ fn c_and_cpp_firmware_give_the_hosts_results_as_quickly_as_rust() {
 }
 
 #[test]
-fn pushing_a_smartwatchs_samples_one_by_one_is_as_quick_as_in_rust() {
+fn pushing_a_smartwatchs_samples_one_by_one_takes_the_emulators_instructions() {
     check_c(&watch_model("--gamma 0.002 --cost 10").0, Core::M4f, Hard, Language::C);
 }
 
@@ -153,11 +157,12 @@ fn a_second_model_in_a_folder_leaves_the_first_one_working() {
         std::fs::copy(golden::path(name), folder.path(name)).unwrap();
     }
     let export = |words: &str| folder.both(&format!("export {words} --to c --core m0")).1;
-    export("m.svm -o shared");
-    assert!(export("linear --name second -o shared").contains("microsvm_model.h"));
-    export("m.svm --any-kernel -o any");
-    assert!(folder.read("shared/libmicrosvm.a") == folder.read("any/libmicrosvm.a"));
-    folder.fails("export linear-f32 --to c --core m0 --name third -o shared", 1, &["f32"]);
+    export("m.svm -o microsvm");
+    export("linear --name second -o microsvm");
+    check_exported(&folder, Core::M0, Soft, Language::C);
+    // And with the other as the first.
+    check_c(&folder, Core::M0, Soft, Language::Cpp);
+    folder.fails("export linear-f32 --to c --core m0 --name third -o microsvm", 1, &["f32"]);
 }
 
 #[test]

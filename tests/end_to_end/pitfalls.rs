@@ -128,7 +128,7 @@ fn extreme_inputs_saturate_and_nan_is_an_error() {
             let found = model.predict_values(&vec![extreme; width], width).unwrap();
             assert!(
                 found.clipped[0]
-                    && found.unfamiliar[0]
+                    && found.unfamiliar[0] != specimen.name.starts_with("folded")
                     && found.scores.iter().all(|score| score.is_finite()),
                 "{} at {extreme}: {found:?}",
                 specimen.name
@@ -210,5 +210,5 @@ fn a_hopeless_gamma_and_a_large_model_are_pointed_out() {
             && notes.contains("--budget"),
         "{notes}"
     );
-    assert!(summary.contains("bytes of flash"));
+    assert!(summary.contains("bytes of model"));
 }

@@ -152,7 +152,7 @@ fn reports_fit_a_browser_and_agree_with_json() {
         assert_says(&narrow("watch")["text"], advice.as_str().unwrap());
     }
     let core = |core: &str| {
-        let figures = [&watch["device_bytes"], &watch["ram_bytes"], &watch["instructions"][core]];
+        let figures = ["flash", "ram", "instructions", "cycles"].map(|key| &watch[key][core]);
         [core.to_owned()].into_iter().chain(figures.map(counted)).collect::<Value>()
     };
     assert_eq!(narrow("watch")["cores"], json!(["m0", "m3", "m4f", "m7", "m33", "m55"].map(core)));

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Each crate's top-level modules, the lowest layer first. A module may use only its own layer and
-/// those before it. The runtime's lists also have the types that its root gives out.
+/// those before it. The runtime's lists also have the types that its root gives out. `link` is the
+/// table through which stages and families reach each other, so it shares their layer.
 #[rustfmt::skip]
 const LAYERS: &[(&str, &[&str])] = &[
     ("svm-train-host", &[
@@ -13,8 +14,8 @@ const LAYERS: &[(&str, &[&str])] = &[
         "io", "tools",
     ]),
     ("svm-infer", &[
-        "error Error", "memory", "format", "math isa input Input", "engine", "features",
-        "model Model prediction Prediction", "stream Stream Sensor", "self_test", "batch", "embed Aligned",
+        "error Error", "memory", "format MISSING", "math isa input Input", "engine features link",
+        "model Model image prediction Prediction", "stream Stream Sensor", "self_test", "batch", "embed Aligned include_model",
     ]),
 ];
 

@@ -1,13 +1,11 @@
 //! One prediction's memory, and the stages that work on it in turn.
 
 use crate::Error;
+pub use crate::format::load::BLOCK;
 use crate::format::load::Parts;
 use crate::format::{GROUP, KernelKind};
 use crate::link::{BLOCK_STEPS, Id, STEPS};
 use crate::memory::{SLACK, cast_mut, split_mut};
-
-/// Kernel values are made, then summed, this many at a time.
-pub const BLOCK: usize = 64;
 
 /// One step of a prediction.
 #[derive(Debug)]

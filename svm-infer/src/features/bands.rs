@@ -3,6 +3,7 @@
 //!
 //! A level is 4 · log2 of a band's energy, in one byte, so a second of sound takes under a kilobyte.
 
+use super::Clock;
 use super::fourier::Fourier;
 use super::statistics::{self, divide};
 use super::{Context, Family, Recording, Ring, Sizes, Slots, Table};
@@ -10,7 +11,6 @@ use crate::format::bank::{BandFeature, Bank};
 use crate::isa::{self, Twiddle};
 use crate::math;
 use crate::memory::{cast_mut, split, split_mut};
-use crate::stream::Clock;
 
 pub(crate) const FAMILY: Family = Family { measure, tick, compute };
 
@@ -141,7 +141,7 @@ impl<'a> Analyser<'a> {
         let own = split_mut(self.levels, rank * self.bands * self.frames + place).1;
         for (band, &energy) in energies.iter().enumerate() {
             if let Some(level) = own.get_mut(band * self.frames) {
-                *level = (math::log2(energy as u64).max(0) >> 14) as u8;
+                *level = (math::log2_inline(energy as u64).max(0) >> 14) as u8;
             }
         }
     }

@@ -1,6 +1,7 @@
 //! A window's features, in integers, one file a family. The host trains on this same code.
 
 pub(crate) mod bands;
+mod clock;
 pub(crate) mod fourier;
 pub(crate) mod octaves;
 mod recording;
@@ -8,14 +9,15 @@ mod ring;
 pub(crate) mod shape;
 mod slots;
 pub(crate) mod statistics;
+pub(crate) mod takes;
 
+pub(crate) use clock::Clock;
 pub use recording::Recording;
 pub(crate) use recording::{Sizes, Table};
 pub(crate) use ring::{Ring, Source};
 pub(crate) use slots::Slots;
 
 use crate::format::Channel;
-use crate::stream::Clock;
 
 /// A kind of feature that is linked only where a model has it.
 #[derive(Debug)]

@@ -1,5 +1,6 @@
 //! The RMS of five octave bands of each channel's spectrum.
 
+use super::Clock;
 use super::fourier::Fourier;
 use super::statistics::start_crossings;
 use super::{Context, Family, Recording, Sizes, Table};
@@ -7,7 +8,6 @@ use crate::format::feature;
 use crate::isa::{self, Crossings};
 use crate::math;
 use crate::memory::{cast, cast_mut, split_mut};
-use crate::stream::Clock;
 
 pub(crate) const FAMILY: Family = Family { measure, tick, compute };
 
@@ -45,7 +45,7 @@ fn compute(context: &mut Context<'_>) {
         context.slots.put(crossings.count);
     }
     // RMS² = 2 Σ|X|² / (N · n), less the input's fraction bits.
-    let scale = (2 * bits << 16) as i32
+    let scale = ((2 * bits) << 16) as i32
         + math::log2(fourier.length() as u64 / 2)
         + math::log2(context.ring.length.into());
     for (bit, &energy) in (feature::FIRST_BAND..).zip(&fourier.band_energies(signal, spare)) {

@@ -67,15 +67,20 @@ pub(crate) fn walk(
         if signal.statistics != 0 {
             summarise(split(values, length).0, signal.statistics, &mut context.slots);
         }
-        let own = filters.split_off(..signal.filters.into()).unwrap_or_default();
+        let mut own;
+        (own, filters) = split(filters, signal.filters.into());
         if own.is_empty() {
             continue;
         }
         pack(signal, values, cast_mut(split_mut(samples, REACH).1));
         let (tripled, sums) = split_mut(cast_mut(rest), words + Hits::REACH);
         let mut level = Level { samples: cast_mut(samples), tripled, sums, words, halvings: None };
-        for run in own.chunk_by(|a, b| a.grid() == b.grid()) {
-            run.first().into_iter().for_each(|&filter| level.prepare(filter));
+        // Not `chunk_by`, which links a panic.
+        while let Some(&first) = own.first() {
+            let run;
+            (run, own) =
+                split(own, own.iter().take_while(|own| own.grid() == first.grid()).count());
+            level.prepare(first);
             visit(&level, run, &mut context.slots);
         }
     }

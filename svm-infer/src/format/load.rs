@@ -6,9 +6,11 @@ use super::{
     MAX_VECTORS, Shape, Stages, Width, is_intact, tag,
 };
 use crate::Error;
-use crate::engine::BLOCK;
 use crate::memory::cast;
 use bytemuck::Pod;
+
+/// Kernel values are made, then summed, this many at a time.
+pub const BLOCK: usize = 64;
 
 /// The parts from here to the guard are whole, aligned words.
 const FIRST_BULK: u8 = tag::SCALER;

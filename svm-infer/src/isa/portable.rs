@@ -233,7 +233,10 @@ pub(crate) fn scatter<T: Copy, const UNROLLED: bool>(
     stride: u16,
 ) {
     let (start, stride) = (usize::from(start), usize::from(stride));
-    if !UNROLLED {
+    if let ([value], Some(slot), false) = (sample, rows.get_mut(start), UNROLLED) {
+        // A microphone has one channel, and by far the most samples.
+        *slot = convert(*value);
+    } else if !UNROLLED {
         let mut place = start;
         for &value in sample {
             let Some(slot) = rows.get_mut(place) else { return };

@@ -19,7 +19,6 @@ mod collector;
 mod sampler;
 mod sensor;
 mod smoothing;
-pub(crate) mod takes;
 mod trigger;
 mod window;
 
@@ -32,8 +31,6 @@ pub use sensor::Sensor;
 pub use sensor::axes;
 pub use trigger::Trigger;
 pub use window::Window;
-
-pub(crate) use collector::Clock;
 
 use crate::engine::{Engine, Fixed};
 use crate::image::Blueprint;

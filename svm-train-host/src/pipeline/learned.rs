@@ -23,8 +23,8 @@ use svm_infer::format::{Decision, KernelKind};
 
 /// The size of a model that was given no limit in bytes.
 const MOST_BYTES: usize = 32 << 10;
-/// On held-out takes, twice as many gained nothing for twice the instructions and RAM.
-const MOST_FEATURES: usize = 300;
+/// On held-out takes, more gained next to nothing for their instructions and RAM.
+const MOST_FEATURES: usize = 256;
 /// Each feature takes eight bytes of RAM, and a long window's frames have taken much of it.
 const MOST_FEATURES_IF_LONG: usize = 224;
 const LONG_WINDOW: u16 = 1024;

@@ -155,7 +155,7 @@ fn cache_folder() -> Result<PathBuf> {
         .map(PathBuf::from)
         .or_else(|| Some(dirs::cache_dir()?.join("microsvm")));
     let mut hasher = DefaultHasher::new();
-    (sources(), format!("{:?}", Core::ALL.map(Core::board))).hash(&mut hasher);
+    (SOURCES, format!("{:?}", Core::ALL.map(Core::board))).hash(&mut hasher);
     let root = root.ok_or(ToolError::NoCacheFolder)?;
     let folder = root.join(format!("{:016x}", hasher.finish()));
     // Not `canonicalize`: on Windows it gives `\\?\` paths, which Cargo and QEMU mishandle.
@@ -166,7 +166,7 @@ fn cache_folder() -> Result<PathBuf> {
 
 /// Writes the firmware package, with the runtime's source inside it, into `folder`.
 fn unpack(folder: &Path) -> Result<()> {
-    sources().iter().try_for_each(|(path, contents)| write_if_changed(&folder.join(path), contents))
+    SOURCES.iter().try_for_each(|(path, contents)| write_if_changed(&folder.join(path), contents))
 }
 
 /// Leaves an unchanged file's time alone, so that Cargo does not build it again.
@@ -178,17 +178,4 @@ fn write_if_changed(path: &Path, contents: &str) -> Result<()> {
         .map_or(Ok(()), std::fs::create_dir_all)
         .and_then(|()| std::fs::write(path, contents))
         .map_err(at(path))
-}
-
-fn sources() -> Vec<(&'static str, String)> {
-    let dev = |path: &str| {
-        let root = std::env::var("DEV").ok()?;
-        std::fs::read_to_string(if path.starts_with("svm-infer") {
-            format!("{root}/{path}")
-        } else {
-            format!("{root}/svm-train-host/firmware/{path}")
-        })
-        .ok()
-    };
-    SOURCES.iter().map(|(path, text)| (*path, dev(path).unwrap_or(text.to_string()))).collect()
 }

@@ -220,7 +220,9 @@ impl Answer {
     /// `fill` writes all of an answer, or else sets its count to zero.
     fn get(answer: Option<&MaybeUninit<Self>>) -> Option<&Self> {
         // SAFETY: the count is always written, and the rest is if the count is not zero.
-        answer.filter(|own| unsafe { (*own.as_ptr()).score_count } != 0).map(|own| unsafe { own.assume_init_ref() })
+        answer
+            .filter(|own| unsafe { (*own.as_ptr()).score_count } != 0)
+            .map(|own| unsafe { own.assume_init_ref() })
     }
 
     fn prediction(answer: Option<&MaybeUninit<Self>>) -> Option<&Prediction<'static>> {
@@ -397,12 +399,21 @@ unsafe fn predict<I: svm_infer::Input + 'static>(
         && let Some(answer) = answer
     {
         // SAFETY: the caller's promise. Only `i16` has this size here.
-        let (score, class) = direct.predict(unsafe { slice::from_raw_parts(features.cast(), count) });
+        let (score, class) =
+            direct.predict(unsafe { slice::from_raw_parts(features.cast(), count) });
         let scores = buffer.map_addr(|start| (start + 3) & !3).cast::<u32>();
         // SAFETY: that is aligned, and within the buffer's first eight bytes.
         unsafe { scores.write(score as u32) };
         let (clipped, unfamiliar, score_bits) = (false, false, direct.score_bits);
-        answer.write(Answer { class, clipped, unfamiliar, score_bits, scores, score_count: 1, prediction: None });
+        answer.write(Answer {
+            class,
+            clipped,
+            unfamiliar,
+            score_bits,
+            scores,
+            score_count: 1,
+            prediction: None,
+        });
         return 0;
     }
     // SAFETY: the caller's promise.
@@ -425,7 +436,8 @@ unsafe fn predict_by_stages<I: svm_infer::Input + 'static>(
 ) -> i32 {
     Answer::fill(answer, || {
         // SAFETY: the caller's promise.
-        let (features, buffer) = unsafe { (array(features, count)?, array_mut(buffer, buffer_bytes)?) };
+        let (features, buffer) =
+            unsafe { (array(features, count)?, array_mut(buffer, buffer_bytes)?) };
         Ok(Handle::get(model)?.model.predict_by_stages(features, buffer)?)
     })
 }
@@ -436,7 +448,11 @@ unsafe fn predict_by_stages<I: svm_infer::Input + 'static>(
 ///
 /// The header's contract.
 #[inline(never)]
-unsafe fn push_slowly<I: svm_infer::Input>(stream: &mut Stream, sample: *const I, channels: usize) -> i32 {
+unsafe fn push_slowly<I: svm_infer::Input>(
+    stream: &mut Stream,
+    sample: *const I,
+    channels: usize,
+) -> i32 {
     // SAFETY: the caller's promise.
     readiness(unsafe { array(sample, channels) }.and_then(|sample| Ok(stream.push_slowly(sample)?)))
 }

@@ -14,7 +14,8 @@ fn main() -> ! {
 
 /// `black_box` stands for the sensor, so that nothing is optimised away.
 fn run() -> Result<usize, Error> {
-    let model = Model::from_bytes(include_model!(env!("MODEL", "set MODEL to the full path of a model")))?;
+    let model =
+        Model::from_bytes(include_model!(env!("MODEL", "set MODEL to the full path of a model")))?;
     let (sensor, mut memory) = (Sensor { rate_hz: 50.0, counts_per_unit: &[4096.0; 3] }, [0; 4096]);
     let mut stream = Stream::new(model, black_box(sensor), &mut memory)?;
     while !stream.push(&black_box([0i16; 3]))? {}

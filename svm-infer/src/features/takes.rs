@@ -1,7 +1,6 @@
 //! The trigger of a model of takes: a take starts when the channels leave their resting levels.
 
-use super::Clock;
-use crate::features::{Context, Family, Recording, Sizes, Table};
+use super::{Clock, Context, Family, Recording, Sizes, Table};
 
 pub(crate) const FAMILY: Family = Family { measure, tick, ..Family::plain(|_| {}) };
 
