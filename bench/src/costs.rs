@@ -54,7 +54,6 @@ pub fn run() -> std::io::Result<()> {
             let run = specimen.emulate(Emulator { most_rows: 8, ..Emulator::new(core) });
             (run, weights[&specimen.name])
         };
-        eprintln!("{core}: traced");
         specimens.par_iter().map(run).collect::<Vec<_>>()
     });
     let rates = [false, true].map(|in_cycles| {

@@ -38,14 +38,7 @@ pub(super) fn window_work(layout: &Layout, features: usize) -> [(Work, usize); 2
         (Work::Window, 1),
         (Work::WindowFeature, features),
         (Work::Push, hop),
-        (
-            match (is_wide, used < channels) {
-                (true, _) => Work::ConvertedValue,
-                (false, true) => Work::LoopedValue,
-                (false, false) => Work::Value,
-            },
-            hop * used,
-        ),
+        (if is_wide { Work::ConvertedValue } else { Work::Value }, hop * used),
         (Work::Channel, used),
         (Work::Sample, used * span),
         (Work::CrossSum, products),

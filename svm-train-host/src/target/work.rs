@@ -87,7 +87,6 @@ pub enum Work {
     Level,
     LevelWord,
     LinearFeature,
-    LoopedValue,
     LoudestLevel,
     Mean,
     Output,
