@@ -5,13 +5,14 @@ use microsvm_tests::zoo::{self, Specimen};
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use svm_train_host::Work;
-use svm_train_host::emulate::{Core, Emulation, Emulator};
+use svm_train_host::emulate::{Core, Emulator};
 
-const SIZES: usize = 8;
+const SIZES: usize = 9;
+/// Each further fit leans towards the specimens that the last one missed most.
+const FITS: usize = 4;
 
 pub fn run() -> std::io::Result<()> {
-    // Size 0 is left for the tests to check the rates on.
-    let specimens: Vec<Specimen> = (1..=SIZES).flat_map(zoo::specimens).collect();
+    let specimens: Vec<Specimen> = (0..SIZES).flat_map(zoo::specimens).collect();
     let kinds: BTreeSet<Work> =
         specimens.iter().flat_map(|specimen| specimen.model.work()).map(|work| work.0).collect();
     let count = |specimen: &Specimen, kind: Work| {
@@ -23,20 +24,20 @@ pub fn run() -> std::io::Result<()> {
             .map(|work| work.1 as f64)
             .sum::<f64>()
     };
-    let fit = |core: Core, measured: &[f64]| {
+    let fit = |core: Core, specimens: &[Specimen], measured: &[f64]| {
         // Each equation is divided by its measurement, so that relative errors are what is fitted.
-        let columns: Vec<Vec<f64>> = kinds
-            .iter()
-            .map(|kind| {
-                specimens
-                    .iter()
-                    .zip(measured)
-                    .map(|(specimen, total)| count(specimen, *kind) / total)
-                    .collect()
-            })
-            .collect();
-        let (rates, errors) = non_negative_fit(&columns);
-        for (specimen, error) in specimens.iter().zip(errors).filter(|own| own.1.abs() > 0.08) {
+        let column = |kind: &Work| -> Vec<f64> {
+            specimens.iter().zip(measured).map(|(own, total)| count(own, *kind) / total).collect()
+        };
+        let columns: Vec<Vec<f64>> = kinds.iter().map(column).collect();
+        let (mut rates, mut weights) = (vec![0.0; kinds.len()], vec![1.0; specimens.len()]);
+        let mut errors = vec![1.0; specimens.len()];
+        for _ in 0..FITS {
+            non_negative_fit(&columns, &weights, &mut rates, &mut errors);
+            let pairs = weights.iter_mut().zip(&errors);
+            pairs.for_each(|(weight, error)| *weight *= 1.0 + (error / 0.08).powi(2));
+        }
+        for (specimen, error) in specimens.iter().zip(errors).filter(|own| own.1.abs() > 0.1) {
             println!("{core}: {} is off by {:.1}%", specimen.name, -100.0 * error);
         }
         rates
@@ -52,16 +53,16 @@ pub fn run() -> std::io::Result<()> {
             specimens[..specimens.len() / SIZES].par_iter().map(weigh).collect();
         let run = |specimen: &Specimen| {
             let run = specimen.emulate(Emulator { most_rows: 8, ..Emulator::new(core) });
-            (run, weights[&specimen.name])
+            (run.instructions_mean, weights[&specimen.name])
         };
         specimens.par_iter().map(run).collect::<Vec<_>>()
     });
     let rates = [false, true].map(|in_cycles| {
-        let of_core = |(&core, runs): (&Core, &Vec<(Emulation, f64)>)| {
-            let total = |(run, weight): &(Emulation, f64)| {
-                run.instructions_mean * if in_cycles { *weight } else { 1.0 }
-            };
-            fit(core, &runs.iter().map(total).collect::<Vec<_>>())
+        let of_core = |(&core, runs): (&Core, &Vec<(f64, f64)>)| {
+            let total = |&(mean, weight): &(f64, f64)| mean * if in_cycles { weight } else { 1.0 };
+            // The tests check instructions on size 0. Cycles cannot do without it, as it was the one traced.
+            let first = if in_cycles { 0 } else { specimens.len() / SIZES };
+            fit(core, &specimens[first..], &runs[first..].iter().map(total).collect::<Vec<_>>())
         };
         Core::ALL.par_iter().zip(&runs).map(of_core).collect::<Vec<_>>()
     });
@@ -87,20 +88,21 @@ pub fn run() -> std::io::Result<()> {
     std::fs::write(path, text + "    }\n}\n")
 }
 
-/// Rates of zero or more that bring Σ rate · column nearest to all ones, by coordinate descent.
-/// Also returns what is left of each one.
-fn non_negative_fit(columns: &[Vec<f64>]) -> (Vec<f64>, Vec<f64>) {
-    let (mut rates, mut left) = (vec![0.0; columns.len()], vec![1.0; columns[0].len()]);
-    for _ in 0..30_000 {
-        for (rate, column) in rates.iter_mut().zip(columns) {
-            let (pull, weight) =
-                column.iter().zip(&left).fold((0.0, 1e-30), |(pull, weight), (own, left)| {
-                    (pull + own * left, weight + own * own)
-                });
-            let change = f64::max(pull / weight, -*rate);
+/// Moves `rates`, of zero or more, to bring Σ rate · column nearest to all ones, by coordinate descent.
+/// `left` is what is left of each one.
+fn non_negative_fit(columns: &[Vec<f64>], weights: &[f64], rates: &mut [f64], left: &mut [f64]) {
+    let terms = |column: &Vec<f64>| -> Vec<(usize, f64)> {
+        column.iter().copied().enumerate().filter(|own| own.1 != 0.0).collect()
+    };
+    let columns: Vec<_> = columns.iter().map(terms).collect();
+    for _ in 0..20_000 {
+        for (rate, column) in rates.iter_mut().zip(&columns) {
+            let (pull, mass) = column.iter().fold((0.0, 1e-30), |(pull, mass), &(row, own)| {
+                (pull + weights[row] * own * left[row], mass + weights[row] * own * own)
+            });
+            let change = f64::max(pull / mass, -*rate);
             *rate += change;
-            left.iter_mut().zip(column).for_each(|(left, own)| *left -= change * own);
+            column.iter().for_each(|&(row, own)| left[row] -= change * own);
         }
     }
-    (rates, left)
 }

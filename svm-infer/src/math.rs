@@ -153,7 +153,8 @@ static LOG2: [u16; 65] = {
 pub(crate) const LOG2_OF_ZERO: i32 = -256 << 16;
 
 /// log2 x with 16 fraction bits. Error: 7·10⁻⁵ at worst.
-#[inline(never)]
+#[cfg_attr(isa = "dsp", inline(always))]
+#[cfg_attr(not(isa = "dsp"), inline(never))]
 pub(crate) fn log2(x: u64) -> i32 {
     log2_inline(x)
 }

@@ -47,26 +47,22 @@ fn every_core_gives_the_hosts_results() {
 
 #[test]
 fn estimates_hold() {
+    let mut wrong = String::new();
     for specimen in golden::specimens() {
         for core in Core::ALL {
-            let (run, estimate) =
-                (&RUNS[&format!("{}/{core}", specimen.name)], specimen.model.instructions(core));
-            assert!(
-                (estimate as f64 / run.instructions_mean - 1.0).abs() <= 0.1,
-                "{} on {core}: {estimate} for {}",
-                specimen.name,
-                run.instructions_mean
-            );
+            let (model, name) = (&specimen.model, format!("{}/{core}", specimen.name));
+            let (run, estimate) = (&RUNS[&name], model.instructions(core));
+            if (estimate as f64 / run.instructions_mean - 1.0).abs() > 0.1 {
+                wrong += &format!("{name}: {estimate} for {}\n", run.instructions_mean);
+            }
             // `emulate` gives what it measured if that is more than the bound.
-            let bound = specimen.model.footprint(core);
-            assert_eq!(
-                (run.flash_bytes, run.ram_bytes),
-                (bound.flash, bound.ram),
-                "{} on {core}",
-                specimen.name
-            );
+            let (bound, found) = (model.footprint(core), (run.flash_bytes, run.ram_bytes));
+            if found != (bound.flash, bound.ram) {
+                wrong += &format!("{name}: {bound:?} for {found:?}\n");
+            }
         }
     }
+    assert!(wrong.is_empty(), "{wrong}");
 }
 
 #[test]
@@ -166,20 +162,21 @@ fn micromath_runs_within_its_tolerance() {
 
 #[test]
 fn cycles_are_near_those_of_the_weighed_trace() {
-    let specimens = golden::specimens();
+    // The runs need the thread pool, so its threads must not wait for them.
+    let (specimens, runs) = (golden::specimens(), &*RUNS);
     [Core::M0, Core::M3, Core::M4f].par_iter().for_each(|&core| {
         let programs = [false, true].map(|float| Program::new(core, float));
+        let mut wrong = String::new();
         for specimen in &specimens {
             let weight =
                 programs[usize::from(specimen.model.shape.float)].cycles_an_instruction(specimen);
-            let traced = weight * RUNS[&format!("{}/{core}", specimen.name)].instructions_mean;
+            let traced = weight * runs[&format!("{}/{core}", specimen.name)].instructions_mean;
             let estimate = specimen.model.cycles(core) as f64;
             assert!((1.0..3.0).contains(&weight), "{} on {core}: {weight}", specimen.name);
-            assert!(
-                (estimate / traced - 1.0).abs() <= 0.15,
-                "{} on {core}: {estimate} for {traced}",
-                specimen.name
-            );
+            if (estimate / traced - 1.0).abs() > 0.15 {
+                wrong += &format!("{}/{core}: {estimate} for {traced:.0}\n", specimen.name);
+            }
         }
+        assert!(wrong.is_empty(), "{wrong}");
     });
 }

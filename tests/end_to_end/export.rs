@@ -87,10 +87,9 @@ fn check_symbols(library: &[u8], what: &str) {
     let object = object::File::parse(&aligned[..]).unwrap();
     for symbol in object.symbols() {
         let name = symbol.name().unwrap();
-        assert!(
-            symbol.is_global() == name.starts_with("microsvm_") && !symbol.is_undefined(),
-            "{what}: {name}"
-        );
+        // That list only keeps the stages in the library.
+        let is_interface = name.starts_with("microsvm_") && name != "microsvm_all_stages";
+        assert!(symbol.is_global() == is_interface && !symbol.is_undefined(), "{what}: {name}");
         assert!(!name.contains("panic"), "{what}: {name}");
     }
     assert!(

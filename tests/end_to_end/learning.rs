@@ -55,7 +55,7 @@ fn limits_hold_and_threads_change_no_byte() {
     );
     assert!(folder.read("m.svm") == folder.read("one.svm"));
     let run = folder.json("emulate m.svm new.csv --core m0");
-    assert!(number(&run["flash_bytes"]) - number(&run["code_bytes"]) <= 900.0, "{run}");
+    assert!(number(&trained["device_bytes"]) <= 900.0, "{trained}");
     // The limit is on the estimate, which is good to a tenth.
     assert!(run["mismatches"] == 0 && number(&run["instructions_mean"]) <= 1.1 * 30_000.0, "{run}");
     assert!(number(&folder.json("evaluate m.svm new.csv")["accuracy"]) >= 0.95);

@@ -7,7 +7,6 @@ use crate::zoo::Specimen;
 use object::{Object, ObjectSymbol};
 use std::collections::{BTreeMap, HashMap};
 use std::io::BufRead;
-use std::ops::Range;
 use std::process::Command;
 use svm_train_host::emulate::{Build, Core, Emulator};
 
@@ -28,8 +27,8 @@ pub struct Program {
     instructions: BTreeMap<u64, (String, String)>,
     /// Where each of the library's functions starts, and whether it is counted.
     entries: HashMap<u64, bool>,
-    /// The runner's own timer loops, which would fill the trace.
-    untraced: Range<u64>,
+    /// The addresses to trace: not the runner's start-up and timer loops, which would fill the trace.
+    traced: String,
 }
 
 impl Program {
@@ -50,8 +49,22 @@ impl Program {
             let name = own.name().ok().filter(|name| name.starts_with("microsvm_"))?;
             Some((own.address() & !1, COUNTED.contains(&name)))
         };
-        let main =
-            functions().find(|own| own.name().unwrap().contains("cortex_m_rt_main")).unwrap();
+        let is_runners = |own: &object::Symbol<'_, '_>| {
+            let name = own.name().unwrap();
+            name == "Reset"
+                || ["runner", "microsvm_firmware"].iter().any(|part| name.contains(part))
+        };
+        let mut skipped: Vec<_> =
+            functions().filter(is_runners).map(|own| (own.address() & !1, own.size())).collect();
+        skipped.sort_unstable();
+        let (mut traced, mut from) = (String::new(), 0);
+        for (start, size) in skipped {
+            if start > from {
+                traced += &format!("{from:#x}..{:#x},", start - 1);
+            }
+            from = from.max(start + size);
+        }
+        traced += &format!("{from:#x}..0x1fffffff");
         Self {
             core,
             instructions: String::from_utf8(text)
@@ -60,17 +73,21 @@ impl Program {
                 .filter_map(instruction)
                 .collect(),
             entries: functions().filter_map(entry).collect(),
-            untraced: main.address() & !1..main.address() + main.size(),
+            traced,
         }
     }
 
     /// Cycles an instruction, over the specimen's first row or window.
     pub fn cycles_an_instruction(&self, specimen: &Specimen) -> f64 {
         let log = tempfile::NamedTempFile::new().unwrap();
-        let traced =
-            format!("0..{:#x},{:#x}..0x1fffffff", self.untraced.start - 1, self.untraced.end);
-        let arguments =
-            ["-d", "exec,in_asm,nochain", "-dfilter", &traced, "-D", log.path().to_str().unwrap()];
+        let arguments = [
+            "-d",
+            "exec,in_asm,nochain",
+            "-dfilter",
+            &self.traced,
+            "-D",
+            log.path().to_str().unwrap(),
+        ];
         let qemu_arguments = &arguments.map(String::from);
         specimen.emulate(Emulator { most_rows: 1, qemu_arguments, ..Emulator::new(self.core) });
 
@@ -91,9 +108,7 @@ impl Program {
                     *runs.entry((block, start)).or_default() += 1;
                 }
                 is_counted = self.entries.get(&start).copied().unwrap_or(is_counted);
-                let is_library = !line.contains("runner") && !line.contains("microsvm_firmware");
-                (previous, listed) =
-                    ((is_counted && is_library).then(|| (start, lasts[&start])), None);
+                (previous, listed) = (is_counted.then(|| (start, lasts[&start])), None);
             }
         }
         let (mut instructions, mut cycles) = (0, 0);

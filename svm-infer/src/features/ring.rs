@@ -49,7 +49,8 @@ impl Ring<'_> {
     }
 
     /// A channel's span as it is stored.
-    #[inline(never)]
+    #[cfg_attr(isa = "dsp", inline(always))]
+    #[cfg_attr(not(isa = "dsp"), inline(never))]
     pub fn span(&self, channel: usize) -> &[u32] {
         split(self.row(channel, self.start.into()), (usize::from(self.span) + 1) / 2).0
     }

@@ -13,7 +13,8 @@ pub(crate) struct Slots<'a> {
 }
 
 impl Slots<'_> {
-    #[inline(never)]
+    #[cfg_attr(isa = "dsp", inline(always))]
+    #[cfg_attr(not(isa = "dsp"), inline(never))]
     pub fn put(&mut self, value: i32) {
         if let Some(slot) = self.features.get_mut(usize::from(self.filled)) {
             *slot = value;
@@ -34,14 +35,25 @@ impl Slots<'_> {
     }
 
     /// The window's sum, given the newest hop's.
-    #[inline(never)]
+    #[inline(always)]
     pub fn sum(&mut self, value: i32) -> i32 {
+        // Where the sums themselves are quick, the call would show.
+        if cfg!(isa = "dsp") && self.past == 0 { value } else { self.sum_of_hops(value) }
+    }
+
+    #[inline(never)]
+    fn sum_of_hops(&mut self, value: i32) -> i32 {
         self.fold(value, |a, b| a + b)
     }
 
     /// The window's greatest value, given the newest hop's.
-    #[inline(never)]
+    #[inline(always)]
     pub fn most(&mut self, value: i32) -> i32 {
+        if cfg!(isa = "dsp") && self.past == 0 { value } else { self.most_of_hops(value) }
+    }
+
+    #[inline(never)]
+    fn most_of_hops(&mut self, value: i32) -> i32 {
         self.fold(value, i32::max)
     }
 

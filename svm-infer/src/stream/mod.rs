@@ -136,6 +136,10 @@ impl<'a, E: Engine> Stream<'a, E> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn store<I: Input>(&mut self, sample: &[I]) -> bool {
+        // One or two sensors of three axes are the usual case.
+        if cfg!(isa = "dsp") && matches!(sample.len(), 3 | 6) {
+            return self.collector.store::<I, true>(sample);
+        }
         self.collector.store::<I, false>(sample)
     }
 

@@ -53,7 +53,9 @@ impl DeviceModel {
         let curves = self.curves().map_or(0, |curves| {
             60 * self.width + (60 + 150 * curves.stand_in_words) * features + 15 * self.knots()
         });
+        // A folded model's estimate is for `i16` inputs, and others go through the stages.
         let extra = features * (60 + 25 * self.boxes)
+            + usize::from(shape.folded) * (600 + 30 * features)
             + usize::from(pulled) * PULL_ROUNDS * (40 + 25 * shape.lanes())
             + pushes
             + curves
