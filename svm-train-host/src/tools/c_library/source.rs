@@ -190,7 +190,8 @@ microsvm_status_t {stem}_self_test(void *buffer, size_t buffer_bytes) {{
 /* The loader's stages. microsvm.h lists more if other models share the program. */
 #ifndef MICROSVM_STAGES
 {table}#endif
-MICROSVM_SECTION(microsvm_stages) __attribute__((weak)) const void *const microsvm_stages[] = MICROSVM_STAGES;
+extern const void *const microsvm_stages[] __attribute__((weak));
+MICROSVM_SECTION(microsvm_stages) const void *const microsvm_stages[] = MICROSVM_STAGES;
 
 MICROSVM_SECTION({stem}_bytes) const uint8_t {stem}_bytes[{length}] = {{{bytes}
 }};
