@@ -51,14 +51,11 @@ pub fn run() -> anyhow::Result<()> {
                     .unwrap_or(0);
                 table.entry(root).or_default()[core as usize] = bytes + STACK_MARGIN;
             }
-            // Where stages are deep only together, the rarest that no shallow model has is charged.
+            // Where stages are deep only together, the rarest of them is charged for it.
             for (specimen, depth) in runs() {
                 let has = |own: &Specimen, root: u128| own.model.roots(false) & root != 0;
                 let roots = table.keys().copied().filter(|&root| has(specimen, root));
-                let users = |&root: &u128| {
-                    let is_shallow = table[&root][core as usize] * 3 < 2 * depth;
-                    (is_shallow, runs().filter(|own| has(own.0, root)).count())
-                };
+                let users = |&root: &u128| runs().filter(|own| has(own.0, root)).count();
                 let is_bounded = roots.clone().any(|root| table[&root][core as usize] >= *depth);
                 if let Some(root) = roots.min_by_key(users).filter(|_| !is_bounded) {
                     table.entry(root).or_default()[core as usize] = depth + STACK_MARGIN;

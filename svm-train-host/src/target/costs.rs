@@ -65,6 +65,12 @@ impl DeviceModel {
         self.instructions(core) * (1 + u64::from(hops)) * 115 / 100 + extra as u64
     }
 
+    /// Whether `i16` inputs take one sum of products, and no stages.
+    pub(super) fn is_direct(&self) -> bool {
+        let shape = &self.shape;
+        shape.folded && shape.outputs() == 1 && shape.guard_limit | shape.sharpness == 0
+    }
+
     /// Pairs visited in one pass of coupling over all classes.
     fn coupling_work(&self) -> usize {
         let shape = &self.shape;
@@ -78,7 +84,7 @@ impl DeviceModel {
     pub fn work(&self) -> Vec<(Work, usize)> {
         let shape = &self.shape;
         let (features, outputs, lanes) = (shape.features as usize, shape.outputs(), shape.lanes());
-        if shape.folded && outputs == 1 && shape.guard_limit | shape.sharpness == 0 {
+        if self.is_direct() {
             return vec![
                 (Work::DirectPrediction, 1),
                 (Work::DirectFeature, features),

@@ -97,7 +97,9 @@ impl DeviceModel {
         };
         let stages = self.stages();
         let is_used = |root: &Root| match *root {
-            Root::Stage(Id::Stated | Id::Folded) => false,
+            Root::Stage(Id::Stated) => false,
+            // It runs nothing, and stands for the stack that a direct prediction does not need.
+            Root::Stage(Id::Folded) => call == Call::ShortTable && !self.is_direct(),
             Root::Stage(id) => stages.has(id),
             Root::Call(Call::Confidence) => self.shape.sharpness != 0,
             Root::Call(own) => own == call || (tests && own == test),
