@@ -34,7 +34,9 @@ impl Budget {
 
     pub(crate) fn allows(&self, model: &DeviceModel) -> bool {
         self.bytes.is_none_or(|most| model.bytes().len() <= most)
-            && self.instructions.is_none_or(|(most, core)| model.instructions(core) <= most)
+            && self
+                .instructions
+                .is_none_or(|(most, core)| charged_instructions(model, core) <= most)
             && self.flash.is_none_or(|(most, core)| model.footprint(core).flash <= most)
             && self.ram.is_none_or(|(most, core)| model.footprint(core).ram <= most)
     }
@@ -53,7 +55,8 @@ impl Budget {
             models.clone().filter(|model| within.allows(model)).map(figure).min()
         };
         let too_fast = self.instructions.and_then(|(_, core)| {
-            let least_instructions = least(ram, &|model| model.instructions(core) as usize)? as u64;
+            let least_instructions =
+                least(ram, &|model| charged_instructions(model, core) as usize)? as u64;
             Some(BudgetError::TooFast { least_instructions, core: core.to_string(), obstacle })
         });
         let too_little_ram = self.ram.and_then(|(_, core)| {
@@ -68,4 +71,10 @@ impl Budget {
         let too_small = BudgetError::TooSmall { least_bytes, obstacle };
         Error::Budget(too_fast.or(too_little_ram).or(too_little_flash).unwrap_or(too_small))
     }
+}
+
+/// The estimate, with room for its error where a hop must be done before the next one comes.
+fn charged_instructions(model: &DeviceModel, core: Core) -> u64 {
+    let estimate = model.instructions(core);
+    estimate + if model.layout.is_some() { estimate / 20 } else { 0 }
 }
