@@ -10,7 +10,7 @@ pub fn run(bench: &Bench) -> anyhow::Result<()> {
         kind.train().save(&model)?;
         std::fs::write(&inputs, kind.inputs_csv())?;
         let expected = timed(bench.microsvm("predict --scores").args([&model, &inputs]))?.0;
-        std::fs::write(model.with_extension("expected.csv"), expected)?;
+        std::fs::write(model.with_extension("expected.csv"), golden::answers(&expected))?;
     }
     let mut text = String::from(
         "# model/core, most instructions, instructions to load, code bytes, stack bytes\n",

@@ -73,7 +73,7 @@ mod tools;
 mod tune;
 
 pub use compress::{Agreement, Finalist, LostRecall};
-pub use data::{Categories, Examples, Layout, Rows, Samples};
+pub use data::{Categories, Cluster, Examples, Interval, Layout, Origin, Rows, Samples};
 pub use diagnostics::{
     Advice, BudgetError, Callback, DataError, Disagreement, Error, Message, Obstacle, Result,
     Setting, SettingError, Stage, ToolError, WeakClass,
@@ -82,8 +82,8 @@ pub use features::{Family, LeftOut, WindowOptions, Windows};
 #[cfg(feature = "io")]
 pub use io::{import, read, write_atomically};
 pub use model::{
-    AnomalyResults, ClassResults, DeviceModel, Evaluation, Notes, Predictions, SavedModel,
-    Scorecard, Share, ValueResults,
+    AnomalyResults, ClassResults, Comparison, DeviceModel, Evaluation, Notes, Predictions,
+    SavedModel, Scorecard, Share, ValueResults, Verdict,
 };
 pub use pipeline::{
     ClassWeights, Conversion, Distillation, Learning, Options, Precision, Task, Trained, Trainer,

@@ -15,7 +15,10 @@ fn a_bare_section_and_an_unknown_optional_part_change_no_output() {
         folder.write("m.bin", bytes);
         let mut predict = folder.command("predict --scores m.bin");
         let found = succeeded(predict.arg(path.with_extension("inputs.csv")).output().unwrap()).0;
-        assert_eq!(found, std::fs::read_to_string(path.with_extension("expected.csv")).unwrap());
+        assert_eq!(
+            golden::answers(&found),
+            std::fs::read_to_string(path.with_extension("expected.csv")).unwrap()
+        );
     }
 }
 
@@ -39,6 +42,7 @@ fn every_golden_model_gives_its_saved_outputs() {
         let found =
             succeeded(predict.args([&path, &path.with_extension("inputs.csv")]).output().unwrap())
                 .0;
+        let found = golden::answers(&found);
         let expected = std::fs::read_to_string(path.with_extension("expected.csv")).unwrap();
         let agree =
             |(found, expected): (&str, &str)| match (found.parse::<f64>(), expected.parse::<f64>())

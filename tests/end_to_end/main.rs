@@ -3,6 +3,7 @@
 mod budget;
 mod c_header;
 mod command_line;
+mod comparing;
 mod defaults;
 mod emulation;
 mod estimates;
@@ -20,6 +21,7 @@ mod linking;
 mod loader;
 mod manual;
 mod oracle;
+mod origins;
 mod outside_crate;
 mod overwriting;
 mod pitfalls;

@@ -212,7 +212,9 @@ fn every_link_leads_somewhere() {
 fn every_command_has_examples_and_completions() {
     let folder = Folder::with(&[]);
     let script = folder.run("completions bash");
-    for command in "train predict evaluate emulate inspect check import export record".split(' ') {
+    for command in
+        "train predict features evaluate emulate inspect check import export record".split(' ')
+    {
         assert!(
             folder.run(&format!("{command} --help")).contains(&format!("  microsvm {command} ")),
             "{command}"

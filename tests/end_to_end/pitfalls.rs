@@ -63,7 +63,7 @@ fn sparse_rows_keep_their_places() {
     ]);
     let scores = |file: &str| {
         folder.run(&format!("train {file} --gamma 0.5 --cost 1 -o m.svm"));
-        folder.run(&format!("predict m.svm {file} --scores"))
+        microsvm_tests::golden::answers(&folder.run(&format!("predict m.svm {file} --scores")))
     };
     assert_eq!([scores("one.txt"), scores("zero.txt")], [scores("d.csv"), scores("d.csv")]);
 }

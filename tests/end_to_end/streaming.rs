@@ -22,6 +22,15 @@ fn check(folder: &Folder, name: &str) -> String {
     let found: Vec<f64> =
         out.lines().skip(1).map(|line| line.split(',').nth(1).unwrap().parse().unwrap()).collect();
     assert_eq!(found.len(), examples.rows().len());
+    for (row, line) in out.lines().skip(1).enumerate() {
+        let (cells, origin) = (Vec::from_iter(line.rsplit(',')), examples.origin(row).unwrap());
+        assert_eq!(cells[0], examples.label(row).unwrap());
+        assert_eq!(cells[1].parse().ok(), origin.seconds.map(|time| (time * 1e6).round() / 1e6));
+        assert_eq!(
+            (cells[2].parse(), cells[3]),
+            (Ok(origin.start), origin.recording.unwrap_or(""))
+        );
+    }
     let same = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-8 * b.abs();
     assert!(found.iter().zip(expected.iter().step_by(model.device.shape.outputs())).all(same));
     notes

@@ -127,7 +127,8 @@ fn the_bare_library_needs_none_of_the_commands_crates() {
 #[test]
 fn no_library_text_names_a_flag() {
     let folder = crate::support::Folder::with(&[]);
-    let commands = "train predict evaluate emulate inspect check import export record".split(' ');
+    let commands =
+        "train predict features evaluate emulate inspect check import export record".split(' ');
     let help: String = commands
         .map(|command| {
             crate::support::succeeded(

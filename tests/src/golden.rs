@@ -17,6 +17,13 @@ pub fn path(name: &str) -> PathBuf {
     crate::root().join("tests/golden/v1").join(format!("{name}.svm"))
 }
 
+/// What `predict --scores` printed, without the columns that say where each row is from.
+pub fn answers(table: &str) -> String {
+    let columns = table.split(',').position(|name| name == "file").expect("a column of files");
+    let cut = |line: &str| line.split(',').take(columns).collect::<Vec<_>>().join(",") + "\n";
+    table.lines().map(cut).collect()
+}
+
 /// Where the figures are kept.
 pub fn figures_path() -> PathBuf {
     crate::root().join("tests/golden/figures.txt")

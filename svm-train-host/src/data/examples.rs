@@ -2,7 +2,9 @@
 
 use super::labels::categories;
 use super::samples::check_values;
-use crate::data::{Categories, Encoding, Form, Layout, Rows, Samples, pick_categories};
+use crate::data::{
+    Categories, Encoding, Form, Layout, Locator, Origin, Origins, Rows, Samples, pick_categories,
+};
 use crate::diagnostics::{DataError, Result, SettingError};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -36,8 +38,10 @@ pub struct Examples {
     pub(crate) layout: Option<Layout>,
     /// For each window, whether a sample was clipped.
     pub(crate) clipped: Option<Vec<bool>>,
-    /// Each window's samples, if other features may be learned from them.
+    /// Each window's samples.
     pub(crate) clips: Option<Clips>,
+    /// Where each row came from, unless they were given as bare values.
+    pub(crate) origins: Option<Origins>,
 }
 
 /// The samples of windows or takes, as the device's ring holds them.
@@ -111,6 +115,7 @@ impl Examples {
             layout: None,
             clipped: None,
             clips: None,
+            origins: None,
         })
     }
 
@@ -118,6 +123,7 @@ impl Examples {
     pub fn from_table(table: impl Into<Samples>) -> Result<Self> {
         let table = table.into();
         table.check_as(true)?;
+        let origins = Some(Locator::default().locate(&table, 0..table.len(), 0, None));
         let examples =
             Self::from_rows(Rows::new(table.values, table.channels.len()), table.channels)?;
         let targets = table.labels.map_or(Targets::Unknown, Targets::Classes);
@@ -129,6 +135,7 @@ impl Examples {
             levels: table.levels,
             missing_codes: table.missing_codes,
             label_column: table.label_column,
+            origins,
             ..examples
         })
     }
@@ -211,6 +218,18 @@ impl Examples {
     /// The raw features.
     pub fn rows(&self) -> &Rows {
         &self.rows
+    }
+
+    /// Where a row came from; `None` past the last, or if they were given as bare values.
+    pub fn origin(&self, row: usize) -> Option<Origin<'_>> {
+        self.origins.as_ref()?.get(row)
+    }
+
+    /// A row's label as the data spell it, if it has one.
+    pub fn label(&self, row: usize) -> Option<&str> {
+        let labels = self.classes()?;
+        Some(labels.names[*labels.codes.get(row)? as usize].as_str())
+            .filter(|name| !name.is_empty())
     }
 
     /// How many windows have a sample at the end of the scale.
@@ -373,6 +392,7 @@ impl Examples {
                 values: clips.values.clone(),
                 spans: pick(&clips.spans, rows),
             }),
+            origins: self.origins.as_ref().map(|origins| origins.select(rows)),
         }
     }
 }

@@ -14,6 +14,15 @@ pub struct Categories {
 }
 
 impl Categories {
+    /// How many of the names have a row.
+    pub(crate) fn used(&self) -> usize {
+        let mut seen = vec![false; self.names.len()];
+        self.codes
+            .iter()
+            .filter(|&&code| !std::mem::replace(&mut seen[code as usize], true))
+            .count()
+    }
+
     /// Appends `rows` rows of one name.
     pub(super) fn push(&mut self, name: &str, rows: usize) {
         let code = self.names.iter().position(|known| known == name).unwrap_or(self.names.len());

@@ -1,6 +1,6 @@
 //! Raw inputs in memory, before they become features.
 
-use super::Categories;
+use super::{Categories, Source};
 use crate::diagnostics::{DataError, Result};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -51,6 +51,8 @@ pub struct Samples {
     pub label_column: Option<String>,
     /// The lowest and highest rates that the recordings' own clocks gave.
     pub timed_rates_hz: Option<(f64, f64)>,
+    /// Where the rows were read from.
+    pub(crate) source: Source,
 }
 
 impl Samples {

@@ -25,6 +25,10 @@ worded! {
         TooManyFeatures { features: usize, limit: usize } => [
             "{features} features are more than the limit of {limit}"
         ],
+        DifferentTasks => [
+            "one model predicts a number and the other a class, so they cannot be compared"
+        ],
+        NoCommonRows => ["the two models are scored on no row in common"],
         PartlyLabelled => [
             "either every recording has a label, or none has; the same goes for subjects"
         ],

@@ -1,6 +1,6 @@
 //! Cuts recordings into windows, and computes their features with the device's own code.
 
-use crate::data::{Clips, Examples, Layout, Rows, Samples, Targets, pick_categories};
+use crate::data::{Clips, Examples, Layout, Locator, Rows, Samples, Targets, pick_categories};
 use crate::diagnostics::numbers::count;
 use crate::diagnostics::{Advice, DataError, Result};
 use crate::features::WindowOptions;
@@ -111,7 +111,22 @@ impl Layout {
             left_out.check(self)?;
             self.windows(&data.runs)
         };
-        Ok(Windows { examples: self.examples(data, &spans)?, spans, left_out })
+        let starts = spans.iter().map(|span| span.start);
+        let examples = Examples {
+            clips: Some(self.clips(data, &spans)),
+            origins: Some(Locator::default().locate(data, starts, 0, self.rate_hz())),
+            ..self.examples(data, &spans)?
+        };
+        Ok(Windows { examples, spans, left_out })
+    }
+
+    fn clips(&self, data: &Samples, spans: &[Range<usize>]) -> Clips {
+        let width = self.channels.len();
+        let parts = data.values.par_chunks(4096 * width);
+        Clips {
+            values: Arc::new(parts.flat_map_iter(|part| self.ring_values(part)).collect()),
+            spans: spans.iter().map(|span| span.start * width..span.end * width).collect(),
+        }
     }
 
     pub(crate) fn examples(&self, data: &Samples, spans: &[Range<usize>]) -> Result<Examples> {
@@ -120,7 +135,6 @@ impl Layout {
             .map(|spans| self.features(&data.values, spans))
             .collect::<Result<Vec<_>>>()?;
         let (features, clipped): (Vec<Vec<f32>>, Vec<Vec<bool>>) = parts.into_iter().unzip();
-        let width = self.channels.len();
         let ends: Vec<usize> = spans.iter().map(|span| span.end - 1).collect();
         Ok(Examples {
             targets: data.labels.as_ref().map_or(Targets::Unknown, |labels| {
@@ -132,15 +146,6 @@ impl Layout {
             timed_rates_hz: data.timed_rates_hz,
             layout: Some(self.clone()),
             clipped: Some(clipped.concat()),
-            clips: self.search.map(|_| Clips {
-                values: Arc::new(
-                    data.values
-                        .par_chunks(4096 * width)
-                        .flat_map_iter(|part| self.ring_values(part))
-                        .collect(),
-                ),
-                spans: spans.iter().map(|span| span.start * width..span.end * width).collect(),
-            }),
             ..Examples::from_rows(
                 Rows::new(features.concat(), self.kinds().len()),
                 data.channels.clone(),

@@ -1,7 +1,10 @@
 //! Compares predictions with the truth.
 
 use crate::data::statistics::{deviation, mean};
-use crate::data::{Categories, Examples, Targets, find_label, pick, pick_categories};
+use crate::data::{
+    Categories, Clusters, Examples, Interval, LEAST_CLUSTERS, Targets, find_label, pick,
+    pick_categories,
+};
 use crate::diagnostics::{Advice, DataError, Result, Setting, WeakClass};
 use crate::model::{Predictions, SavedModel};
 
@@ -19,6 +22,18 @@ pub enum Scorecard {
 }
 
 impl Scorecard {
+    /// The interval for its accuracy or RMSE, from each row's loss: 1 if wrong, or the squared error.
+    pub(crate) fn interval(
+        &self,
+        clusters: &Clusters,
+        losses: impl Iterator<Item = (usize, f64)>,
+    ) -> Option<Interval> {
+        match self {
+            Self::Classes(_) => clusters.proportion(losses.map(|(row, loss)| (row, loss == 0.0))),
+            Self::Values(_) => Some(clusters.mean(losses)?.1.map(|square| square.max(0.0).sqrt())),
+        }
+    }
+
     /// For predictions of some of the training examples; `None` for anomaly detection.
     pub(crate) fn held_out(
         examples: &Examples,
@@ -203,6 +218,11 @@ pub struct Evaluation {
     pub unsure: usize,
     /// The mean of −ln(probability of the true class), for a calibrated model.
     pub log_loss: Option<f64>,
+    /// For the accuracy or the RMSE.
+    pub interval: Option<Interval>,
+    /// For each row that is scored, 1 if it is wrong, or its squared error.
+    #[serde(skip)]
+    pub(crate) losses: Vec<Option<f64>>,
 }
 
 impl Evaluation {
@@ -236,13 +256,21 @@ impl SavedModel {
             found.append(part);
         }
         let mut log_loss = None;
+        let losses: Vec<Option<f64>>;
         let scorecard = if device.shape.decision == Decision::Regression {
-            Scorecard::Values(ValueResults::new(&examples.numbers()?, &found.scores))
+            let truth = examples.numbers()?;
+            losses = truth.iter().zip(&found.scores).map(|(a, b)| Some((a - b).powi(2))).collect();
+            Scorecard::Values(ValueResults::new(&truth, &found.scores))
         } else {
             let truth = self.true_classes(
                 examples.classes().ok_or(DataError::NoLabels { needed_by: "evaluating" })?,
                 normal,
             )?;
+            let loss = |(&truth, &found): (&u32, &usize)| {
+                ((truth as usize) < device.classes.len())
+                    .then(|| f64::from(truth as usize != found))
+            };
+            losses = truth.codes.iter().zip(&found.classes).map(loss).collect();
             let mut results = ClassResults::new(
                 &truth,
                 &found.classes,
@@ -275,7 +303,10 @@ impl SavedModel {
             Scorecard::Classes(results)
         };
         let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
+        let scored = losses.iter().enumerate().filter_map(|(row, loss)| Some((row, (*loss)?)));
         Ok(Evaluation {
+            interval: scorecard.interval(&Clusters::new(examples, LEAST_CLUSTERS, false), scored),
+            losses,
             scorecard,
             clipped: count(&found.clipped),
             unfamiliar: count(&found.unfamiliar),

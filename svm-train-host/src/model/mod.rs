@@ -1,12 +1,14 @@
 //! The saved model: its encoding, its predictions through the device's own code, and their scores.
 
 mod batch;
+mod compare;
 mod device;
 mod encode;
 mod engine;
 mod evaluate;
 mod saved;
 
+pub use compare::{Comparison, Verdict};
 pub use device::{DeviceModel, Predictions};
 pub(crate) use encode::{IntegerVector, Section, matrix, narrowed};
 pub use evaluate::{AnomalyResults, ClassResults, Evaluation, Scorecard, Share, ValueResults};

@@ -144,6 +144,12 @@ impl SavedModel {
         );
     }
 
+    /// Names of what a prediction takes: a window's features, or a table's inputs.
+    pub fn feature_names(&self) -> Vec<String> {
+        let inputs = self.input_names();
+        self.device.layout.as_ref().map(|layout| layout.feature_names(&inputs)).unwrap_or(inputs)
+    }
+
     /// Names of the inputs; `x1`, `x2` … for a bare device section.
     pub fn input_names(&self) -> Vec<String> {
         self.notes.as_ref().map_or_else(

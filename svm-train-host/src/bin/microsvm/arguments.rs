@@ -1,7 +1,9 @@
 //! The commands, and the flags of all but `train`.
 
+use crate::check::CheckArguments;
 use crate::evaluate::EvaluateArguments;
 use crate::export::ExportArguments;
+use crate::features::FeaturesArguments;
 use crate::import::ImportArguments;
 use crate::record::RecordArguments;
 use crate::train_arguments::TrainArguments;
@@ -44,9 +46,14 @@ pub enum Command {
         after_help = "Examples:\n  microsvm predict m.svm new.csv\n  cat log.csv | microsvm predict m.svm - --scores"
     )]
     Predict(PredictArguments),
+    /// Print the features that the device computes for each row or window, as CSV
+    #[command(
+        after_help = "Examples:\n  microsvm features m.svm log.csv\n  microsvm features m.svm recordings/ --origins"
+    )]
+    Features(FeaturesArguments),
     /// Compare a model's predictions with the labels
     #[command(
-        after_help = "Examples:\n  microsvm evaluate m.svm test.csv\n  microsvm evaluate m.svm recordings/ --report test.html"
+        after_help = "Examples:\n  microsvm evaluate m.svm test.csv\n  microsvm evaluate m.svm recordings/ --report test.html\n  microsvm evaluate new.svm test.csv --against old.svm --min-accuracy 90%"
     )]
     Evaluate(EvaluateArguments),
     /// Run a model in QEMU and compare every result with the host's
@@ -54,7 +61,7 @@ pub enum Command {
         after_help = "Examples:\n  microsvm emulate m.svm test.csv --core m0\n  microsvm emulate m.svm test.csv --core m4f --rows 100 --json"
     )]
     Emulate(EmulateArguments),
-    /// Show what is in a model and what it needs
+    /// Show what is in a model, what it needs, and how it was made
     #[command(after_help = "Examples:\n  microsvm inspect m.svm")]
     Inspect {
         /// The core's clock, as in 48MHz, to give times
@@ -63,9 +70,9 @@ pub enum Command {
         /// The model file
         model: PathBuf,
     },
-    /// Show how data files are read
+    /// Show how data files are read, and how they differ from a model's training data
     #[command(
-        after_help = "Examples:\n  microsvm check recordings/\n  microsvm check log.txt --columns time,ax,ay,az"
+        after_help = "Examples:\n  microsvm check recordings/\n  microsvm check log.txt --columns time,ax,ay,az\n  microsvm check board.csv --model m.svm"
     )]
     Check(CheckArguments),
     /// Convert a LIBSVM or ONNX model
@@ -169,7 +176,7 @@ pub struct ModelAndData {
 pub struct PredictArguments {
     #[command(flatten)]
     pub input: ModelAndData,
-    /// Also print scores, probabilities and flags
+    /// Also print scores, probabilities, flags, where each row is from, and its label
     #[arg(long)]
     pub scores: bool,
 }
@@ -195,21 +202,6 @@ pub struct EmulateArguments {
     pub micromath: bool,
 }
 
-#[derive(Args)]
-pub struct CheckArguments {
-    #[command(flatten)]
-    pub data: DataArguments,
-    /// Read the files as recordings for windows of N samples; 1 reads them as a table
-    #[arg(long, value_name = "N")]
-    pub window: Option<usize>,
-    /// Read the files as recordings that are one example each
-    #[arg(long)]
-    pub takes: bool,
-    /// What is to be predicted
-    #[arg(long, default_value = "classify")]
-    pub task: svm_train_host::Task,
-}
-
 /// In hertz.
 pub fn clock(text: &str) -> Result<f64, String> {
     let text = text.to_lowercase();
@@ -219,4 +211,12 @@ pub fn clock(text: &str) -> Result<f64, String> {
     };
     let hertz = units.into_iter().find_map(rate).filter(|hertz| (1e4..=1e10).contains(hertz));
     hertz.ok_or_else(|| "give a clock with its unit, as in 48MHz".into())
+}
+
+/// A part of 1, which may be written as a percentage.
+pub fn part(text: &str) -> Result<f64, String> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let part = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    part.filter(|part| (0.0..=1.0).contains(part))
+        .ok_or_else(|| "give a part of 1 or a percentage, as in 0.9 or 90%".into())
 }

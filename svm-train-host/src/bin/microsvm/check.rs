@@ -1,11 +1,26 @@
 //! `microsvm check`
 
-use crate::arguments::CheckArguments;
+use crate::arguments::DataArguments;
 use crate::terminal::{Output, count, line};
 use crate::wording;
 use anyhow::Result;
 use serde_json::json;
 use svm_train_host::read::{self, FileReport, ReadOptions, RowKind};
+
+#[derive(clap::Args)]
+pub struct CheckArguments {
+    #[command(flatten)]
+    data: DataArguments,
+    /// Read the files as recordings for windows of N samples; 1 reads them as a table
+    #[arg(long, value_name = "N")]
+    window: Option<usize>,
+    /// Read the files as recordings that are one example each
+    #[arg(long)]
+    takes: bool,
+    /// What is to be predicted
+    #[arg(long, default_value = "classify")]
+    task: svm_train_host::Task,
+}
 
 pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
     let window = arguments.window.filter(|&window| window != 1);

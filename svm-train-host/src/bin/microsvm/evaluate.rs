@@ -3,12 +3,12 @@
 use crate::arguments::ModelAndData;
 use crate::terminal::{Output, Text, line, note, number, percent, table};
 use crate::{data, report, summary, wording};
-use anyhow::Result;
-use std::path::PathBuf;
+use anyhow::{Context, Result, bail};
+use std::path::{Path, PathBuf};
 use svm_train_host::read::ReadOptions;
-use svm_train_host::report::wording::flagged;
+use svm_train_host::report::wording::{comparison, flagged, interval};
 use svm_train_host::report::{Occasion, Test};
-use svm_train_host::{ClassResults, SavedModel, Scorecard};
+use svm_train_host::{ClassResults, Comparison, Decision, Evaluation, SavedModel, Scorecard};
 
 #[derive(clap::Args)]
 pub struct EvaluateArguments {
@@ -17,6 +17,12 @@ pub struct EvaluateArguments {
     /// For an anomaly model, the labels that are normal [default: those it was trained on]
     #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true)]
     pub normal: Vec<String>,
+    /// Compare with this model on the same rows, and say whether the difference is more than noise
+    #[arg(long, value_name = "OLD.svm")]
+    pub against: Option<PathBuf>,
+    /// Exit with status 1 if the accuracy is lower, as in 0.9 or 90%
+    #[arg(long, value_name = "PART", value_parser = crate::arguments::part)]
+    pub min_accuracy: Option<f64>,
     /// Also write the results, with charts and firmware to paste, as one web page
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
@@ -24,28 +30,93 @@ pub struct EvaluateArguments {
     pub overwrite: crate::output::Overwrite,
 }
 
+/// What `--json` prints.
+#[derive(serde::Serialize)]
+struct Results<'a> {
+    #[serde(flatten)]
+    evaluation: &'a Evaluation,
+    against: Option<&'a Comparison>,
+}
+
 pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
     let ModelAndData { model: model_path, data: files } = &arguments.input;
     let model = SavedModel::open(model_path)?;
-    let inputs = || files.paths.iter().map(PathBuf::as_path);
-    report::check(arguments.report.as_deref(), model_path, inputs(), arguments.overwrite)?;
+    arguments.check(&model)?;
+    let inputs = files.paths.iter().chain(&arguments.against).map(PathBuf::as_path);
+    report::check(arguments.report.as_deref(), model_path, inputs, arguments.overwrite)?;
     let test = score(&model, &files.paths, files.options(), &arguments.normal)?;
     let (evaluation, advice) = (&test.evaluation, wording::advice(test.evaluation.advice()));
+    let scorecard = &evaluation.scorecard;
+    let against =
+        arguments.against.as_ref().map(|old| arguments.compare(&test, old)).transpose()?;
+    let compared = arguments.against.as_ref().zip(against.as_ref()).map(|(old, found)| {
+        let [verdict, figures] = comparison(found, scorecard);
+        [format!("{}: {verdict}", old.display()), figures]
+    });
     if let Some(path) = &arguments.report {
-        report::write(path, &model, model_path, Occasion::Evaluation(&test), &[], &advice)?;
+        let facts: Vec<_> = compared.iter().map(|words| ("Against", words.join("; "))).collect();
+        report::write(path, &model, model_path, Occasion::Evaluation(&test), &facts, &advice)?;
     }
-    out.print(evaluation, |out| {
-        line(out, "Result", summary::headline(&evaluation.scorecard))?;
+    out.print(&Results { evaluation, against: against.as_ref() }, |out| {
+        line(out, "Result", summary::headline(scorecard))?;
+        evaluation
+            .interval
+            .iter()
+            .try_for_each(|found| line(out, "Interval", interval(found, scorecard)))?;
+        let titled = ["Against", ""].into_iter().zip(compared.iter().flatten());
+        titled.into_iter().try_for_each(|(title, words)| line(out, title, words))?;
         flagged(evaluation).iter().try_for_each(|words| line(out, "Flagged", words))?;
         evaluation.log_loss.iter().try_for_each(|&loss| line(out, "Log loss", number(loss)))?;
-        match &evaluation.scorecard {
+        match scorecard {
             Scorecard::Values(results) => line(out, "Mean error", number(results.mae)),
             Scorecard::Classes(results) => classes(out, results, &model.device.classes),
         }?;
         arguments.report.iter().try_for_each(|path| line(out, "Report", path.display()))
-    })?;
+    })
+    // A closed pipe ends the command with status 0, which must not pass a model that fails.
+    .or_else(|error| arguments.gate(scorecard).and(Err(error)))?;
     advice.into_iter().for_each(note);
-    Ok(())
+    arguments.gate(scorecard)
+}
+
+impl EvaluateArguments {
+    fn check(&self, model: &SavedModel) -> Result<(), wording::Misuse> {
+        let is_piped = self.input.data.paths.iter().any(|path| path == Path::new("-"));
+        if self.min_accuracy.is_some() && model.device.shape.decision == Decision::Regression {
+            Err(wording::Misuse(
+                "--min-accuracy is for classes, and this model predicts a number".into(),
+            ))
+        } else if self.against.is_some() && is_piped {
+            Err(wording::Misuse(
+                "--against reads the data once for each model: give a file, not standard input"
+                    .into(),
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn compare(&self, new: &Test, old_path: &Path) -> Result<Comparison> {
+        let (old, files) = (SavedModel::open(old_path)?, &self.input.data);
+        let compare = || -> Result<Comparison> {
+            let old = score(&old, &files.paths, files.options(), &self.normal)?;
+            Ok(Comparison::new((&new.examples, &new.evaluation), (&old.examples, &old.evaluation))?)
+        };
+        compare().with_context(|| format!("--against {}", old_path.display()))
+    }
+
+    /// Fails if the accuracy is below `--min-accuracy`.
+    fn gate(&self, scorecard: &Scorecard) -> Result<()> {
+        match (scorecard, self.min_accuracy) {
+            (Scorecard::Classes(ClassResults { accuracy, .. }), Some(least))
+                if *accuracy < least =>
+            {
+                let [found, least] = [*accuracy, least].map(|part| number(100.0 * part));
+                bail!("the accuracy of {found}% is below --min-accuracy {least}%")
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// The model's results on these data.

@@ -6,12 +6,14 @@ mod data;
 mod emulate;
 mod evaluate;
 mod export;
+mod features;
 mod import;
 mod inspect;
 mod output;
 mod predict;
 mod record;
 mod report;
+mod rows;
 mod summary;
 mod terminal;
 mod train;
@@ -46,6 +48,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     let result = match cli.command {
         Command::Train(arguments) => train::run(&arguments, &mut out),
         Command::Predict(arguments) => predict::run(&arguments, &mut out),
+        Command::Features(arguments) => features::run(&arguments, &mut out),
         Command::Evaluate(arguments) => evaluate::run(&arguments, &mut out),
         Command::Emulate(arguments) => emulate::run(&arguments, &mut out),
         Command::Inspect { model, clock } => inspect::run(&model, clock, &mut out),

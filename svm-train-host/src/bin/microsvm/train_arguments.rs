@@ -305,9 +305,9 @@ pub fn size(text: &str) -> Result<usize, String> {
 }
 
 fn fraction(text: &str) -> Result<f64, String> {
-    let (number, unit) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 0.01));
-    let part = number.trim().parse::<f64>().ok().map(|number| number * unit);
-    part.filter(|&part| part > 0.0 && part < 1.0)
+    crate::arguments::part(text)
+        .ok()
+        .filter(|&part| part > 0.0 && part < 1.0)
         .ok_or_else(|| "give a part of 1 or a percentage, as in 0.05 or 5%".into())
 }
 

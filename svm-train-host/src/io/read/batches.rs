@@ -39,7 +39,8 @@ impl Drain<'_> {
     }
 }
 
-/// Gives `each` the files' rows, and returns the notes on them. `options` must expect a model's inputs.
+/// Gives `each` the files' rows, and returns the notes on them. `options` must expect a model's inputs,
+/// and name no file of labels, which fits only the whole of the data.
 ///
 /// `each` returns `None` to stop, or else how many of a batch's last rows the next one of the same
 /// file starts with. They must be unbroken, and at least one, so that a break after them shows.
@@ -48,9 +49,6 @@ pub(crate) fn read_in_batches(
     options: &ReadOptions,
     each: &mut dyn FnMut(Batch) -> Option<usize>,
 ) -> Result<Vec<Message>, ReadError> {
-    // A file of labels fits only the whole of the data, and predictions need none.
-    let label = options.label.clone().filter(|_| options.label_file().is_none());
-    let options = &ReadOptions { label, ..options.clone() };
     let paths::Found { sources, notes: remarks, .. } = paths::find(paths, options)?;
     let mut context = Context::new(options);
     let mut reports: Vec<FileReport> = Vec::new();

@@ -18,8 +18,6 @@ pub struct Dataset {
     pub files: Vec<FileReport>,
     /// The files that an export keeps for testing. They are not read, unless a model is expected.
     pub test_files: Vec<std::path::PathBuf>,
-    /// Each row's line in its file.
-    pub(super) lines: Vec<u32>,
     /// Notes that belong to no single file.
     pub(super) remarks: Vec<Message>,
 }
@@ -46,7 +44,7 @@ impl From<Dataset> for Samples {
 impl Dataset {
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.lines.len()
+        self.source.lines.len()
     }
 
     /// Where a row came from, as in `file.csv, line 12`.
@@ -54,7 +52,7 @@ impl Dataset {
         let mut end = 0;
         for file in &self.files {
             end += file.rows;
-            if let Some(line) = self.lines.get(row).filter(|_| row < end) {
+            if let Some(line) = self.source.lines.get(row).filter(|_| row < end) {
                 let has_lines = !matches!(
                     file.format,
                     Format::EdgeImpulseJson | Format::EdgeImpulseCbor | Format::Wav

@@ -61,11 +61,16 @@ pub fn merge(
             (start as u32..).zip(order).for_each(|(time, row)| times[start + row] = time);
         }
         if start == 0 {
-            (data.values, data.lines) = (sheet.values, sheet.lines);
+            (data.values, data.source.lines) = (sheet.values, sheet.lines);
         } else {
             data.values.extend(sheet.values);
-            data.lines.extend(sheet.lines);
+            data.source.lines.extend(sheet.lines);
         }
+        if !sheet.seconds.is_empty() {
+            data.source.seconds.resize(start, f64::NAN);
+            data.source.seconds.extend(sheet.seconds);
+        }
+        data.source.files.push((sheet.report.path.clone(), start + rows));
         data.files.push(sheet.report);
     }
     match &mut data.labels {

@@ -156,7 +156,7 @@ impl<'a> Context<'a> {
             values: 0,
             in_export: false,
             from_edge_impulse: false,
-            keeps_times: false,
+            keeps_times: options.expect.is_some(),
         }
     }
 

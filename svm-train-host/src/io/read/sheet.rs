@@ -30,7 +30,7 @@ pub struct Sheet {
     pub gaps: Vec<usize>,
     /// For a table with a time column, its rows in the order of time.
     pub time_order: Option<Vec<usize>>,
-    /// Each row's time in seconds, if it is to be joined to other sensors.
+    /// Each row's time in seconds, if it is for a model or is to be joined to other sensors.
     pub seconds: Vec<f64>,
     /// What the file's clocks have shown so far, for the next batch.
     pub paces: Vec<Pace>,

@@ -1,7 +1,7 @@
 //! Numbers and results in words, the same in a terminal and in a report.
 
-use crate::data::Layout;
-use crate::model::{ClassResults, Evaluation, Scorecard};
+use crate::data::{Interval, Layout};
+use crate::model::{ClassResults, Comparison, Evaluation, Scorecard, Verdict};
 use crate::pipeline::{Options, Task, Validation};
 use crate::tune::Metric;
 
@@ -64,6 +64,39 @@ pub fn headline(scorecard: &Scorecard) -> String {
             format!("{} right on {}", percent(results.accuracy), counted(results.rows, "row"))
         }
     }
+}
+
+/// The interval for a scorecard's accuracy or RMSE.
+pub fn interval(interval: &Interval, scorecard: &Scorecard) -> String {
+    let figure = if matches!(scorecard, Scorecard::Values(_)) { number } else { percent };
+    let (low, high) = (figure(interval.low), figure(interval.high));
+    format!("{low} to {high} (95% confidence, over {})", interval.basis())
+}
+
+/// Whether the model that got `scorecard` is better than another: the verdict, then its figures.
+pub fn comparison(comparison: &Comparison, scorecard: &Scorecard) -> [String; 2] {
+    let is_regression = matches!(scorecard, Scorecard::Values(_));
+    let Comparison { new, old, difference, rows, .. } = *comparison;
+    let (both, unit) = match is_regression {
+        true => (format!("RMSE {} against {}", number(new), number(old)), ""),
+        false => (format!("{} against {}", percent(new), percent(old)), " points"),
+    };
+    let change = |value: f64| match is_regression {
+        true => format!("{}{}", if value < 0.0 { "" } else { "+" }, number(value)),
+        false => format!("{:+.1}", 100.0 * value),
+    };
+    let verdict = match comparison.verdict {
+        Verdict::Better => "better, by more than noise",
+        Verdict::Worse => "worse, by more than noise",
+        Verdict::WithinNoise => "the difference is within noise",
+    };
+    let range = comparison.interval.map_or(String::new(), |found| {
+        format!(" ({} to {}, over {})", change(found.low), change(found.high), found.basis())
+    });
+    [
+        verdict.into(),
+        format!("{both} on {}: {}{unit}{range}", counted(rows, "row"), change(difference)),
+    ]
 }
 
 /// How rows were held out.

@@ -33,6 +33,8 @@ pub fn assign(
             _ if options.label.is_some() || sheet.labels.is_some() => {}
             (Some(entry), _) => entry.apply(sheet, options.need_labels)?,
             (_, Some(pattern)) if options.need_labels => pattern::apply(pattern, sheet, source)?,
+            // A file to predict need not be named as the training files were.
+            (_, Some(pattern)) => drop(pattern::apply(pattern, sheet, source)),
             _ => {}
         }
     }
