@@ -167,7 +167,7 @@ mod tests {
     fn an_interval_over_subjects_covers_the_truth_where_one_over_rows_does_not() {
         let random = &mut fastrand::Rng::with_seed(1);
         let clusters =
-            |over, size| Clusters { over, codes: (0..700).map(|row| row / size).collect() };
+            |over, size: u32| Clusters { over, codes: (0..700u32).map(|row| row / size).collect() };
         let both = [clusters(Cluster::Subject, 100), clusters(Cluster::Row, 1)];
         let mut covered = [0; 2];
         for _ in 0..300 {
