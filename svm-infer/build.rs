@@ -36,6 +36,12 @@ fn main() {
     println!(r#"cargo::rustc-cfg=isa="{isa}""#);
     let float = match isa {
         "helium" if core.mve_float => "helium",
+        // The extensions F and G bring an FPU.
+        _ if target.starts_with("riscv32")
+            && !target.split('-').take(1).any(|name| name.contains(['f', 'g'])) =>
+        {
+            "soft"
+        }
         _ if !target.starts_with("thumb")
             || !target.contains("-none-")
             || target.starts_with("thumbv7a") =>

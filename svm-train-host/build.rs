@@ -8,6 +8,7 @@ fn main() -> io::Result<()> {
     let variable = |name: &str| PathBuf::from(env::var_os(name).unwrap_or_default());
     let (firmware, runtime) =
         (variable("CARGO_MANIFEST_DIR").join("firmware"), variable("DEP_SVM_INFER_ROOT"));
+    println!("cargo::rustc-env=HOST_TARGET={}", variable("TARGET").display());
     let mut list = String::from("&[\n");
     embed(&firmware, "", &mut list)?;
     for name in ["Cargo.toml", "build.rs", "src"] {

@@ -37,7 +37,7 @@ static __attribute__((noinline)) void run(void) {
     for (uint32_t row = 0; row < job->rows; row++) {
         const float *input = rows + row * job->features;
         int32_t class = -1;
-        start = SYSTICK[2];
+        start = NOW();
         switch (job->kernel) {
         case LINEAR: arm_svm_linear_predict_f32(&linear, input, &class); break;
         case POLYNOMIAL: arm_svm_polynomial_predict_f32(&polynomial, input, &class); break;

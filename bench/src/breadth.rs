@@ -130,8 +130,14 @@ fn measure(bench: &Bench, size: Size) -> Result<Vec<String>> {
     crate::harness::timed(
         bench.microsvm("export small.svm --to c --core m4f -o").arg(folder.path().join("microsvm")),
     )?;
-    let from_c =
-        c::run(folder.path(), &small.device, &data.values, Core::M4f, FloatAbi::Hard, Language::C);
+    let from_c = c::run(
+        folder.path(),
+        &small.device,
+        &data.values,
+        Core::M4f.into(),
+        FloatAbi::Hard,
+        Language::C,
+    );
     let emulated = Emulator::new(Core::M4f).run_dataset(&small.device, &data)?;
     cells.push(format!(
         "{:.3}",

@@ -49,17 +49,21 @@ impl<'a> Peer<'a> {
             Core::M55 => {
                 "-mcpu=cortex-m55 -mfloat-abi=hard -mfp16-format=ieee -DARM_MATH_MVEF -DARM_MATH_HELIUM -DARM_MATH_MVE_FLOAT16 -include arm_mve.h -flax-vector-conversions"
             }
+            // gcc finds its libraries only by these exact names. Version 2.2 of the ISA has the counters.
+            Core::Rv32imc => "-march=rv32imc -misa-spec=2.2 -mabi=ilp32 --specs=picolibc.specs",
+            Core::Rv32imac => "-march=rv32imac -misa-spec=2.2 -mabi=ilp32 --specs=picolibc.specs",
         };
         let (board, source, program) =
             (core.board(), bench.target.join("cmsis"), bench.scratch(&format!("cmsis-{core}.elf")));
-        let layout = "SECTIONS { .text : { KEEP(*(.vectors)) *(.text* .rodata*) } > FLASH  .data : { *(.data*) } > RAM  .bss : { *(.bss*) } > RAM }";
+        let layout = "SECTIONS { .text : { KEEP(*(.vectors)) *(.text* .rodata* .srodata*) } > FLASH  .data : { *(.data* .sdata*) } > RAM  .bss : { *(.bss* .sbss*) } > RAM }";
         std::fs::write(bench.scratch("peer.ld"), board.memory_map() + layout)?;
         let common = format!(
-            "-O3 -ffast-math -D__GNUC_PYTHON__ -DARM_MATH_LOOPUNROLL -mthumb -nostartfiles -ffunction-sections -fdata-sections -Wl,--gc-sections -Tpeer.ld -ereset -w -DJOB={} -DSTACK={}",
+            "-O3 -ffast-math -D__GNUC_PYTHON__ -DARM_MATH_LOOPUNROLL -nostartfiles -ffunction-sections -fdata-sections -Wl,--gc-sections -Tpeer.ld -ereset -w -DJOB={} -DSTACK={}",
             board.model,
             board.ram + (1 << 20)
         );
-        let mut gcc = bench.command("arm-none-eabi-gcc", &format!("{common} {flags}"));
+        let mut gcc =
+            bench.command(microsvm_tests::c::tool(core, "gcc"), &format!("{common} {flags}"));
         gcc.arg("-I")
             .arg(source.join("Include"))
             .arg("-I")

@@ -12,7 +12,8 @@ const SIZES: usize = 9;
 /// Each further fit leans towards the specimens that the last one missed most.
 const FITS: usize = 4;
 
-pub fn run() -> std::io::Result<()> {
+/// The other cores keep their rates.
+pub fn run(cores: &[Core]) -> std::io::Result<()> {
     // The golden models are among them, since training no longer makes some of their kinds. So the
     // tests on those catch drift, and do not validate the fit.
     let specimens: Vec<Specimen> =
@@ -46,7 +47,7 @@ pub fn run() -> std::io::Result<()> {
         }
         rates
     };
-    let runs = Core::ALL.map(|core| {
+    let measure = |&core: &Core| {
         let programs = [false, true].map(|float| Program::new(core, float));
         let weigh = |specimen: &Specimen| {
             let program = &programs[usize::from(specimen.model.shape.float)];
@@ -60,32 +61,31 @@ pub fn run() -> std::io::Result<()> {
             (run.instructions_mean, weights[&specimen.name])
         };
         specimens.par_iter().map(run).collect::<Vec<_>>()
-    });
+    };
+    let runs: Vec<_> = cores.iter().map(measure).collect();
     let rates = [false, true].map(|in_cycles| {
         let of_core = |(&core, runs): (&Core, &Vec<(f64, f64)>)| {
             let total = |&(mean, weight): &(f64, f64)| mean * if in_cycles { weight } else { 1.0 };
             fit(core, &runs.iter().map(total).collect::<Vec<_>>())
         };
-        Core::ALL.par_iter().zip(&runs).map(of_core).collect::<Vec<_>>()
+        cores.par_iter().zip(&runs).map(of_core).collect::<Vec<_>>()
     });
     let path = microsvm_tests::root().join("svm-train-host/src/target/rates.rs");
-    let mut text: String = std::fs::read_to_string(&path)?
-        .lines()
-        .take_while(|line| !line.contains("=>"))
-        .flat_map(|line| [line, "\n"])
-        .collect();
+    let old = std::fs::read_to_string(&path)?;
+    let mut text: String =
+        old.lines().take_while(|line| !line.contains("=>")).flat_map(|line| [line, "\n"]).collect();
     for (index, kind) in kinds.iter().enumerate() {
-        text += &format!(
-            "        Work::{kind:?} => [{}],\n",
-            rates
-                .each_ref()
-                .map(|by_core| {
-                    let cells: Vec<String> =
-                        by_core.iter().map(|rates| format!("{:.2}", rates[index])).collect();
-                    format!("[{}]", cells.join(", "))
-                })
-                .join(", ")
-        );
+        let start = format!("        Work::{kind:?} => ");
+        let line = old.lines().find_map(|line| line.strip_prefix(&start)).unwrap_or_default();
+        let mut old_cells = line.split(['[', ']', ',', ' ']).filter(|cell| !cell.is_empty());
+        let lists = rates.each_ref().map(|by_core| {
+            let mut cells = Core::ALL.map(|_| old_cells.next().unwrap_or("0.00").to_owned());
+            for (&core, rates) in cores.iter().zip(by_core) {
+                cells[core as usize] = format!("{:.2}", rates[index]);
+            }
+            format!("[{}]", cells.join(", "))
+        });
+        text += &format!("{start}[{}],\n", lists.join(", "));
     }
     std::fs::write(path, text + "    }\n}\n")
 }

@@ -73,10 +73,14 @@ impl Case {
     }
 }
 
-pub fn run(bench: &Bench, without: &[String]) -> Result<()> {
-    type Part = fn(&Bench) -> Result<()>;
-    let parts: [(&str, Part); 3] =
-        [("kernels", kernels), ("linear", integer_linear), ("pipeline", crate::pipeline::run)];
+pub fn run(bench: &Bench, without: &[String], cores: &[Core]) -> Result<()> {
+    type Part<'a> = &'a dyn Fn(&Bench) -> Result<()>;
+    let parts: [(&str, Part<'_>); 4] = [
+        ("rbf", &|bench| rbf(bench, cores)),
+        ("kernels", &kernels),
+        ("linear", &integer_linear),
+        ("pipeline", &crate::pipeline::run),
+    ];
     parts
         .iter()
         .filter(|part| !without.iter().any(|name| name == part.0))
@@ -109,15 +113,16 @@ fn integer_linear(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-fn kernels(bench: &Bench) -> Result<()> {
-    let peers = Core::ALL
-        .iter()
-        .map(|&core| Ok((core, Peer::build(bench, core)?)))
-        .collect::<Result<Vec<_>>>()?;
-    let cases = |kernel| {
-        SETS.iter().map(|set| Case::of_set(bench, set, kernel)).collect::<Result<Vec<_>>>()
-    };
-    let rbf = cases(KernelKind::Rbf)?;
+fn cases(bench: &Bench, kernel: KernelKind) -> Result<Vec<Case>> {
+    SETS.iter().map(|set| Case::of_set(bench, set, kernel)).collect()
+}
+
+fn peers<'a>(bench: &'a Bench, cores: &[Core]) -> Result<Vec<(Core, Peer<'a>)>> {
+    cores.iter().map(|&core| Ok((core, Peer::build(bench, core)?))).collect()
+}
+
+fn rbf(bench: &Bench, cores: &[Core]) -> Result<()> {
+    let (peers, rbf) = (peers(bench, cores)?, cases(bench, KernelKind::Rbf)?);
     heading(
         "RBF: instructions a support vector, ours / CMSIS-DSP's",
         &format!(
@@ -150,10 +155,14 @@ fn kernels(bench: &Bench) -> Result<()> {
             ratios[0].iter().copied().fold(f64::MAX, f64::min)
         );
     }
+    Ok(())
+}
 
+fn kernels(bench: &Bench) -> Result<()> {
+    let (peers, rbf) = (peers(bench, &Core::ALL)?, cases(bench, KernelKind::Rbf)?);
     heading("Other kernels in fixed point: mean ratio (worst)", "Kernel | m0 | m3 | m4f | m55");
     for kernel in [KernelKind::Polynomial, KernelKind::Sigmoid, KernelKind::Linear] {
-        let (cases, mut cells) = (cases(kernel)?, String::new());
+        let (cases, mut cells) = (cases(bench, kernel)?, String::new());
         for (core, peer) in [0, 1, 2, 5].map(|index| &peers[index]) {
             let ratios = cases
                 .iter()

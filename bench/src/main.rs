@@ -17,6 +17,7 @@ mod trees;
 
 use clap::{Parser, ValueEnum};
 use std::path::PathBuf;
+use svm_train_host::Core;
 
 #[derive(Parser)]
 #[command(name = "cargo xtask bench")]
@@ -26,7 +27,7 @@ struct Cli {
     #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "series"), ("benchmark", "train"), ("benchmark", "device")])]
     data: Option<PathBuf>,
     /// Sets for `train`, `budget` or `series` to leave out, as the peers take minutes on a9a and digits; for
-    /// `device`, any of kernels, linear and pipeline
+    /// `device`, any of rbf, kernels, linear and pipeline
     #[arg(long, value_delimiter = ',', value_name = "SETS")]
     without: Vec<String>,
     /// Which of `train`'s parts to run
@@ -39,6 +40,9 @@ struct Cli {
     /// Which of `budget`'s parts to run
     #[arg(long, value_delimiter = ',', default_value = "sizes,trees,missing")]
     budget_parts: Vec<budget::Part>,
+    /// Measure only these cores, in `costs`, `sizes`, `record` and the RBF table of `device`
+    #[arg(long, value_delimiter = ',')]
+    cores: Vec<Core>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -66,15 +70,16 @@ enum Benchmark {
 fn main() -> anyhow::Result<()> {
     let cli = Cli::parse();
     let bench = harness::Bench::new(cli.data.unwrap_or_default())?;
+    let cores = if cli.cores.is_empty() { &Core::ALL[..] } else { &cli.cores };
     match cli.benchmark {
         Benchmark::Accuracy => accuracy::run(&bench),
         Benchmark::Budget => budget::run(&bench, &cli.budget_parts, &cli.without),
         Benchmark::Series => series::run(&bench, &cli.without),
         Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
-        Benchmark::Device => device::run(&bench, &cli.without),
+        Benchmark::Device => device::run(&bench, &cli.without, cores),
         Benchmark::Breadth => breadth::run(&bench),
-        Benchmark::Costs => Ok(costs::run()?),
-        Benchmark::Sizes => sizes::run(),
-        Benchmark::Record => record::run(&bench),
+        Benchmark::Costs => Ok(costs::run(cores)?),
+        Benchmark::Sizes => sizes::run(cores),
+        Benchmark::Record => record::run(&bench, cores),
     }
 }

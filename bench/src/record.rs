@@ -2,8 +2,10 @@
 
 use crate::harness::{Bench, timed};
 use microsvm_tests::golden;
+use std::collections::BTreeMap;
+use svm_train_host::Core;
 
-pub fn run(bench: &Bench) -> anyhow::Result<()> {
+pub fn run(bench: &Bench, cores: &[Core]) -> anyhow::Result<()> {
     for kind in golden::kinds().iter().filter(|kind| !golden::path(&kind.name).exists()) {
         let model = golden::path(&kind.name);
         let inputs = model.with_extension("inputs.csv");
@@ -12,14 +14,14 @@ pub fn run(bench: &Bench) -> anyhow::Result<()> {
         let expected = timed(bench.microsvm("predict --scores").args([&model, &inputs]))?.0;
         std::fs::write(model.with_extension("expected.csv"), golden::answers(&expected))?;
     }
-    let mut text = String::from(
-        "# model/core, most instructions, instructions to load, code bytes, stack bytes\n",
-    );
-    for (name, run) in golden::run_all() {
-        text += &format!(
-            "{name} {}\n",
-            golden::figures(&run).map(|figure| figure.to_string()).join(" ")
-        );
+    let old = std::fs::read_to_string(golden::figures_path())?;
+    let (title, old) = old.split_once('\n').unwrap_or_default();
+    let pairs = old.lines().filter_map(|line| line.split_once(' '));
+    let mut lines: BTreeMap<String, String> =
+        pairs.map(|(name, rest)| (name.into(), rest.into())).collect();
+    for (name, run) in golden::run_on(cores) {
+        lines.insert(name, golden::figures(&run).map(|figure| figure.to_string()).join(" "));
     }
-    Ok(std::fs::write(golden::figures_path(), text)?)
+    let text: String = lines.iter().map(|(name, figures)| format!("{name} {figures}\n")).collect();
+    Ok(std::fs::write(golden::figures_path(), format!("{title}\n{text}"))?)
 }

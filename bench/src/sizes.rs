@@ -14,10 +14,16 @@ type Table = BTreeMap<u128, [usize; Core::COUNT]>;
 const STACK_MARGIN: usize = 8;
 const CLASSIFY_FRAME: usize = 48;
 
-pub fn run() -> anyhow::Result<()> {
-    let (mut code, mut stack) = ([(); 2].map(|()| Table::new()), [(); 4].map(|()| Table::new()));
+/// The other cores keep their sizes.
+pub fn run(cores: &[Core]) -> anyhow::Result<()> {
+    let path = microsvm_tests::root().join("svm-train-host/src/target/sizes.rs");
+    let text = std::fs::read_to_string(&path)?;
+    let mut old = text.split("&[\n").skip(1).map(|table| kept(table, cores));
+    let mut next = |()| old.next().unwrap_or_default();
+    let code = &mut [(); 2].map(&mut next);
+    let mut stack = [(); 4].map(|()| by_single_root(next(())));
     let specimens = golden::specimens();
-    for core in Core::ALL {
+    for &core in cores {
         for (table, float) in code.iter_mut().zip([false, true]) {
             for (roots, bytes) in code_by_roots(&Build::new(core).library(float)?)? {
                 table.entry(roots).or_default()[core as usize] = bytes;
@@ -76,10 +82,8 @@ pub fn run() -> anyhow::Result<()> {
         let table = |own: &Table| format!("&[\n{}]", own.iter().map(line).collect::<String>());
         tables.iter().map(table).collect::<Vec<_>>().join(", ")
     };
-    let path = microsvm_tests::root().join("svm-train-host/src/target/sizes.rs");
-    let text = std::fs::read_to_string(&path)?;
     let start = text.split("/// Code,").next().unwrap_or_default();
-    let (code, stack) = (listed(&code), listed(&stack));
+    let (code, stack) = (listed(code), listed(&stack));
     let tables = format!(
         "/// Code, in fixed point and in f32.
 #[rustfmt::skip]
@@ -91,4 +95,21 @@ pub(super) const STACK: [Sizes; 4] = [{stack}];
 "
     );
     Ok(std::fs::write(path, format!("{start}{tables}"))?)
+}
+
+/// The lines of a table in the source, with nothing for the cores that are to be measured.
+fn kept(source: &str, cores: &[Core]) -> Table {
+    let row = |line: &str| {
+        let (roots, cells) = line.strip_prefix("    (0x")?.split_once(", [")?;
+        let mut cells = cells.split([',', ']']).filter_map(|cell| cell.trim().parse().ok());
+        let bytes =
+            Core::ALL.map(|core| cells.next().filter(|_| !cores.contains(&core)).unwrap_or(0));
+        Some((u128::from_str_radix(roots, 16).ok()?, bytes))
+    };
+    source.lines().filter_map(row).filter(|(_, bytes)| *bytes != [0; Core::COUNT]).collect()
+}
+
+fn by_single_root(table: Table) -> Table {
+    let roots = (0..Root::all().count()).map(|bit| 1 << bit);
+    roots.filter_map(|root| Some((root, *table.iter().find(|own| own.0 & root != 0)?.1))).collect()
 }

@@ -43,8 +43,8 @@ enum {
    particular NaN; any other is still an error. */
 #define MICROSVM_MISSING __builtin_nanf("0x4D53")
 
-typedef struct { uint32_t opaque[37]; } microsvm_model_t;
-typedef struct { uint32_t opaque[78]; } microsvm_stream_t;
+typedef struct { size_t opaque[37]; } microsvm_model_t;
+typedef struct { size_t opaque[78]; } microsvm_stream_t;
 
 /* It points into the model or stream and its buffer, and holds until either is next used. */
 typedef struct {
@@ -54,7 +54,7 @@ typedef struct {
     int8_t score_bits;                /* a score's value is score * 2^-score_bits */
     const microsvm_score_t *scores;   /* the first is a regression's value */
     size_t score_count;
-    uint32_t opaque[6];
+    size_t opaque[6];
 } microsvm_result_t;
 
 typedef struct {
@@ -121,7 +121,9 @@ microsvm_status_t microsvm_test_features(const microsvm_model_t *model, const mi
 /* Each model's source names the stages of the runtime that it uses, and the linker drops the others. */
 extern const void *const microsvm_stages[];
 #define MICROSVM_SAME(a, b) (__builtin_constant_p((const void *)(a) == (const void *)(b)) && (const void *)(a) == (const void *)(b))
+#ifndef MICROSVM_SECTION
 #define MICROSVM_SECTION(name) __attribute__((section(".rodata." #name), aligned(4)))
+#endif
 @STAGES@
 #ifdef __cplusplus
 }

@@ -93,7 +93,7 @@ pub use svm::{
     Fit, Formulation, Kernel, Machine, Output, Ranks, Report, Scaler, Scaling, Solution, StopReason,
 };
 pub use svm_infer::format::{Decision, KernelKind};
-pub use target::{Board, Budget, Core, Footprint, Root, Work};
+pub use target::{Architecture, Board, Budget, Core, Footprint, Root, Work};
 #[cfg(feature = "firmware")]
 pub use tools::emulate;
 #[cfg(feature = "record")]
@@ -107,5 +107,7 @@ pub use tune::{Candidate, FoldChoice, FoldMethod, Metric, OddSubject, Trial};
 pub mod export {
     pub use crate::io::export::{Chip, hex, is_model_hex, is_model_uf2, libsvm, rust, uf2};
     #[cfg(feature = "firmware")]
-    pub use crate::tools::c_library::{CLibrary, FloatAbi, code_by_roots, is_runtime_file};
+    pub use crate::tools::c_library::{
+        CLibrary, FloatAbi, Platform, code_by_roots, is_runtime_file,
+    };
 }

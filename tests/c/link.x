@@ -2,7 +2,7 @@ INCLUDE memory.x
 ENTRY(reset)
 stack_top = ORIGIN(RAM) + LENGTH(RAM);
 SECTIONS {
-  .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) } > FLASH
+  .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) *(.srodata*) } > FLASH
   .ARM.exidx : { *(.ARM.exidx*) } > FLASH
-  .bss (NOLOAD) : { bss_start = .; *(.data*) *(.bss*) bss_end = .; } > RAM
+  .bss (NOLOAD) : { bss_start = .; *(.data*) *(.sdata*) *(.bss*) *(.sbss*) bss_end = .; } > RAM
 }

@@ -3,7 +3,6 @@
 #include "microsvm_model.h"
 #include "start.h"
 #include "inputs.h"
-#include <math.h>
 
 #define EXPECT(holds) if (!(holds)) print_text("failed: " #holds "\n")
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -89,8 +88,10 @@ static void misuse(void) {
 }
 
 static void run(void) {
+#if __STDC_HOSTED__
     volatile float nine = 9;
     EXPECT(sqrtf(nine) / nine > 0.33f);
+#endif
     EXPECT(microsvm_model_self_test(buffer, sizeof buffer) == MICROSVM_OK);
     EXPECT(microsvm_load(&model, microsvm_model_bytes, sizeof microsvm_model_bytes) == MICROSVM_OK);
     EXPECT(microsvm_buffer_bytes(&model) == sizeof buffer);

@@ -81,8 +81,8 @@ fn of_rust(rust: &str) -> Interface {
     };
     // The words that the Rust asserts to be enough for an opaque type.
     let words = |name: &str| {
-        let bound = between(&rust, &format!("size_of::<{name}>() <= 4 * "), ";");
-        format!("uint32_t[{}]", bound.split(|c: char| !c.is_ascii_digit()).next().unwrap())
+        let bound = between(&rust, &format!("size_of::<{name}>() <= WORD * "), ";");
+        format!("size_t[{}]", bound.split(|c: char| !c.is_ascii_digit()).next().unwrap())
     };
     for function in rust.split("extern \"C\" fn ").skip(1).filter(|rest| !rest.starts_with('$')) {
         let result =
@@ -128,7 +128,7 @@ fn of_rust(rust: &str) -> Interface {
     interface
 }
 
-/// The type in a declaration such as `const float *values` or `uint32_t opaque[6]`, and the name.
+/// The type in a declaration such as `const float *values` or `size_t opaque[6]`, and the name.
 fn declared(text: &str) -> (String, String) {
     let (text, length) = text.split_at(text.find('[').unwrap_or(text.len()));
     let (kind, name) = text.split_at(text.rfind([' ', '*']).unwrap() + 1);
@@ -186,7 +186,7 @@ fn each_kind_of_slip_is_seen() {
         ("microsvm_stream_reset(", "microsvm_stream_clear("),
         ("MICROSVM_TRUNCATED = -2", "MICROSVM_TRUNCATED = -3"),
         ("    bool clipped;", ""),
-        ("{ uint32_t opaque[", "{ uint32_t opaque[1"),
+        ("{ size_t opaque[", "{ size_t opaque[1"),
     ];
     for (right, wrong) in slips {
         assert!(

@@ -12,7 +12,7 @@ use svm_infer::format::Width;
 use svm_train_host::emulate::{Build, Core, Emulation, Emulator};
 use svm_train_host::{Examples, KernelKind};
 
-static RUNS: LazyLock<BTreeMap<String, Emulation>> = LazyLock::new(golden::run_all);
+static RUNS: LazyLock<BTreeMap<String, Emulation>> = LazyLock::new(|| golden::run_on(&Core::ALL));
 
 fn specimen(name: &str) -> Specimen {
     golden::specimens().into_iter().find(|specimen| specimen.name == name).unwrap()
@@ -97,7 +97,7 @@ fn extreme_inputs_give_the_hosts_results_in_bounded_time() {
         specimen.inputs = Inputs::Rows(
             Examples::new(&(0..24 * width).map(value).collect::<Vec<_>>(), width).unwrap(),
         );
-        [Core::M0, Core::M3, Core::M4f, Core::M55].par_iter().for_each(|&core| {
+        [Core::M0, Core::M3, Core::M4f, Core::M55, Core::Rv32imc].par_iter().for_each(|&core| {
             let run = specimen.emulate(Emulator::new(core));
             assert_eq!(run.mismatches, 0, "{} on {core}", specimen.name);
             assert!(
@@ -164,7 +164,7 @@ fn micromath_runs_within_its_tolerance() {
 fn cycles_are_near_those_of_the_weighed_trace() {
     // The runs need the thread pool, so its threads must not wait for them.
     let (specimens, runs) = (golden::specimens(), &*RUNS);
-    [Core::M0, Core::M3, Core::M4f].par_iter().for_each(|&core| {
+    [Core::M0, Core::M3, Core::M4f, Core::Rv32imc].par_iter().for_each(|&core| {
         let programs = [false, true].map(|float| Program::new(core, float));
         let mut wrong = String::new();
         for specimen in &specimens {

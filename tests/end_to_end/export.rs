@@ -8,6 +8,7 @@ use object::{Object, ObjectSymbol};
 use rayon::prelude::*;
 use svm_train_host::emulate::{Core, Emulator};
 use svm_train_host::export::FloatAbi::{self, Hard, Soft, Softfp};
+use svm_train_host::export::Platform;
 use svm_train_host::{Rows, SavedModel};
 
 fn folder_with(golden_name: &str) -> Folder {
@@ -19,13 +20,17 @@ fn folder_with(golden_name: &str) -> Folder {
 /// Exports `m.svm`, and holds the C firmware's results to the host's, and its instructions to `emulate`'s.
 fn check_c(folder: &Folder, core: Core, abi: FloatAbi, language: Language) -> c::Printed {
     folder.run(&format!("export m.svm --to c --core {core} --float-abi {abi:?} -o microsvm"));
-    check_exported(folder, core, abi, language)
+    check_exported(folder, core.into(), abi, language)
 }
 
-fn check_exported(folder: &Folder, core: Core, abi: FloatAbi, language: Language) -> c::Printed {
+fn check_exported(
+    folder: &Folder,
+    platform: Platform,
+    abi: FloatAbi,
+    language: Language,
+) -> c::Printed {
     let model = SavedModel::open(&folder.path("m.svm")).unwrap().device;
-    let what = format!("{} on {core}, {abi:?}", model.engine());
-    check_symbols(&folder.read("microsvm/libmicrosvm.a"), &what);
+    let (what, core) = (format!("{} on {platform}, {abi:?}", model.engine()), platform.core());
 
     let (values, features, emulated): (Vec<f32>, Rows, _) = match &model.layout {
         Some(layout) => {
@@ -46,7 +51,7 @@ fn check_exported(folder: &Folder, core: Core, abi: FloatAbi, language: Language
         }
     };
     let (printed, expected) = (
-        c::run(&folder.path(""), &model, &values, core, abi, language),
+        c::run(&folder.path(""), &model, &values, platform, abi, language),
         model.predict(&features).unwrap(),
     );
     assert_eq!(printed.results.len(), features.len(), "{what}");
@@ -69,6 +74,10 @@ fn check_exported(folder: &Folder, core: Core, abi: FloatAbi, language: Language
             "{what}"
         );
     }
+    if platform == Platform::Host {
+        return printed;
+    }
+    check_symbols(&folder.read("microsvm/libmicrosvm.a"), &what);
     let ratio = f64::from(printed.instructions)
         / features.len() as f64
         / emulated.unwrap().instructions_mean;
@@ -92,11 +101,8 @@ fn check_symbols(library: &[u8], what: &str) {
         assert!(symbol.is_global() == is_interface && !symbol.is_undefined(), "{what}: {name}");
         assert!(!name.contains("panic"), "{what}: {name}");
     }
-    assert!(
-        object
-            .symbols()
-            .any(|symbol| symbol.is_local() && symbol.name().unwrap().contains("__aeabi_"))
-    );
+    let is_builtin = |name: &str| name.contains("__aeabi_") || name == "memcpy";
+    assert!(object.symbols().any(|symbol| symbol.is_local() && is_builtin(symbol.name().unwrap())));
     assert!(object.section_by_name(".note.GNU-stack").is_none());
 }
 
@@ -111,9 +117,21 @@ fn c_and_cpp_firmware_give_the_hosts_results_in_the_emulators_instructions() {
         ("linear-narrow", Core::M3, Soft, Language::Cpp),
         ("rbf-wide", Core::M55, Hard, Language::C),
         ("mixed", Core::M0, Soft, Language::C),
+        ("stream", Core::Rv32imc, Soft, Language::C),
+        ("rbf-wide-f32", Core::Rv32imac, Soft, Language::Cpp),
     ];
     cases.par_iter().for_each(|&(name, core, abi, language)| {
         drop(check_c(&folder_with(name), core, abi, language))
+    });
+}
+
+#[test]
+fn the_hosts_library_gives_the_same_results() {
+    let cases = [("stream", Language::C), ("mixed", Language::Cpp), ("rbf-wide-f32", Language::C)];
+    cases.par_iter().for_each(|&(name, language)| {
+        let folder = folder_with(name);
+        folder.run("export m.svm --to c --core host -o microsvm");
+        check_exported(&folder, Platform::Host, Soft, language);
     });
 }
 
@@ -136,15 +154,16 @@ fn a_library_refuses_a_compiler_set_for_another_core() {
     folder.run("export m.svm --to c --core m4f --name gestures -o .");
     let compile = |core, abi| {
         folder
-            .tool("arm-none-eabi-gcc", &format!("{} -c microsvm_gestures.c", c::flags(core, abi)))
+            .tool(c::tool(core, "gcc"), &format!("{} -c microsvm_gestures.c", c::flags(core, abi)))
             .output()
             .unwrap()
     };
     succeeded(compile(Core::M4f, Hard));
-    for (core, abi) in [(Core::M3, Soft), (Core::M4f, Soft)] {
+    for (core, abi) in [(Core::M3, Soft), (Core::M4f, Soft), (Core::Rv32imc, Soft)] {
         failed(compile(core, abi), 1, &["--core m4f --float-abi hard"]);
     }
     folder.fails("export m.svm --to c --core m0 --float-abi hard -o c", 2, &["m0 has no FPU"]);
+    folder.fails("export m.svm --to c --core host --float-abi soft -o c", 2, &["--float-abi"]);
     folder.fails("export m.svm --to c --core m0 --name ../x -o c", 2, &["--name"]);
     folder.fails("export m.svm --to c -o c", 2, &["--core"]);
 }
@@ -158,7 +177,7 @@ fn a_second_model_in_a_folder_leaves_the_first_one_working() {
     let export = |words: &str| folder.both(&format!("export {words} --to c --core m0")).1;
     export("m.svm -o microsvm");
     export("linear --name second -o microsvm");
-    check_exported(&folder, Core::M0, Soft, Language::C);
+    check_exported(&folder, Core::M0.into(), Soft, Language::C);
     // And with the other as the first.
     check_c(&folder, Core::M0, Soft, Language::Cpp);
     folder.fails("export linear-f32 --to c --core m0 --name third -o microsvm", 1, &["f32"]);

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::time::Duration;
 use svm_train_host::emulate::Core;
 use svm_train_host::emulate::qemu::{self, Running};
-use svm_train_host::export::{CLibrary, FloatAbi};
-use svm_train_host::{DeviceModel, SavedModel};
+use svm_train_host::export::{CLibrary, FloatAbi, Platform};
+use svm_train_host::{Architecture, DeviceModel, SavedModel};
 use wait_timeout::ChildExt;
 
 /// What the firmware is compiled as, and with.
@@ -32,10 +32,23 @@ pub struct Printed {
 /// gcc's flags for a core, with every warning an error.
 pub fn flags(core: Core, abi: FloatAbi) -> String {
     let cpu = if core == Core::M7 { "cortex-m7" } else { core.board().cpu };
-    let abi = format!("{abi:?}").to_lowercase();
-    format!(
-        "-mcpu={cpu} -mthumb -mfloat-abi={abi} -Os -Wall -Wextra -Wconversion -pedantic -Werror"
-    )
+    let machine = match core.board().architecture() {
+        Architecture::Arm => format!("-mcpu={cpu} -mthumb -mfloat-abi={abi:?}").to_lowercase(),
+        // This compiler comes without a C library.
+        Architecture::RiscV => format!("-march={core}_zicsr -mabi=ilp32 -ffreestanding -nostdlib"),
+    };
+    format!("{machine} {STRICT}")
+}
+
+/// Every warning is an error.
+pub const STRICT: &str = "-Os -Wall -Wextra -Wconversion -pedantic -Werror";
+
+/// The name of one of GNU's tools for a core, such as `gcc`.
+pub fn tool(core: Core, name: &str) -> String {
+    match core.board().architecture() {
+        Architecture::Arm => format!("arm-none-eabi-{name}"),
+        Architecture::RiscV => format!("riscv64-unknown-elf-{name}"),
+    }
 }
 
 /// Runs the program `firmware` in `folder`, and returns what it printed.
@@ -57,13 +70,14 @@ pub fn run(
     folder: &Path,
     model: &DeviceModel,
     values: &[f32],
-    core: Core,
+    platform: Platform,
     abi: FloatAbi,
     language: Language,
 ) -> Printed {
     for file in std::fs::read_dir(crate::root().join("tests/c")).unwrap().map(Result::unwrap) {
         std::fs::copy(file.path(), folder.join(file.file_name())).unwrap();
     }
+    let core = platform.core();
     std::fs::write(folder.join("memory.x"), core.board().memory_map()).unwrap();
     std::fs::write(
         folder.join("inputs.h"),
@@ -79,15 +93,30 @@ pub fn run(
         let complaints = String::from_utf8_lossy(&output.stderr);
         assert!(
             output.status.success() && complaints.is_empty(),
-            "{program} for {core}: {complaints}"
+            "{program} for {platform}: {complaints}"
         );
     };
+    let (prefix, flags, linking) = match (platform, core.board().architecture()) {
+        (Platform::Host, _) => (String::new(), STRICT.into(), "-lm"),
+        (_, Architecture::Arm) => (tool(core, ""), flags(core, abi), "-nostartfiles -Tlink.x -lm"),
+        (_, Architecture::RiscV) => (tool(core, ""), flags(core, abi), "-Tlink.x"),
+    };
+    let settings =
+        [format!("PREFIX={prefix}"), format!("FLAGS={flags}"), format!("LINKING={linking}")];
     if language == Language::C {
-        build("cmake", &[".", &format!("-DCMAKE_C_FLAGS={}", flags(core, abi))]);
+        let [prefix, flags, linking] = settings.each_ref().map(|setting| format!("-D{setting}"));
+        build("cmake", &[".", &prefix, &flags, &linking]);
     }
-    build("make", &[&format!("FLAGS={}", flags(core, abi))]);
+    build("make", &settings.each_ref().map(String::as_str));
 
-    let text = printed(folder, core);
+    let text = if platform == Platform::Host {
+        let output = Command::new(folder.join("firmware")).output().unwrap();
+        let text = String::from_utf8(output.stdout).unwrap();
+        assert!(output.status.success() && !text.contains("failed:"), "{text}");
+        text
+    } else {
+        printed(folder, core)
+    };
     let mut lines = text.lines().map(|mut line| {
         let mut words = Vec::new();
         while let Some(word) =
@@ -117,7 +146,8 @@ pub struct Linked {
 pub fn link(model: &SavedModel, core: Core, tests: bool) -> Linked {
     let (folder, device) = (tempfile::tempdir().unwrap(), &model.device);
     let (name, setting_name) = ("model".into(), |_| "");
-    let library = CLibrary { core, float_abi: None, name, any_kernel: false, setting_name };
+    let library =
+        CLibrary { core: core.into(), float_abi: None, name, any_kernel: false, setting_name };
     for (name, bytes) in library.files(model, folder.path()).unwrap() {
         std::fs::write(folder.path().join(name), bytes).unwrap();
     }
@@ -129,14 +159,14 @@ pub fn link(model: &SavedModel, core: Core, tests: bool) -> Linked {
         }
         Some(_) => ("int32_t", "stream_push_i32"),
     };
-    let abi = if core.board().target.ends_with("hf") { FloatAbi::Hard } else { FloatAbi::Soft };
+    let abi = if core.board().has_fpu() { FloatAbi::Hard } else { FloatAbi::Soft };
     let arguments = format!(
         "{} -DINPUT={input} -DCALL=microsvm_{call} -DSELF_TEST={} -DCALIBRATED={} -I. -ffunction-sections microsvm_model.c libmicrosvm.a -nostdlib -Wl,--gc-sections,-e,start,-u,on_input -o least",
         flags(core, abi),
         u8::from(tests),
         u8::from(device.shape.sharpness != 0)
     );
-    let mut gcc = Command::new("arm-none-eabi-gcc");
+    let mut gcc = Command::new(tool(core, "gcc"));
     gcc.arg(crate::root().join("tests/c/least.c")).args(arguments.split(' '));
     let output = gcc.current_dir(&folder).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -150,8 +180,8 @@ pub fn link(model: &SavedModel, core: Core, tests: bool) -> Linked {
             .sum()
     };
     Linked {
-        flash: size(&[".text", ".rodata", ".data"]),
-        ram: size(&[".data", ".bss"]),
+        flash: size(&[".text", ".rodata", ".data", ".sdata"]),
+        ram: size(&[".data", ".sdata", ".bss", ".sbss"]),
         symbols: file.symbols().filter_map(|own| Some(own.name().ok()?.to_owned())).collect(),
     }
 }

@@ -1,13 +1,15 @@
 //! Weighs QEMU's trace of a prediction by the timings in Arm's technical reference manuals.
 //!
 //! Memory has no wait states. Where a manual gives a range, this takes its middle. The M7, M33 and M55
-//! have no published tables and get the M4's, with two cycles for a Helium instruction.
+//! have no published tables and get the M4's, with two cycles for a Helium instruction. RISC-V cores get
+//! the RP2350 datasheet's for its Hazard3, with no branch predicted.
 
 use crate::zoo::Specimen;
 use object::{Object, ObjectSymbol};
 use std::collections::{BTreeMap, HashMap};
 use std::io::BufRead;
 use std::process::Command;
+use svm_train_host::Architecture;
 use svm_train_host::emulate::{Build, Core, Emulator};
 
 /// The calls whose instructions `emulate` counts.
@@ -35,7 +37,7 @@ impl Program {
     /// The runner for models of this precision.
     pub fn new(core: Core, float: bool) -> Self {
         let path = Build::new(core).runner(float).unwrap();
-        let mut objdump = Command::new("arm-none-eabi-objdump");
+        let mut objdump = Command::new(crate::c::tool(core, "objdump"));
         let text = objdump.args(["-d", "--no-show-raw-insn"]).arg(&path).output().unwrap().stdout;
         let instruction = |line: &str| {
             let (address, rest) = line.trim().split_once(":\t")?;
@@ -64,7 +66,7 @@ impl Program {
             }
             from = from.max(start + size);
         }
-        traced += &format!("{from:#x}..0x1fffffff");
+        traced += &format!("{from:#x}..{:#x}", core.board().flash + 0xFFF_FFFF);
         Self {
             core,
             instructions: String::from_utf8(text)
@@ -114,19 +116,24 @@ impl Program {
         let (mut instructions, mut cycles) = (0, 0);
         for (((start, last), next), times) in runs {
             let following = self.instructions.range(last + 1..).next().map(|own| *own.0);
-            let mut was_memory = false;
+            let mut before = ("", "");
             for (&address, (mnemonic, operands)) in self.instructions.range(start..=last) {
                 let jumps = address == last && Some(next) != following;
-                cycles += times * self.cycles(mnemonic, operands, jumps, was_memory);
+                cycles += times
+                    * match self.core.board().architecture() {
+                        Architecture::Arm => self.arm_cycles(mnemonic, operands, jumps, before.0),
+                        Architecture::RiscV => riscv_cycles(mnemonic, operands, jumps, before),
+                    };
                 instructions += times;
-                was_memory = mnemonic.starts_with("ldr") && !mnemonic.starts_with("ldrd");
+                before = (mnemonic, operands);
             }
         }
         assert!(instructions > 20, "{}: the trace is empty", specimen.name);
         cycles as f64 / instructions as f64
     }
 
-    fn cycles(&self, mnemonic: &str, operands: &str, jumps: bool, follows_load: bool) -> u64 {
+    fn arm_cycles(&self, mnemonic: &str, operands: &str, jumps: bool, before: &str) -> u64 {
+        let follows_load = before.starts_with("ldr") && !before.starts_with("ldrd");
         let is = |starts: &[&str]| starts.iter().any(|start| mnemonic.starts_with(start));
         let is_multiple = is(&["ldm", "stm", "push", "pop", "vldm", "vstm", "vpush", "vpop"]);
         let own = match self.core {
@@ -150,6 +157,16 @@ impl Program {
         let refill = if self.core == Core::M0 { 1 } else { 2 };
         own + refill * u64::from(jumps && !is(&["le"]))
     }
+}
+
+fn riscv_cycles(mnemonic: &str, operands: &str, jumps: bool, before: (&str, &str)) -> u64 {
+    let is_load = ["lw", "lh", "lhu", "lb", "lbu"].contains(&before.0);
+    let loaded = before.1.split(',').next().filter(|_| is_load);
+    // Only a branch reads its first operand before the load is done.
+    let mut sources = operands.split([',', '(', ')']).skip(usize::from(!mnemonic.starts_with('b')));
+    let stalls = sources.any(|source| Some(source) == loaded);
+    let own = if mnemonic.starts_with("div") || mnemonic.starts_with("rem") { 18 } else { 1 };
+    own + u64::from(stalls) + u64::from(jumps)
 }
 
 /// The words that a list of registers holds, as in `{r4, r5, lr}` or `{d0-d3}`.

@@ -35,10 +35,10 @@ pub fn specimens() -> Vec<Specimen> {
     kinds().iter().map(open).collect()
 }
 
-/// Runs every saved model on every core.
-pub fn run_all() -> BTreeMap<String, Emulation> {
+/// Runs every saved model on these cores.
+pub fn run_on(cores: &[Core]) -> BTreeMap<String, Emulation> {
     let specimens = specimens();
-    let runs: Vec<_> = Core::ALL
+    let runs: Vec<_> = cores
         .iter()
         .flat_map(|&core| specimens.iter().map(move |specimen| (core, specimen)))
         .collect();

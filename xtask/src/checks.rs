@@ -54,8 +54,8 @@ fn build_tests() -> Result<()> {
 }
 
 fn install_and_lint_python() -> Result<()> {
-    use setup::{ARM_GCC, CHROMIUM, CMAKE, GIT, LIBSVM, MAKE, QEMU};
-    setup::system(&[QEMU, LIBSVM, ARM_GCC, CMAKE, MAKE, GIT])?;
+    use setup::{ARM_GCC, CHROMIUM, CMAKE, GIT, LIBSVM, MAKE, QEMU, RISCV_GCC, RISCV_QEMU};
+    setup::system(&[QEMU, RISCV_QEMU, LIBSVM, ARM_GCC, RISCV_GCC, CMAKE, MAKE, GIT])?;
     if std::env::var_os("CHROME").is_none() {
         setup::system(&[CHROMIUM])?;
     }
@@ -79,11 +79,17 @@ fn lint_firmware() -> Result<()> {
             .env("RUSTFLAGS", format!("-Ctarget-cpu={cpu} --cfg compare_routines"))
             .env("CARGO_TARGET_DIR", &shared))?;
     }
-    run(cargo()
-        .args(["clippy", "--target", setup::TARGETS[0].0, "--manifest-path"])
-        .arg(firmware_package()?)
-        .args(DENY)
-        .env("CARGO_TARGET_DIR", &shared))?;
+    let [(arm, _), .., (riscv, _)] = setup::TARGETS;
+    let package = firmware_package()?;
+    for choice in [&["--target", arm, "--target", riscv][..], &["--lib"]] {
+        run(cargo()
+            .arg("clippy")
+            .args(choice)
+            .arg("--manifest-path")
+            .arg(&package)
+            .args(DENY)
+            .env("CARGO_TARGET_DIR", &shared))?;
+    }
     let (target, cpu) = setup::TARGETS[0];
     run(cargo()
         .args(["clippy", "--locked", "--target", target, "--manifest-path", OUTSIDE])

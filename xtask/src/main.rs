@@ -29,6 +29,7 @@ fn main() -> Result<()> {
 
 fn bench(arguments: &[String]) -> Result<()> {
     setup::emulation()?;
+    setup::system(&[setup::RISCV_QEMU])?;
     match arguments.first().map(String::as_str) {
         Some("train") => {
             setup::system(&[setup::LIBSVM, setup::TIME])?;
@@ -44,7 +45,7 @@ fn bench(arguments: &[String]) -> Result<()> {
         Some("breadth") => {
             setup::system(&[setup::ARM_GCC, setup::CMAKE, setup::MAKE, setup::TIME])?;
         }
-        Some("costs") => setup::system(&[setup::ARM_GCC])?,
+        Some("costs") => setup::system(&[setup::ARM_GCC, setup::RISCV_GCC])?,
         Some("device") => {
             setup::system(&[setup::LIBSVM])?;
             setup::cmsis()?;

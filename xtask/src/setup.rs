@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Each Rust target, with a CPU for each back end that it can have.
-pub const TARGETS: [(&str, &str); 5] = [
+pub const TARGETS: [(&str, &str); 6] = [
     ("thumbv6m-none-eabi", "cortex-m0"),
     ("thumbv7m-none-eabi", "cortex-m3"),
     ("thumbv7em-none-eabihf", "cortex-m4"),
     ("thumbv8m.main-none-eabihf", "cortex-m33"),
     ("thumbv8m.main-none-eabihf", "cortex-m55"),
+    ("riscv32imc-unknown-none-elf", "generic-rv32"),
 ];
 /// The other systems that the command must compile for.
 pub const OTHER_HOSTS: [&str; 2] = ["x86_64-pc-windows-gnu", "aarch64-apple-darwin"];
@@ -26,6 +27,12 @@ pub const ONNX: [&str; 2] = ["scikit-learn", "skl2onnx"];
 pub struct Tool(&'static str, &'static [&'static str], &'static str);
 
 pub const QEMU: Tool = Tool("qemu-system-arm", &["qemu-system-arm"], "qemu");
+pub const RISCV_QEMU: Tool = Tool("qemu-system-riscv32", &["qemu-system-misc"], "qemu");
+pub const RISCV_GCC: Tool = Tool(
+    "riscv64-unknown-elf-gcc",
+    &["gcc-riscv64-unknown-elf"],
+    "riscv-software-src/riscv/riscv-gnu-toolchain",
+);
 pub const LIBSVM: Tool = Tool("svm-train", &["libsvm-tools"], "libsvm");
 pub const ARM_GCC: Tool = Tool(
     "arm-none-eabi-gcc",
@@ -91,7 +98,12 @@ pub fn python(packages: &[&str]) -> Result<PathBuf> {
 
 /// Unpacks Arm's CMSIS-DSP source package into `target/cmsis`.
 pub fn cmsis() -> Result<()> {
-    system(&[ARM_GCC])?;
+    system(&[ARM_GCC, RISCV_GCC])?;
+    // CMSIS-DSP needs `expf`, and Debian's RISC-V compiler comes without a C library.
+    let specs = Command::new(RISCV_GCC.0).arg("-print-file-name=picolibc.specs").output()?.stdout;
+    if !specs.starts_with(b"/") {
+        install(&["picolibc-riscv64-unknown-elf"], &["picolibc"])?;
+    }
     let folder = shell::target().join("cmsis");
     if folder.join("Source").is_dir() {
         return Ok(());

@@ -126,10 +126,14 @@ fn products<T: bytemuck::Pod + Into<i32>>(
         for (step, &[first, second]) in
             steps.as_flattened().as_chunks::<8>().0.iter().zip(operand.lanes.as_chunks().0)
         {
-            for (sum, [a, b]) in own.iter_mut().zip(places) {
-                *sum =
-                    sum.wrapping_add(step[a].into() * first).wrapping_add(step[b].into() * second);
-            }
+            let add = |member: usize| {
+                let [a, b] = places[member];
+                own[member]
+                    .wrapping_add(step[a].into() * first)
+                    .wrapping_add(step[b].into() * second)
+            };
+            // Written out, since a build for size unrolls no loop.
+            own = [add(0), add(1), add(2), add(3)];
         }
         *sums = own;
     }
@@ -347,5 +351,10 @@ pub(crate) fn mul_mantissa(a: u32, b: u16) -> u32 {
 /// x >> shift, where x is below 2³¹ and the shift is any number below 2³¹.
 #[inline(always)]
 pub(crate) fn shift_right_or_zero(x: u32, shift: u32) -> u32 {
-    x >> (shift as i32).clamp(0, 31)
+    // Arm clamps a signed number in one instruction.
+    x >> if cfg!(target_arch = "riscv32") {
+        shift.min(31)
+    } else {
+        (shift as i32).clamp(0, 31) as u32
+    }
 }

@@ -151,6 +151,8 @@ impl<'a, E: Engine> Stream<'a, E> {
     }
 
     /// Pushes queued samples until a window is ready (`true`) or the queue is empty (`false`).
+    // heapless has no queue for RISC-V cores without atomics.
+    #[cfg(any(not(target_arch = "riscv32"), target_has_atomic = "ptr"))]
     pub fn drain<I: Input, const CHANNELS: usize>(
         &mut self,
         queue: &mut heapless::spsc::Consumer<'_, [I; CHANNELS]>,

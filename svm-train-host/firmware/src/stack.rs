@@ -11,9 +11,7 @@ pub struct Paint(*mut u32);
 impl Paint {
     #[inline(always)]
     pub fn below_here() -> Self {
-        let top: *mut u32;
-        // SAFETY: only reads the stack pointer.
-        unsafe { core::arch::asm!("mov {}, sp", out(reg) top, options(nomem, nostack)) };
+        let top = crate::arch::stack_pointer();
         // SAFETY: with no interrupts, the RAM below the stack pointer is unused.
         (SPARED..WORDS).for_each(|depth| unsafe { top.sub(depth).write_volatile(PAINT) });
         Self(top)

@@ -72,6 +72,7 @@ worded! {
             "{bytes} bytes at ", Address, " {address:#x} would pass 32 bits"
         ],
         NoFpu { core: String } => ["{core} has no FPU, so its ", FloatAbi, " is soft"],
+        HostFloatAbi => ["the host has no choice of ", FloatAbi, ": leave it out"],
         LibraryName { name: String } => [
             Name, " {name:?} must be lower-case letters, digits and _"
         ],

@@ -17,8 +17,8 @@ worded! {
         ],
         UnreadableProgram { file: String, cause: String } => ["{file}: {cause}"],
         LibraryFailed { cause: String } => ["the C library could not be made: {cause}"],
-        NoQemu { cause: String, install: &'static str } => [
-            "qemu-system-arm could not be run ({cause}): install it with `{install}`"
+        NoQemu { program: &'static str, cause: String, install: &'static str } => [
+            "{program} could not be run ({cause}): install it with `{install}`"
         ],
         ModelTooLarge { bytes: usize } => [
             "the model has {bytes} bytes, and the emulated boards hold 16 MiB: train with a ",

@@ -1,11 +1,11 @@
 //! The one table of cores.
 //!
 //! To add a core, give it a variant of [`Core`] and a row of [`CORES`], add a column of zeros to
-//! `rates.rs`, and run `cargo xtask bench costs`.
+//! `rates.rs` and `sizes.rs`, and run `cargo xtask bench costs` and `sizes` for it.
 
 use std::fmt;
 
-/// A Cortex-M core.
+/// A microcontroller's core.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
@@ -22,6 +22,19 @@ pub enum Core {
     M33,
     /// Cortex-M55, with Helium.
     M55,
+    /// 32-bit RISC-V with multiplication and compressed instructions, as in the ESP32-C3.
+    Rv32imc,
+    /// The same with atomics, as in the ESP32-C6 and the RP2350.
+    Rv32imac,
+}
+
+/// A family of instruction sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Architecture {
+    /// Cortex-M.
+    Arm,
+    /// 32-bit RISC-V.
+    RiscV,
 }
 
 /// Where a core's firmware is built for and run.
@@ -47,6 +60,16 @@ pub struct Board {
 }
 
 impl Board {
+    /// Its family of instruction sets.
+    pub fn architecture(&self) -> Architecture {
+        if self.target.starts_with("riscv") { Architecture::RiscV } else { Architecture::Arm }
+    }
+
+    /// Whether its firmware may use an FPU.
+    pub fn has_fpu(&self) -> bool {
+        self.target.ends_with("hf")
+    }
+
     /// The largest model that every board has room for.
     pub const MODEL_BYTES: usize = 16 << 20;
 
@@ -143,7 +166,22 @@ const CORES: &[(Core, Board)] = &[
             model: 0x6000_0000,
         },
     ),
+    (Core::Rv32imc, riscv(&["-M", "virt", "-bios", "none", "-cpu", "lowrisc-ibex"])),
+    (Core::Rv32imac, riscv(&["-M", "virt", "-bios", "none", "-cpu", "sifive-e31"])),
 ];
+
+/// The runtime uses no atomics, so the RISC-V cores share their firmware.
+const fn riscv(machine: &'static [&'static str]) -> Board {
+    Board {
+        target: "riscv32imc-unknown-none-elf",
+        cpu: "generic-rv32",
+        c_conditions: [" && defined(__riscv_mul) && defined(__riscv_compressed)"; 2],
+        machine,
+        flash: 0x8000_0000,
+        ram: 0x8010_0000,
+        model: 0x8100_0000,
+    }
+}
 
 impl Core {
     /// How many cores there are.

@@ -20,7 +20,8 @@ impl DeviceModel {
     }
 
     /// About the cycles of the same, at zero wait states. Each instruction is weighed by Arm's timings
-    /// for the Cortex-M0+, M3 or M4; the later cores, which have no such tables, get the M4's.
+    /// for the Cortex-M0+, M3 or M4; the later cores, which have no such tables, get the M4's. RISC-V
+    /// cores get those of the RP2350's Hazard3.
     pub fn cycles(&self, core: Core) -> u64 {
         self.total(|work| rates(work)[1][core as usize])
     }

@@ -10,7 +10,7 @@ mod window_work;
 mod work;
 
 pub use budget::Budget;
-pub use cores::{Board, Core};
+pub use cores::{Architecture, Board, Core};
 #[cfg(feature = "firmware")]
 pub(crate) use footprint::run_symbol;
 pub use footprint::{Footprint, Root};

@@ -9,7 +9,6 @@
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
 use core::slice;
-use microsvm_firmware as _;
 use svm_infer::engine::{Direct, Linked, Score, Stage};
 use svm_infer::format::{HEADER_BYTES, MAGIC, MAX_SECTION_BYTES, is_intact};
 use svm_infer::image::Blueprint;
@@ -109,9 +108,11 @@ struct Motion {
 }
 
 // The sizes in the header.
-const _: () =
-    assert!(size_of::<Handle<Loaded>>() <= 4 * 37 && size_of::<Handle<Stream>>() <= 4 * 78);
-const _: () = assert!(size_of::<Prediction<'_>>() <= 4 * 6 && align_of::<Handle<Stream>>() == 4);
+const WORD: usize = size_of::<usize>();
+const _: () = assert!(size_of::<Handle<Loaded>>() <= WORD * 37);
+const _: () = assert!(size_of::<Handle<Stream>>() <= WORD * 78);
+const _: () = assert!(size_of::<Prediction<'_>>() <= WORD * 6);
+const _: () = assert!(align_of::<Handle<Stream>>() == WORD);
 
 struct Failure(i32);
 
@@ -642,6 +643,7 @@ unsafe extern "C" fn microsvm_test_features(
 
 // The compiler's own routines for these are built for speed, and take up to 900 bytes. Here they
 // only move and clear a few words, once.
+#[cfg(all(target_arch = "arm", target_os = "none"))]
 core::arch::global_asm!(
     ".section .text.microsvm_copy,\"ax\",%progbits",
     ".syntax unified",
@@ -674,5 +676,5 @@ core::arch::global_asm!(
 #[panic_handler]
 #[inline(never)]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    cortex_m::asm::udf()
+    microsvm_firmware::trap()
 }

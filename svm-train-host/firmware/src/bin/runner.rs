@@ -7,8 +7,7 @@
 
 use core::mem::MaybeUninit;
 use core::slice;
-use cortex_m_rt::{entry, exception};
-use microsvm_firmware::counter::Counter;
+use microsvm_firmware::arch::Counter;
 use microsvm_firmware::host::{self, File};
 use microsvm_firmware::protocol::{self, Job, MAX_CLASSES, MAX_FEATURES, Record, Summary};
 use microsvm_firmware::stack::Paint;
@@ -103,8 +102,9 @@ struct Runner {
     counter: Counter,
 }
 
-#[entry]
-fn main() -> ! {
+microsvm_firmware::start!(main, fault);
+
+extern "C" fn main() -> ! {
     static mut MEMORY: Memory = Memory {
         buffer: [0; _],
         workspace: [0; _],
@@ -116,23 +116,22 @@ fn main() -> ! {
         answer: MaybeUninit::uninit(),
     };
     let input = File::open(c"job");
-    // SAFETY: nothing else uses the core's peripherals.
-    let counter = Counter::new(unsafe { cortex_m::Peripherals::steal() }.SYST);
     let runner = Runner {
         job: input.next(),
         input,
         results: File::create(c"results"),
         heartbeat: File::create(c":tt"),
-        counter,
+        counter: Counter::start(),
     };
-    // SAFETY: the library is not running yet. QEMU's loader put the model where the job says, and
-    // every call gets memory that is as large as it is told.
+    let memory = &raw mut MEMORY;
+    // SAFETY: this runs once, and the library is not running yet. QEMU's loader put the model where
+    // the job says, and every call gets memory that is as large as it is told.
     let summary = unsafe {
         (&raw mut IMAGE).write_volatile(runner.job.image);
-        runner.run(MEMORY)
+        runner.run(&mut *memory)
     };
     runner.results.write(&[summary]);
-    host::exit(Ok(()))
+    host::finish()
 }
 
 #[inline(always)]
@@ -290,7 +289,6 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     host::fail(c"the runner panicked")
 }
 
-#[exception]
-unsafe fn HardFault(_: &cortex_m_rt::ExceptionFrame) -> ! {
+extern "C" fn fault() -> ! {
     host::fail(c"hard fault")
 }

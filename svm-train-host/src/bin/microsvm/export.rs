@@ -7,9 +7,8 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::path::PathBuf;
-use svm_train_host::emulate::Core;
-use svm_train_host::export::{self, CLibrary, Chip, FloatAbi};
-use svm_train_host::{SavedModel, write_atomically};
+use svm_train_host::export::{self, CLibrary, Chip, FloatAbi, Platform};
+use svm_train_host::{Core, SavedModel, write_atomically};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Form {
@@ -46,7 +45,7 @@ pub struct ExportArguments {
     overwrite: Overwrite,
     /// The core that the C library is for (required), or that a Rust module's queue is sized for (m0 unless given)
     #[arg(long, ignore_case = true, required_if_eq("to", "c"))]
-    core: Option<Core>,
+    core: Option<Platform>,
     /// As gcc's -mfloat-abi [default: hard if the core has an FPU]
     #[arg(long, ignore_case = true, help_heading = "C")]
     float_abi: Option<FloatAbi>,
@@ -67,11 +66,11 @@ pub struct ExportArguments {
 pub fn run(arguments: &ExportArguments, out: &mut Output) -> Result<()> {
     let model = SavedModel::open(&arguments.model)?;
     let (device, address) = (&model.device, arguments.address.unwrap_or_default());
-    let core = arguments.core.unwrap_or(Core::M0);
+    let core = arguments.core.unwrap_or(Core::M0.into());
     let one = |kind: Kind, bytes: Vec<u8>| vec![(arguments.output.clone(), kind, bytes)];
     let files = match arguments.to {
         Form::Bin => one(Kind::DeviceSection, device.bytes().to_vec()),
-        Form::Rust => one(Kind::Source, export::rust(&model, core)?.into()),
+        Form::Rust => one(Kind::Source, export::rust(&model, core.core())?.into()),
         Form::C => {
             let ExportArguments { float_abi, any_kernel, output: folder, .. } = arguments;
             let (name, float_abi, any_kernel) = (arguments.name.clone(), *float_abi, *any_kernel);

@@ -6,6 +6,7 @@ use ar_archive_writer::{
 };
 use object::build::elf::{Builder, SectionData};
 use object::elf::{SHT_ARM_ATTRIBUTES, STB_LOCAL, STB_WEAK, STT_OBJECT};
+use object::read::archive::ArchiveFile;
 
 /// The name of the archive's one object.
 pub(super) const MEMBER: &str = "microsvm.o";
@@ -53,9 +54,24 @@ pub(crate) fn object(linked: &[u8], float: bool, any_convention: bool) -> Result
 
 /// The static library that holds it.
 pub(super) fn library(object: Vec<u8>) -> Result<Vec<u8>> {
+    archive(object, ArchiveKind::Gnu)
+}
+
+/// Cargo's archive for the host, without Rust's copies of what the system's C library has.
+pub(crate) fn host_library(whole: &[u8]) -> Result<Vec<u8>> {
+    let failed = |cause: String| ToolError::LibraryFailed { cause };
+    let file = ArchiveFile::parse(whole).map_err(|cause| failed(cause.to_string()))?;
+    let is_ours = |name: &[u8]| name.starts_with(b"host") || name == MEMBER.as_bytes();
+    let member = file.members().flatten().find(|member| is_ours(member.name()));
+    let object = member.and_then(|member| member.data(whole).ok());
+    let kind = if cfg!(target_os = "macos") { ArchiveKind::Darwin } else { ArchiveKind::Gnu };
+    archive(object.ok_or_else(|| failed("Cargo's archive lacks it".into()))?.to_vec(), kind)
+}
+
+fn archive(object: Vec<u8>, kind: ArchiveKind) -> Result<Vec<u8>> {
     let member = NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, MEMBER.into());
     let mut archive = std::io::Cursor::new(Vec::new());
-    write_archive_to_stream(&mut archive, &[member], ArchiveKind::Gnu, false, None)
+    write_archive_to_stream(&mut archive, &[member], kind, false, None)
         .map_err(|cause| ToolError::LibraryFailed { cause: cause.to_string() })?;
     Ok(archive.into_inner())
 }

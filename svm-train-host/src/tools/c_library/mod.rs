@@ -1,38 +1,26 @@
 //! A model and the runtime for C firmware: headers, source, a static library and build snippets.
 
 pub(crate) mod archive;
+mod platform;
 mod sections;
 mod source;
 
+pub use platform::{FloatAbi, Platform};
 pub use sections::code_by_roots;
 
-use crate::diagnostics::{DataError, Result, Setting, SettingError, at, message};
+use crate::diagnostics::{DataError, Result, Setting, SettingError, at};
 use crate::model::SavedModel;
-use crate::target::{Board, Core, run_symbol};
-use crate::tools::emulate::Build;
+use crate::target::run_symbol;
 use std::path::Path;
 use svm_infer::link::{Id, StageSet};
 
 const HEADER: &str = include_str!("../../../firmware/microsvm.h");
 
-/// gcc's `-mfloat-abi`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[non_exhaustive]
-pub enum FloatAbi {
-    /// No FPU instructions.
-    Soft,
-    /// FPU instructions, with floats passed in integer registers.
-    Softfp,
-    /// FPU instructions, with floats passed in the FPU's registers.
-    Hard,
-}
-
 /// What the C files are made for.
 #[derive(Clone, Debug)]
 pub struct CLibrary {
-    /// The core.
-    pub core: Core,
+    /// The core, or the host.
+    pub core: Platform,
     /// By default hard where the core has an FPU.
     pub float_abi: Option<FloatAbi>,
     /// Follows `microsvm_` in the names of the model's files and symbols.
@@ -47,13 +35,7 @@ impl CLibrary {
     /// Each file's name and contents, for a folder that may hold other models already. The first call
     /// for a core and precision compiles the runtime.
     pub fn files(&self, model: &SavedModel, folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
-        let (abi, stem) = (self.checked_abi()?, self.checked_stem()?);
-        let board = match self.core.board() {
-            board if abi == FloatAbi::Soft && self.has_fpu() => {
-                Board { target: "thumbv7em-none-eabi", cpu: "generic", ..board }
-            }
-            board => board,
-        };
+        let (abi, stem) = (self.core.checked_abi(self.float_abi)?, self.checked_stem()?);
         let (float, own) = (model.device.shape.float, model.device.stages());
         let stages = if self.any_kernel {
             every_stage(float)
@@ -61,14 +43,18 @@ impl CLibrary {
             own.with(others(folder, &stem, float)?)
         };
         let shared = if stages == own { String::new() } else { source::table(stages) };
-        let object = Build::new(self.core).library_for(board, float, abi == FloatAbi::Softfp)?;
-        let library = archive::library(object)?;
+        let library = self.core.library(abi, float)?;
+        let score = if float { "float" } else { "int32_t" };
+        let preamble = format!(
+            "{}\ntypedef {score} microsvm_score_t;",
+            self.core.guard(abi, self.setting_name)
+        );
 
-        let (model_header, model_source) = source::model(model, &stem, self.core)?;
+        let (model_header, model_source) = source::model(model, &stem, self.core.core())?;
         let texts = [
             (
                 "microsvm.h".into(),
-                HEADER.replace("@BUILD@", &self.preamble(abi, float)).replace("@STAGES@", &shared),
+                HEADER.replace("@BUILD@", &preamble).replace("@STAGES@", &shared),
             ),
             (format!("{stem}.h"), model_header),
             (format!("{stem}.c"), model_source),
@@ -82,18 +68,6 @@ impl CLibrary {
             .collect())
     }
 
-    fn has_fpu(&self) -> bool {
-        self.core.board().target.ends_with("hf")
-    }
-
-    fn checked_abi(&self) -> Result<FloatAbi> {
-        match (self.float_abi, self.has_fpu()) {
-            (None | Some(FloatAbi::Soft), false) => Ok(FloatAbi::Soft),
-            (_, false) => Err(SettingError::NoFpu { core: self.core.to_string() }.into()),
-            (abi, true) => Ok(abi.unwrap_or(FloatAbi::Hard)),
-        }
-    }
-
     fn checked_stem(&self) -> Result<String> {
         let is_word =
             self.name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
@@ -102,28 +76,6 @@ impl CLibrary {
         } else {
             Err(SettingError::LibraryName { name: self.name.clone() }.into())
         }
-    }
-
-    /// Refuses a compiler set for a core that would fault on the library, and names the scores' type.
-    fn preamble(&self, abi: FloatAbi, float: bool) -> String {
-        let (core, abi_name) = (self.core, format!("{abi:?}").to_lowercase());
-        let instructions = core.board().c_conditions[usize::from(abi != FloatAbi::Soft)];
-        let convention = match abi {
-            FloatAbi::Soft => "!defined(__ARM_PCS_VFP)",
-            FloatAbi::Softfp => "defined(__ARM_FP)",
-            FloatAbi::Hard => "defined(__ARM_PCS_VFP)",
-        };
-        let build = message![Core, " {core} ", FloatAbi, " {abi_name}"].worded(self.setting_name);
-        let score = if float { "float" } else { "int32_t" };
-        format!(
-            "#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-#if !({convention}{instructions})
-#error \"this library is for {build}: export it again to match -mcpu and -mfloat-abi\"
-#endif
-#endif
-
-typedef {score} microsvm_score_t;"
-        )
     }
 }
 

@@ -1,4 +1,4 @@
-//! Runs a model on an emulated Cortex-M and compares every result with the host's.
+//! Runs a model on an emulated core and compares every result with the host's.
 
 mod compare;
 
@@ -7,7 +7,7 @@ mod protocol;
 pub mod qemu;
 
 pub use crate::target::{Board, Core};
-pub use crate::tools::firmware::Build;
+pub use crate::tools::firmware::{Build, prebuild, use_prebuilt};
 
 use crate::data::statistics::mean;
 use crate::data::{Examples, Rows, Samples};
@@ -202,7 +202,7 @@ impl Emulator<'_> {
         for part in model.predict_parts(examples) {
             expected.append(part?);
         }
-        qemu::check_installed()?;
+        qemu::check_installed(core)?;
         monitor.report(Stage::Building, 0.0);
         let runner = self.build.runner(model.shape.float)?;
         let roots = model.roots(false);

@@ -2,6 +2,7 @@
 
 use super::Core;
 use crate::diagnostics::{Error, Result, ToolError, at};
+use crate::target::Architecture;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -10,9 +11,19 @@ use wait_timeout::ChildExt;
 /// A run that writes nothing for this long is stopped.
 const DEADLINE: Duration = Duration::from_secs(60);
 
+const ARM: &str = "qemu-system-arm";
+const RISCV: &str = "qemu-system-riscv32";
+
+fn emulator(core: Core) -> &'static str {
+    match core.board().architecture() {
+        Architecture::Arm => ARM,
+        Architecture::RiscV => RISCV,
+    }
+}
+
 /// QEMU for this core, with semihosting, counting one instruction a nanosecond.
 pub fn command(core: Core, program: &Path) -> Command {
-    let mut qemu = Command::new("qemu-system-arm");
+    let mut qemu = Command::new(emulator(core));
     qemu.args(core.board().machine)
         .args(["-display", "none", "-monitor", "none", "-icount", "shift=0"]);
     qemu.args(["-semihosting-config", "enable=on,target=native", "-kernel"])
@@ -27,7 +38,8 @@ pub struct Running(pub Child);
 impl Running {
     /// Starts it, or says how to install it.
     pub fn start(qemu: &mut Command) -> Result<Self> {
-        qemu.spawn().map(Self).map_err(not_installed)
+        let program = if qemu.get_program() == RISCV { RISCV } else { ARM };
+        qemu.spawn().map(Self).map_err(|cause| not_installed(program, &cause))
     }
 }
 
@@ -39,18 +51,24 @@ impl Drop for Running {
     }
 }
 
-fn not_installed(cause: std::io::Error) -> Error {
+fn not_installed(program: &'static str, cause: &std::io::Error) -> Error {
     let install = match std::env::consts::OS {
         "macos" => "brew install qemu",
         "windows" => "winget install SoftwareFreedomConservancy.QEMU",
+        _ if program == RISCV => "sudo apt-get install qemu-system-misc",
         _ => "sudo apt-get install qemu-system-arm",
     };
-    ToolError::NoQemu { cause: cause.to_string(), install }.into()
+    ToolError::NoQemu { program, cause: cause.to_string(), install }.into()
 }
 
 /// Fails before any firmware is built for nothing.
-pub(super) fn check_installed() -> Result<()> {
-    Command::new("qemu-system-arm").arg("--version").output().map(drop).map_err(not_installed)
+pub(super) fn check_installed(core: Core) -> Result<()> {
+    let program = emulator(core);
+    Command::new(program)
+        .arg("--version")
+        .output()
+        .map(drop)
+        .map_err(|cause| not_installed(program, &cause))
 }
 
 /// Runs the runner on a job and returns the words it wrote. `watch` is told how many there are so far.
@@ -85,7 +103,7 @@ pub(super) fn run(
     let (mut written, mut since) = (0, Instant::now());
     let status = loop {
         if let Some(status) =
-            running.0.wait_timeout(Duration::from_millis(100)).map_err(at("qemu-system-arm"))?
+            running.0.wait_timeout(Duration::from_millis(100)).map_err(at(emulator(core)))?
         {
             break status;
         }

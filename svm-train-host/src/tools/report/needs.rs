@@ -34,7 +34,7 @@ pub fn section(page: &Page<'_>) -> Markup {
     };
     html! {
         .columns {
-            (table("list cores", "On each Cortex-M core.", note, columns(&["core", "flash", "RAM", "instructions", "cycles"]), body))
+            (table("list cores", "On each core.", note, columns(&["core", "flash", "RAM", "instructions", "cycles"]), body))
             .note {
                 p { strong { "Flash" } " is the model's " (count(device.bytes().len())) " bytes and the code that it uses, as linked from C. The self-test adds up to " (count(Core::ALL.map(|core| device.footprint(core).self_test).into_iter().fold(0, usize::max))) " more." }
                 p { strong { "RAM" } " is the buffer of " (count(device.memory_bytes)) " bytes, the handles and a bound on the stack." }

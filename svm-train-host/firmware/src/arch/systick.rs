@@ -16,7 +16,9 @@ pub struct Counter {
 }
 
 impl Counter {
-    pub fn new(mut timer: SYST) -> Self {
+    pub fn start() -> Self {
+        // SAFETY: nothing else uses the core's peripherals.
+        let mut timer = unsafe { cortex_m::Peripherals::steal() }.SYST;
         timer.set_clock_source(SystClkSource::Core);
         timer.set_reload(TICKS - 1);
         timer.clear_current();
