@@ -8,6 +8,7 @@ mod costs;
 mod device;
 mod harness;
 mod pipeline;
+mod python;
 mod record;
 mod series;
 mod sets;
@@ -24,9 +25,9 @@ use svm_train_host::Core;
 struct Cli {
     benchmark: Benchmark,
     /// The folder with tables/, recordings/ and takes/NAME/{train,test}.csv, and wav/NAME/{train,test}
-    #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "series"), ("benchmark", "train"), ("benchmark", "device")])]
+    #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "series"), ("benchmark", "train"), ("benchmark", "device"), ("benchmark", "python")])]
     data: Option<PathBuf>,
-    /// Sets for `train`, `budget` or `series` to leave out, as the peers take minutes on a9a and digits; for
+    /// Sets for `train`, `python`, `budget` or `series` to leave out, as the peers take minutes on a9a and digits; for
     /// `device`, any of rbf, kernels, linear and pipeline
     #[arg(long, value_delimiter = ',', value_name = "SETS")]
     without: Vec<String>,
@@ -55,6 +56,8 @@ enum Benchmark {
     Series,
     /// Training time beside LIBSVM, scikit-learn and oneDAL
     Train,
+    /// The Python package beside scikit-learn
+    Python,
     /// Instructions beside CMSIS-DSP
     Device,
     /// Time and memory of every command, from small inputs to very large ones
@@ -77,6 +80,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Series => series::run(&bench, &cli.without),
         Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
         Benchmark::Device => device::run(&bench, &cli.without, cores),
+        Benchmark::Python => python::run(&bench, &cli.without),
         Benchmark::Breadth => breadth::run(&bench),
         Benchmark::Costs => Ok(costs::run(cores)?),
         Benchmark::Sizes => sizes::run(cores),

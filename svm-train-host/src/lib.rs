@@ -83,7 +83,7 @@ pub use features::{Family, LeftOut, WindowOptions, Windows};
 pub use io::{import, read, write_atomically};
 pub use model::{
     AnomalyResults, ClassResults, Comparison, DeviceModel, Evaluation, Notes, Predictions,
-    SavedModel, Scorecard, Share, ValueResults, Verdict,
+    Predictor, SavedModel, Scorecard, Share, ValueResults, Verdict,
 };
 pub use pipeline::{
     ClassWeights, Conversion, Distillation, Learning, Options, Precision, Task, Trained, Trainer,
@@ -108,6 +108,6 @@ pub mod export {
     pub use crate::io::export::{Chip, hex, is_model_hex, is_model_uf2, libsvm, rust, uf2};
     #[cfg(feature = "firmware")]
     pub use crate::tools::c_library::{
-        CLibrary, FloatAbi, Platform, code_by_roots, is_runtime_file,
+        ArduinoLibrary, CLibrary, FloatAbi, Platform, code_by_roots, is_runtime_file,
     };
 }

@@ -13,7 +13,7 @@ microsvm_status_t start(void) {
     if (status == MICROSVM_OK) status = microsvm_load(&model, microsvm_model_bytes, sizeof microsvm_model_bytes);
 #ifdef MICROSVM_MODEL_WINDOW
     static const float counts_per_unit[MICROSVM_MODEL_INPUTS] = {4096};
-    const microsvm_sensor_t sensor = {MICROSVM_MODEL_RATE_HZ, counts_per_unit, MICROSVM_MODEL_INPUTS};
+    static const microsvm_sensor_t sensor = {MICROSVM_MODEL_RATE_HZ, counts_per_unit, MICROSVM_MODEL_INPUTS};
     if (status == MICROSVM_OK) status = microsvm_stream_open(&stream, &model, &sensor, buffer, sizeof buffer);
 #endif
     return status;

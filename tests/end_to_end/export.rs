@@ -11,14 +11,14 @@ use svm_train_host::export::FloatAbi::{self, Hard, Soft, Softfp};
 use svm_train_host::export::Platform;
 use svm_train_host::{Rows, SavedModel};
 
-fn folder_with(golden_name: &str) -> Folder {
+pub fn folder_with(golden_name: &str) -> Folder {
     let folder = Folder::with(&[]);
     folder.write("m.svm", std::fs::read(golden::path(golden_name)).unwrap());
     folder
 }
 
 /// Exports `m.svm`, and holds the C firmware's results to the host's, and its instructions to `emulate`'s.
-fn check_c(folder: &Folder, core: Core, abi: FloatAbi, language: Language) -> c::Printed {
+pub fn check_c(folder: &Folder, core: Core, abi: FloatAbi, language: Language) -> c::Printed {
     folder.run(&format!("export m.svm --to c --core {core} --float-abi {abi:?} -o microsvm"));
     check_exported(folder, core.into(), abi, language)
 }

@@ -5,6 +5,7 @@ mod c_header;
 mod command_line;
 mod comparing;
 mod defaults;
+mod ecosystems;
 mod emulation;
 mod estimates;
 mod export;

@@ -65,6 +65,17 @@ pub fn printed(folder: &Path, core: Core) -> String {
     text
 }
 
+/// Puts the files of `tests/c` into `folder`, except those that it has its own of, and the memory's map.
+pub fn furnish(folder: &Path, core: Core) {
+    for file in std::fs::read_dir(crate::root().join("tests/c")).unwrap().map(Result::unwrap) {
+        let copy = folder.join(file.file_name());
+        if file.path().is_file() && !copy.exists() {
+            std::fs::copy(file.path(), copy).unwrap();
+        }
+    }
+    std::fs::write(folder.join("memory.x"), core.board().memory_map()).unwrap();
+}
+
 /// `folder` holds the export in `microsvm/`. `values` are rows, or one unbroken recording.
 pub fn run(
     folder: &Path,
@@ -74,11 +85,8 @@ pub fn run(
     abi: FloatAbi,
     language: Language,
 ) -> Printed {
-    for file in std::fs::read_dir(crate::root().join("tests/c")).unwrap().map(Result::unwrap) {
-        std::fs::copy(file.path(), folder.join(file.file_name())).unwrap();
-    }
     let core = platform.core();
-    std::fs::write(folder.join("memory.x"), core.board().memory_map()).unwrap();
+    furnish(folder, core);
     std::fs::write(
         folder.join("inputs.h"),
         format!(
@@ -149,7 +157,9 @@ pub fn link(model: &SavedModel, core: Core, tests: bool) -> Linked {
     let library =
         CLibrary { core: core.into(), float_abi: None, name, any_kernel: false, setting_name };
     for (name, bytes) in library.files(model, folder.path()).unwrap() {
-        std::fs::write(folder.path().join(name), bytes).unwrap();
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
     }
     let (input, call) = match &device.layout {
         None if device.shape.folded => ("int16_t", "predict_i16"),

@@ -1,7 +1,7 @@
 //! Everything that CI runs.
 
-use crate::setup;
 use crate::shell::{self, cargo, run};
+use crate::{python, setup};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -24,13 +24,9 @@ pub fn run_all() -> Result<()> {
         .args(firmware))?;
 
     // Each of these leaves cores idle for part of its time.
-    let jobs: [fn() -> Result<()>; 3] = [install_and_lint_python, lint_firmware, build_tests];
-    std::thread::scope(|scope| {
-        jobs.map(|job| scope.spawn(job))
-            .into_iter()
-            .try_for_each(|job| job.join().expect("no panic"))
-    })?;
-    run(&mut tests(&ALL_BUT_TRAINER))
+    shell::together(&[&install_and_lint_python, &lint_firmware, &build_tests])?;
+    let wheel = python::build_wheel()?;
+    shell::together(&[&|| run(&mut tests(&ALL_BUT_TRAINER)), &|| python::test(&wheel)])
 }
 
 /// This lints and builds in one pass.
@@ -54,13 +50,16 @@ fn build_tests() -> Result<()> {
 }
 
 fn install_and_lint_python() -> Result<()> {
-    use setup::{ARM_GCC, CHROMIUM, CMAKE, GIT, LIBSVM, MAKE, QEMU, RISCV_GCC, RISCV_QEMU};
-    setup::system(&[QEMU, RISCV_QEMU, LIBSVM, ARM_GCC, RISCV_GCC, CMAKE, MAKE, GIT])?;
+    use setup::{
+        ARDUINO, ARM_GCC, CHROMIUM, CMAKE, GIT, LIBSVM, MAKE, QEMU, RISCV_GCC, RISCV_QEMU,
+    };
+    setup::system(&[QEMU, RISCV_QEMU, LIBSVM, ARM_GCC, RISCV_GCC, ARDUINO, CMAKE, MAKE, GIT])?;
     if std::env::var_os("CHROME").is_none() {
         setup::system(&[CHROMIUM])?;
     }
-    let python = setup::python(&[&["ruff", "mypy"], &setup::ONNX[..]].concat())?;
-    for folder in ["bench/peers", "tests/python"] {
+    let python =
+        setup::python(&[&["ruff", "mypy", "scons", setup::MATURIN], &setup::ONNX[..]].concat())?;
+    for folder in [".", "bench/peers", "tests/python"] {
         for check in [&["ruff", "check"][..], &["ruff", "format", "--check"], &["mypy"]] {
             run(Command::new(&python).arg("-m").args(check).current_dir(folder))?;
         }

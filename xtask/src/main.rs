@@ -1,17 +1,18 @@
-//! `cargo xtask demo | test | bench | fuzz`. Each first installs what it needs.
+//! `cargo xtask demo | test | bench | fuzz | dist | workflow`. Each first installs what it needs.
 
 mod checks;
 mod demo;
+mod dist;
 mod examples;
 mod fuzz;
+mod python;
 mod setup;
 mod shell;
 
 use anyhow::{Result, bail};
 use shell::{cargo, run};
 
-const USAGE: &str =
-    "usage: cargo xtask demo | test | bench BENCHMARK [--data DIR] | fuzz TARGET [SECONDS]";
+const USAGE: &str = "usage: cargo xtask demo | test | bench BENCHMARK [--data DIR] | fuzz TARGET [SECONDS] | dist | workflow";
 
 fn main() -> Result<()> {
     std::env::set_current_dir(shell::root())?;
@@ -19,6 +20,8 @@ fn main() -> Result<()> {
     match arguments.first().map(String::as_str) {
         Some("demo") => demo::run_demo(),
         Some("test") => checks::run_all(),
+        Some("dist") => dist::run_dist(),
+        Some("workflow") => run(setup::actionlint()?.arg(".github/workflows/release.yml")),
         Some("bench") => bench(&arguments[1..]),
         Some("fuzz") if arguments.len() > 1 => {
             fuzz::run_fuzzer(&arguments[1], arguments.get(2).map_or("600", String::as_str))
@@ -39,6 +42,7 @@ fn bench(arguments: &[String]) -> Result<()> {
             setup::system(&[setup::ARM_GCC])?;
             setup::python(&["emlearn", "scikit-learn", "setuptools"])?;
         }
+        Some("python") => python::install_for_benchmark()?,
         Some("series") => {
             setup::python(&["aeon"])?;
         }

@@ -1,7 +1,7 @@
 //! Installs whatever is missing. A tool that cannot be installed is an error.
 
 use crate::shell::{self, exists, run};
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -22,6 +22,7 @@ const CMSIS_VERSION: &str = "1.10.3";
 const SOFT_FLOAT_TARGET: &str = "thumbv7em-none-eabi";
 /// What makes the ONNX models that `import` is tested on.
 pub const ONNX: [&str; 2] = ["scikit-learn", "skl2onnx"];
+pub const MATURIN: &str = "maturin>=1.9.4,<2";
 
 /// A program, its Debian packages and its Homebrew formula.
 pub struct Tool(&'static str, &'static [&'static str], &'static str);
@@ -39,6 +40,7 @@ pub const ARM_GCC: Tool = Tool(
     &["gcc-arm-none-eabi", "libnewlib-arm-none-eabi"],
     "gcc-arm-embedded",
 );
+pub const ARDUINO: Tool = Tool("arduino-builder", &["arduino-builder"], "arduino-builder");
 pub const CMAKE: Tool = Tool("cmake", &["cmake"], "cmake");
 pub const MAKE: Tool = Tool("make", &["make"], "make");
 pub const GIT: Tool = Tool("git", &["git"], "git");
@@ -78,22 +80,41 @@ pub fn linters() -> Result<()> {
 
 /// Returns the Python of an environment under `target/` that has these packages.
 pub fn python(packages: &[&str]) -> Result<PathBuf> {
-    let (folder, python) =
-        (shell::target().join("python"), shell::target().join("python/bin/python"));
-    if !folder.join("bin/pip").exists() {
-        if !Command::new("python3")
-            .args(["-c", "import ensurepip"])
-            .output()
-            .is_ok_and(|output| output.status.success())
-        {
+    let python = environment(&shell::target().join("python"))?;
+    run(pip_install(&python).args(packages))?;
+    Ok(python)
+}
+
+/// Returns the Python of the virtual environment in `folder`, after making it if need be.
+pub fn environment(folder: &Path) -> Result<PathBuf> {
+    let (system, programs) = if cfg!(windows) { ("python", "Scripts") } else { ("python3", "bin") };
+    if !folder.join(programs).join("pip").with_extension(std::env::consts::EXE_EXTENSION).exists() {
+        let has_venv = Command::new(system).args(["-c", "import ensurepip"]).output();
+        if !has_venv.is_ok_and(|output| output.status.success()) {
             install(&["python3-venv"], &["python"])?;
         }
-        run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
+        run(Command::new(system).args(["-m", "venv"]).arg(folder))?;
     }
-    run(Command::new(&python)
-        .args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"])
-        .args(packages))?;
-    Ok(python)
+    Ok(folder.join(programs).join("python").with_extension(std::env::consts::EXE_EXTENSION))
+}
+
+pub fn pip_install(python: &Path) -> Command {
+    let mut pip = Command::new(python);
+    pip.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]);
+    pip
+}
+
+/// Returns the command that runs actionlint, which Debian does not have.
+pub fn actionlint() -> Result<Command> {
+    let folder = shell::target().join("actionlint");
+    if exists("actionlint") {
+        return Ok(Command::new("actionlint"));
+    } else if !folder.join("bin/actionlint").exists() {
+        ensure!(exists("micromamba"), "install actionlint or micromamba, and run this again");
+        let create = ["create", "--yes", "--quiet", "--channel", "conda-forge", "actionlint"];
+        run(Command::new("micromamba").args(create).arg("--prefix").arg(&folder))?;
+    }
+    Ok(Command::new(folder.join("bin/actionlint")))
 }
 
 /// Unpacks Arm's CMSIS-DSP source package into `target/cmsis`.

@@ -19,8 +19,29 @@ pub fn cargo() -> Command {
 /// Cargo with clippy as the compiler of the workspace's own crates, and warnings denied.
 pub fn linting_cargo() -> Command {
     let mut command = cargo();
-    command.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver").env("CLIPPY_ARGS", "-Dwarnings");
+    linting(&mut command);
     command
+}
+
+/// The same for a program that runs Cargo.
+pub fn linting(command: &mut Command) -> &mut Command {
+    command.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver").env("CLIPPY_ARGS", "-Dwarnings")
+}
+
+/// Makes a folder, or removes all that is in it.
+pub fn empty(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        std::fs::remove_dir_all(folder)?;
+    }
+    Ok(std::fs::create_dir_all(folder)?)
+}
+
+/// Runs the jobs at once, and fails if any does.
+pub fn together(jobs: &[&(dyn Fn() -> Result<()> + Sync)]) -> Result<()> {
+    std::thread::scope(|scope| {
+        let started: Vec<_> = jobs.iter().map(|job| scope.spawn(job)).collect();
+        started.into_iter().try_for_each(|job| job.join().expect("no panic"))
+    })
 }
 
 pub fn run(command: &mut Command) -> Result<()> {

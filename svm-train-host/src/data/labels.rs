@@ -33,6 +33,12 @@ impl Categories {
     }
 }
 
+impl<'a> FromIterator<&'a str> for Categories {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
+        categories(&names.into_iter().collect::<Vec<_>>())
+    }
+}
+
 pub(crate) fn pick_categories(all: &Categories, rows: &[usize]) -> Categories {
     Categories { names: all.names.clone(), codes: pick(&all.codes, rows) }
 }

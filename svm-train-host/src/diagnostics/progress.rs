@@ -2,6 +2,7 @@
 
 use crate::diagnostics::{Error, Result};
 use std::ops::ControlFlow;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 /// What is being worked on.
@@ -31,20 +32,29 @@ pub type Callback<'a> = &'a (dyn Fn(Stage, f64) -> ControlFlow<()> + Sync);
 pub(crate) struct Monitor<'a> {
     callback: Option<Callback<'a>>,
     cancelled: AtomicBool,
+    latest: Mutex<Option<(Stage, f64)>>,
 }
 
 impl<'a> Monitor<'a> {
     pub fn new(callback: Option<Callback<'a>>) -> Self {
-        Self { callback, cancelled: AtomicBool::new(false) }
+        Self { callback, cancelled: AtomicBool::new(false), latest: Mutex::new(None) }
     }
 
     pub fn report(&self, stage: Stage, done: f64) {
+        self.latest.lock().into_iter().for_each(|mut latest| *latest = Some((stage, done)));
+        self.tell(stage, done);
+    }
+
+    fn tell(&self, stage: Stage, done: f64) {
         if self.callback.is_some_and(|callback| callback(stage, done.clamp(0.0, 1.0)).is_break()) {
             self.cancelled.store(true, Relaxed);
         }
     }
 
+    /// Repeats the latest report, so that the callback can cancel one long job too.
     pub fn check(&self) -> Result<()> {
+        let latest = self.latest.lock().ok().and_then(|latest| *latest);
+        latest.into_iter().for_each(|(stage, done)| self.tell(stage, done));
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 

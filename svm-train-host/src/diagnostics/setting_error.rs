@@ -73,6 +73,9 @@ worded! {
         ],
         NoFpu { core: String } => ["{core} has no FPU, so its ", FloatAbi, " is soft"],
         HostFloatAbi => ["the host has no choice of ", FloatAbi, ": leave it out"],
+        NoArduinoBoard { core: String } => [
+            "the Arduino library has no board for ", Core, " {core}: leave it out to get all"
+        ],
         LibraryName { name: String } => [
             Name, " {name:?} must be lower-case letters, digits and _"
         ],

@@ -176,15 +176,15 @@ impl DeviceModel {
         if width != self.width || !values.len().is_multiple_of(width) {
             return Err(Error::InputCount { expected: self.width as u32 }.into());
         }
-        if self.shape.float {
-            self.run::<Float>(values, width)
-        } else {
-            self.run::<Fixed>(values, width)
-        }
+        self.predictor()?.predict(values)
     }
 
-    fn run<E: Engine + Sync>(&self, values: &[f32], width: usize) -> Result<Predictions> {
-        let model = Model::<E>::load(self.bytes())?;
+    pub(super) fn run<E: Engine + Sync>(
+        &self,
+        model: Model<'_, E>,
+        values: &[f32],
+        width: usize,
+    ) -> Result<Predictions> {
         let terms = (values.len() / width >= TILE).then(|| Terms::of(&model)).flatten();
         let run = |values: &[f32]| -> Result<Predictions> {
             let (mut workspace, mut found) =

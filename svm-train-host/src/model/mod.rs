@@ -6,10 +6,12 @@ mod device;
 mod encode;
 mod engine;
 mod evaluate;
+mod predictor;
 mod saved;
 
 pub use compare::{Comparison, Verdict};
 pub use device::{DeviceModel, Predictions};
 pub(crate) use encode::{IntegerVector, Section, matrix, narrowed};
 pub use evaluate::{AnomalyResults, ClassResults, Evaluation, Scorecard, Share, ValueResults};
+pub use predictor::Predictor;
 pub use saved::{Notes, SavedModel};

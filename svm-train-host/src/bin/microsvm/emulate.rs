@@ -4,28 +4,17 @@ use crate::arguments::EmulateArguments;
 use crate::terminal::{self, Output, count, line, number};
 use crate::{data, inspect};
 use anyhow::{Result, bail};
-use svm_train_host::SavedModel;
-use svm_train_host::emulate::{Build, Emulator};
+use svm_train_host::emulate::{Build, Emulation, Emulator};
+use svm_train_host::{Callback, DeviceModel, SavedModel};
 
 pub fn run(arguments: &EmulateArguments, out: &mut Output) -> Result<()> {
     let (model, files) = (SavedModel::open(&arguments.input.model)?, &arguments.input.data);
     let data = data::read_for(&model, &files.paths, files, false)?;
     let (device, progress) = (&model.device, terminal::progress());
-    let build = Build {
-        core: arguments.core,
-        for_speed: arguments.opt_level == "3",
-        micromath: arguments.micromath,
-    };
-    let run = Emulator {
-        build,
-        most_rows: arguments.rows.map_or(usize::MAX, usize::from),
-        progress: Some(&progress),
-        ..Emulator::new(build.core)
-    }
-    .run_dataset(device, &data)?;
+    let run = emulator(arguments, &progress).run_dataset(device, &data)?;
     drop(progress);
 
-    let rows = if device.layout.is_some() { "windows" } else { "rows" };
+    let rows = unit(device);
     out.print(&run, |out| {
         line(out, "Core", format!("{} in QEMU, {} {rows}", run.core, count(run.rows)))?;
         let compared = match (device.shape.float, device.layout.is_some()) {
@@ -79,7 +68,31 @@ pub fn run(arguments: &EmulateArguments, out: &mut Output) -> Result<()> {
             ),
         )
     })?;
+    check(&run, device)
+}
+
+pub fn emulator<'a>(arguments: &EmulateArguments, progress: Callback<'a>) -> Emulator<'a> {
+    let build = Build {
+        core: arguments.core,
+        for_speed: arguments.opt_level == "3",
+        micromath: arguments.micromath,
+    };
+    Emulator {
+        build,
+        most_rows: arguments.rows.map_or(usize::MAX, usize::from),
+        progress: Some(progress),
+        ..Emulator::new(build.core)
+    }
+}
+
+fn unit(device: &DeviceModel) -> &'static str {
+    if device.layout.is_some() { "windows" } else { "rows" }
+}
+
+/// Fails if the device's results were not the host's.
+pub fn check(run: &Emulation, device: &DeviceModel) -> Result<()> {
     if let Some(first) = run.first_mismatch {
+        let rows = unit(device);
         bail!(
             "the device differs from the host on {} {rows}; the first is number {}",
             run.mismatches,

@@ -1,15 +1,10 @@
 //! The `microsvm` command: a thin layer over the library.
 
-mod arguments;
 mod check;
 mod data;
-mod emulate;
 mod evaluate;
-mod export;
 mod features;
 mod import;
-mod inspect;
-mod output;
 mod predict;
 mod record;
 mod report;
@@ -17,9 +12,23 @@ mod rows;
 mod summary;
 mod terminal;
 mod train;
-mod train_arguments;
 mod train_data;
-mod wording;
+
+// The Python package compiles this source as a library, and uses these.
+#[doc(hidden)]
+pub mod arguments;
+#[doc(hidden)]
+pub mod emulate;
+#[doc(hidden)]
+pub mod export;
+#[doc(hidden)]
+pub mod inspect;
+#[doc(hidden)]
+pub mod output;
+#[doc(hidden)]
+pub mod train_arguments;
+#[doc(hidden)]
+pub mod wording;
 
 use arguments::{Cli, Command};
 use clap::{CommandFactory, Parser};
@@ -27,16 +36,20 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let Err(error) = run(cli) else { return ExitCode::SUCCESS };
+    start(std::env::args_os()).into()
+}
+
+/// Runs the command with these words, the first of which is its name. Returns its exit status.
+pub fn start(words: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
+    let Err(error) = run(Cli::parse_from(words)) else { return 0 };
     if error
         .downcast_ref::<io::Error>()
         .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
     {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     terminal::tell("error", &wording::error(&error));
-    ExitCode::from(if wording::is_misuse(&error) { 2 } else { 1 })
+    if wording::is_misuse(&error) { 2 } else { 1 }
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {

@@ -8,6 +8,7 @@
 
 mod draft;
 mod fault;
+mod fitted;
 mod libsvm;
 mod onnx;
 mod range;
@@ -21,6 +22,7 @@ use crate::pipeline::{Conversion, Task};
 use crate::svm::Machine;
 use draft::Draft;
 use fault::Fault;
+pub use fitted::Fitted;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
@@ -38,6 +40,8 @@ pub enum Format {
     Libsvm,
     /// What skl2onnx writes.
     Onnx,
+    /// An estimator in memory.
+    Sklearn,
 }
 
 /// What becomes of the probability parameters of a classifier that has them.
@@ -87,6 +91,13 @@ impl Imported {
             range.map(|bytes| ("the range file", bytes)),
             probabilities,
         )
+    }
+
+    /// Takes the attributes of a scikit-learn estimator. Its classes vote.
+    pub fn from_fitted(fitted: &Fitted) -> Result<Self> {
+        let both = fitted.draft().and_then(|draft| Ok((draft.machine()?, draft)));
+        let (machine, draft) = both.map_err(Fault::in_file("the estimator"))?;
+        Ok(Self { format: Format::Sklearn, notes: Vec::new(), draft, machine })
     }
 
     fn read(

@@ -1,20 +1,23 @@
 //! A model and the runtime for C firmware: headers, source, a static library and build snippets.
 
 pub(crate) mod archive;
+mod arduino;
 mod platform;
 mod sections;
 mod source;
 
+pub use arduino::ArduinoLibrary;
 pub use platform::{FloatAbi, Platform};
 pub use sections::code_by_roots;
 
 use crate::diagnostics::{DataError, Result, Setting, SettingError, at};
 use crate::model::SavedModel;
-use crate::target::run_symbol;
+use crate::target::{Architecture, Core, run_symbol};
 use std::path::Path;
 use svm_infer::link::{Id, StageSet};
 
 const HEADER: &str = include_str!("../../../firmware/microsvm.h");
+const ARCHIVE: &str = "libmicrosvm.a";
 
 /// What the C files are made for.
 #[derive(Clone, Debug)]
@@ -32,49 +35,66 @@ pub struct CLibrary {
 }
 
 impl CLibrary {
-    /// Each file's name and contents, for a folder that may hold other models already. The first call
+    /// Each file's path and contents, for a folder that may hold other models already. The first call
     /// for a core and precision compiles the runtime.
     pub fn files(&self, model: &SavedModel, folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
-        let (abi, stem) = (self.core.checked_abi(self.float_abi)?, self.checked_stem()?);
-        let (float, own) = (model.device.shape.float, model.device.stages());
+        let (abi, core) = (self.core.checked_abi(self.float_abi)?, self.core.core());
+        let guard = self.core.guard(abi, self.setting_name);
+        let sources = Sources { name: &self.name, any_kernel: self.any_kernel, core, guard };
+        let mut files = sources.files(model, folder)?;
+        let mut snippets = vec![("microsvm.cmake", source::CMAKE), ("microsvm.mk", source::MAKE)];
+        if self.core != Platform::Host {
+            snippets.push(("zephyr/module.yml", include_str!("templates/module.yml")));
+            snippets.push(("zephyr/CMakeLists.txt", include_str!("templates/zephyr.cmake")));
+        }
+        // No ESP32 has a Cortex-M, and a folder for one may have a CMakeLists.txt of its own.
+        if core.board().architecture() == Architecture::RiscV {
+            snippets.push(("CMakeLists.txt", include_str!("templates/esp-idf.cmake")));
+        }
+        files.extend(snippets.into_iter().map(|(name, text)| (name.into(), text.into())));
+        files.push((ARCHIVE.into(), self.core.library(abi, model.device.shape.float)?));
+        Ok(files)
+    }
+}
+
+/// The runtime's header, and a model's header and source.
+struct Sources<'a> {
+    name: &'a str,
+    any_kernel: bool,
+    /// The core that queues are sized for.
+    core: Core,
+    /// The header's check of the compiler.
+    guard: String,
+}
+
+impl Sources<'_> {
+    fn files(&self, model: &SavedModel, folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
+        let (stem, float, own) = (self.stem()?, model.device.shape.float, model.device.stages());
         let stages = if self.any_kernel {
             every_stage(float)
         } else {
             own.with(others(folder, &stem, float)?)
         };
         let shared = if stages == own { String::new() } else { source::table(stages) };
-        let library = self.core.library(abi, float)?;
         let score = if float { "float" } else { "int32_t" };
-        let preamble = format!(
-            "{}\ntypedef {score} microsvm_score_t;",
-            self.core.guard(abi, self.setting_name)
-        );
-
-        let (model_header, model_source) = source::model(model, &stem, self.core.core())?;
-        let texts = [
-            (
-                "microsvm.h".into(),
-                HEADER.replace("@BUILD@", &preamble).replace("@STAGES@", &shared),
-            ),
-            (format!("{stem}.h"), model_header),
-            (format!("{stem}.c"), model_source),
-            ("microsvm.cmake".into(), source::CMAKE.into()),
-            ("microsvm.mk".into(), source::MAKE.into()),
-        ];
-        Ok(texts
-            .into_iter()
-            .map(|(name, text)| (name, text.into_bytes()))
-            .chain([("libmicrosvm.a".into(), library)])
-            .collect())
+        let preamble = format!("{}\ntypedef {score} microsvm_score_t;", self.guard);
+        let header = HEADER.replace("@BUILD@", &preamble).replace("@STAGES@", &shared);
+        let (model_header, model_source) = source::model(model, &stem, self.core)?;
+        Ok(vec![
+            ("microsvm.h".into(), header.into()),
+            (format!("{stem}.h"), model_header.into()),
+            (format!("{stem}.c"), model_source.into()),
+        ])
     }
 
-    fn checked_stem(&self) -> Result<String> {
+    /// What the model's files and symbols start with.
+    fn stem(&self) -> Result<String> {
         let is_word =
             self.name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
         if is_word && !self.name.is_empty() {
             Ok(format!("microsvm_{}", self.name))
         } else {
-            Err(SettingError::LibraryName { name: self.name.clone() }.into())
+            Err(SettingError::LibraryName { name: self.name.into() }.into())
         }
     }
 }
@@ -108,11 +128,15 @@ fn every_stage(float: bool) -> StageSet {
     if float { StageSet::FLOAT } else { StageSet::FIXED }
 }
 
-/// Whether a file that starts so is `microsvm.h`, a build snippet or the static library.
+/// Whether a file that starts so is `microsvm.h`, a build snippet, a manifest or the static library.
 pub fn is_runtime_file(start: &[u8]) -> bool {
     let text = String::from_utf8_lossy(start);
     let first_lines = [HEADER, source::CMAKE, source::MAKE].map(|file| file.lines().next());
+    let openings = ["# ", "{\n  \"description\": \""];
     first_lines.contains(&text.lines().next())
+        || openings
+            .iter()
+            .any(|own| text.starts_with(&format!("{own}Written by `microsvm export`.")))
         || (text.starts_with("!<arch>\n") && text.contains(archive::MEMBER))
 }
 

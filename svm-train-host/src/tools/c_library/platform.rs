@@ -6,6 +6,9 @@ use crate::target::{Architecture, Core};
 use crate::tools::firmware::{Build, Kind};
 use std::fmt;
 
+pub(super) const IS_CORTEX_M: &str = "(defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M')";
+pub(super) const IS_RV32: &str = "(defined(__riscv) && __riscv_xlen == 32)";
+
 /// Where a C library runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {
@@ -62,8 +65,6 @@ impl Platform {
 
     /// The header's lines that refuse a compiler set for a core that would fault on the library.
     pub(super) fn guard(self, abi: FloatAbi, setting_name: fn(Setting) -> &'static str) -> String {
-        const IS_CORTEX_M: &str = "(defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M')";
-        const IS_RV32: &str = "(defined(__riscv) && __riscv_xlen == 32)";
         let Self::Device(core) = self else {
             // Its programs are relocated when they start, so their tables cannot be among the constants.
             return "#define MICROSVM_SECTION(name) __attribute__((aligned(8)))\n".into();

@@ -1,0 +1,4 @@
+# Written by `microsvm export`. Export again rather than edit it.
+name: microsvm
+build:
+  cmake: zephyr
