@@ -63,6 +63,7 @@ mod compress;
 mod data;
 mod diagnostics;
 mod features;
+mod insight;
 #[cfg(feature = "io")]
 mod io;
 mod model;
@@ -75,15 +76,16 @@ mod tune;
 pub use compress::{Agreement, Finalist, LostRecall};
 pub use data::{Categories, Cluster, Examples, Interval, Layout, Origin, Rows, Samples};
 pub use diagnostics::{
-    Advice, BudgetError, Callback, DataError, Disagreement, Error, Message, Obstacle, Result,
-    Setting, SettingError, Stage, ToolError, WeakClass,
+    Advice, BudgetError, Callback, ConfusedPair, DataError, Disagreement, Error, Message, Obstacle,
+    Result, Setting, SettingError, Stage, ToolError, WeakClass,
 };
 pub use features::{Family, LeftOut, WindowOptions, Windows};
+pub use insight::{Drift, Explanation, Gain, Growth, InputDrift, Level, Suspect};
 #[cfg(feature = "io")]
 pub use io::{import, read, write_atomically};
 pub use model::{
     AnomalyResults, ClassResults, Comparison, DeviceModel, Evaluation, Notes, Predictions,
-    Predictor, SavedModel, Scorecard, Share, ValueResults, Verdict,
+    Predictor, Provenance, Ranking, SavedModel, Scorecard, Share, ValueResults, Verdict,
 };
 pub use pipeline::{
     ClassWeights, Conversion, Distillation, Learning, Options, Precision, Task, Trained, Trainer,

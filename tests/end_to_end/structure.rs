@@ -10,8 +10,8 @@ use std::process::Command;
 #[rustfmt::skip]
 const LAYERS: &[(&str, &[&str])] = &[
     ("svm-train-host", &[
-        "diagnostics", "data", "svm", "model", "target", "features", "tune", "compress", "pipeline",
-        "io", "tools",
+        "diagnostics", "data", "svm", "model", "target", "features", "tune", "insight", "compress",
+        "pipeline", "io", "tools",
     ]),
     ("svm-infer", &[
         "error Error", "memory", "format MISSING", "math isa input Input", "engine features link",

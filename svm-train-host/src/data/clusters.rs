@@ -100,6 +100,16 @@ impl Clusters {
             .unwrap_or_else(ungrouped)
     }
 
+    /// Each of these rows' clusters, numbered from 0 as they first appear.
+    pub fn numbers(&self, rows: &[usize]) -> Vec<u32> {
+        let mut known = BTreeMap::new();
+        let number = |&row: &usize| {
+            let next = known.len() as u32;
+            *known.entry(self.codes[row]).or_insert(next)
+        };
+        rows.iter().map(number).collect()
+    }
+
     /// `None` unless the rows are of two clusters or more.
     fn estimate(&self, values: impl Iterator<Item = (usize, f64)>) -> Option<Estimate> {
         let mut totals: BTreeMap<u32, (f64, f64)> = BTreeMap::new();

@@ -42,6 +42,8 @@ pub struct Examples {
     pub(crate) clips: Option<Clips>,
     /// Where each row came from, unless they were given as bare values.
     pub(crate) origins: Option<Origins>,
+    /// The hash of the recordings, while these are all their windows, as they were labelled there.
+    pub(crate) samples_hash: Option<u64>,
 }
 
 /// The samples of windows or takes, as the device's ring holds them.
@@ -54,6 +56,10 @@ pub(crate) struct Clips {
 }
 
 impl Clips {
+    pub fn get(&self, row: usize) -> &[i16] {
+        &self.values[self.spans[row].clone()]
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[i16]> {
         self.spans.iter().map(|span| &self.values[span.clone()])
     }
@@ -116,6 +122,7 @@ impl Examples {
             clipped: None,
             clips: None,
             origins: None,
+            samples_hash: None,
         })
     }
 
@@ -167,7 +174,7 @@ impl Examples {
     /// Gives each row its class.
     pub fn with_labels(self, labels: &[impl AsRef<str>]) -> Result<Self> {
         self.expect_one_a_row(labels.len(), "labels")?;
-        Ok(Self { targets: Targets::Classes(categories(labels)), ..self })
+        Ok(Self { targets: Targets::Classes(categories(labels)), samples_hash: None, ..self })
     }
 
     /// Gives each row the value to predict.
@@ -177,7 +184,9 @@ impl Examples {
             Some(row) => {
                 Err(DataError::TargetNotFinite { row: row + 1, value: values[row] }.into())
             }
-            None => Ok(Self { targets: Targets::Values(values.to_vec()), ..self }),
+            None => {
+                Ok(Self { targets: Targets::Values(values.to_vec()), samples_hash: None, ..self })
+            }
         }
     }
 
@@ -186,7 +195,7 @@ impl Examples {
         self.expect_one_a_row(weights.len(), "weights")?;
         match weights.iter().position(|weight| !weight.is_finite() || *weight < 0.0) {
             Some(row) => Err(DataError::BadWeight { row: row + 1, weight: weights[row] }.into()),
-            None => Ok(Self { weights: Some(weights.to_vec()), ..self }),
+            None => Ok(Self { weights: Some(weights.to_vec()), samples_hash: None, ..self }),
         }
     }
 
@@ -212,7 +221,7 @@ impl Examples {
     /// Says whose each row is, so that validation keeps a subject's rows together.
     pub fn with_subjects(self, subjects: &[impl AsRef<str>]) -> Result<Self> {
         self.expect_one_a_row(subjects.len(), "subjects")?;
-        Ok(Self { subjects: Some(categories(subjects)), ..self })
+        Ok(Self { subjects: Some(categories(subjects)), samples_hash: None, ..self })
     }
 
     /// The raw features.
@@ -393,6 +402,7 @@ impl Examples {
                 spans: pick(&clips.spans, rows),
             }),
             origins: self.origins.as_ref().map(|origins| origins.select(rows)),
+            samples_hash: None,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{BankFeature, OwnedBank};
 use std::collections::HashSet;
+use svm_infer::Sensor;
 use svm_infer::format::{Channel, Hops, Windowing, feature};
 
 /// Everything that decides a window's features. It is stored in the model.
@@ -20,6 +21,19 @@ pub struct Layout {
     pub(crate) drops_bits: bool,
     /// Set where training may learn other features than these. It is not stored.
     pub(crate) search: Option<FeatureSearch>,
+    /// Set where it was chosen for training. The device section does not have it.
+    pub(crate) request: Option<Request>,
+}
+
+/// The options that a layout was chosen with, where it does not show them itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Request {
+    /// A bit for each family that was named.
+    pub families: u32,
+    /// In degrees.
+    pub tilt: f64,
+    /// The channels' scales were given.
+    pub states_scale: bool,
 }
 
 /// What the user says about learning features.
@@ -161,6 +175,54 @@ impl Layout {
     /// a quarter is allowed.
     pub(crate) fn rates_agree(stated_hz: f64, found_hz: f64) -> bool {
         (found_hz / stated_hz - 1.0).abs() <= 0.25
+    }
+
+    /// Whether firmware would take one rate for the other.
+    pub(crate) fn is_near(rate_hz: f64, expected_hz: f64) -> bool {
+        let sensor = Sensor { rate_hz: rate_hz as f32, counts_per_unit: &[] };
+        sensor.check_rate((1000.0 * expected_hz).round() as u32).is_ok()
+    }
+
+    /// Whether a file whose times give this rate suits the model. It may be timed as the training
+    /// files were, between `timed_hz`, and its clock may be off if the true rate `is_stated`.
+    pub(crate) fn takes_timed_rate(
+        &self,
+        found: f64,
+        is_stated: bool,
+        timed_hz: Option<(f64, f64)>,
+    ) -> bool {
+        let as_trained = |(low, high): (f64, f64)| Self::is_near(found, found.max(low).min(high));
+        self.rate_hz().is_none_or(|trained| {
+            Self::is_near(found, trained)
+                || timed_hz.is_some_and(as_trained)
+                || (is_stated && Self::rates_agree(trained, found))
+        })
+    }
+
+    /// The channels that each feature is made from, as bits.
+    pub(crate) fn feature_channels(&self) -> Vec<u32> {
+        let bit = |channel: u8| 1u32.checked_shl(channel.into()).unwrap_or(0);
+        let own = self
+            .feature_bits()
+            .map(|(index, place)| 1 << index | place.checked_sub(32).map_or(0, |other| 1 << other));
+        let of_bank = self.bank.iter().flat_map(|bank| {
+            bank.features().map(move |feature| match feature {
+                BankFeature::Statistic { signal, .. } | BankFeature::Filter { signal, .. } => {
+                    bank.signals[signal].0.sources.into_iter().fold(0, |all, own| all | bit(own))
+                }
+                BankFeature::Band(band) => bit(band.channel),
+            })
+        });
+        own.chain(of_bank).collect()
+    }
+
+    /// Samples as the device's ring holds them, in the data's units again.
+    pub(crate) fn in_units(&self, clip: &[i16]) -> Vec<f32> {
+        let value = |(&held, channel): (&i16, &Channel)| {
+            ((f64::from(held) + f64::from(channel.zero)) / f64::from(channel.counts_per_unit))
+                as f32
+        };
+        clip.iter().zip(self.channels.iter().cycle()).map(value).collect()
     }
 
     /// Samples a second, if known.

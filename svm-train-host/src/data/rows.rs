@@ -109,6 +109,12 @@ impl Rows {
         super::statistics::quantile(given.collect(), 0.5) as f32
     }
 
+    /// With each missing cell at its column's median.
+    pub(crate) fn filled(&self) -> Self {
+        let medians: Vec<f32> = (0..self.width).map(|column| self.median(column)).collect();
+        self.map(|column, value| if value.is_nan() { medians[column] } else { value })
+    }
+
     pub(crate) fn ranges(&self) -> Vec<(f64, f64)> {
         self.fold_columns((f64::INFINITY, f64::NEG_INFINITY), |(low, high), _, value| {
             (low.min(value), high.max(value))

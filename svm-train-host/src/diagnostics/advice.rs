@@ -78,6 +78,35 @@ worded! {
             "{weak}: record more of it",
             (only_if(*may_balance, message![", or try ", ClassWeights, " balanced"]))
         ],
+        Confused { pair: ConfusedPair } => [
+            "`",
+            (pair.classes.join("` and `")),
+            "` are confused on ",
+            (percent(pair.rate)),
+            " of their rows, which is ",
+            (percent(pair.share)),
+            " of all mistakes: record more of both, add a sensor that tells them apart, or make them one class"
+        ],
+        MoreExamples { gain: f64, name: &'static str } => [
+            "accuracy is still rising with more {name}, by ",
+            (points(*gain)),
+            " from half of them to all: record more"
+        ],
+        MoreSubjects { gain: f64 } => [
+            "accuracy is still rising with more subjects, by ",
+            (points(*gain)),
+            " from half of them to all: record more people or machines"
+        ],
+        LevelledOff { name: &'static str } => [
+            "accuracy has stopped rising with more {name}, so more of the same will not help: check the labels, or try other inputs"
+        ],
+        BetweenSubjects { gain: f64 } => [
+            "much of the loss lies between subjects: a model that has seen some of a wearer's own data gains ",
+            (points(*gain)),
+            ", and with ",
+            Adaptable,
+            " the device can learn from its wearer"
+        ],
         PoorSettings { vectors: usize, rows: usize } => [
             (count(*vectors)),
             " of ",
@@ -140,6 +169,18 @@ impl Advice {
     }
 }
 
+/// Two classes that are taken for each other.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct ConfusedPair {
+    /// Their names.
+    pub classes: [String; 2],
+    /// The part of their rows that is taken for the other of the two.
+    pub rate: f64,
+    /// The part of all mistakes that these are.
+    pub share: f64,
+}
+
 /// A class that does far worse than the whole.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -167,4 +208,8 @@ impl std::fmt::Display for WeakClass {
 
 fn only_if(holds: bool, message: Message) -> Message {
     if holds { message } else { Message::default() }
+}
+
+fn points(gain: f64) -> String {
+    format!("{:.1} points", 100.0 * gain)
 }

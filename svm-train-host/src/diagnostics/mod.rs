@@ -19,7 +19,7 @@ mod setting;
 mod setting_error;
 mod tool_error;
 
-pub use advice::{Advice, WeakClass};
+pub use advice::{Advice, ConfusedPair, WeakClass};
 pub use budget_error::{BudgetError, Disagreement, Obstacle};
 pub use data_error::DataError;
 #[cfg(feature = "io")]

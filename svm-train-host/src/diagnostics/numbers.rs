@@ -27,3 +27,13 @@ pub fn first_few(items: impl ExactSizeIterator<Item = impl Display>, most: usize
 pub fn percent(part: f64) -> String {
     format!("{:.1}%", 100.0 * part)
 }
+
+/// To four significant digits.
+pub fn number(value: f64) -> String {
+    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    if rounded == 0.0 || !rounded.is_finite() || (1e-4..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}

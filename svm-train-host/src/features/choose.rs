@@ -1,7 +1,7 @@
 //! Chooses a layout from the user's options and the recordings.
 
 use super::Pool;
-use crate::data::{FeatureSearch, Layout, Samples};
+use crate::data::{FeatureSearch, Layout, Request, Samples};
 use crate::diagnostics::{DataError, Result, Setting, SettingError};
 use rayon::prelude::*;
 use svm_infer::format::{Channel, Windowing, feature};
@@ -40,6 +40,29 @@ pub enum Family {
     Spectrum,
     /// Mel bands of short frames, over the window and by parts of it.
     Sound,
+}
+
+impl Family {
+    /// The families that have their bit in `set`.
+    pub(crate) fn in_set(set: u32) -> impl Iterator<Item = Self> {
+        use Family::*;
+        let all = [
+            Default,
+            Statistics,
+            Mean,
+            Std,
+            Min,
+            Max,
+            Crossings,
+            Bands,
+            Correlation,
+            Segments,
+            Shape,
+            Spectrum,
+            Sound,
+        ];
+        all.into_iter().filter(move |&family| set >> family as u32 & 1 != 0)
+    }
 }
 
 /// How to cut recordings into windows.
@@ -244,9 +267,21 @@ impl Layout {
             tilt: options.tilt.to_radians() as f32,
             wants_shapes: options.has(Family::Shape),
         });
+        let request = Some(Request {
+            families: options.families.iter().fold(0, |all, &family| all | 1 << family as u32),
+            tilt: options.tilt,
+            states_scale: !options.counts_per_unit.is_empty(),
+        });
         let channels = (0..count).into_par_iter().map(channel).collect();
-        let mut layout =
-            Self { windowing, channels, bank: None, by_hop: false, drops_bits: false, search };
+        let mut layout = Self {
+            windowing,
+            channels,
+            bank: None,
+            by_hop: false,
+            drops_bits: false,
+            search,
+            request,
+        };
         if search.is_some() && options.counts_per_unit.is_empty() {
             layout.share_scales(options.tilt > 0.0);
         }

@@ -113,6 +113,7 @@ impl Layout {
         };
         let starts = spans.iter().map(|span| span.start);
         let examples = Examples {
+            samples_hash: self.request.map(|_| data.hash()),
             clips: Some(self.clips(data, &spans)),
             origins: Some(Locator::default().locate(data, starts, 0, self.rate_hz())),
             ..self.examples(data, &spans)?
@@ -151,6 +152,22 @@ impl Layout {
                 data.channels.clone(),
             )?
         })
+    }
+
+    /// This layout's features of windows that were cut for another at the same scales.
+    pub(crate) fn features_of(&self, clips: &Clips) -> Result<Rows> {
+        let of_part = |spans: &[Range<usize>]| {
+            self.with_extractor(|extractor| {
+                let mut features = Vec::new();
+                for span in spans {
+                    extractor.load(&clips.values[span.clone()])?;
+                    features.extend(extractor.features()?.0);
+                }
+                Ok(features)
+            })
+        };
+        let parts = clips.spans.par_chunks(64).map(of_part).collect::<Result<Vec<_>>>()?;
+        Ok(Rows::new(parts.concat(), self.kinds().len()))
     }
 
     fn features(&self, values: &[f32], spans: &[Range<usize>]) -> Result<(Vec<f32>, Vec<bool>)> {

@@ -7,7 +7,6 @@ use crate::diagnostics::{DataError, Error, Result, at};
 use crate::model::SavedModel;
 use std::io::Read;
 use std::path::Path;
-use svm_infer::Sensor;
 use svm_infer::format::{HEADER_BYTES, Header, MAX_SECTION_BYTES};
 
 /// The exact SVM in the host section can be several times the size of the device section.
@@ -76,26 +75,19 @@ impl Layout {
         timed_hz: Option<(f64, f64)>,
     ) -> Result<()> {
         let Some(trained) = self.rate_hz() else { return Ok(()) };
-        let is_near = |rate: f64, expected: f64| {
-            let sensor = Sensor { rate_hz: rate as f32, counts_per_unit: &[] };
-            sensor.check_rate((1000.0 * expected).round() as u32).is_ok()
-        };
-        if let Some(stated) = stated_hz.filter(|&stated| !is_near(stated, trained)) {
+        if let Some(stated) = stated_hz.filter(|&stated| !Self::is_near(stated, trained)) {
             return Err(
                 DataError::StatedRateDiffers { stated_hz: stated, trained_hz: trained }.into()
             );
         }
         for (path, found) in data.files.iter().filter_map(|file| Some((&file.path, file.rate_hz?)))
         {
-            let as_trained =
-                timed_hz.is_some_and(|(low, high)| is_near(found, found.max(low).min(high)));
-            let is_excused = Self::rates_agree(trained, found);
-            if !(is_near(found, trained) || as_trained || (is_excused && stated_hz.is_some())) {
+            if !self.takes_timed_rate(found, stated_hz.is_some(), timed_hz) {
                 return Err(DataError::TimedRateDiffers {
                     file: path.clone(),
                     timed_hz: found,
                     trained_hz: trained,
-                    may_be_clock: is_excused,
+                    may_be_clock: Self::rates_agree(trained, found),
                 }
                 .into());
             }

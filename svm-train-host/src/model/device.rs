@@ -77,6 +77,7 @@ impl DeviceModel {
                     by_hop: recording.hops().past != 0,
                     drops_bits: recording.hops().dropped_bits != 0,
                     search: None,
+                    request: None,
                 }),
                 Stream::memory_bytes(&model)?,
             ),

@@ -5,7 +5,7 @@ use crate::data::{
     Categories, Clusters, Examples, Interval, LEAST_CLUSTERS, Targets, find_label, pick,
     pick_categories,
 };
-use crate::diagnostics::{Advice, DataError, Result, Setting, WeakClass};
+use crate::diagnostics::{Advice, ConfusedPair, DataError, Result, Setting, WeakClass};
 use crate::model::{Predictions, SavedModel};
 
 use serde::Serialize;
@@ -181,6 +181,23 @@ impl ClassResults {
                 .collect(),
             anomalies: None,
         }
+    }
+
+    /// The two classes that are most often taken for each other, if that is a tenth of their rows
+    /// or more, and more than a few. Among only two classes, there is nothing to tell.
+    pub fn confused_pair(&self) -> Option<ConfusedPair> {
+        const FEW: usize = 5;
+        let classes = self.confusion.first().map(Vec::len).filter(|&classes| classes > 2)?;
+        let mistakes = |&(a, b): &(usize, usize)| self.confusion[a][b] + self.confusion[b][a];
+        let rows = |&(a, b): &(usize, usize)| self.classes[a].rows + self.classes[b].rows;
+        let pair = crate::svm::pairs(classes)
+            .filter(|pair| mistakes(pair) >= FEW && 10 * mistakes(pair) >= rows(pair))
+            .max_by_key(mistakes)?;
+        Some(ConfusedPair {
+            classes: [pair.0, pair.1].map(|class| self.classes[class].name.clone()),
+            rate: mistakes(&pair) as f64 / rows(&pair) as f64,
+            share: mistakes(&pair) as f64 / ((1.0 - self.accuracy) * self.rows as f64),
+        })
     }
 
     /// The first few classes that do far worse than the whole; none for anomaly detection.

@@ -7,6 +7,7 @@ mod encode;
 mod engine;
 mod evaluate;
 mod predictor;
+mod record;
 mod saved;
 
 pub use compare::{Comparison, Verdict};
@@ -14,4 +15,6 @@ pub use device::{DeviceModel, Predictions};
 pub(crate) use encode::{IntegerVector, Section, matrix, narrowed};
 pub use evaluate::{AnomalyResults, ClassResults, Evaluation, Scorecard, Share, ValueResults};
 pub use predictor::Predictor;
+pub(crate) use record::Profile;
+pub use record::{Provenance, Ranking};
 pub use saved::{Notes, SavedModel};

@@ -1,6 +1,6 @@
 //! The model file: a device section, then a host section.
 
-use crate::model::DeviceModel;
+use crate::model::{DeviceModel, Profile, Provenance, Ranking};
 use crate::svm::{Formulation, Kernel, Machine};
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,14 @@ pub struct Notes {
     /// If a table's model takes the sensor's counts, each input's counts in one unit of the data.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub counts_per_unit: Vec<f64>,
+    /// How it was made; `None` if it was imported, or trained by the first release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
+    /// What it relies on in its training data, if that was quick to measure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ranking: Option<Ranking>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) profile: Option<Profile>,
 }
 
 /// A model as it is saved.
@@ -85,6 +93,10 @@ impl SavedModel {
             .filter(|notes| notes.inputs.len() == device.inputs())
             .filter(|notes| notes.levels.values().all(|levels| levels.len() <= u8::MAX.into()))
             .filter(|notes| [0, device.inputs()].contains(&notes.counts_per_unit.len()))
+            .filter(|notes| {
+                notes.ranking.iter().all(|own| own.fits(device.inputs(), device.width()))
+            })
+            .filter(|notes| notes.profile.iter().all(Profile::is_whole))
             .ok_or(Malformed)?;
         if exact.as_ref().is_some_and(|exact| {
             exact.check(device.shape.features as usize).is_err() || exact.classes != device.classes
@@ -142,6 +154,15 @@ impl SavedModel {
             values,
             self.notes.as_ref().map_or(&[], |notes| &notes.counts_per_unit),
         );
+    }
+
+    /// What its training data consist of, in the plural.
+    pub fn examples_name(&self) -> &'static str {
+        match &self.device.layout {
+            Some(layout) if layout.has_takes() => "takes",
+            Some(_) => "recordings",
+            None => "rows",
+        }
     }
 
     /// Names of what a prediction takes: a window's features, or a table's inputs.

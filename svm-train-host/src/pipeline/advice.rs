@@ -3,6 +3,7 @@
 use crate::compress::LostRecall;
 use crate::data::Examples;
 use crate::diagnostics::Advice;
+use crate::insight::{Gain, Growth};
 use crate::model::Scorecard;
 use crate::pipeline::{ClassWeights, Options, Precision, Task, Trained};
 use crate::svm::Scaler;
@@ -11,6 +12,10 @@ use svm_infer::format::KernelKind;
 
 /// Past this size, a model without a budget is told about budgets.
 const LARGE_BYTES: usize = 16 << 10;
+/// A gain in accuracy that is not worth recording as much again for.
+const SMALL_GAIN: f64 = 0.02;
+/// Below this error rate, there is little left to advise on.
+const SMALL_ERROR: f64 = 0.05;
 
 impl Trained {
     /// What the user should know about this result of training with `options` on `examples`.
@@ -22,6 +27,7 @@ impl Trained {
             self.on_features(&names),
             self.on_evidence(options),
             self.on_classes(options),
+            self.on_what_to_record(),
             self.on_size(options),
         ]
         .concat()
@@ -102,6 +108,39 @@ impl Trained {
             .into_iter()
             .map(|weak| Advice::WeakInTraining { weak, may_balance });
         are_amounts.then_some(Advice::LabelsMayBeAmounts).into_iter().chain(weak).collect()
+    }
+
+    fn on_what_to_record(&self) -> Vec<Advice> {
+        let Some(validation) = &self.validation else { return Vec::new() };
+        let Some(Scorecard::Classes(results)) = &validation.scorecard else { return Vec::new() };
+        let (Growth { examples, subjects, own_data }, name) =
+            (validation.growth, self.model.examples_name());
+        let error = 1.0 - results.accuracy;
+        let clear = |gain: Option<Gain>| {
+            gain.filter(|own| own.is_clear() && own.gain >= SMALL_GAIN && error >= SMALL_GAIN)
+                .map(|own| own.gain)
+        };
+        let is_flat = |gain: Gain| gain.interval.high < SMALL_GAIN;
+        let has_levelled = examples.is_some_and(is_flat)
+            && subjects.into_iter().chain(own_data).all(is_flat)
+            && error >= SMALL_ERROR
+            && validation.beats_guessing;
+        // Half of a subject's own data are more data too, so they must give more than any others do.
+        let is_personal =
+            |&gain: &f64| gain >= error / 4.0 && examples.is_none_or(|own| gain > own.gain);
+        let advice = [
+            validation.confused.clone().map(|pair| Advice::Confused { pair }),
+            clear(examples).map(|gain| Advice::MoreExamples { gain, name }),
+            // Half of the subjects are also half of the examples.
+            clear(subjects)
+                .filter(|&gain| {
+                    examples.is_none_or(|own| gain > own.interval.high || !own.is_clear())
+                })
+                .map(|gain| Advice::MoreSubjects { gain }),
+            clear(own_data).filter(is_personal).map(|gain| Advice::BetweenSubjects { gain }),
+            has_levelled.then_some(Advice::LevelledOff { name }),
+        ];
+        advice.into_iter().flatten().collect()
     }
 
     fn on_size(&self, options: &Options) -> Vec<Advice> {

@@ -59,7 +59,7 @@ pub(super) fn best_model(
             // A student's curves have their true size only now.
             let mut finalists: Vec<Finalist> = describe(&entries[rank..]);
             finalists[0] = Finalist::new(finalists[0].kind, &device, finalists[0].quality);
-            let held_out = distiller.held_out(entry);
+            let held_out = distiller.held_out(entry).with_leads(&data.examples, &entry.answers);
             let distillation = Some(Distillation {
                 finalists,
                 exact_quality: distiller.exact_quality(),

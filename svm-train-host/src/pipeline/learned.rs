@@ -11,6 +11,7 @@ use crate::data::{Examples, Rows};
 use crate::diagnostics::{Monitor, Result, SettingError, Stage};
 use crate::features::Menu;
 use crate::features::learn::{Learner, Lesson, Recipe, Selection, Taught};
+use crate::insight::Growth;
 use crate::model::DeviceModel;
 use crate::pipeline::{Learning, Options, Precision, Task};
 use crate::svm::{Fit, Formulation, Kernel, Machine, Output, Scaling};
@@ -46,6 +47,7 @@ pub(super) struct Learned {
     pub fit: Fit,
     pub learning: Learning,
     pub held_out: HeldOut,
+    pub growth: Growth,
     pub sweep: Option<Vec<Finalist>>,
 }
 
@@ -128,8 +130,7 @@ pub(super) fn train(
         .train(&taught, &rows, &run.weights, options.seed)
         .round(options.seed)?;
     let layout = Some(taught.layout.clone());
-    let learned =
-        Examples { layout, clips: None, ..examples.with_rows(run.learner.rows(&taught.layout)?) };
+    let learned = Examples { layout, ..examples.with_rows(run.learner.rows(&taught.layout)?) };
     let calibration =
         options.probability.then(|| Calibration::fit(examples, &held, &chosen.evidence, false));
     let device = assemble(quantised, &learned, &data.folds, Boxes::None, calibration, options)?;
@@ -152,7 +153,9 @@ pub(super) fn train(
             rows: held,
             predictions: run.predictions(&chosen.evidence),
             ..HeldOut::default()
-        },
+        }
+        .with_leads(examples, &chosen.evidence),
+        growth: Growth::measure(examples, &data.folds, None, &run.learner.reference(&recipe)?),
         sweep: options.sweep.then_some(sweep),
     }))
 }

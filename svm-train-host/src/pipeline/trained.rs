@@ -1,7 +1,9 @@
 //! What training gives.
 
 use crate::compress::{Agreement, Finalist, LostRecall};
-use crate::data::Examples;
+use crate::data::{Examples, Interval};
+use crate::diagnostics::ConfusedPair;
+use crate::insight::{Growth, Suspect};
 use crate::model::{DeviceModel, SavedModel, Scorecard};
 use crate::svm::Fit;
 use crate::tune::{FoldMethod, HeldOut, OddSubject, Trial};
@@ -80,10 +82,18 @@ pub struct Validation {
     pub trials: Vec<Trial>,
     /// The held-out results; `None` for anomaly detection.
     pub scorecard: Option<Scorecard>,
+    /// For their accuracy or RMSE.
+    pub interval: Option<Interval>,
     /// Whether those are clearly better than guessing.
     pub beats_guessing: bool,
     /// Subjects who were left out of setting an anomaly threshold.
     pub odd_subjects: Vec<OddSubject>,
+    /// The recordings or rows that are likely mislabelled, the likeliest first.
+    pub suspects: Vec<Suspect>,
+    /// What more data did for a classifier.
+    pub growth: Growth,
+    /// The classes that are most often taken for each other, if that is often.
+    pub confused: Option<ConfusedPair>,
     #[cfg(feature = "report")]
     #[serde(skip)]
     pub(crate) held_out: HeldOut,

@@ -2,14 +2,14 @@
 
 use super::exact::{Calibrated, Solved, solve};
 use super::prepare::Prepared;
-use super::{budget, convert, learned};
+use super::{budget, convert, findings, learned};
 use crate::compress::Finalist;
 use crate::data::Examples;
 use crate::diagnostics::{Callback, Monitor, Result, SettingError};
-use crate::model::{ClassResults, Notes, SavedModel, Scorecard};
+use crate::model::{ClassResults, Notes, SavedModel};
 use crate::pipeline::{ClassWeights, Conversion, Options, Task, Trained, Validation};
 use crate::svm::{Fit, Kernel, Machine, Scaling, flattened};
-use crate::tune::{Calibration, HeldOut, beats_guessing};
+use crate::tune::Calibration;
 use svm_infer::format::{Decision, KernelKind};
 
 /// A class is rare if the commonest has this many times its rows.
@@ -98,10 +98,22 @@ impl<'a> Trainer<'a> {
         let (options, monitor) = (&self.options, &Monitor::new(self.callback));
         let data = Prepared::new(examples, options)?;
         budget::check(&data.examples, options)?;
-        if let Some(learned) = learned::train(&data, options, monitor)? {
-            return Ok(with_learned_features(&data, learned, options));
+        let mut trained = self.choose_model(examples, &data, monitor)?;
+        findings::record(&mut trained, examples, &data, options)?;
+        monitor.check().map(|()| trained)
+    }
+
+    fn choose_model(
+        &self,
+        examples: &Examples,
+        data: &Prepared<'_>,
+        monitor: &Monitor<'_>,
+    ) -> Result<Trained> {
+        let options = &self.options;
+        if let Some(learned) = learned::train(data, options, monitor)? {
+            return Ok(with_learned_features(data, learned, options));
         }
-        let solved = solve(&data, options, options.calibrates(), monitor)?;
+        let solved = solve(data, options, options.calibrates(), monitor)?;
         if let Some(trained) = self.with_rare_classes_weighted(
             examples,
             solved.class_results(&data.examples),
@@ -115,7 +127,7 @@ impl<'a> Trainer<'a> {
             }
             _ => options.normal.clone(),
         };
-        complete(&data, solved, normal, options, monitor)
+        complete(data, solved, normal, options, monitor)
     }
 
     /// With 1,000 good rows to each fault, never saying `fault` is the most accurate and is of no use.
@@ -183,10 +195,11 @@ fn complete(
     // The estimate is the saved model's, which for a budget is not the exact SVM.
     let held_out =
         distilled.map(|small| &small.held_out).or(trials.first().map(|chosen| &chosen.held_out));
+    let growth = findings::growth(data, &trials, options, monitor);
     let validation = held_out.cloned().map(|held_out| Validation {
         trials,
         odd_subjects,
-        ..validation(data, held_out)
+        ..findings::validation(data, held_out, growth)
     });
     Ok(Trained {
         model: SavedModel {
@@ -212,14 +225,14 @@ fn with_learned_features(
     learned: learned::Learned,
     options: &Options,
 ) -> Trained {
-    let learned::Learned { device, fit, learning, held_out, sweep } = learned;
+    let learned::Learned { device, fit, learning, held_out, growth, sweep } = learned;
     let notes = notes(&data.examples, Kernel { kind: KernelKind::Rbf, ..Kernel::LINEAR }, options);
     Trained {
         model: SavedModel { device, exact: None, notes: Some(notes) },
         learning: Some(learning),
         fit,
         solve_seconds: 0.0,
-        validation: Some(validation(data, held_out)),
+        validation: Some(findings::validation(data, held_out, growth)),
         agreement: None,
         distillation: None,
         sweep,
@@ -244,19 +257,8 @@ fn notes(examples: &Examples, kernel: Kernel, options: &Options) -> Notes {
         seed: options.seed,
         timed_rates_hz: examples.timed_rates_hz,
         counts_per_unit: examples.counts_per_unit.clone(),
-    }
-}
-
-fn validation(data: &Prepared<'_>, held_out: HeldOut) -> Validation {
-    Validation {
-        method: data.folds.method,
-        folds: data.folds.count(),
-        rows: held_out.rows.len(),
-        trials: Vec::new(),
-        scorecard: Scorecard::held_out(&data.examples, &held_out.rows, &held_out.predictions),
-        beats_guessing: beats_guessing(&data.examples, &data.folds, &held_out),
-        odd_subjects: Vec::new(),
-        #[cfg(feature = "report")]
-        held_out,
+        provenance: None,
+        ranking: None,
+        profile: None,
     }
 }

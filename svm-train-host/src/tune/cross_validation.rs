@@ -230,7 +230,10 @@ impl<'a> CrossValidation<'a> {
         };
         held_out.losses = split.held.iter().zip(&held_out.predictions).map(loss).collect();
         if split.estimates {
-            held_out
+            HeldOut {
+                leads: held_out.margins.iter().map(|margin| margin.lead).collect(),
+                ..held_out
+            }
         } else {
             HeldOut { losses: held_out.losses, margins: held_out.margins, ..HeldOut::default() }
         }

@@ -2,7 +2,7 @@
 //! the model does on new data.
 
 use super::autocorrelation;
-use crate::data::{Categories, Examples, Targets, originals};
+use crate::data::{Categories, Clusters, Examples, LEAST_CLUSTERS, Targets, originals};
 use std::fmt;
 
 const FOLDS: usize = 5;
@@ -220,6 +220,12 @@ impl Folds {
 
     pub fn count(&self) -> usize {
         self.count
+    }
+
+    /// The rows that err together. Subjects who were held out count as such, however few they are.
+    pub fn clusters(&self, examples: &Examples) -> Clusters {
+        let least_subjects = if self.method == FoldMethod::Subjects { 3 } else { LEAST_CLUSTERS };
+        Clusters::new(examples, least_subjects, self.method != FoldMethod::Shuffled)
     }
 
     pub fn of(&self, row: usize) -> usize {

@@ -56,7 +56,7 @@ impl Huber {
 /// How far a row's own class was ahead of all others, and how much the row counts.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Margin {
-    lead: f32,
+    pub lead: f32,
     weight: f32,
 }
 

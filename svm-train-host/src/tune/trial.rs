@@ -1,6 +1,7 @@
 //! One candidate's held-out results.
 
 use super::{Candidate, Margin, brier_losses};
+use crate::data::Examples;
 use crate::data::statistics::mean;
 
 /// How one candidate did.
@@ -30,16 +31,33 @@ pub(crate) struct HeldOut {
     pub predictions: Vec<f64>,
     /// Each class's worst score, row after row; kept only to calibrate probabilities.
     pub evidence: Vec<f32>,
+    /// For a classifier, how far each row's own class was ahead of all others.
+    pub leads: Vec<f32>,
     pub losses: Vec<f64>,
     /// For a classifier, beside each loss.
     pub margins: Vec<Margin>,
 }
 
 impl HeldOut {
+    /// With a classifier's leads, from each class's evidence, row after row.
+    pub fn with_leads(self, examples: &Examples, evidence: &[f32]) -> Self {
+        let rows = evidence
+            .chunks(examples.class_count())
+            .zip(&self.rows)
+            .filter(|_| examples.classes().is_some());
+        Self {
+            leads: rows
+                .map(|(own, &row)| Margin::new(own, examples.class(row), 1.0).lead)
+                .collect(),
+            ..self
+        }
+    }
+
     fn append(&mut self, more: Self) {
         self.rows.extend(more.rows);
         self.predictions.extend(more.predictions);
         self.evidence.extend(more.evidence);
+        self.leads.extend(more.leads);
         self.losses.extend(more.losses);
         self.margins.extend(more.margins);
     }

@@ -5,7 +5,7 @@ use crate::terminal::{Output, Text, line, note, number, percent, table};
 use crate::{data, report, summary, wording};
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
-use svm_train_host::read::ReadOptions;
+use svm_train_host::read::{self, ReadOptions};
 use svm_train_host::report::wording::{comparison, flagged, interval};
 use svm_train_host::report::{Occasion, Test};
 use svm_train_host::{ClassResults, Comparison, Decision, Evaluation, SavedModel, Scorecard};
@@ -36,6 +36,7 @@ struct Results<'a> {
     #[serde(flatten)]
     evaluation: &'a Evaluation,
     against: Option<&'a Comparison>,
+    advice: &'a [String],
 }
 
 pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
@@ -45,7 +46,10 @@ pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
     let inputs = files.paths.iter().chain(&arguments.against).map(PathBuf::as_path);
     report::check(arguments.report.as_deref(), model_path, inputs, arguments.overwrite)?;
     let test = score(&model, &files.paths, files.options(), &arguments.normal)?;
-    let (evaluation, advice) = (&test.evaluation, wording::advice(test.evaluation.advice()));
+    let evaluation = &test.evaluation;
+    let mut advice =
+        set_up_notes(&model, &test, &files.paths, files.options(), arguments.report.is_some());
+    advice.extend(wording::advice(evaluation.advice()));
     let scorecard = &evaluation.scorecard;
     let against =
         arguments.against.as_ref().map(|old| arguments.compare(&test, old)).transpose()?;
@@ -57,7 +61,7 @@ pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
         let facts: Vec<_> = compared.iter().map(|words| ("Against", words.join("; "))).collect();
         report::write(path, &model, model_path, Occasion::Evaluation(&test), &facts, &advice)?;
     }
-    out.print(&Results { evaluation, against: against.as_ref() }, |out| {
+    out.print(&Results { evaluation, against: against.as_ref(), advice: &advice }, |out| {
         line(out, "Result", summary::headline(scorecard))?;
         evaluation
             .interval
@@ -117,6 +121,33 @@ impl EvaluateArguments {
             _ => Ok(()),
         }
     }
+}
+
+/// Notes on what is wrong with the sensor's set-up, if anything is found. That takes a moment, so
+/// it is looked for only if a quarter of the rows are flagged or the caller `is_thorough`.
+pub fn set_up_notes(
+    model: &SavedModel,
+    test: &Test,
+    paths: &[PathBuf],
+    options: ReadOptions,
+    is_thorough: bool,
+) -> Vec<String> {
+    let is_flagged =
+        4 * test.evaluation.unfamiliar.max(test.evaluation.clipped) >= test.examples.rows().len();
+    // Only plain files and folders can be read a second time.
+    if !(is_flagged || is_thorough) || !paths.iter().all(|path| path.is_file() || path.is_dir()) {
+        return Vec::new();
+    }
+    let look = || {
+        let stated_hz = options.rate_hz;
+        let mut data =
+            read::read(paths, &model.read_options(ReadOptions { need_labels: true, ..options }))
+                .ok()?;
+        model.to_counts(&mut data.values);
+        model.drift(&data, stated_hz).ok()
+    };
+    let found = look().into_iter().flat_map(|drift| drift.explanations);
+    found.map(|explanation| format!("compared with the training data, {explanation}")).collect()
 }
 
 /// The model's results on these data.

@@ -1,5 +1,6 @@
 //! `microsvm inspect`
 
+use crate::findings;
 use crate::terminal::{Output, Text, count, line, number, percent};
 use serde_json::{Map, Value, json};
 use std::io;
@@ -60,6 +61,8 @@ pub fn run(path: &Path, clock: Option<f64>, out: &mut Output) -> anyhow::Result<
                 ),
             )?;
         }
+        findings::provenance(out, &model)?;
+        findings::ranking(out, &model)?;
         if device.shape.sharpness != 0 {
             let unsure = Some(device.shape.least_confidence)
                 .filter(|&least| least != 0)
@@ -109,6 +112,19 @@ pub fn facts(model: &SavedModel, clock: Option<f64>) -> Map<String, Value> {
         let features = layout.feature_names(&model.input_names());
         json!({ "window": layout.windowing.window, "hop": layout.windowing.hop, "takes": layout.has_takes(), "rate_hz": layout.rate_hz(), "counts_per_unit": counts, "features": features })
     });
+    let ranking = notes.and_then(|notes| notes.ranking.as_ref()).map(|ranking| {
+        let named = |losses: &[(usize, f32)], names: Vec<String>| -> Value {
+            losses
+                .iter()
+                .map(|&(place, loss)| json!({ "name": names[place], "loss": loss }))
+                .collect()
+        };
+        let (inputs, features) = (
+            named(&ranking.inputs, model.input_names()),
+            named(&ranking.features, model.feature_names()),
+        );
+        json!({ "rows": ranking.rows, "inputs": inputs, "features": features })
+    });
     let facts = json!({
         "task": task(device),
         "device_bytes": device.bytes().len(),
@@ -144,6 +160,9 @@ pub fn facts(model: &SavedModel, clock: Option<f64>) -> Map<String, Value> {
         "shrunk": notes.map(|notes| notes.distilled),
         "probability": shape.sharpness != 0,
         "recording": recording,
+        "ranking": ranking,
+        "provenance": notes.map(|notes| &notes.provenance),
+        "command": findings::command(model),
     });
     facts.as_object().cloned().unwrap_or_default()
 }

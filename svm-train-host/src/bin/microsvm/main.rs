@@ -4,6 +4,7 @@ mod check;
 mod data;
 mod evaluate;
 mod features;
+mod findings;
 mod import;
 mod predict;
 mod record;

@@ -1,11 +1,11 @@
 //! Training and evaluation results in words.
 
-use crate::inspect;
 use crate::terminal::{Text, count, line, number, percent, table};
+use crate::{findings, inspect};
 use std::io;
 use svm_train_host::emulate::Core;
 pub use svm_train_host::report::wording::headline;
-use svm_train_host::report::wording::{folds, quality, quality_name};
+use svm_train_host::report::wording::{folds, interval, quality, quality_name};
 use svm_train_host::{
     Agreement, Distillation, Finalist, Footprint, Options, Scaling, Scorecard, Share, StopReason,
     Trained, WindowSearch,
@@ -63,7 +63,9 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
         let method = folds(validation);
         match &validation.scorecard {
             Some(scorecard) => {
-                line(out, "Estimate", format!("{}, by {method}", headline(scorecard)))?
+                line(out, "Estimate", format!("{}, by {method}", headline(scorecard)))?;
+                let range = validation.interval.map(|found| interval(&found, scorecard));
+                range.iter().try_for_each(|words| line(out, "Interval", words))?
             }
             None => {
                 let aim = options.false_alarms.map_or("textbook threshold".into(), |rate| {
@@ -91,6 +93,7 @@ pub fn training(out: Text<'_>, trained: &Trained, options: &Options) -> io::Resu
             shares(out, "By class", &results.classes)?;
             shares(out, "By subject", &results.subjects)?;
         }
+        findings::training(out, validation, &trained.model)?;
     }
     conversion(out, trained.distillation.as_ref(), trained.agreement, options)?;
     inspect::input_use(out, &trained.model)

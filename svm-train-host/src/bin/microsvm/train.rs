@@ -19,7 +19,7 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
         arguments.overwrite.check(output, Kind::Model, inputs.clone())?;
         report::check(arguments.report.as_deref(), output, inputs, arguments.overwrite)?;
     }
-    let train_data::Data { examples, description, test, windows } =
+    let train_data::Data { examples, description, test: test_files, windows } =
         train_data::read(arguments, &trainer)?;
     // A fault in the data, such as one class only, should name where they came from.
     let blame = |error: Error| match error {
@@ -48,8 +48,8 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
     let mut reading =
         ReadOptions { rate_hz: None, task: arguments.task, ..arguments.data.options() };
     reading.label = arguments.test_label.clone().or(reading.label);
-    let test = (!test.is_empty())
-        .then(|| evaluate::score(&trained.model, &test, reading, &[]))
+    let test = (!test_files.is_empty())
+        .then(|| evaluate::score(&trained.model, &test_files, reading.clone(), &[]))
         .transpose();
     let test = test.map_err(|error| {
         anyhow!("the model was saved, but --test failed: {}", wording::error(&error))
@@ -60,7 +60,14 @@ pub fn run(arguments: &TrainArguments, out: &mut Output) -> Result<()> {
         let rows = test.examples.rows().len();
         let shared = shared_rows.filter(|&shared| shared > 0);
         advice.extend(wording::advice(shared.map(|shared| Advice::SharedRows { shared, rows })));
-        let on_test = wording::advice(test.evaluation.advice());
+        let mut on_test = evaluate::set_up_notes(
+            &trained.model,
+            test,
+            &test_files,
+            reading,
+            arguments.report.is_some(),
+        );
+        on_test.extend(wording::advice(test.evaluation.advice()));
         advice.extend(on_test.into_iter().map(|words| format!("on the test data, {words}")));
     }
     if let Some(path) = &arguments.report {

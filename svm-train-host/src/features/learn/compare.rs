@@ -11,7 +11,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 /// The most rows of a teacher here, with copies; its time grows as their cube.
-const TEACHER_ROWS: usize = 1500;
+pub(super) const TEACHER_ROWS: usize = 1500;
 /// A nearly linear kernel, and one that bends.
 const GAMMAS: [f32; 2] = [0.1, 1.5];
 /// The standard errors by which a recipe must beat the usual one. On a few dozen takes, the best of

@@ -10,12 +10,14 @@ mod augment;
 mod compare;
 mod matrix;
 mod prices;
+mod reference;
 mod rows;
 mod select;
 mod selection;
 mod teacher;
 
 pub(crate) use compare::Recipe;
+pub(crate) use reference::Answers;
 pub(crate) use selection::{Lesson, Selection, Taught};
 
 use crate::data::{Examples, FeatureSearch, Layout, pick};

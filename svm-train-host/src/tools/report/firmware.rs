@@ -1,6 +1,7 @@
 //! Rust that runs this very model, and the commands that export it.
 
 use super::Page;
+use super::wording::shell_word;
 use crate::diagnostics::message;
 use crate::model::SavedModel;
 use maud::{Markup, html};
@@ -87,18 +88,13 @@ fn listed_in_comments(names: &[String]) -> String {
 }
 
 /// A path as one argument of a POSIX shell.
-fn shell_word(path: &Path) -> String {
+fn shell_path(path: &Path) -> String {
     let text = path.to_string_lossy();
-    let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
-    if text.chars().all(|letter| letter.is_alphanumeric() || "._-/".contains(letter)) {
-        text
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
+    shell_word(&if text.starts_with('-') { format!("./{text}") } else { text.into_owned() })
 }
 
 pub fn section(page: &Page<'_>) -> Markup {
-    let (name, path) = (page.model_name(), shell_word(page.model_path));
+    let (name, path) = (page.model_name(), shell_path(page.model_path));
     html! {
         p {
             "Add " code { "svm-infer" } " to your dependencies, and copy " code { (name) }

@@ -22,7 +22,7 @@ pub fn section(page: &Page<'_>) -> Result<Markup> {
     let rows = sample::to_draw(device, all);
     let (classes, truth) = measurement::truth(page, &rows, normal)?;
     let has_gaps = rows.rows.values().iter().any(|value| value.is_nan());
-    let rows = if has_gaps { rows.with_rows(sample::filled(&rows.rows)) } else { rows };
+    let rows = if has_gaps { rows.with_rows(rows.rows.filled()) } else { rows };
     let is_regression = device.shape.decision == Decision::Regression;
     let (chart, points, view) = lay_out(page, &rows, &truth, is_regression);
 

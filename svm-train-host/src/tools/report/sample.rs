@@ -1,6 +1,6 @@
 //! Thins data, so that a page of a million rows is as small and quick as any other.
 
-use crate::data::{Examples, Rows};
+use crate::data::Examples;
 use crate::model::DeviceModel;
 use crate::target::Core;
 use svm_infer::format::{Decision, MAX_CLASSES};
@@ -35,10 +35,4 @@ pub fn to_draw(device: &DeviceModel, examples: &Examples) -> Examples {
     } else {
         examples.thinned(&(0..examples.len()).collect::<Vec<_>>(), MOST_POINTS)
     }
-}
-
-/// With each missing cell at its column's median, as a chart has no other place for it.
-pub fn filled(rows: &Rows) -> Rows {
-    let medians: Vec<f32> = (0..rows.width()).map(|column| rows.median(column)).collect();
-    rows.map(|column, value| if value.is_nan() { medians[column] } else { value })
 }

@@ -1,27 +1,19 @@
 //! Numbers and results in words, the same in a terminal and in a report.
 
 use crate::data::{Interval, Layout};
-use crate::model::{ClassResults, Comparison, Evaluation, Scorecard, Verdict};
+use crate::insight::{Gain, Growth};
+use crate::model::{ClassResults, Comparison, Evaluation, SavedModel, Scorecard, Verdict};
 use crate::pipeline::{Options, Task, Validation};
 use crate::tune::Metric;
+use svm_infer::format::Decision;
 
-pub use crate::diagnostics::numbers::{count, counted, first_few, percent};
+pub use crate::diagnostics::numbers::{count, counted, first_few, number, percent};
 
 /// How many features there are, by kind.
 pub fn feature_counts(layout: &Layout) -> String {
     let counts = layout.feature_counts();
     let kinds: Vec<String> = counts.iter().map(|(kind, own)| format!("{own} {kind}")).collect();
     kinds.join(", ")
-}
-
-/// To four significant digits.
-pub fn number(value: f64) -> String {
-    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
-    if rounded == 0.0 || !rounded.is_finite() || (1e-4..1e7).contains(&rounded.abs()) {
-        rounded.to_string()
-    } else {
-        format!("{rounded:e}")
-    }
 }
 
 /// What a [`Finalist`](crate::Finalist)'s quality measures.
@@ -97,6 +89,45 @@ pub fn comparison(comparison: &Comparison, scorecard: &Scorecard) -> [String; 2]
         verdict.into(),
         format!("{both} on {}: {}{unit}{range}", counted(rows, "row"), change(difference)),
     ]
+}
+
+/// Each measured gain: what was added, and what that gave.
+pub fn gains(growth: &Growth, model: &SavedModel) -> Vec<(String, String)> {
+    let all = [
+        (format!("from half of the {} to all", model.examples_name()), growth.examples),
+        ("from half of the subjects to all".into(), growth.subjects),
+        ("with some of the subject's own data".into(), growth.own_data),
+    ];
+    let words = |Gain { gain, interval }: Gain| {
+        let [gain, low, high] = [gain, interval.low, interval.high].map(|part| 100.0 * part + 0.0);
+        format!("{gain:+.1} points ({low:+.1} to {high:+.1})")
+    };
+    all.into_iter().filter_map(|(what, gain)| Some((what, words(gain?)))).collect()
+}
+
+/// What a [`Ranking`](crate::Ranking)'s losses are.
+pub fn loss_name(model: &SavedModel) -> &'static str {
+    match model.device.shape.decision {
+        Decision::Regression => "rise in RMSE",
+        _ => "points of accuracy lost",
+    }
+}
+
+/// One of those losses.
+pub fn loss(loss: f32, model: &SavedModel) -> String {
+    match model.device.shape.decision {
+        Decision::Regression => number(loss.into()),
+        _ => format!("{:.1}", 100.0 * loss),
+    }
+}
+
+/// Text as one argument of a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    if text.chars().all(|letter| letter.is_alphanumeric() || "._-/,@".contains(letter)) {
+        text.into()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
 }
 
 /// How rows were held out.
