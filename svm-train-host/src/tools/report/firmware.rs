@@ -1,4 +1,4 @@
-//! Rust that runs this very model, and the commands that export it.
+//! Rust and C that run this very model, and the commands that export it.
 
 use super::Page;
 use super::wording::shell_word;
@@ -59,7 +59,7 @@ pub fn firmware_source(model: &SavedModel, file: &str) -> String {
         ),
     };
     format!(
-        "// `read` gives each {item} in the training data's units, in this order:
+        "// `read` gives each {item} in {}, in this order:
 {}
 pub fn run_model(
     mut read: impl FnMut() -> Option<[f32; {inputs}]>,
@@ -71,8 +71,82 @@ pub fn run_model(
     Ok(())
 }}
 ",
+        units(model),
         listed_in_comments(&model.input_names())
     )
+}
+
+/// The same for C, with the files of an export under the default name:
+///
+/// ```text
+/// microsvm_status_t run_model(bool (*read)(float *inputs), void (*show)(const char *label))
+/// ```
+///
+/// For regression, `show` takes a `float`.
+pub fn c_firmware_source(model: &SavedModel) -> String {
+    let device = &model.device;
+    let label = "microsvm_class_name(&model, result.class_index)";
+    let (include, shown, answer) = match device.shape.decision {
+        Decision::Regression => (
+            "#include <math.h>\n",
+            "float value",
+            "ldexpf((float)result.scores[0], -result.score_bits)".into(),
+        ),
+        _ if device.shape.least_confidence != 0 => (
+            "",
+            "const char *label",
+            format!(r#"microsvm_is_unsure(&result) ? "unsure" : {label}"#),
+        ),
+        _ => ("", "const char *label", label.to_owned()),
+    };
+    let (item, opening, step) = match &device.layout {
+        None => (
+            "row",
+            String::new(),
+            "status = microsvm_predict_f32(&model, inputs, MICROSVM_MODEL_INPUTS, buffer, sizeof buffer, &result);",
+        ),
+        Some(_) => (
+            "sample",
+            format!(
+                "
+    // For raw counts, push int16_t and give the counts in one unit of the data.
+    static const float counts_per_unit[] = {{{}}};
+    const microsvm_sensor_t sensor = {{.rate_hz = MICROSVM_MODEL_RATE_HZ, .counts_per_unit = counts_per_unit, .channels = MICROSVM_MODEL_INPUTS}};
+    static microsvm_stream_t stream;
+    if (status == MICROSVM_OK) status = microsvm_stream_open(&stream, &model, &sensor, buffer, sizeof buffer);",
+                vec!["1"; device.inputs()].join(", ")
+            ),
+            "status = microsvm_stream_push_f32(&stream, inputs, MICROSVM_MODEL_INPUTS);
+        if (status != MICROSVM_WINDOW_READY) continue;
+        status = microsvm_stream_classify(&stream, &result);",
+        ),
+    };
+    format!(
+        r#"{include}#include "microsvm_model.h"
+
+// `read` gives each {item} in {}, in this order:
+{}
+microsvm_status_t run_model(bool (*read)(float *inputs), void (*show)({shown})) {{
+    static microsvm_model_t model;
+    static uint8_t buffer[MICROSVM_MODEL_BUFFER_BYTES];
+    microsvm_status_t status = microsvm_load(&model, microsvm_model_bytes, sizeof microsvm_model_bytes);{opening}
+    float inputs[MICROSVM_MODEL_INPUTS];
+    while (status == MICROSVM_OK && read(inputs)) {{
+        microsvm_result_t result;
+        {step}
+        if (status == MICROSVM_OK) show({answer});
+    }}
+    return status;
+}}
+"#,
+        units(model),
+        listed_in_comments(&model.input_names())
+    )
+}
+
+fn units(model: &SavedModel) -> &'static str {
+    let takes_counts = model.notes.as_ref().is_some_and(|notes| !notes.counts_per_unit.is_empty());
+    if takes_counts { "the sensor's counts" } else { "the training data's units" }
 }
 
 /// Quoted as Rust strings, so that no name can end its comment.
@@ -105,5 +179,7 @@ pub fn section(page: &Page<'_>) -> Markup {
         pre tabindex="0" { code { "microsvm export " (path) (page.words(message![" ", ExportForm, " rust -o src/model.rs"])) } }
         p { "Or for a C project, with your own core in place of " code { "m4f" } ":" }
         pre tabindex="0" { code { "microsvm export " (path) (page.words(message![" ", ExportForm, " c ", Core, " m4f -o microsvm/"])) } }
+        p { "Add that folder to your build, and paste this:" }
+        pre.c tabindex="0" { code { (c_firmware_source(page.model)) } }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::wording::{count, flagged, folds};
 use super::{Occasion, Page, Test, Training, sample};
-use crate::data::{Categories, Examples, pick, pick_categories};
+use crate::data::{Categories, Examples, Interval, pick, pick_categories};
 use crate::diagnostics::{Result, message};
 use crate::model::Scorecard;
 use crate::pipeline::prepare;
@@ -24,6 +24,8 @@ pub struct Measurement {
     pub caveat: String,
     /// `None` for an anomaly model's unlabelled training rows.
     pub scorecard: Option<Scorecard>,
+    /// For its accuracy or RMSE.
+    pub interval: Option<Interval>,
     /// `None` for a classifier.
     pub scores: Option<Scores>,
 }
@@ -66,6 +68,7 @@ fn tested(page: &Page<'_>, test: &Test) -> Result<Measurement> {
         source: format!("the {kind} data"),
         caveat,
         scorecard: Some(test.evaluation.scorecard.clone()),
+        interval: test.evaluation.interval,
         scores: scores(page, &test.examples, &test.normal)?,
     })
 }
@@ -100,6 +103,7 @@ fn cross_validated(page: &Page<'_>, training: Training<'_>) -> Result<Option<Mea
             folds(validation)
         ),
         scorecard: validation.scorecard.clone(),
+        interval: validation.interval,
         scores,
     }))
 }
@@ -132,6 +136,7 @@ fn on_training_rows(page: &Page<'_>, training: Training<'_>) -> Result<Measureme
             .then(|| page.model.evaluate(&rows, &[]))
             .transpose()?
             .map(|found| found.scorecard),
+        interval: None,
         scores: scores(page, &rows, &[])?,
     })
 }

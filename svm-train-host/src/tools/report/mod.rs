@@ -5,6 +5,7 @@
 mod chart;
 mod classes;
 mod contour;
+mod findings;
 mod firmware;
 mod heat_map;
 mod map;
@@ -13,14 +14,17 @@ mod needs;
 mod overlay;
 mod parts;
 mod projection;
+mod reliance;
 mod results;
 mod sample;
 mod scores;
+mod signals;
 mod sizes;
+mod timeline;
 mod verdict;
 pub mod wording;
 
-pub use firmware::firmware_source;
+pub use firmware::{c_firmware_source, firmware_source};
 
 use crate::compress::Finalist;
 use crate::data::Examples;
@@ -86,14 +90,23 @@ impl Page<'_> {
     /// The whole file.
     pub fn html(&self) -> Result<String> {
         let measurements = measurement::all(self)?;
+        let ranking = reliance::measure(self)?;
         let sections = [
-            ("results", "Results", results::section(self, &measurements)),
-            ("search", "The search for settings", heat_map::section(self)),
-            ("sizes", "Size against accuracy", sizes::section(self)),
-            ("needs", "Flash, RAM and instructions", needs::section(self)),
-            ("map", "The data in two dimensions", map::section(self)?),
-            ("firmware", "Firmware to paste", firmware::section(self)),
+            ("results", "Results", Some(results::section(self, &measurements))),
+            ("timeline", "Where it is wrong", timeline::section(self)?),
+            ("findings", "What to check and record", findings::section(self)),
+            ("signals", "What it sees", signals::section(self, ranking.as_ref())),
+            ("ranking", "What it relies on", Some(reliance::section(self, ranking.as_ref()))),
+            ("map", "The data in two dimensions", Some(map::section(self)?)),
+            ("search", "The search for settings", Some(heat_map::section(self))),
+            ("sizes", "Size against accuracy", Some(sizes::section(self))),
+            ("needs", "Flash, RAM and instructions", Some(needs::section(self))),
+            ("firmware", "Firmware to paste", Some(firmware::section(self))),
         ];
+        let sections: Vec<_> = sections
+            .into_iter()
+            .filter_map(|(id, title, content)| Some((id, title, content?)))
+            .collect();
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -124,6 +137,15 @@ impl Page<'_> {
         match self.occasion {
             Occasion::Training(training, _) => Some(training),
             Occasion::Evaluation(_) => None,
+        }
+    }
+
+    /// The examples that most figures are of, and what to call them.
+    fn shown(&self) -> (&Examples, &'static str) {
+        match self.occasion {
+            Occasion::Training(training, None) => (training.examples, "training"),
+            Occasion::Training(_, Some(test)) => (&test.examples, "test"),
+            Occasion::Evaluation(test) => (&test.examples, "evaluated"),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Page;
 use super::measurement::{Basis, Measurement};
-use super::wording::{count, number, percent};
+use super::wording::{count, interval, number, percent};
 use crate::data::statistics::mean;
 use crate::model::{ClassResults, Scorecard};
 use crate::svm::Kernel;
@@ -103,7 +103,18 @@ fn of_measured(best: &Measurement) -> Verdict {
         Basis::CrossValidation => (sentence, ", by cross-validation"),
         Basis::TrainingRows => (sentence + " on its own training data", ", which flatters it"),
     };
-    Verdict { sentence, context: format!("Measured on {}{aside}. {comparison}", best.source) }
+    let range = match (&best.scorecard, &best.interval) {
+        // An anomaly model's verdict gives other figures than its accuracy.
+        (Some(Scorecard::Classes(ClassResults { anomalies: Some(_), .. })), _) => String::new(),
+        (Some(scorecard), Some(found)) => {
+            format!(" The true figure is likely {}.", interval(found, scorecard))
+        }
+        _ => String::new(),
+    };
+    Verdict {
+        sentence,
+        context: format!("Measured on {}{aside}.{range} {comparison}", best.source),
+    }
 }
 
 fn typically_off(rmse: &str) -> String {
