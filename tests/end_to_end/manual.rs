@@ -171,6 +171,14 @@ fn the_c_snippets_compile() {
             c::flags(Core::M4f, FloatAbi::Hard)
         ),
     );
+    for name in ["stream", "regress", "coupled"] {
+        let model = SavedModel::open(&golden::path(name)).unwrap();
+        folder.write(&format!("{name}.svm"), model.to_bytes());
+        folder.write("report.c", report::c_firmware_source(&model));
+        folder.run(&format!("export {name}.svm --to c --core m4f -o microsvm"));
+        let flags = c::flags(Core::M4f, FloatAbi::Hard);
+        shell(&folder, &format!("arm-none-eabi-gcc {flags} -Imicrosvm -c report.c"));
+    }
 }
 
 #[test]

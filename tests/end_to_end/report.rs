@@ -117,12 +117,24 @@ fn reports_fit_a_browser_and_agree_with_json() {
 
     let seen = browser::observe(&folder, &cases.map(|case| case.0));
     for (name, _, empty, drawn) in cases {
+        let validation = &printed[name]["validation"];
+        let is_shown = |section: &&str| match *section {
+            "timeline" | "signals" => printed[name]["recording"].is_object(),
+            "findings" => validation["scorecard"].is_object(),
+            _ => true,
+        };
+        let all = "results timeline findings signals ranking map search sizes needs firmware";
+        let sections: Vec<&str> = all.split(' ').filter(is_shown).collect();
+        let suspects = validation["suspects"].as_array().into_iter().flatten();
+        let suspects: Value =
+            suspects.map(|own| json!([own["label"], own["looks_like"]])).collect();
         for (index, width) in browser::WIDTHS.into_iter().enumerate() {
             let seen = &seen[name][index];
             let expected = json!({
                 "width": width,
                 "overflow": 0,
-                "sections": ["results", "search", "sizes", "needs", "map", "firmware"],
+                "sections": sections,
+                "suspects": suspects,
                 "empty": empty,
                 "foreign": 0,
                 "cut_labels": [],
@@ -151,6 +163,13 @@ fn reports_fit_a_browser_and_agree_with_json() {
     for advice in list(&watch["advice"]) {
         assert_says(&narrow("watch")["text"], advice.as_str().unwrap());
     }
+    // A lane for each class, and three examples and a spectrum of each.
+    assert_eq!([&narrow("watch")["lanes"], &narrow("watch")["signals"]], [7, 28]);
+    assert_eq!(list(&narrow("learned")["ranking"]).len(), 6 + 12);
+    assert_eq!(
+        narrow("learned")["ranking"][0][0],
+        printed["learned"]["ranking"]["inputs"][0]["name"]
+    );
     let core = |core: &str| {
         let figures = ["flash", "ram", "instructions", "cycles"].map(|key| &watch[key][core]);
         [core.to_owned()].into_iter().chain(figures.map(counted)).collect::<Value>()

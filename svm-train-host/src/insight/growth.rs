@@ -4,7 +4,7 @@
 //! Each figure is a paired difference on the same held-out rows, between models that differ only in
 //! what they were trained on.
 
-use crate::data::{Clusters, Examples, Interval};
+use crate::data::{Clusters, Examples, Interval, LEAST_CLUSTERS};
 use crate::features::learn::Answers;
 use crate::tune::{FoldMethod, Folds};
 use rayon::prelude::*;
@@ -57,7 +57,8 @@ impl Growth {
         baseline: Option<Answers>,
         train: &(dyn Fn(&[usize], &[usize]) -> Answers + Sync),
     ) -> Self {
-        let clusters = folds.clusters(examples);
+        let clusters =
+            Clusters::new(examples, LEAST_CLUSTERS, folds.method != FoldMethod::Shuffled);
         let (by_subject, mut held_rows) = (folds.method == FoldMethod::Subjects, 0);
         let splits: Vec<Split> = (0..folds.count())
             .map(|fold| folds.split(fold))

@@ -6,7 +6,7 @@ use crate::data::{Examples, Rows};
 use crate::diagnostics::{DataError, Result};
 use crate::model::{DeviceModel, Predictions, Ranking, SavedModel};
 use rayon::prelude::*;
-use svm_infer::format::Decision;
+use svm_infer::format::{Decision, KernelKind};
 
 /// With fewer rows, a ranking is mostly noise; more add little.
 const LEAST_ROWS: usize = 48;
@@ -20,7 +20,12 @@ pub(crate) fn prediction_work(device: &DeviceModel) -> u64 {
         (u64::from(device.shape.features), u64::from(device.shape.projected));
     let dimensions = if projected == 0 { features } else { projected };
     let kernels = u64::from(device.shape.vectors) * (dimensions + 16);
-    500 + 32 * device.width() as u64 + features * projected + kernels + device.coefficients as u64
+    // A linear model's weights take the device's own loop, and not the host's wide one.
+    let each = if device.shape.kernel == KernelKind::Linear { 16 } else { 1 };
+    1000 + 32 * device.width() as u64
+        + features * projected
+        + kernels
+        + each * device.coefficients as u64
 }
 
 impl SavedModel {

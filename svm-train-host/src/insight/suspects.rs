@@ -1,6 +1,6 @@
 //! Finds likely wrong labels, after confident learning (Northcutt, Jiang and Chuang, 2021): a
 //! held-out example is suspect if the model is as sure of another class as it usually is of that
-//! class's own examples.
+//! class's own examples. So is a recording that never gets its label, where most others do.
 
 use crate::data::statistics::{Bulk, deviation, mean, quantile};
 use crate::data::{Examples, Targets};
@@ -10,11 +10,10 @@ use std::collections::BTreeMap;
 
 /// At most this many are named, or a tenth of all if that is more, up to [`MOST`].
 const FEW: usize = 5;
-const MOST: usize = 100;
-/// The part of a recording's windows that must be taken for one other class.
-const MAJORITY: f64 = 0.5;
-/// The model must be surer of the other class than it is of this part of that class's right answers.
-const SURER_THAN: f64 = 0.5;
+const MOST: usize = 20;
+/// A recording of at least so many windows never gets its label if fewer than this part of them do.
+const LEAST_WINDOWS: usize = 5;
+const HARDLY_EVER: f64 = 0.05;
 
 /// A recording or a row whose label the held-out predictions contradict.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,7 +33,8 @@ pub struct Suspect {
     pub label: String,
     /// The class that it is taken for or, in regression, the value that is predicted.
     pub looks_like: String,
-    /// How far past the limit for being named it is: 1 or more.
+    /// How sure the model is of that, where 1 is as sure as it usually is of that class. In
+    /// regression, the error as a multiple of the least that is named.
     pub strength: f64,
 }
 
@@ -86,7 +86,6 @@ pub(crate) fn suspects(examples: &Examples, held_out: &HeldOut, kept: &[usize]) 
         Targets::Values(values) => of_values(values, held_out, units),
         Targets::Unknown => Vec::new(),
     };
-    found.retain(|finding| finding.strength >= 1.0);
     found.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     let describe = |Finding { members, label, looks_like, strength }: Finding| {
         let row = members.iter().map(|&place| held_out.rows[place]).min().unwrap_or(0);
@@ -114,28 +113,31 @@ fn of_classes(
     let class = |place: usize| examples.class(held_out.rows[place]);
     let answer = |place: usize| held_out.predictions[place] as usize;
     let lead = |place: usize| f64::from(held_out.leads[place]);
-    let mut right = vec![Vec::new(); names.len()];
-    let mut is_ever_right = vec![false; names.len()];
+    let (mut right, mut sizes) = (vec![Vec::new(); names.len()], vec![0; names.len()]);
     for place in 0..held_out.rows.len() {
-        if answer(place) == class(place) {
-            right[class(place)].push(lead(place));
-            is_ever_right[class(place)] = true;
-        }
+        sizes[class(place)] += 1;
+        right[class(place)].extend((answer(place) == class(place)).then(|| lead(place)));
     }
-    let usual: Vec<f64> = right.into_iter().map(|leads| quantile(leads, SURER_THAN)).collect();
+    let usual: Vec<f64> = right.iter().map(|leads| quantile(leads.clone(), 0.5)).collect();
     let judge = |members: Vec<usize>| {
-        let (label, mut taken): (_, Vec<usize>) =
-            (class(members[0]), members.iter().map(|&place| answer(place)).collect());
-        taken.sort_unstable();
-        let commonest = taken.chunk_by(|a, b| a == b).max_by_key(|same| same.len())?;
-        let (other, share) = (commonest[0], commonest.len() as f64 / members.len() as f64);
+        let (label, size) = (class(members[0]), members.len());
+        let mut wrong: Vec<usize> =
+            members.iter().map(|&place| answer(place)).filter(|&own| own != label).collect();
+        wrong.sort_unstable();
+        let other = wrong.chunk_by(|a, b| a == b).max_by_key(|same| same.len())?[0];
+        let strength = -mean(members.iter().map(|&place| lead(place))) / usual[other];
+        let (own_right, others_right) =
+            (size - wrong.len(), right[label].len() + wrong.len() - size);
         // A class that the model never finds says more of the model than of any label.
-        let is_judged = other != label && share > MAJORITY && is_ever_right[label];
-        (is_judged && usual[other] > 0.0).then(|| Finding {
-            strength: -mean(members.iter().map(|&place| lead(place))) / usual[other],
+        let is_confident = strength >= 1.0 && others_right > 0;
+        let is_odd = size >= LEAST_WINDOWS
+            && (own_right as f64) < HARDLY_EVER * size as f64
+            && 2 * others_right > sizes[label] - size;
+        (usual[other] > 0.0 && (is_confident || is_odd)).then(|| Finding {
             members,
             label: names[label].clone(),
             looks_like: names[other].clone(),
+            strength,
         })
     };
     units.filter_map(judge).collect()

@@ -15,12 +15,14 @@ use crate::tune::{HeldOut, Trial, beats_guessing};
 
 /// A search of fewer candidates is too quick to pay for a learning curve.
 const LEAST_TRIALS: usize = 10;
-/// The multiplications that a ranking may take however quick training was, and after distilling.
-const LEAST_WORK: u64 = 10_000_000;
+/// The multiplications that a ranking may take however quick training was, after distilling, and
+/// after learning features.
+const LEAST_WORK: u64 = 30_000_000;
 const WORK_AFTER_DISTILLING: u64 = 100_000_000;
+const WORK_AFTER_LEARNING: u64 = 600_000_000;
 /// And the predictions that it may take for each training row: after a search, and without one.
-const SHARE_AFTER_SEARCH: f64 = 1.5;
-const SHARE: f64 = 0.05;
+const SHARE_AFTER_SEARCH: f64 = 4.0;
+const SHARE: f64 = 0.3;
 
 pub(super) fn validation(data: &Prepared<'_>, held_out: HeldOut, growth: Growth) -> Validation {
     let examples = &*data.examples;
@@ -99,9 +101,13 @@ pub(super) fn record(
 ) -> Result<()> {
     let trials = trained.validation.as_ref().map_or(0, |validation| validation.trials.len());
     let share = if trials >= LEAST_TRIALS { SHARE_AFTER_SEARCH } else { SHARE };
-    let is_distilled = trained.learning.is_some() || trained.distillation.is_some();
-    let work = (share * data.kept.len() as f64) as u64 * prediction_work(&trained.model.device)
-        + if is_distilled { WORK_AFTER_DISTILLING } else { LEAST_WORK };
+    let allowance = match (&trained.learning, &trained.distillation) {
+        (Some(_), _) => WORK_AFTER_LEARNING,
+        (_, Some(_)) => WORK_AFTER_DISTILLING,
+        _ => LEAST_WORK,
+    };
+    let work = allowance
+        + (share * data.kept.len() as f64) as u64 * prediction_work(&trained.model.device);
     let ranking = rank_within(&trained.model, given, &data.kept, &[], work)?;
     if let Some(notes) = &mut trained.model.notes {
         notes.provenance = Some(provenance::provenance(given, options));

@@ -124,7 +124,8 @@ impl EvaluateArguments {
 }
 
 /// Notes on what is wrong with the sensor's set-up, if anything is found. That takes a moment, so
-/// it is looked for only if a quarter of the rows are flagged or the caller `is_thorough`.
+/// it is looked for only if the caller `is_thorough`, a quarter of the rows are flagged, or a tenth
+/// of a recording's windows are wrong.
 pub fn set_up_notes(
     model: &SavedModel,
     test: &Test,
@@ -134,8 +135,12 @@ pub fn set_up_notes(
 ) -> Vec<String> {
     let is_flagged =
         4 * test.evaluation.unfamiliar.max(test.evaluation.clipped) >= test.examples.rows().len();
+    let is_weak = model.device.layout.is_some()
+        && matches!(&test.evaluation.scorecard, Scorecard::Classes(results) if results.accuracy < 0.9);
     // Only plain files and folders can be read a second time.
-    if !(is_flagged || is_thorough) || !paths.iter().all(|path| path.is_file() || path.is_dir()) {
+    if !(is_thorough || is_flagged || is_weak)
+        || !paths.iter().all(|path| path.is_file() || path.is_dir())
+    {
         return Vec::new();
     }
     let look = || {

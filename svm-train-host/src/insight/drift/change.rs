@@ -14,7 +14,6 @@ const CONVERSIONS: [(f32, &str, &str); 4] = [
 const CONVERSION_OCTAVES: f32 = 0.4;
 /// Subjects differ in strength and tempo, so only a factor of two or more points to a set-up.
 const RATES: [f32; 6] = [0.5, 2.0, 0.25, 4.0, 0.125, 8.0];
-const LEAST_QUARTER_OCTAVES: i32 = 4;
 
 /// Input `i` becomes `factors[i]` times input `sources[i]`, and one sample is kept in `rate`.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,10 +53,10 @@ impl Change {
     }
 
     /// Factors for these channels, in quarter octaves round the `ratio` of their size to the
-    /// training data's.
-    pub fn units(channels: usize, group: &[usize], ratio: f64) -> Vec<Self> {
+    /// training data's, and at least `least_octaves` from 1.
+    pub fn units(channels: usize, group: &[usize], ratio: f64, least_octaves: i32) -> Vec<Self> {
         let middle = (4.0 * ratio.log2()).clamp(-200.0, 200.0).round() as i32;
-        let steps = (middle - 8..=middle + 8).filter(|step| step.abs() >= LEAST_QUARTER_OCTAVES);
+        let steps = (middle - 8..=middle + 8).filter(|step| step.abs() >= 4 * least_octaves);
         let scaled = |step: i32| {
             let mut change = Self::none(channels);
             group.iter().for_each(|&channel| change.factors[channel] = (-step as f32 / 4.0).exp2());

@@ -27,6 +27,9 @@ const LEAST_EXAMPLES: usize = 8;
 const MOST_NUMBERS: usize = 256;
 /// The new examples that are compared.
 const PROBES: usize = 96;
+/// Labels speak for a change that halves the errors and gains this much accuracy, and against one
+/// that loses as much.
+const CLEAR_CHANGE: f64 = 0.1;
 
 /// How new data compare with a model's training data.
 #[derive(Clone, Debug, Serialize)]
@@ -159,9 +162,22 @@ impl SavedModel {
             let is_measurement =
                 |&input: &usize| self.categories().all(|category| category.0 != input);
             let open: Vec<usize> = (0..names.len()).filter(is_measurement).collect();
-            change = search.explain(change, &open, data.rate_hz.is_none() || measured.is_none());
+            let is_confirmed = |before: &Change, after: &Change| {
+                let both = corrected(before).zip(corrected(after));
+                both.is_some_and(|(before, after)| {
+                    after - before >= CLEAR_CHANGE.max((1.0 - before) / 2.0)
+                })
+            };
+            change = search.explain(
+                change,
+                &open,
+                data.rate_hz.is_none() || measured.is_none(),
+                is_confirmed,
+            );
             // The labels have the last word.
-            if change != start && corrected(&change).is_some_and(|own| Some(own) < drift.accuracy) {
+            if change != start
+                && corrected(&change).is_some_and(|own| Some(own + CLEAR_CHANGE) < drift.accuracy)
+            {
                 change = start.clone();
             }
             let none = Change::none(names.len());

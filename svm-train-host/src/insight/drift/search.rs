@@ -25,6 +25,9 @@ const LEAST_GAIN: f64 = 1.0 / 3.0;
 const NEARLY: f64 = 0.85;
 /// Of a wide table, only so many columns are tried: those whose levels differ most.
 const MOST_TRIED: usize = 12;
+/// How a sensor is mounted can make one channel several times stronger, so a unit of its own must
+/// differ by so many octaves.
+const LEAST_LONE_OCTAVES: i32 = 3;
 const MOST_CHANGES: usize = 4;
 
 /// An example that is compared with the profile.
@@ -122,8 +125,15 @@ impl<'a> Search<'a> {
     }
 
     /// Adds to `change` whichever passes the test, one mistake at a time. Only the `open` channels
-    /// are measurements, and the rate is tried if `tries_rates`.
-    pub fn explain(&self, mut change: Change, open: &[usize], tries_rates: bool) -> Change {
+    /// are measurements, and the rate is tried if `tries_rates`. A kind's best change is also taken
+    /// if other evidence says that it `is_confirmed`, given the changes without and with it.
+    pub fn explain(
+        &self,
+        mut change: Change,
+        open: &[usize],
+        tries_rates: bool,
+        is_confirmed: impl Fn(&Change, &Change) -> bool,
+    ) -> Change {
         for _ in 0..MOST_CHANGES {
             let before = mean(self.distances(&self.new, &change));
             let gain = |step: &Change| before - mean(self.distances(&self.new, &change.then(step)));
@@ -136,7 +146,10 @@ impl<'a> Search<'a> {
             let kinds = self.candidates(&change, open, tries_rates && change.rate == 1.0);
             let mut leaders: Vec<_> = kinds.into_iter().filter_map(best).collect();
             leaders.sort_by(|a, b| b.1.total_cmp(&a.1));
-            match leaders.into_iter().find(|(step, gain)| self.passes(&change, step, *gain)) {
+            let is_shown = |(step, gain): &(Change, f64)| {
+                self.passes(&change, step, *gain) || is_confirmed(&change, &change.then(step))
+            };
+            match leaders.into_iter().find(is_shown) {
                 Some((step, _)) => change = change.then(&step.rounded()),
                 None => break,
             }
@@ -167,7 +180,9 @@ impl<'a> Search<'a> {
         let units = groups.iter().flat_map(|group| {
             let ratios = group.iter().map(|&own| levels[own][1].size() / levels[own][0].size());
             let ratio = quantile(ratios.filter(|ratio| ratio.is_normal()).collect(), 0.5);
-            if ratio > 0.0 { Change::units(channels, group, ratio) } else { Vec::new() }
+            let is_lone = !is_table && group.len() < channels.min(2);
+            let least = if is_lone { LEAST_LONE_OCTAVES } else { 1 };
+            if ratio > 0.0 { Change::units(channels, group, ratio, least) } else { Vec::new() }
         });
 
         let mut axes: Vec<Change> =
