@@ -72,27 +72,30 @@ fn advice(examples: &Examples) -> Vec<Advice> {
 #[test]
 fn a_loss_between_subjects_is_told_from_one_within_them() {
     let subjects: Vec<String> = (0..320).map(|row| format!("s{}", row / 40)).collect();
-    // The second feature tells the subject, and the first the class: in the subject's own way, or not.
-    let people = |size: f32, is_personal: bool| {
-        let centre = |row: usize| {
-            let side = (row + usize::from(is_personal) * [0, 1, 0, 0, 1, 0, 1, 0][row / 40]) % 2;
-            [side as f32, (row / 40) as f32]
+    // Each subject does each class in a way of their own, or else each row is noisy.
+    let blames_subjects = |between: f32, within: f32| {
+        let random = &mut fastrand::Rng::with_seed(1);
+        let ways: Vec<f32> = (0..8 * 2 * 16).map(|_| between * noise(random)).collect();
+        let cell = |at: usize| {
+            let (row, feature) = (at / 16, at % 16);
+            0.4 * (row % 2) as f32
+                + ways[(row / 40 * 2 + row % 2) * 16 + feature]
+                + within * noise(random)
         };
-        clusters(320, 2, size, centre).with_subjects(&subjects).unwrap()
-    };
-    let blames_subjects = |examples: &Examples| {
-        // A narrow kernel, as no held-out subject would choose one that can learn a person.
-        let options = Options { gamma: Some(8.0), ..Options::default() };
-        let trained = train(options.clone(), examples);
+        let examples = Examples::new(&Vec::from_iter((0..320 * 16).map(cell)), 16).unwrap();
+        let examples = examples
+            .with_labels(&["a", "b"].repeat(160))
+            .unwrap()
+            .with_subjects(&subjects)
+            .unwrap();
+        let trained = train(Options::default(), &examples);
         let interval = trained.validation.as_ref().unwrap().interval.unwrap();
         assert_eq!((interval.over, interval.clusters), (Cluster::Subject, 8));
-        trained
-            .advice(&options, examples)
-            .iter()
-            .any(|own| matches!(own, Advice::BetweenSubjects { .. }))
+        let advice = trained.advice(&Options::default(), &examples);
+        advice.iter().any(|own| matches!(own, Advice::BetweenSubjects { .. }))
     };
-    assert!(blames_subjects(&people(0.1, true)));
-    assert!(!blames_subjects(&people(0.5, false)));
+    assert!(blames_subjects(1.0, 0.2));
+    assert!(!blames_subjects(0.0, 1.0));
 }
 
 #[test]
