@@ -100,8 +100,15 @@ class Estimator(BaseEstimator):
         found = self._answers(found)
         return {"prediction": found, "recording": recording, "start": start, "end": end}
 
+    def events(self, X: Any) -> dict[str, NDArray[Any]]:
+        """For recordings, a row for each event: `prediction`, `recording`, `start` and `end`."""
+        rows = np.array(self._fitted().events(self._data(X)), dtype=np.intp).reshape(-1, 4)
+        found, recording, start, end = rows.T
+        found = self._answers(found)
+        return {"prediction": found, "recording": recording, "start": start, "end": end}
+
     def unfamiliar(self, X: Any) -> NDArray[np.bool_]:
-        """Whether each row is far from all training data, or most of a recording's windows are."""
+        """Whether each row is unlike the training data, or most of a recording's windows are."""
         return self._predict(X, "unfamiliar")[:, 0] > 0.5
 
     def device_features(self, X: Any) -> dict[str, NDArray[np.float32]]:
@@ -113,9 +120,15 @@ class Estimator(BaseEstimator):
         """What `microsvm inspect --json` prints; after `fit`, also `validation` and `advice`."""
         return dict(json.loads(self._fitted().facts()))
 
-    def evaluate(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> dict[str, Any]:
+    def evaluate(
+        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, *, events: bool = False
+    ) -> dict[str, Any]:
         """What `microsvm evaluate --json` prints. Recordings are scored window by window."""
-        return dict(json.loads(self._fitted().evaluate(self._data(X, y, groups), self._normal())))
+        model, data = self._fitted(), self._data(X, y, groups)
+        found = dict(json.loads(model.evaluate(data, self._normal())))
+        if events:
+            found.update(json.loads(model.evaluate_events(data, self._normal())))
+        return found
 
     def report(
         self, X: Any = None, y: ArrayLike | None = None, groups: ArrayLike | None = None

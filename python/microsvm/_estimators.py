@@ -1,5 +1,6 @@
 """The estimators."""
 
+import copy
 import json
 import re
 from collections.abc import Mapping
@@ -45,6 +46,7 @@ class Classifier(ClassifierMixin, Estimator):
     metric: str | None = None
     probability: bool = False
     min_confidence: float | str | None = None
+    adaptable: bool = False
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row or take. A recording gets that of most of its windows."""
@@ -66,11 +68,18 @@ class Classifier(ClassifierMixin, Estimator):
         """Whether each prediction is less probable than `min_confidence`."""
         return self._predict(X, "unsure")[:, 0] > 0.5
 
+    def adapt(self, X: Any, y: ArrayLike) -> "Classifier":
+        """A copy that has learned these examples as the device would. y may have new classes."""
+        adapted, model = copy.copy(self), self._fitted().adapt(self._data(X, y))
+        labels = np.concatenate([self.classes_, self._column(y)])
+        adapted._adopt(model, self._names, np.unique(labels))
+        return adapted
+
     def _by_class(self, X: Any, wanted: str, absent: float) -> NDArray[np.float64]:
         """In the order of `classes_`, some of which may have had no weight in training."""
         found = self._predict(X, wanted)
         columns = np.full((len(found), len(self.classes_)), absent)
-        columns[:, self._places] = found
+        columns[:, self._places[: found.shape[1]]] = found
         return columns
 
     def _targets(self, y: ArrayLike | None) -> tuple[NDArray[Any], Targets]:
@@ -130,6 +139,7 @@ class AnomalyDetector(OutlierMixin, Estimator):
     _task: ClassVar[str] = "anomaly"
 
     false_alarms: float | str | None = None
+    adaptable: bool = False
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         """1 or -1 for each row or take. A recording gets that of most of its windows."""
@@ -138,6 +148,16 @@ class AnomalyDetector(OutlierMixin, Estimator):
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Above zero for what is normal."""
         return self._predict(X, "scores")[:, 0]
+
+    def why(self, X: Any) -> list[list[tuple[str, float]]]:
+        """For each row or window, the features furthest from normal, in standard deviations."""
+        return self._fitted().why(self._data(X))
+
+    def adapt(self, X: Any) -> "AnomalyDetector":
+        """A copy that has learned X as what is normal, as the device would."""
+        adapted = copy.copy(self)
+        adapted._adopt(self._fitted().adapt(self._data(X)), self._names, None)
+        return adapted
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """The same as `decision_function`, since the threshold is part of the model."""

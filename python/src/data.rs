@@ -141,6 +141,12 @@ impl Data {
         }
     }
 
+    /// The place of the recording that has this name.
+    pub fn recording_of(&self, name: Option<&str>) -> u64 {
+        let names = self.samples.recordings.iter().flat_map(|all| &all.names);
+        names.map(String::as_str).position(|own| Some(own) == name).unwrap_or(0) as u64
+    }
+
     /// For each window, its recording and where it starts and ends in that.
     pub fn places(&self, windows: &Windows) -> Vec<[usize; 3]> {
         let runs = &self.samples.runs;

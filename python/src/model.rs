@@ -14,7 +14,7 @@ use pyo3::types::{PyBytes, PyType};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use svm_train_host::report::{self, Occasion, Page, Test};
-use svm_train_host::{Callback, Error, Predictions, Predictor, SavedModel, Stage};
+use svm_train_host::{Callback, Change, Error, Event, Predictions, Predictor, SavedModel, Stage};
 
 /// Up to this many rows take less time than handing them to other threads would.
 const FEW_ROWS: usize = 16;
@@ -236,6 +236,44 @@ impl Model {
     ) -> Result<(Array<'py, f32>, Vec<String>)> {
         let examples = work::run(py, None, |_| data.examples_for(self.saved()))?;
         Ok((PyArray1::from_slice(py, examples.rows().values()), self.saved().feature_names()))
+    }
+
+    /// Each event's class, recording, start and end.
+    fn events(&self, py: Python<'_>, data: &Data) -> Result<Vec<[u64; 4]>> {
+        work::run(py, None, |_| {
+            let events = self.saved().events(&data.examples_for(self.saved())?)?;
+            let row = |own: Event| {
+                [own.class as u64, data.recording_of(own.recording.as_deref()), own.start, own.end]
+            };
+            Ok(events.into_iter().map(row).collect())
+        })
+    }
+
+    /// The model that `microsvm adapt` writes.
+    fn adapt(&self, py: Python<'_>, data: &Data) -> Result<Self> {
+        let adapt =
+            |_: Callback<'_>| Ok(self.saved().adapt(&data.examples_for(self.saved())?, &[])?);
+        Self::of(work::run(py, None, adapt)?.model, None)
+    }
+
+    /// For each row or window of an anomaly model, the features that moved most, and by how many standard deviations.
+    fn why(&self, py: Python<'_>, data: &Data) -> Result<Vec<Vec<(String, f64)>>> {
+        work::run(py, None, |_| {
+            let (examples, names) =
+                (data.examples_for(self.saved())?, self.saved().feature_names());
+            let named = |own: &Change| (names[usize::from(own.feature)].clone(), own.deviations());
+            let mut changes = self.saved().device.predict(examples.rows())?.changes;
+            changes.resize(examples.rows().len(), Vec::new());
+            Ok(changes.iter().map(|row| row.iter().map(named).collect()).collect())
+        })
+    }
+
+    /// What `microsvm evaluate --events` adds to its JSON.
+    fn evaluate_events(&self, py: Python<'_>, data: &Data, normal: Vec<String>) -> Result<String> {
+        let model = self.saved();
+        work::run(py, None, |_| {
+            Ok(json!(model.evaluate_events(&data.examples_for(model)?, &normal)?).to_string())
+        })
     }
 
     /// What `microsvm evaluate` prints as JSON.

@@ -39,6 +39,7 @@ pub fn train(
                 if arguments.window == Some(Window::Auto) {
                     window.window = trainer.choose_window(samples, &window)?.window;
                 }
+                let window = options.suited(window);
                 let windows = Layout::choose(samples, &window)?.apply(samples)?;
                 advice
                     .extend(windows.left_out.note(|sample| format!("sample {sample} of them all")));

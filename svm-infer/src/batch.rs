@@ -2,7 +2,7 @@
 
 use crate::engine::Engine;
 use crate::engine::fixed::arguments::pull_in;
-use crate::engine::pass::{Pass, Verdict};
+use crate::engine::pass::Verdict;
 use crate::link::{BLOCK_STEPS, SCALING};
 use crate::{Error, Model, Prediction};
 
@@ -34,7 +34,7 @@ impl<E: Engine> Model<'_, E> {
         let steps = self.steps.iter().take(BLOCK_STEPS.start - 1).skip(SCALING - 1);
         for stage in steps.flatten() {
             (stage.run)(&self.parts, &mut pass);
-            if pass.verdict.is_nan {
+            if pass.is_nan() {
                 return Err(Error::NotANumber);
             }
         }
@@ -48,10 +48,17 @@ impl<E: Engine> Model<'_, E> {
     pub fn end<'w>(
         &'w self,
         begun: Begun,
+        row: &[f32],
         sums: impl Iterator<Item = i64>,
         workspace: &'w mut [u8],
     ) -> Result<Prediction<'w, E>, Error> {
-        let mut pass = Pass::new(&self.parts, workspace)?;
+        let (mut pass, first) = self.start(row, workspace)?;
+        // The row's position was not kept, so it is found again.
+        self.steps
+            .iter()
+            .take(usize::from(first == 0))
+            .flatten()
+            .for_each(|own| (own.run)(&self.parts, &mut pass));
         pass.sums.iter_mut().zip(sums).for_each(|(slot, sum)| *slot = sum);
         pass.verdict = begun.verdict;
         self.finish(pass, BLOCK_STEPS.end)

@@ -49,6 +49,15 @@ pub enum Error {
     WindowNotFull,
     /// A known input did not give the host's result.
     SelfTestFailed,
+    /// The model was not trained with `--adaptable`, or the prediction is another model's.
+    // C has 15 for a bad argument.
+    NotAdaptable = 16,
+    /// A learned state is torn, erased or another model's.
+    BadState,
+    /// There is no such class, and no room to learn it.
+    NoSuchClass,
+    /// The model takes other channels or units than the firmware gives.
+    OtherInputs,
 }
 
 impl Error {
@@ -96,6 +105,12 @@ impl fmt::Display for Error {
             }
             Self::WindowNotFull => f.write_str("the stream does not hold a whole window yet"),
             Self::SelfTestFailed => f.write_str("a known input did not give the host's result"),
+            Self::NotAdaptable => f.write_str("the model was not trained to learn on the device"),
+            Self::BadState => f.write_str("the learned state is torn, erased or another model's"),
+            Self::NoSuchClass => f.write_str("there is no such class, and no room to learn it"),
+            Self::OtherInputs => {
+                f.write_str("the model takes other channels or units than the firmware gives")
+            }
         }
     }
 }

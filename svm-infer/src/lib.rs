@@ -16,19 +16,21 @@
 //! ```
 //!
 //! For a model trained on recordings, push samples into a [`Stream`]. To run an f32 model,
-//! name an [`engine`].
+//! name an [`engine`]. [`Events`] turns its predictions into events, and a [`Learner`] adapts it to a wearer or machine.
 #![expect(clippy::manual_div_ceil, reason = "`div_ceil` guards against overflow, in more code")]
 #![cfg_attr(not(test), no_std)]
 
 #[cfg(target_endian = "big")]
 compile_error!("models are read in place and are little-endian");
 
+pub mod adapt;
 #[cfg(not(target_os = "none"))]
 #[doc(hidden)]
 pub mod batch;
 mod embed;
 pub mod engine;
 mod error;
+pub mod events;
 mod features;
 pub mod format;
 #[doc(hidden)]
@@ -43,10 +45,13 @@ mod model;
 mod prediction;
 pub mod self_test;
 pub mod stream;
+mod suitability;
 
+pub use adapt::Learner;
 #[doc(hidden)]
 pub use embed::Aligned;
 pub use error::Error;
+pub use events::{Event, Events};
 pub use format::curves::MISSING;
 pub use input::Input;
 #[cfg(compare_routines)]
@@ -55,5 +60,5 @@ pub use isa::compare::compare_routines;
 #[doc(hidden)]
 pub use math::EXP2_TERMS;
 pub use model::Model;
-pub use prediction::{Prediction, Probability};
+pub use prediction::{Change, Prediction, Probability};
 pub use stream::{Sensor, Stream};

@@ -6,12 +6,12 @@
 
 use crate::engine::fixed::{arguments, inputs, kernel, novelty, sums};
 use crate::engine::pass::{Stage, idle, is_safe};
-use crate::engine::{curves, decide, float};
+use crate::engine::{curves, decide, float, recall, space};
 use crate::features::{Family, bands, octaves, shape, statistics, takes};
 use crate::format::bank::BankHeader;
-use crate::format::load::{self, find};
+use crate::format::load;
 use crate::format::{
-    Channel, Decision, HEADER_BYTES, KernelKind, Shape, Width, Windowing, feature, tag,
+    Channel, Decision, KernelKind, Novelty, Shape, Width, Windowing, feature, part, tag,
 };
 use core::mem::offset_of;
 
@@ -125,6 +125,9 @@ table! {
         FloatVotes: is_safe, decide::votes::<f32, false>;
         FloatMargins: is_safe, decide::votes::<f32, true>;
         FloatCoupled: is_safe, decide::coupled::<f32>;
+        Locate: space::check, space::locate;
+        Judge: is_safe, space::judge;
+        Recall: recall::check, recall::recall;
     }
     families {
         Deviation: statistics::DEVIATION;
@@ -142,7 +145,9 @@ table! {
 pub type Families = [Option<&'static Family>; FAMILIES];
 
 /// The steps of a prediction, each of which at most one stage takes.
-pub(crate) const STEPS: usize = 11;
+pub(crate) const STEPS: usize = 12;
+/// The last step, which follows the decision.
+pub(crate) const JUDGING: usize = STEPS - 1;
 /// The steps that are taken for each block of terms.
 pub(crate) const BLOCK_STEPS: core::ops::Range<usize> = 6..9;
 /// The step that turns inputs into lanes. Curves take the one before.
@@ -154,6 +159,7 @@ pub(crate) const fn steps(
     stated: bool,
     has_boxes: bool,
     has_curves: bool,
+    novelty: Novelty,
 ) -> [Option<Id>; STEPS] {
     use {Id::*, KernelKind::*};
     let (kernel, vectors, width) = (shape.kernel, shape.vector_width, shape.coefficient_width);
@@ -166,9 +172,12 @@ pub(crate) const fn steps(
     };
     let (is_guarded, decides) = (shape.guard_limit != 0, shape.classes > 2 || shape.sharpness != 0);
     let decides = decides || decision == 0;
+    let has_space = novelty as u8 > Novelty::Boxes as u8;
+    let first = if has_space { Some(Locate) } else { when(stated, Stated, 0) };
+    let last = when(has_space, Judge, matches!(novelty, Novelty::Learned) as u8);
     if shape.float {
         return [
-            when(stated, Stated, 0),
+            first,
             when(has_curves, Curves, 0),
             Some(FloatScale),
             when(is_guarded, FloatBoxes, 0),
@@ -179,11 +188,12 @@ pub(crate) const fn steps(
             when(true, FloatDense, shape.sparse as u8),
             None,
             when(decides, FloatHighest, decision),
+            last,
         ];
     }
     let function = if is_rbf { matches!(width, Width::Word) as u8 } else { 3 - is_power as u8 };
     [
-        when(stated, Stated, 0),
+        first,
         if shape.folded { Some(Folded) } else { when(has_curves, Curves, 0) },
         when(true, Scale, shape.short_scaler as u8),
         when(is_guarded, Boxes, (!has_boxes && matches!(width, Width::Byte)) as u8),
@@ -194,6 +204,7 @@ pub(crate) const fn steps(
         when(true, DenseBytes, width as u8 + 3 * shape.sparse as u8),
         when(true, Finish, is_power as u8),
         when(decides, Highest, decision),
+        last,
     ]
 }
 
@@ -257,6 +268,9 @@ impl StageSet {
     /// The families that came after the first release.
     pub(crate) const BANK: Self = Self::from_to(Id::Shapes, Id::Takes);
 
+    /// Those that judge and learn in a space.
+    pub(crate) const SPACE: Self = Self::from_to(Id::Locate, Id::Recall);
+
     /// Marks a set that follows a model. A model's own last bytes are its checksum.
     const MARK: [u8; 8] = *b"\0stages\0";
     /// The length of [`to_trailer`](Self::to_trailer).
@@ -296,8 +310,10 @@ impl StageSet {
         stated: bool,
         has_boxes: bool,
         has_curves: bool,
+        novelty: Novelty,
     ) -> Self {
-        let (steps, mut set, mut step) = (steps(shape, stated, has_boxes, has_curves), 0, 0);
+        let (steps, mut set, mut step) =
+            (steps(shape, stated, has_boxes, has_curves, novelty), 0, 0);
         while step < STEPS {
             if let Some(id) = steps[step] {
                 set |= 1 << id as u8;
@@ -309,23 +325,24 @@ impl StageSet {
 
     /// What the device section with exactly these bytes needs; nothing if it is damaged.
     pub const fn of(section: &[u8]) -> Self {
-        const fn part(body: &[u8], tag: u8) -> &[u8] {
-            if let Ok(part) = find(body, tag) { part } else { &[] }
-        }
         const fn after(bytes: &[u8], count: usize) -> &[u8] {
             if let Some((_, rest)) = bytes.split_at_checked(count) { rest } else { &[] }
         }
-        let Some((covered, _)) = section.split_last_chunk::<4>() else { return Self(0) };
-        let body = after(covered, HEADER_BYTES);
-        let Some(shape) = Shape::read(part(body, tag::SHAPE)) else { return Self(0) };
-        let channels = after(part(body, tag::RECORDING), size_of::<Windowing>());
-        let (stated, boxes) = (part(body, tag::STAGES), part(body, tag::GUARD));
-        let families = (families(channels, part(body, tag::BANK)) as u64) << STAGES;
+
+        let Some(shape) = Shape::read(part(section, tag::SHAPE)) else { return Self(0) };
+        let channels = after(part(section, tag::RECORDING), size_of::<Windowing>());
+        let (stated, boxes) = (part(section, tag::STAGES), part(section, tag::GUARD));
+        let families = (families(channels, part(section, tag::BANK)) as u64) << STAGES;
         Self::of_shape(
             &shape,
             !stated.is_empty(),
             !boxes.is_empty(),
-            !part(body, tag::CURVES).is_empty(),
+            !part(section, tag::CURVES).is_empty(),
+            Novelty::new(
+                &shape,
+                !part(section, tag::SPACE).is_empty(),
+                !part(section, tag::LEARNED).is_empty(),
+            ),
         )
         .with(Self(families))
     }

@@ -9,7 +9,7 @@ use crate::features::Recording;
 use crate::format::load::Parts;
 use crate::format::{Shape, Stages, tag};
 use crate::image::Blueprint;
-use crate::link::{self, Families, Id, SCALING, STEPS, StageSet};
+use crate::link::{self, Families, Id, JUDGING, SCALING, STEPS, StageSet};
 use crate::memory::{cast, cast_mut, split_mut};
 use crate::{Error, Input, Prediction, isa};
 use core::borrow::Borrow;
@@ -87,6 +87,7 @@ impl<'a, E: Engine> Model<'a, E> {
             !stated.is_empty(),
             !parts.guard.is_empty(),
             parts.curved_inputs != 0,
+            parts.novelty(),
         );
         for (step, id) in self.steps.iter_mut().zip(&ids) {
             let Some(id) = *id else { continue };
@@ -151,8 +152,9 @@ impl<'a, E: Engine> Model<'a, E> {
         if features.len() != self.features() {
             return Err(Error::InputCount { expected: self.features() as u32 });
         }
-        let (parts, mut first) =
-            (&self.parts, SCALING - usize::from(self.parts.curved_inputs != 0));
+        let parts = &self.parts;
+        let mut first =
+            if self.has_space() { 0 } else { SCALING - usize::from(parts.curved_inputs != 0) };
         let mut pass = Pass::new(parts, workspace)?;
         isa::clear(cast_mut(pass.sums));
         isa::clear(pass.lanes.get_mut(features.len()..).unwrap_or_default());
@@ -180,7 +182,7 @@ impl<'a, E: Engine> Model<'a, E> {
         }
         let pass = Pass::new(&self.parts, workspace)?;
         cast_mut(pass.sums).iter_mut().zip(scores).for_each(|(slot, &score)| *slot = score);
-        self.finish(pass, STEPS - 1)
+        self.finish(pass, JUDGING - 1)
     }
 
     /// Takes the steps from `first` on.
@@ -191,31 +193,35 @@ impl<'a, E: Engine> Model<'a, E> {
         first: usize,
     ) -> Result<Prediction<'w, E>, Error> {
         pass.run(&self.parts, &self.steps, first);
-        if pass.verdict.is_nan {
+        if pass.is_nan() {
             return Err(Error::NotANumber);
         }
-        let scores: &[E::Score] = split_mut(cast_mut(pass.sums), self.parts.outputs).0;
-        let (evidence, mut verdict) = (cast(pass.lanes), pass.verdict);
         // With no stage to decide, the sign of the one score does.
-        if let (Some(score), None) = (scores.first(), self.steps[STEPS - 1]) {
+        if let ([score, ..], None) = (cast::<_, E::Score>(pass.sums), self.steps[JUDGING - 1]) {
             // Regression has no classes, and the others here have two.
-            verdict.class =
+            pass.verdict.class =
                 if *score > E::Score::ZERO { 0 } else { self.shape().classes as u8 / 2 };
         }
-        Ok(Prediction { model: self, scores, evidence, verdict })
+        if let (Some(stage), [_, ..]) = (self.steps[JUDGING], &*pass.position) {
+            (stage.run)(&self.parts, &mut pass);
+        }
+        let scores: &[E::Score] = split_mut(cast_mut(pass.sums), self.parts.outputs).0;
+        Ok(Prediction { model: self, scores, evidence: cast(pass.lanes), verdict: pass.verdict })
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_space(&self) -> bool {
+        self.steps[JUDGING].is_some()
     }
 
     /// How many features [`predict`](Self::predict) takes.
     pub fn features(&self) -> usize {
-        match self.parts.curved_inputs {
-            0 => self.shape().features as usize,
-            inputs => inputs,
-        }
+        self.parts.inputs()
     }
 
-    /// How many classes there are; 0 for regression.
+    /// How many classes there are, with any that `microsvm adapt` added; 0 for regression.
     pub fn classes(&self) -> usize {
-        self.shape().classes.into()
+        self.parts.names()
     }
 
     /// A class's name; empty if there is no such class.

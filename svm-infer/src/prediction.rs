@@ -1,9 +1,12 @@
 //! What a model says about one input.
 
 use crate::engine::decide::Score;
-use crate::engine::pass::Verdict;
-use crate::engine::{Engine, Fixed};
-use crate::format::Decision;
+use crate::engine::pass::{Outcome, Verdict};
+use crate::engine::recall::{self, State};
+use crate::engine::{Engine, Fixed, space};
+use crate::format::space::Space;
+use crate::format::{Decision, Holds};
+use crate::memory::cast;
 use crate::{Model, isa, math};
 use core::num::NonZeroU32;
 
@@ -22,12 +25,30 @@ impl Probability {
     }
 }
 
+/// A feature that has moved from what is normal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
+pub struct Change {
+    /// Its place among the model's features, as `microsvm features` lists them.
+    pub feature: u16,
+    /// How far it rose, in tenths of its usual standard deviation; below zero if it fell.
+    pub tenths: i16,
+}
+
+impl Change {
+    /// How far it rose, in standard deviations. On a core without an FPU this links soft-float routines.
+    pub fn deviations(self) -> f64 {
+        f64::from(self.tenths) / 10.0
+    }
+}
+
 /// The result of one prediction. It borrows the workspace, where its scores are.
 #[derive(Clone, Copy)]
 pub struct Prediction<'w, E: Engine = Fixed> {
     pub(crate) model: &'w Model<'w, E>,
     pub(crate) scores: &'w [E::Score],
-    /// Starts with each class's evidence, unless the scores are that.
+    /// Starts with each class's evidence, unless the scores are that. Any position follows.
     pub(crate) evidence: &'w [E::Score],
     pub(crate) verdict: Verdict,
 }
@@ -71,8 +92,9 @@ impl<'w, E: Engine> Prediction<'w, E> {
         self.verdict.clipped
     }
 
-    /// Whether the input is far from all training data. This catches gross faults such as dead
-    /// or swapped axes; it catches few activities that the model was not trained on.
+    /// Whether the input is unlike the training data of its class. That is so for a fault such as a
+    /// dead axis, for most activities that the model was not trained on, and for the part of known
+    /// inputs that `train --reject` allowed.
     pub fn is_unfamiliar(&self) -> bool {
         self.verdict.unfamiliar
     }
@@ -84,7 +106,8 @@ impl<'w, E: Engine> Prediction<'w, E> {
         if sharpness == 0 {
             return None;
         }
-        let (decision, classes) = (self.model.shape().decision, self.model.classes());
+        let (decision, classes) =
+            (self.model.shape().decision, usize::from(self.model.shape().classes));
         let coupled = decision == Decision::Coupled;
         let evidence = if decision == Decision::Highest {
             self.scores
@@ -118,6 +141,54 @@ impl<'w, E: Engine> Prediction<'w, E> {
 
     /// Whether the confidence is below the threshold given to `train --min-confidence`.
     pub fn is_unsure(&self) -> bool {
-        self.confidence().is_some_and(|own| own.0 < self.model.shape().least_confidence)
+        self.verdict.outcome != Outcome::Learned
+            && self.confidence().is_some_and(|own| own.0 < self.model.shape().least_confidence)
+    }
+
+    /// The class that this counts for in an event.
+    #[inline(always)]
+    pub(crate) fn event_class(&self) -> Option<u8> {
+        Holds::class_of(
+            self.model.shape().decision,
+            self.class(),
+            self.is_unfamiliar() || self.is_unsure(),
+        )
+    }
+
+    /// For an anomaly model, fills `room` with the features that are furthest from the nearest normal
+    /// state, the furthest first. It gives none if the model's budget had no room for those states.
+    pub fn why<'c>(&self, room: &'c mut [Change]) -> &'c [Change] {
+        let stored = self.position().and_then(|own| recall::stored(&self.model.parts, &own.0));
+        self.changes(stored, room)
+    }
+
+    pub(crate) fn changes<'c>(
+        &self,
+        learned: Option<State<'_>>,
+        room: &'c mut [Change],
+    ) -> &'c [Change] {
+        let is_anomaly = self.model.shape().decision == Decision::Anomaly;
+        let Some((space, position)) = self.position().filter(|_| is_anomaly) else { return &[] };
+        let learned = learned.and_then(|state| state.slot(state.nearest(&space, position)?.1));
+        let centre = learned.map_or_else(|| space.nearest(position, None).1, |slot| slot.1);
+        let mut count = 0;
+        for (gap, axis) in space.gaps(position, centre).zip(space.axes) {
+            let mut new =
+                Change { feature: axis.input() as u16, tenths: (gap * 10 / Space::STEPS) as i16 };
+            for (place, kept) in room.iter_mut().enumerate().take(count + 1) {
+                if place == count || new.tenths.abs() > kept.tenths.abs() {
+                    core::mem::swap(kept, &mut new);
+                }
+            }
+            count = room.len().min(count + 1);
+        }
+        room.get(..count).unwrap_or_default()
+    }
+
+    /// The model's space and the input's position in it, if it has one.
+    pub(crate) fn position(&self) -> Option<(Space<'w>, &'w [i16])> {
+        let parts = &self.model.parts;
+        let space = space::of(parts).filter(|_| self.model.has_space())?;
+        Some((space, space::position(parts, cast(self.evidence)).get(..space.axes.len())?))
     }
 }

@@ -84,8 +84,9 @@ pub use insight::{Drift, Explanation, Gain, Growth, InputDrift, Level, Suspect};
 #[cfg(feature = "io")]
 pub use io::{import, read, write_atomically};
 pub use model::{
-    AnomalyResults, ClassResults, Comparison, DeviceModel, Evaluation, Notes, Predictions,
-    Predictor, Provenance, Ranking, SavedModel, Scorecard, Share, ValueResults, Verdict,
+    Adapted, AnomalyResults, ClassResults, Comparison, DeviceModel, Evaluation, Event, EventFinder,
+    EventResults, Notes, Predictions, Predictor, Provenance, Ranking, SavedModel, Scorecard, Share,
+    ValueResults, Verdict,
 };
 pub use pipeline::{
     ClassWeights, Conversion, Distillation, Learning, Options, Precision, Task, Trained, Trainer,
@@ -94,7 +95,8 @@ pub use pipeline::{
 pub use svm::{
     Fit, Formulation, Kernel, Machine, Output, Ranks, Report, Scaler, Scaling, Solution, StopReason,
 };
-pub use svm_infer::format::{Decision, KernelKind};
+pub use svm_infer::Change;
+pub use svm_infer::format::{Decision, Holds, KernelKind};
 pub use target::{Architecture, Board, Budget, Core, Footprint, Root, Work};
 #[cfg(feature = "firmware")]
 pub use tools::emulate;

@@ -7,6 +7,11 @@ use std::collections::BTreeMap;
 const TYPES: &[(&str, &str)] = &[
     ("Handle<Loaded>", "microsvm_model_t"),
     ("Handle<Stream>", "microsvm_stream_t"),
+    ("Handle<Learner>", "microsvm_learner_t"),
+    ("Handle<Events>", "microsvm_events_t"),
+    ("MaybeUninit<Event>", "microsvm_event_t"),
+    ("Event", "microsvm_event_t"),
+    ("Change", "microsvm_change_t"),
     ("Answer", "microsvm_result_t"),
     ("Image", "void"),
     ("MaybeUninit<Answer>", "microsvm_result_t"),
@@ -22,6 +27,7 @@ const TYPES: &[(&str, &str)] = &[
     ("u16", "uint16_t"),
     ("i32", "int32_t"),
     ("u32", "uint32_t"),
+    ("u64", "uint64_t"),
 ];
 
 /// For each function its result and arguments, for each struct its fields, and for each error its
@@ -81,8 +87,10 @@ fn of_rust(rust: &str) -> Interface {
     };
     // The words that the Rust asserts to be enough for an opaque type.
     let words = |name: &str| {
-        let bound = between(&rust, &format!("size_of::<{name}>() <= WORD * "), ";");
-        format!("size_t[{}]", bound.split(|c: char| !c.is_ascii_digit()).next().unwrap())
+        let bound = between(&rust, &format!("size_of::<{name}>() <= "), ";");
+        let (unit, count) = bound.split_once(" * ").unwrap();
+        let unit = if unit == "WORD" { "size_t" } else { "uint64_t" };
+        format!("{unit}[{}]", count.split(|c: char| !c.is_ascii_digit()).next().unwrap())
     };
     for function in rust.split("extern \"C\" fn ").skip(1).filter(|rest| !rest.starts_with('$')) {
         let result =
@@ -113,7 +121,11 @@ fn of_rust(rust: &str) -> Interface {
     let variants = between(&errors, "pub enum Error {", "\n}")
         .lines()
         .filter_map(|line| line.strip_prefix("    "));
-    for (place, variant) in (1..).zip(variants.filter(|own| own.starts_with(char::is_uppercase))) {
+    let mut place = 0;
+    for variant in variants.filter(|own| own.starts_with(char::is_uppercase)) {
+        place = 1 + variant
+            .split_once(" = ")
+            .map_or(place, |own| own.1.trim_end_matches(',').parse().unwrap());
         let letters = variant.chars().take_while(char::is_ascii_alphabetic);
         let name: String = letters
             .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_uppercase())])
@@ -163,7 +175,17 @@ fn of_header(header: &str) -> Interface {
 }
 
 fn differences(header: &str) -> Vec<String> {
-    let (c, rust) = (of_header(header), of_rust(&source("src/bin/library.rs")));
+    // The runtime defines these two structs, which C is given as they are.
+    let runtime =
+        |file: &str| std::fs::read_to_string(root().join("svm-infer/src").join(file)).unwrap();
+    let shared = [("events.rs", "Event"), ("prediction.rs", "Change")].map(|(file, name)| {
+        format!(
+            "#[repr(C)]\nstruct {name} {{{}}}\n",
+            between(&runtime(file), &format!("pub struct {name} {{"), "}")
+        )
+    });
+    let rust = source("src/bin/library.rs") + &source("src/library/field.rs") + &shared.concat();
+    let (c, rust) = (of_header(header), of_rust(&rust));
     let names: std::collections::BTreeSet<&String> = c.keys().chain(rust.keys()).collect();
     let differing = names.into_iter().filter(|&name| c.get(name) != rust.get(name));
     differing

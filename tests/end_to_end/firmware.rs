@@ -74,6 +74,18 @@ fn an_interrupt_feeds_a_model_larger_than_ram_and_loses_no_sample() {
 }
 
 #[test]
+fn a_wearer_is_learned_and_survives_a_restart() {
+    let (folder, _) = watch_model("--kernel linear --cost 0.1 --adaptable");
+    let said = run(&folder, &build("field", Some(&folder.path("m.svm"))), "");
+    let lines: Vec<&str> = said.lines().collect();
+    assert!(lines[0].starts_with("learning the wearer, since the learned state is torn"), "{said}");
+    assert!(lines[1].ends_with("restarting") && lines[2] == "the wearer is known", "{said}");
+    let events = lines[3..].iter().map(|line| line.split([' ', ',']).collect::<Vec<_>>());
+    let (right, wrong): (Vec<_>, Vec<_>) = events.partition(|words| words[1] == words[6]);
+    assert!((6..=7).contains(&right.len()) && wrong.len() <= 1, "{said}");
+}
+
+#[test]
 fn a_held_bus_is_freed_and_a_read_that_never_ends_is_noticed() {
     let said = run(&Folder::with(&[]), &build("stuck_sensor", None), "");
     assert_eq!(said, "the bus was freed at every bit\n600 samples\nthe watchdog fired\n");
@@ -109,6 +121,11 @@ fn a_model_in_flash_replaces_the_built_in_one_only_if_it_is_whole_and_suits_the_
         (with_bytes(&flipped), "corrupted"),
         (with_bytes(&half_written), "corrupted"),
         (with_model("--window 128 --rate 50"), "takes 6 inputs"),
+        (with_model("--channels ax,az,ay --window 128 --rate 50"), "other channels or units"),
+        (
+            with_model("--channels ax,ay,az --window 128 --rate 50 --counts-per-unit 256"),
+            "other channels or units",
+        ),
         (with_model("--channels ax,ay,az --window 128 --rate 100"), "100.000 Hz"),
         (with_model("--channels ax,ay,az --window 600 --rate 50"), "buffer is too small"),
     ] {

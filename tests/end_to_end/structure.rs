@@ -15,7 +15,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ]),
     ("svm-infer", &[
         "error Error", "memory", "format MISSING", "math isa input Input", "engine features link",
-        "model Model image prediction Prediction", "stream Stream Sensor", "self_test", "batch", "embed Aligned include_model",
+        "model Model image prediction Prediction", "suitability adapt Learner events Events", "stream Stream Sensor", "self_test", "batch", "embed Aligned include_model",
     ]),
 ];
 

@@ -284,6 +284,18 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
         0.0,
         by_hop(32 + 16 * (size % 3), 8, &[Family::Shape]),
     );
+    let adaptable = |options| Options { adaptable: true, ..options };
+    let watching =
+        Options { task: Task::Anomaly, cost: None, nu: Some(0.3), ..kernel(Rbf, 1.0, 30) };
+    // Those that are named so are also taught their inputs.
+    for (name, options, channels, length) in [
+        ("stream-space", open(3000 + 500 * size), [3, 2, 6][size % 3], 32),
+        ("stream-taught", adaptable(kernel(Linear, 1.0, 1)), [3, 6, 1][size % 3], 48),
+        ("stream-watching", watching.clone(), [2, 3, 1][size % 3], 32),
+        ("stream-watching-taught", adaptable(watching), [1, 2, 4][size % 3], 64),
+    ] {
+        stream(name, options, channels, 0.0, window(length + 16 * (size % 4), &[]));
+    }
     let sound = 1024 + 512 * (size % 4);
     stream(
         "stream-sound",
@@ -395,6 +407,10 @@ impl Recipe {
             {
                 machine.decision = decision;
                 model.device = trainer.convert(machine, Some(&examples))?.device;
+            }
+            if let (Inputs::Samples(data), true) = (self.inputs(), self.name.ends_with("-taught")) {
+                let layout = model.device.layout.as_ref().unwrap();
+                model = model.adapt(&layout.apply(&data)?.examples, &[])?.model;
             }
             svm_train_host::Result::Ok(model)
         };

@@ -1,6 +1,6 @@
 //! Puts the inputs through their [curves](crate::format::curves), in integers.
 
-use crate::engine::pass::Pass;
+use crate::engine::pass::{Outcome, Pass};
 use crate::format::curves::{
     Curves, FACTOR_BITS, HEIGHT_BITS, Head, INFINITY, Kind, MISSING_BITS, NO_HEIGHT, PLACE_MASK,
     SIGN, ordered, with_sign,
@@ -45,7 +45,7 @@ pub(crate) fn apply(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
             (pass.verdict.clipped, pass.verdict.unfamiliar) =
                 (found.is_far, found.is_far | found.is_unseen)
         }
-        None => pass.verdict.is_nan = true,
+        None => pass.verdict.outcome = Outcome::NotANumber,
     }
 }
 

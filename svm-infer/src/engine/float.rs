@@ -3,7 +3,7 @@
 //! Vectors are interleaved four at a time, so each input is loaded once for four sums. Distances
 //! are taken as differences, since |x|² − 2x·z + |z|² would cancel.
 
-use crate::engine::pass::Pass;
+use crate::engine::pass::{Outcome, Pass};
 use crate::format::load::Parts;
 use crate::format::{GROUP, Shape, Width, tag};
 use crate::input;
@@ -32,7 +32,9 @@ pub(crate) fn scale(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
         let mut scaled = (f32::from_bits(*lane) - centre) * factor;
         // Comparing bits is cheap without an FPU, and counts NaN as too large.
         if scaled.abs().to_bits() > most.to_bits() {
-            pass.verdict.is_nan |= input::is_nan(*lane);
+            if input::is_nan(*lane) {
+                pass.verdict.outcome = Outcome::NotANumber;
+            }
             pass.verdict.clipped = true;
             scaled = if scaled.is_nan() { 0.0 } else { most.copysign(scaled) };
         }

@@ -15,6 +15,8 @@ pub(crate) mod decide;
 pub(crate) mod fixed;
 pub(crate) mod float;
 pub(crate) mod pass;
+pub(crate) mod recall;
+pub(crate) mod space;
 mod sparse;
 
 // The host decides, and draws its boxes, with the device's own code.
@@ -27,7 +29,7 @@ pub use {
     pass::{BLOCK, Stage},
 };
 
-use crate::format::{Decision, KernelKind, Shape, Width};
+use crate::format::{Decision, KernelKind, Novelty, Shape, Width};
 use crate::link::{Families, Id, StageSet};
 use core::marker::PhantomData;
 
@@ -125,8 +127,9 @@ const fn narrowed(all: StageSet, float: bool, kernel: u8, bits: u8) -> StageSet 
     let learns = !float && kernel == Rbf as u8 && matches!(bits, 8 | ANY);
     let families = !0 << Id::Deviation as u8 & if learns { !0 } else { !StageSet::BANK.0 };
     let margins = 1 << Id::Margins as u8 | 1 << Id::FloatMargins as u8;
-    // A model of any kind may have curves.
-    let (mut set, mut kind) = (StageSet(families | margins | 1 << Id::Curves as u8), 0);
+    // A model of any kind may have curves and a space.
+    let extras = 1 << Id::Curves as u8 | StageSet::SPACE.0;
+    let (mut set, mut kind) = (StageSet(families | margins | extras), 0);
     while kind < 4 * 3 * 3 * 2 {
         let (vectors, width, either) = (kind / 4 % 3, kind / 12 % 3, kind / 36 == 1);
         let is_distilled = !float && width == 0;
@@ -145,7 +148,7 @@ const fn narrowed(all: StageSet, float: bool, kernel: u8, bits: u8) -> StageSet 
             ..Shape::read(&[0; size_of::<Shape>()]).expect("zeros are a shape")
         };
         if is_kind(&shape, kernel, bits) && (vectors == width || vectors + 1 == width) {
-            set = set.with(StageSet::of_shape(&shape, true, either, false));
+            set = set.with(StageSet::of_shape(&shape, true, either, false, Novelty::Boxes));
         }
         kind += 1;
     }

@@ -4,7 +4,7 @@ use crate::Error;
 pub use crate::format::load::BLOCK;
 use crate::format::load::Parts;
 use crate::format::{GROUP, KernelKind};
-use crate::link::{BLOCK_STEPS, Id, STEPS};
+use crate::link::{BLOCK_STEPS, Id, JUDGING, STEPS};
 use crate::memory::{SLACK, cast_mut, split_mut};
 
 /// One step of a prediction.
@@ -33,7 +33,18 @@ pub struct Verdict {
     pub(crate) class: u8,
     pub(crate) clipped: bool,
     pub(crate) unfamiliar: bool,
-    pub(crate) is_nan: bool,
+    pub(crate) outcome: Outcome,
+}
+
+/// Where a verdict came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    #[default]
+    Trained,
+    /// There is none, as an input is NaN.
+    NotANumber,
+    /// The class is one that was learned after training, so the scores say nothing of it.
+    Learned,
 }
 
 /// The state of one prediction. In an f32 model, the words hold the bits of `f32`s.
@@ -61,6 +72,8 @@ pub struct Pass<'a, 'w> {
     pub(crate) offset: i32,
     /// Times that a polynomial's input was halved.
     pub(crate) halvings: u32,
+    /// Room for each class's evidence, and then the input's position in the space.
+    pub(crate) position: &'w mut [i32],
 }
 
 impl<'a, 'w> Pass<'a, 'w> {
@@ -88,16 +101,22 @@ impl<'a, 'w> Pass<'a, 'w> {
                 lead: parts.shape.lead as i32,
                 offset: parts.shape.offset as i32,
                 halvings: 0,
+                position: &mut [],
             })
         };
         divide(memory).ok_or(Error::BufferTooSmall { needed: needed as u32 })
     }
 
-    /// Takes the steps from `first` on.
+    #[inline(always)]
+    pub(crate) fn is_nan(&self) -> bool {
+        self.verdict.outcome == Outcome::NotANumber
+    }
+
+    /// Takes the steps from `first` on, up to the decision.
     #[inline(always)]
     pub(crate) fn run(&mut self, parts: &Parts<'a>, steps: &[Option<&Stage>; STEPS], first: usize) {
         let (mut step, mut left) = (first, parts.shape.terms());
-        while let Some(stage) = steps.get(step).filter(|_| !self.verdict.is_nan) {
+        while let Some(stage) = steps[..JUDGING].get(step).filter(|_| !self.is_nan()) {
             if step == BLOCK_STEPS.start {
                 let is_linear = parts.shape.kernel == KernelKind::Linear;
                 self.count = if is_linear { left } else { left.min(self.values.len()) };

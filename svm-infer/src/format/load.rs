@@ -1,9 +1,10 @@
 //! Checks a device section once, so that predicting can neither fail nor overflow.
 
 use super::curves::INPUT_MASK;
+use super::space::Space;
 use super::{
     Decision, FrontEnd, GROUP, HEADER_BYTES, Header, MAX_CLASSES, MAX_FEATURES, MAX_SECTION_BYTES,
-    MAX_VECTORS, Shape, Stages, Width, is_intact, tag,
+    MAX_VECTORS, Novelty, Shape, Stages, Width, is_intact, tag,
 };
 use crate::Error;
 use crate::memory::cast;
@@ -27,6 +28,7 @@ pub struct Parts<'a> {
     pub(crate) room: Room,
     /// Where in the body the names start.
     pub(crate) names: usize,
+    /// The boxes or, in their place, the space.
     pub(crate) guard: &'a [[i8; 2]],
     pub(crate) body: &'a [u8],
     pub(crate) bulk: [&'a [u32]; BULK],
@@ -37,7 +39,9 @@ pub struct Parts<'a> {
 #[repr(C, align(4))]
 pub(crate) struct Room {
     pub lanes: u16,
-    pub values: u16,
+    pub values: u8,
+    /// Classes that were learned after training, whose names follow the others.
+    pub new_classes: u8,
 }
 
 impl<'a> Parts<'a> {
@@ -45,6 +49,30 @@ impl<'a> Parts<'a> {
     #[inline(never)]
     pub(crate) fn bytes(&self, tag: u8) -> &'a [u8] {
         find(self.body, tag).unwrap_or_default()
+    }
+
+    /// The values that a prediction takes.
+    #[inline(always)]
+    pub(crate) fn inputs(&self) -> usize {
+        match self.curved_inputs {
+            0 => self.shape.features as usize,
+            inputs => inputs,
+        }
+    }
+
+    /// How many classes have names.
+    #[inline(always)]
+    pub(crate) fn names(&self) -> usize {
+        usize::from(self.shape.classes) + usize::from(self.room.new_classes)
+    }
+
+    #[inline(always)]
+    pub(crate) fn novelty(&self) -> Novelty {
+        Novelty::new(
+            self.shape,
+            !self.bytes(tag::SPACE).is_empty(),
+            !self.bytes(tag::LEARNED).is_empty(),
+        )
     }
 
     /// A bulk part as an array of numbers.
@@ -82,14 +110,30 @@ impl<'a> Parts<'a> {
         };
         // Each name ends in a zero byte, up to which C reads it.
         let names = self.bytes(tag::NAMES);
+        let (space, named) = (
+            self.bytes(tag::SPACE),
+            names.iter().fold(0, |count, &byte| count + usize::from(byte == 0)),
+        );
+        let may_be_more = !space.is_empty() && !self.bytes(tag::LEARNED).is_empty();
         let is_valid = classes_fit
             && (1..=MAX_FEATURES).contains(&features)
             && shape.vectors <= MAX_VECTORS as u32
             && shape.projected.is_multiple_of(GROUP as u8)
-            && names.iter().fold(0, |count, &byte| count + usize::from(byte == 0)) == classes
+            && (classes..=if may_be_more { MAX_CLASSES } else { classes }).contains(&named)
+            && (space.is_empty() || shape.guard_limit == 0)
             && matches!(names, [] | [.., 0]);
         is_valid.then_some(())?;
-        self.guard = bytemuck::try_cast_slice(self.bytes(tag::GUARD)).ok()?;
+        let (guard, position) = match *space {
+            [low, high, ..] => (
+                space,
+                Space::room(
+                    usize::from(u16::from_le_bytes([low, high])).min(Space::MAX_AXES),
+                    shape,
+                ),
+            ),
+            _ => (self.bytes(tag::GUARD), 0),
+        };
+        self.guard = bytemuck::try_cast_slice(guard).ok()?;
         self.outputs = shape.outputs();
         if let [counts, ..] = *checked_cast::<u32>(self.bytes(tag::CURVES)).ok()? {
             self.curved_inputs = Some((counts & INPUT_MASK) as usize)
@@ -99,9 +143,10 @@ impl<'a> Parts<'a> {
         let pairs = |count: usize| count.div_ceil(GROUP) * 2;
         self.room = Room {
             lanes: (pairs(features.max(classes))
-                + (usize::from(shape.projected) + self.curved_inputs).div_ceil(2))
+                + (usize::from(shape.projected) + self.curved_inputs + position).div_ceil(2))
                 as u16,
-            values: pairs(shape.vectors as usize).min(BLOCK / 2) as u16,
+            values: pairs(shape.vectors as usize).min(BLOCK / 2) as u8,
+            new_classes: (named - classes) as u8,
         };
 
         let group = |lanes: usize, width: Width| {
@@ -139,7 +184,7 @@ impl<'a> Parts<'a> {
         } else {
             FrontEnd::Statistics
         };
-        Stages::new(front_end, self.shape, self.curved_inputs != 0)
+        Stages::new(front_end, self.shape, self.curved_inputs != 0, self.novelty())
     }
 }
 

@@ -6,12 +6,13 @@ pub mod bank;
 pub mod curves;
 pub(crate) mod load;
 mod shape;
+pub mod space;
 mod stages;
 mod windowing;
 
 pub use shape::{Decision, KernelKind, Scale, Shape, ShortScale, Width};
 pub use stages::{FrontEnd, KernelSum, Novelty, Stages, Transform};
-pub use windowing::{Channel, Hops, Windowing, feature};
+pub use windowing::{Channel, Holds, Hops, Windowing, feature};
 
 use crate::Error;
 
@@ -64,6 +65,23 @@ fn checksum_by_nibbles(bytes: &[u8]) -> u32 {
     };
     let step = |state: u32| state >> 4 ^ TABLE[state as usize % 16];
     !bytes.iter().fold(!0, |state, &byte| step(step(state ^ u32::from(byte))))
+}
+
+/// The payload with this [`tag`] in a device section of exactly these bytes; empty if there is none, or if
+/// the section is damaged.
+pub const fn part(section: &[u8], tag: u8) -> &[u8] {
+    let Some((covered, _)) = section.split_last_chunk::<4>() else { return &[] };
+    let Some((_, body)) = covered.split_at_checked(HEADER_BYTES) else { return &[] };
+    if let Ok(part) = load::find(body, tag) { part } else { &[] }
+}
+
+/// FNV-1a of the names in lower case, each ended by a zero byte. It is never 0.
+pub fn hash_of_names(names: &[impl AsRef<str>]) -> u32 {
+    let bytes = names.iter().flat_map(|name| name.as_ref().bytes().chain([0]));
+    let step = |hash: u32, byte: u8| {
+        (hash ^ u32::from(byte.to_ascii_lowercase())).wrapping_mul(0x0100_0193)
+    };
+    bytes.fold(0x811C_9DC5, step).max(1)
 }
 
 /// The fixed start of a model.
@@ -127,10 +145,18 @@ pub mod tag {
     pub const CURVES: u8 = 12;
     /// [`Hops`](super::Hops), if sums are kept for each hop.
     pub const HOPS: u8 = 13;
-    /// The highest tag that this release knows.
-    pub const LAST: u8 = HOPS;
+    /// Where inputs are judged familiar: a [`Space`](super::space::Space).
+    pub const SPACE: u8 = 14;
+    /// What `microsvm adapt` learned: a [state](super::space::StateHeader).
+    pub const LEARNED: u8 = 15;
+    /// The highest tag that this release requires.
+    pub const LAST: u8 = LEARNED;
     /// Unknown tags below this are refused; from here up they are passed over.
     pub const FIRST_OPTIONAL: u8 = 128;
+    /// The [`Holds`](super::Holds) of events.
+    pub const HOLDS: u8 = 128;
+    /// The [hash](super::hash_of_names) of the inputs' names; 0 if they are unknown.
+    pub const INPUTS: u8 = 129;
 }
 
 #[cfg(test)]

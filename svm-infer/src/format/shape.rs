@@ -42,6 +42,14 @@ pub enum Decision {
     Coupled,
 }
 
+impl Decision {
+    /// Whether the outputs choose among classes that examples were given of.
+    #[inline(always)]
+    pub const fn has_classes(self) -> bool {
+        !matches!(self, Self::Anomaly | Self::Regression)
+    }
+}
+
 /// Bytes a stored number takes.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, CheckedBitPattern, NoUninit,

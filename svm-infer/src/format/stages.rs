@@ -62,6 +62,23 @@ pub enum Novelty {
     None,
     /// By its distance from boxes round the training data or, with no box, from their mean.
     Boxes,
+    /// By its distance from a centre in a [space](super::space).
+    Distance,
+    /// By that, and by the centres that `microsvm adapt` learned.
+    Learned,
+}
+
+impl Novelty {
+    /// The kind of a model of this shape, with or without those parts.
+    #[inline(always)]
+    pub const fn new(shape: &Shape, has_space: bool, has_learned: bool) -> Self {
+        match (has_space, has_learned, shape.guard_limit) {
+            (true, true, _) => Self::Learned,
+            (true, false, _) => Self::Distance,
+            (false, _, 0) => Self::None,
+            _ => Self::Boxes,
+        }
+    }
 }
 
 /// A model's stages. A runtime refuses a kind that it does not know as too new.
@@ -82,7 +99,12 @@ pub struct Stages {
 
 impl Stages {
     /// The stages that go with this shape.
-    pub const fn new(front_end: FrontEnd, shape: &Shape, has_curves: bool) -> Self {
+    pub const fn new(
+        front_end: FrontEnd,
+        shape: &Shape,
+        has_curves: bool,
+        novelty: Novelty,
+    ) -> Self {
         let transform = match (has_curves, shape.projected != 0, shape.float && shape.saturates) {
             (false, false, false) => Transform::Scale,
             (false, true, _) => Transform::Project,
@@ -100,7 +122,7 @@ impl Stages {
                 KernelSum::with(shape.coefficient_width)
             },
             decision: shape.decision,
-            novelty: if shape.guard_limit == 0 { Novelty::None } else { Novelty::Boxes },
+            novelty,
         }
     }
 
@@ -112,7 +134,7 @@ impl Stages {
             Transform::CurveAndSaturate as u8,
             KernelSum::Float as u8,
             Decision::Coupled as u8,
-            Novelty::Boxes as u8,
+            Novelty::Learned as u8,
         ];
         bytes.len() <= LAST.len() && bytes.iter().zip(&LAST).all(|(kind, last)| kind <= last)
     }
@@ -122,5 +144,6 @@ impl Stages {
     pub const fn must_be_stated(&self) -> bool {
         matches!(self.front_end, FrontEnd::Bank)
             || !matches!(self.transform, Transform::Scale | Transform::Project)
+            || !matches!(self.novelty, Novelty::None | Novelty::Boxes)
     }
 }

@@ -78,3 +78,13 @@ pub mod feature {
     /// The bit of the first segment's mean, in 1/256 counts.
     pub const FIRST_SEGMENT: u32 = 10;
 }
+
+/// The hold times of events, in windows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Holds {
+    /// An event starts once its class leads by this many.
+    pub start: u8,
+    /// It ends after this many without its class.
+    pub end: u8,
+}

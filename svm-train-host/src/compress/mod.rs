@@ -2,10 +2,12 @@
 
 mod distil;
 pub(crate) mod guard;
+mod k_means;
 pub(crate) mod quantise;
+pub(crate) mod space;
 
 pub(crate) use distil::{
-    DistilSettings, Distiller, Entry, Head, ModelKind, prefer_small, smallest_models,
+    DistilSettings, Distiller, Entry, Extras, Head, ModelKind, prefer_small, smallest_models,
 };
 pub use distil::{Finalist, LostRecall};
 pub(crate) use guard::Boxes;

@@ -239,6 +239,30 @@ impl Layout {
         })
     }
 
+    /// The places of the features that are a channel's standard deviation.
+    pub(crate) fn deviations(&self) -> Vec<usize> {
+        self.places_of(|bit| 1 << bit == u64::from(feature::DEVIATION))
+    }
+
+    /// Up to `most` of the channels' own statistics: the deviations, then an even choice of the others.
+    /// Octave bands are among those if wanted.
+    pub(crate) fn telling_statistics(&self, most: usize, with_bands: bool) -> Vec<usize> {
+        let left_out = if with_bands { feature::FIRST_SEGMENT } else { feature::FIRST_BAND }..32;
+        let mut places = self.deviations();
+        let mut others = self.places_of(|bit| !left_out.contains(&bit));
+        others.retain(|place| !places.contains(place));
+        places.truncate(most);
+        places.extend(super::pick(
+            &others,
+            &super::statistics::spaced(others.len(), most - places.len()),
+        ));
+        places
+    }
+
+    fn places_of(&self, is_wanted: impl Fn(u32) -> bool) -> Vec<usize> {
+        self.feature_bits().enumerate().filter(|own| is_wanted(own.1.1)).map(|own| own.0).collect()
+    }
+
     /// Each feature's name, in order, given one for each channel. A channel without one is numbered.
     pub fn feature_names(&self, channels: &[String]) -> Vec<String> {
         let channel = |index: usize| {

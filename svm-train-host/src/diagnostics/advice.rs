@@ -164,7 +164,7 @@ impl Advice {
     pub fn on_flags(rows: usize, clipped: usize, unfamiliar: usize) -> Vec<Self> {
         let clipped = (clipped > 0).then_some(Self::ClippedRows { rows: clipped });
         let unfamiliar =
-            (unfamiliar > rows / 20).then_some(Self::UnfamiliarRows { unfamiliar, rows });
+            (unfamiliar > rows / 5).then_some(Self::UnfamiliarRows { unfamiliar, rows });
         clipped.into_iter().chain(unfamiliar).collect()
     }
 }

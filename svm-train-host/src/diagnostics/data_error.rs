@@ -99,6 +99,8 @@ worded! {
             "training needs at least two rows, and there ",
             (if *rows == 0 { "are none" } else { "is one" })
         ],
+        NoEvents => ["events are found in recordings, by a classifier or an anomaly model, and this model is not one"],
+        NotAdaptable => ["this model cannot learn: train it again with ", Adaptable],
         TooFewToCalibrate => ["there are too few rows to hold some out for calibration"],
         TooFewToDistil => ["there are too few rows to hold some out, which a budget needs"],
         ConstantFeatures { are_windows: bool, have_offset: bool } => [

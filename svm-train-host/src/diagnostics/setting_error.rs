@@ -22,6 +22,8 @@ worded! {
         SigmoidHardMargin => ["the sigmoid kernel defines no hard margin: give a finite ", Cost],
         LinearGamma => ["the linear kernel has no ", Gamma, " or ", Sigma],
         AnomalyCost => ["anomaly detection has no ", Cost, ": use ", Nu],
+        CannotAdapt => [Adaptable, " is for a fixed-point classifier or anomaly model"],
+        AdaptableWithGaps => [Adaptable, " needs a table of numbers alone, with no categories or missing cells"],
         BudgetWithoutExamples => ["a budget needs ", Examples, " to learn from"],
 
         // Recordings

@@ -59,7 +59,7 @@ impl Terms {
                 i32::from(number as i16)
             }
         };
-        let (mut entries, mut pairs) = (Vec::new(), numbers.chunks_exact(2));
+        let (mut entries, mut pairs) = (Vec::new(), numbers.as_chunks::<2>().0.iter());
         for (vector, head) in heads.iter_mut().enumerate() {
             let before = entries.len();
             if shape.sparse {
@@ -99,7 +99,12 @@ impl Terms {
             sums.fill([0; TILE]);
             sum_tile(self, &begun.map(|begun| begun.offset), &lanes, &mut sums);
             for (place, &begun) in begun.iter().enumerate().take(rows.len() / width) {
-                each(model.end(begun, sums.iter().map(|sums| sums[place]), workspace)?);
+                each(model.end(
+                    begun,
+                    &rows[place * width..][..width],
+                    sums.iter().map(|sums| sums[place]),
+                    workspace,
+                )?);
             }
         }
         Ok(())

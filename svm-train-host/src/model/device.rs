@@ -6,8 +6,12 @@ use crate::diagnostics::Result;
 use rayon::prelude::*;
 use svm_infer::engine::{Engine, Fixed, Float};
 use svm_infer::format::curves::{Curves, Kind, NO_HEIGHT};
-use svm_infer::format::{HEADER_BYTES, Header, Shape, tag};
-use svm_infer::{Error, Model, Prediction, Stream};
+use svm_infer::format::space::{Space, SpaceHeader, StateHeader};
+use svm_infer::format::{Decision, HEADER_BYTES, Header, Holds, Shape, tag};
+use svm_infer::{Change, Error, Events, Learner, Model, Prediction, Stream};
+
+/// The features that are named for each row of an anomaly model.
+const NAMED_CHANGES: usize = 3;
 
 /// A checked device section: what goes into flash.
 #[derive(Clone, Debug)]
@@ -29,6 +33,9 @@ pub struct DeviceModel {
     pub(crate) coefficients: usize,
     /// Boxes in the guard.
     pub(crate) boxes: usize,
+    /// The sizes and settings of its space, if it has one.
+    pub(crate) space: Option<SpaceHeader>,
+    holds: Option<Holds>,
 }
 
 /// What a model says about each of some rows.
@@ -47,6 +54,8 @@ pub struct Predictions {
     pub unfamiliar: Vec<bool>,
     /// Whether a row's confidence is below the model's threshold.
     pub unsure: Vec<bool>,
+    /// For an anomaly model, each row's features that are furthest from normal, the furthest first.
+    pub changes: Vec<Vec<Change>>,
 }
 
 impl DeviceModel {
@@ -95,12 +104,61 @@ impl DeviceModel {
             coefficients: model.part(tag::COEFFICIENTS).len()
                 / model.shape().coefficient_width.bytes(),
             boxes: model.part(tag::GUARD).len() / (2 * model.shape().features as usize),
+            space: Space::new(model.part(tag::SPACE)).map(|space| *space.header),
+            holds: Events::new(&model).ok().map(|events| events.holds()),
         })
     }
 
     /// The device section alone, aligned as `Model::from_bytes` needs.
     pub fn bytes(&self) -> &[u8] {
         &bytemuck::cast_slice(&self.words)[..self.length]
+    }
+
+    /// A part's payload; empty if there is none.
+    pub(crate) fn part(&self, tag: u8) -> &[u8] {
+        svm_infer::format::part(self.bytes(), tag)
+    }
+
+    /// The same model with other payloads for some tags.
+    pub(crate) fn with_parts(&self, parts: &[(u8, &[u8])]) -> Result<Self> {
+        let part = |tag: u8| {
+            parts.iter().find(|own| own.0 == tag).map_or_else(|| self.part(tag), |own| own.1)
+        };
+        Ok(Self::new(&super::encode::pack(part))?)
+    }
+
+    /// The hold times of its events; `None` for a table or a regression.
+    pub fn holds(&self) -> Option<Holds> {
+        self.holds
+    }
+
+    /// The memory that a device needs to learn, with room for `spare` new classes; `None` unless the model
+    /// is adaptable.
+    pub fn learner_bytes(&self, spare: usize) -> Option<usize> {
+        Learner::memory_bytes(&Model::from_bytes(self.bytes()).ok()?, spare).ok()
+    }
+
+    /// The most that each spare class adds to that.
+    #[cfg(feature = "io")]
+    pub(crate) fn learner_slot_bytes(&self) -> Option<usize> {
+        self.space.map(|space| (2 * (1 + usize::from(space.axes))).next_multiple_of(4))
+    }
+
+    /// How many centres it has learned since training.
+    pub(crate) fn learned_centres(&self) -> usize {
+        let slots = self.part(tag::LEARNED).get(size_of::<StateHeader>()..).unwrap_or_default();
+        let bytes = 2 * (1 + self.space.map_or(0, |space| usize::from(space.axes)));
+        slots.chunks_exact(bytes).filter(|slot| slot[0] != 0).count()
+    }
+
+    /// Whether it holds what [`adapt`](crate::SavedModel::adapt) learned.
+    pub fn has_learned(&self) -> bool {
+        !self.part(tag::LEARNED).is_empty()
+    }
+
+    /// Whether it can name the features that make an anomaly.
+    pub fn explains(&self) -> bool {
+        self.shape.decision == Decision::Anomaly && self.space.is_some()
     }
 
     /// Values in a row of a table, or in a sample of a recording.
@@ -207,6 +265,11 @@ impl DeviceModel {
                 found.clipped.push(prediction.is_clipped());
                 found.unfamiliar.push(prediction.is_unfamiliar());
                 found.unsure.push(prediction.is_unsure());
+                if self.explains() {
+                    found
+                        .changes
+                        .push(prediction.why(&mut [Change::default(); NAMED_CHANGES]).to_vec());
+                }
             };
             match &terms {
                 Some(terms) => terms.predict(&model, values, &mut workspace, keep)?,
@@ -241,5 +304,6 @@ impl Predictions {
         self.clipped.extend(more.clipped);
         self.unfamiliar.extend(more.unfamiliar);
         self.unsure.extend(more.unsure);
+        self.changes.extend(more.changes);
     }
 }

@@ -3,7 +3,7 @@
 use crate::data::{Encoding, Layout};
 use crate::svm::by_vector;
 use svm_infer::format::{
-    FrontEnd, GROUP, HEADER_BYTES, Header, Shape, Stages, Width, checksum, tag,
+    FrontEnd, GROUP, HEADER_BYTES, Header, Holds, Novelty, Shape, Stages, Width, checksum, tag,
 };
 
 /// A device section's parts, each already in its stored layout.
@@ -17,6 +17,7 @@ pub(crate) struct Section {
     pub outputs: Vec<u8>,
     pub classes: Vec<String>,
     pub guard: Vec<[i8; 2]>,
+    pub space: Vec<u8>,
     pub layout: Option<Layout>,
     pub encoding: Option<Encoding>,
 }
@@ -35,35 +36,32 @@ impl Section {
             Some(_) => FrontEnd::Bank,
         };
         let hops = self.layout.as_ref().map(Layout::hops).filter(|hops| hops.past != 0);
-        let stages = Some(Stages::new(front_end, &self.shape, !curves.is_empty()))
+        let novelty = Novelty::new(&self.shape, !self.space.is_empty(), false);
+        // Training fills in the hold times and the inputs' hash last, so room is kept for them.
+        let has_events =
+            self.shape.classes != 0 && self.layout.as_ref().is_some_and(|own| !own.has_takes());
+        let holds = [Holds::USUAL.start, Holds::USUAL.end];
+        let stages = Some(Stages::new(front_end, &self.shape, !curves.is_empty(), novelty))
             .filter(Stages::must_be_stated);
-        let parts: [(u8, &[u8], usize); _] = [
-            (tag::SHAPE, bytemuck::bytes_of(&self.shape), 4),
-            (tag::STAGES, stages.as_ref().map(bytemuck::bytes_of).unwrap_or_default(), 1),
-            (tag::NAMES, &names, 1),
-            (tag::GUARD, bytemuck::cast_slice(&self.guard), 1),
-            (tag::RECORDING, recording.as_deref().unwrap_or_default(), 4),
-            (tag::BANK, bytemuck::cast_slice(&bank), 4),
-            (tag::CURVES, bytemuck::cast_slice(&curves), 4),
-            (tag::HOPS, hops.as_ref().map(bytemuck::bytes_of).unwrap_or_default(), 4),
-            (tag::SCALER, &self.scaler, 4),
-            (tag::PROJECTION, &self.projection, 4),
-            (tag::VECTORS, &self.vectors, 4),
-            (tag::COEFFICIENTS, &self.coefficients, 4),
-            (tag::OUTPUTS, &self.outputs, 4),
-        ];
-        let mut bytes = vec![0; HEADER_BYTES];
-        for (tag, payload, alignment) in parts.into_iter().filter(|part| !part.1.is_empty()) {
-            let mut payload = payload.to_vec();
-            payload.resize(payload.len().next_multiple_of(alignment), 0);
-            let part = postcard::to_allocvec(&(tag, &payload)).expect("bytes always serialise");
-            let prefix = part.len() - payload.len();
-            bytes.resize((bytes.len() + prefix).next_multiple_of(alignment) - prefix, tag::PADDING);
-            bytes.extend(part);
-        }
-        bytes.extend([0; 4]);
-        seal(&mut bytes, false);
-        bytes
+        pack(|wanted| match wanted {
+            tag::SHAPE => bytemuck::bytes_of(&self.shape),
+            tag::STAGES => stages.as_ref().map(bytemuck::bytes_of).unwrap_or_default(),
+            tag::NAMES => &names,
+            tag::GUARD => bytemuck::cast_slice(&self.guard),
+            tag::INPUTS => &[0; 4],
+            tag::HOLDS if has_events => &holds,
+            tag::RECORDING => recording.as_deref().unwrap_or_default(),
+            tag::BANK => bytemuck::cast_slice(&bank),
+            tag::CURVES => bytemuck::cast_slice(&curves),
+            tag::HOPS => hops.as_ref().map(bytemuck::bytes_of).unwrap_or_default(),
+            tag::SPACE => &self.space,
+            tag::SCALER => &self.scaler,
+            tag::PROJECTION => &self.projection,
+            tag::VECTORS => &self.vectors,
+            tag::COEFFICIENTS => &self.coefficients,
+            tag::OUTPUTS => &self.outputs,
+            _ => &[],
+        })
     }
 
     /// Stores each output's (term, coefficient) list in whichever layout the shape names.
@@ -89,6 +87,38 @@ impl Section {
         }
         self.coefficients = narrowed(numbers, width);
     }
+}
+
+/// A whole device section, given the payload for each tag. Empty ones are left out.
+pub(super) fn pack<'a>(part: impl Fn(u8) -> &'a [u8]) -> Vec<u8> {
+    use tag::*;
+    const BYTES: [u8; 5] = [STAGES, NAMES, GUARD, HOLDS, INPUTS];
+    const WORDS: [u8; 11] = [
+        RECORDING,
+        BANK,
+        CURVES,
+        HOPS,
+        SPACE,
+        LEARNED,
+        SCALER,
+        PROJECTION,
+        VECTORS,
+        COEFFICIENTS,
+        OUTPUTS,
+    ];
+    let mut bytes = vec![0; HEADER_BYTES];
+    for tag in [SHAPE].into_iter().chain(BYTES).chain(WORDS).filter(|&tag| !part(tag).is_empty()) {
+        let (mut payload, alignment) =
+            (part(tag).to_vec(), if BYTES.contains(&tag) { 1 } else { 4 });
+        payload.resize(payload.len().next_multiple_of(alignment), 0);
+        let part = postcard::to_vec(&(tag, &payload)).expect("bytes always serialise");
+        let prefix = part.len() - payload.len();
+        bytes.resize((bytes.len() + prefix).next_multiple_of(alignment) - prefix, PADDING);
+        bytes.extend(part);
+    }
+    bytes.extend([0; 4]);
+    seal(&mut bytes, false);
+    bytes
 }
 
 /// Writes the header and checksum of a whole device section.

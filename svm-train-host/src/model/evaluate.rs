@@ -312,7 +312,7 @@ impl SavedModel {
                 mean(
                     found
                         .probabilities
-                        .chunks(device.classes.len())
+                        .chunks(device.shape.classes.into())
                         .zip(&truth.codes)
                         .filter_map(surprise),
                 )

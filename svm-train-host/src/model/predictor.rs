@@ -48,8 +48,13 @@ impl Predictions {
     /// A score for each class, row after row, of which the predicted class has the highest. Where pairs
     /// vote, it is the class's votes, moved by under a third towards the sum of its pairs' scores.
     pub fn class_scores(&self, device: &DeviceModel) -> Vec<f64> {
-        let (classes, outputs) = (device.classes.len(), device.shape.outputs());
-        if classes == 2 && outputs == 1 {
+        let (classes, outputs) = (device.shape.classes.into(), device.shape.outputs());
+        if device.has_learned() && device.shape.decision.has_classes() {
+            // What was learned has no scores, and may overrule the trained ones.
+            let votes =
+                |&class: &usize| (0..device.classes.len()).map(move |own| f64::from(own == class));
+            return self.classes.iter().flat_map(votes).collect();
+        } else if classes == 2 && outputs == 1 {
             return self.scores.iter().flat_map(|&score| [score, -score]).collect();
         } else if classes == 0 || device.shape.decision == Decision::Highest {
             return self.scores.clone();

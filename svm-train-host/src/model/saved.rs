@@ -113,7 +113,7 @@ impl SavedModel {
             super::encode::seal(&mut bytes, true);
             let text = serde_json::to_string(notes).expect("plain data always serialises");
             let mut body =
-                postcard::to_allocvec(&(text, &self.exact)).expect("plain data always serialises");
+                postcard::to_vec(&(text, &self.exact)).expect("plain data always serialises");
             let limit = self.exact.as_ref().and_then(|exact| exact.scaler.limit);
             body.extend(limit.into_iter().flat_map(f32::to_le_bytes));
             bytes.extend((body.len() as u32).to_le_bytes());

@@ -1,6 +1,6 @@
 //! Chooses the model to save: the exact SVM or, within a budget, the best that fits.
 
-use super::convert::{assemble, exact_model};
+use super::convert::{NoveltyData, assemble, exact_model};
 use super::prepare::Prepared;
 use crate::compress::{
     Agreement, Distiller, Entry, Finalist, ModelKind, if_feasible, prefer_small, smallest_models,
@@ -119,14 +119,19 @@ fn build(
         }
         ModelKind::Learned(learned) => {
             let Some(student) = if_feasible(distiller.finish(learned))? else { return Ok(None) };
-            let device = assemble(
-                student.quantised,
-                &student.examples,
-                &data.folds,
-                student.boxes,
-                calibration,
-                options,
-            )?;
+            let all = &data.examples;
+            let inputs = student.taken.as_ref().map(|taken| Examples {
+                layout: student.quantised.section.layout.clone(),
+                ..all.with_rows(all.rows.select_columns(taken))
+            });
+            let novelty = NoveltyData {
+                features: &student.examples,
+                inputs: inputs.as_ref().unwrap_or(all),
+                folds: &data.folds,
+                boxes: student.boxes,
+                evidence: None,
+            };
+            let device = assemble(student.quantised, novelty, calibration, options)?;
             Ok(Some(Built { device, agreement: None, taken: student.taken }))
         }
     }
@@ -179,7 +184,7 @@ pub(super) fn check(examples: &Examples, options: &Options) -> Result<()> {
     if !options.budget.is_set() {
         return Ok(());
     }
-    let least = smallest_models(examples, options.probability);
+    let least = smallest_models(examples, options.extras(examples));
     // What a window takes depends on which of its features are kept, and only training tells that.
     let budget = match examples.layout {
         Some(_) => Budget { bytes: options.budget.bytes, ..Budget::default() },

@@ -1,6 +1,7 @@
 //! From a machine to a device section: quantised, guarded and encoded.
 
 use super::prepare::Prepared;
+use crate::compress::space::{self, HeldEvidence};
 use crate::compress::{Agreement, Boxes, Quantised, guard, quantise};
 use crate::data::{Encoding, Examples};
 use crate::diagnostics::{BudgetError, Monitor, Result};
@@ -38,8 +39,10 @@ pub(super) fn exact_model(
         quantise::float_section(machine)
     } else {
         // A novelty check needs scaled inputs.
-        let may_fold =
-            options.reject == 0.0 && examples.layout.is_none() && examples.encoding.is_none();
+        let may_fold = options.reject == 0.0
+            && !options.adaptable
+            && examples.layout.is_none()
+            && examples.encoding.is_none();
         match may_fold
             .then(|| quantise::folded_section(machine, &examples.rows, options.seed))
             .transpose()?
@@ -57,21 +60,41 @@ pub(super) fn exact_model(
         || (examples.layout.is_some() && !options.budget.is_set());
     let (boxes, agreement) =
         (if roomy { Boxes::PerClass } else { Boxes::One }, quantised.agreement);
-    Ok((assemble(quantised, examples, &data.folds, boxes, calibration, options)?, agreement))
+    let novelty = NoveltyData {
+        features: examples,
+        inputs: &data.examples,
+        folds: &data.folds,
+        boxes,
+        evidence: None,
+    };
+    Ok((assemble(quantised, novelty, calibration, options)?, agreement))
 }
 
-/// Adds the guard and the calibration, and encodes. `examples` has the features that the section takes.
+/// What a model's novelty check is made from.
+pub(super) struct NoveltyData<'a> {
+    /// The examples with the features that the scaler gets, which boxes are drawn round.
+    pub features: &'a Examples,
+    /// The same with what a prediction takes, before any curves, which a space is made of.
+    pub inputs: &'a Examples,
+    pub folds: &'a Folds,
+    /// For a model that gets no space.
+    pub boxes: Boxes,
+    pub evidence: Option<HeldEvidence<'a>>,
+}
+
+/// Adds the novelty check and the calibration, and encodes.
 pub(super) fn assemble(
     quantised: Quantised,
-    examples: &Examples,
-    folds: &Folds,
-    boxes: Boxes,
+    NoveltyData { features, inputs, folds, boxes, evidence }: NoveltyData<'_>,
     calibration: Option<Calibration>,
     options: &Options,
 ) -> Result<DeviceModel> {
     let Quantised { mut section, grid, .. } = quantised;
-    if options.reject > 0.0 {
-        guard::add(&mut section, &grid, examples, folds, boxes, options.reject);
+    if let Some(settings) = options.extras(inputs).space {
+        space::add(&mut section, inputs, folds, evidence, settings, options.seed);
+    }
+    if options.reject > 0.0 && section.space.is_empty() {
+        guard::add(&mut section, &grid, features, folds, boxes, options.reject);
     }
     section.shape.sharpness = calibration.map_or(0, |calibration| calibration.stored_sharpness());
     section.shape.least_confidence =

@@ -11,7 +11,8 @@ use crate::features::learn::Answers;
 use crate::insight::{Growth, prediction_work, profile, rank_within, suspects};
 use crate::model::Scorecard;
 use crate::svm::{Fitter, decide};
-use crate::tune::{HeldOut, Trial, beats_guessing};
+use crate::tune::{HeldOut, Trial, beats_guessing, choose_holds};
+use svm_infer::format::{Holds, hash_of_names, tag};
 
 /// A search of fewer candidates is too quick to pay for a learning curve.
 const LEAST_TRIALS: usize = 10;
@@ -55,7 +56,6 @@ pub(super) fn validation(data: &Prepared<'_>, held_out: HeldOut, growth: Growth)
             Vec::new()
         },
         growth,
-        #[cfg(feature = "report")]
         held_out,
     }
 }
@@ -90,6 +90,24 @@ pub(super) fn growth(
     let baseline =
         held_out.rows.iter().zip(&held_out.predictions).map(|(&row, &class)| (row, class as usize));
     Growth::measure(examples, &data.folds, Some(baseline.collect()), &train)
+}
+
+/// Stores the hash of the inputs' names and, if rows were held out, the hold times of events.
+pub(super) fn fill_in_device(
+    trained: &mut Trained,
+    data: &Prepared<'_>,
+    options: &Options,
+) -> Result<()> {
+    let (device, examples) = (&trained.model.device, &*data.examples);
+    let mut holds = device.part(tag::HOLDS).to_vec();
+    if let (Some(Validation { held_out, .. }), [start, end]) = (&trained.validation, &mut holds[..])
+    {
+        Holds { start: *start, end: *end } =
+            choose_holds(device, examples, held_out, options.false_alarm_rate())?;
+    }
+    let hash = hash_of_names(&examples.inputs).to_le_bytes();
+    trained.model.device = device.with_parts(&[(tag::HOLDS, &holds), (tag::INPUTS, &hash)])?;
+    Ok(())
 }
 
 /// Fills in the model's notes. `given` are the examples before they were prepared.

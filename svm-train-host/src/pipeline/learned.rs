@@ -3,8 +3,9 @@
 //! Thresholds, copies, the teacher, the selection and the head are all made anew inside each fold, so
 //! the estimate is that of the whole method.
 
-use super::convert::assemble;
+use super::convert::{NoveltyData, assemble};
 use super::prepare::Prepared;
+use crate::compress::space::{HeldEvidence, MOST_WHITENED};
 use crate::compress::{Boxes, Finalist, Head};
 use crate::data::statistics::mean;
 use crate::data::{Examples, Rows};
@@ -133,7 +134,15 @@ pub(super) fn train(
     let learned = Examples { layout, ..examples.with_rows(run.learner.rows(&taught.layout)?) };
     let calibration =
         options.probability.then(|| Calibration::fit(examples, &held, &chosen.evidence, false));
-    let device = assemble(quantised, &learned, &data.folds, Boxes::None, calibration, options)?;
+    let evidence = Some(HeldEvidence { rows: &held, scores: &chosen.evidence });
+    let novelty = NoveltyData {
+        features: &learned,
+        inputs: &learned,
+        folds: &data.folds,
+        boxes: Boxes::None,
+        evidence,
+    };
+    let device = assemble(quantised, novelty, calibration, options)?;
     count();
     let mut sweep: Vec<Finalist> =
         sizes[unswept..].iter().map(|size| size.finalist.clone()).collect();
@@ -211,7 +220,7 @@ struct Size {
 
 impl Run<'_> {
     fn head(&self, bytes: usize) -> Head<'_> {
-        Head::new(self.examples, self.options.probability, bytes)
+        Head::new(self.examples, self.options.extras(self.examples), bytes)
     }
 
     /// A selection from the full menu and, unless all of that fits the core, one from each lean menu.
@@ -243,12 +252,13 @@ impl Run<'_> {
             self.examples.layout.as_ref().is_some_and(|own| own.windowing.window >= LONG_WINDOW);
         let most = if is_long { MOST_FEATURES_IF_LONG } else { MOST_FEATURES };
         let ram = self.options.budget.ram.map_or(usize::MAX, |own| own.0);
-        lesson.select(
-            menu,
-            self.options.budget.ram.is_some(),
-            most.min(bytes.min(ram) / 8),
-            allowance,
-        )
+        let most = most.min(bytes.min(ram) / 8);
+        // Other activities show in the plain statistics, so windows keep some whether or not the classes differ in them.
+        let has_windows = self.examples.layout.as_ref().is_some_and(|own| !own.has_takes());
+        let is_judged =
+            has_windows && menu == Menu::Full && self.options.extras(self.examples).space.is_some();
+        let statistics = if is_judged { MOST_WHITENED.min(bytes / 160) } else { 0 };
+        lesson.select(menu, self.options.budget.ram.is_some(), most, statistics, allowance)
     }
 
     /// How many of the selected features fit the budget with this head, and a model of that size.

@@ -1,8 +1,10 @@
 //! What the user may say about training, and its checks.
 
-use crate::compress::DistilSettings;
+use crate::compress::space::SpaceSettings;
+use crate::compress::{DistilSettings, Extras};
 use crate::data::Examples;
 use crate::diagnostics::{Result, Setting, SettingError};
+use crate::features::{Family, WindowOptions};
 use crate::svm::{Scaling, SolverSettings};
 use crate::target::Budget;
 use crate::tune::{FoldChoice, Metric, SearchSettings, SearchSpace};
@@ -102,6 +104,8 @@ pub struct Options {
     pub false_alarms: Option<f64>,
     /// The part of known inputs that may be called unfamiliar. With 0 the model has no such check.
     pub reject: f64,
+    /// Let the model learn on the device.
+    pub adaptable: bool,
     /// Limits on the model's size and time.
     pub budget: Budget,
     /// Most bytes of kernel rows that each thread keeps.
@@ -134,6 +138,7 @@ impl Default for Options {
             normal: Vec::new(),
             false_alarms: Some(0.01),
             reject: 0.05,
+            adaptable: false,
             budget: Budget::default(),
             cache_bytes: 48 << 20,
             seed: 0,
@@ -163,15 +168,39 @@ impl Options {
     }
 
     pub(super) fn distil_settings(&self, examples: &Examples) -> DistilSettings {
-        let Self { metric, probability, false_alarms, scaling, seed, .. } = *self;
+        let Self { metric, false_alarms, scaling, seed, .. } = *self;
         DistilSettings {
             metric,
-            probability,
+            extras: self.extras(examples),
             false_alarms,
             scaling,
             seed,
             solver: self.solver_settings(examples),
         }
+    }
+
+    /// What a model of these examples stores beside its sum.
+    pub(super) fn extras(&self, examples: &Examples) -> Extras {
+        // A table's classifier or regression meets no other activities, and its boxes take far less time.
+        let judges = self.reject > 0.0 && (examples.layout.is_some() || self.task == Task::Anomaly);
+        let reject = self.false_alarm_rate().map_or(self.reject, |rate| rate.min(self.reject));
+        let space = ((judges || self.adaptable) && examples.encoding.is_none())
+            .then(|| SpaceSettings::new(examples, reject, self.adaptable, self.budget.is_set()));
+        Extras { probability: self.probability, space }
+    }
+
+    /// The window's options for this training. If it is left to choose, an anomaly model that will learn
+    /// a machine also gets the spectrum, in which that machine's faults show and are named.
+    pub fn suited(&self, mut window: WindowOptions) -> WindowOptions {
+        let is_open = window.families.iter().all(|&own| own == Family::Default);
+        if is_open
+            && self.adaptable
+            && self.task == Task::Anomaly
+            && (128..=4096).contains(&window.window)
+        {
+            window.families = vec![Family::Statistics, Family::Spectrum];
+        }
+        window
     }
 
     /// The rate to set an anomaly threshold for, if the task has one.
@@ -284,6 +313,11 @@ impl Options {
                 NeedsTask { setting: Setting::Normal, task: "anomaly" },
             ),
             (self.probability && !classifies, ProbabilitiesWithoutClasses),
+            (
+                self.adaptable
+                    && (self.task == Task::Regress || self.precision == Precision::Float),
+                CannotAdapt,
+            ),
             (
                 self.min_confidence.is_some() && !self.probability,
                 Needs { setting: Setting::MinConfidence, other: Setting::Probability },

@@ -1,7 +1,7 @@
 //! Fits examples to the task: checks their labels, orders classes and applies weights.
 
 use crate::data::{Categories, Examples, Targets, find_label};
-use crate::diagnostics::{DataError, Error, Result, Setting};
+use crate::diagnostics::{DataError, Error, Result, Setting, SettingError};
 use crate::pipeline::{ClassWeights, Options, Task};
 use crate::svm::{Machine, decide};
 use crate::tune::Folds;
@@ -61,6 +61,9 @@ pub(crate) fn prepare<'a>(
         examples = Cow::Owned(examples.select(&kept));
     }
     if let Some(encoded) = examples.encoded()? {
+        if options.adaptable {
+            return Err(SettingError::AdaptableWithGaps.into());
+        }
         examples = Cow::Owned(encoded);
     }
     if let Targets::Values(values) = &examples.targets

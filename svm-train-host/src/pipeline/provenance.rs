@@ -54,6 +54,7 @@ fn of_options(options: &Options) -> Vec<Entry> {
         ref normal,
         false_alarms,
         reject,
+        adaptable,
         budget: Budget { bytes, instructions, flash, ram },
         cache_bytes: _,
         seed,
@@ -69,6 +70,7 @@ fn of_options(options: &Options) -> Vec<Entry> {
     let false_alarms = if task == Task::Anomaly { false_alarms } else { defaults.false_alarms };
     vec![
         (Setting::Task, word(task)),
+        (Setting::Adaptable, switch(adaptable)),
         (Setting::Kernel, text(kernel.map(Kernel::name))),
         (Setting::Gamma, text(gamma)),
         (Setting::Degree, text(kernel.and(Some(degree)).or(Some(defaults.degree)))),

@@ -94,7 +94,6 @@ pub struct Validation {
     pub growth: Growth,
     /// The classes that are most often taken for each other, if that is often.
     pub confused: Option<ConfusedPair>,
-    #[cfg(feature = "report")]
     #[serde(skip)]
     pub(crate) held_out: HeldOut,
 }

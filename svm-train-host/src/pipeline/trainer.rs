@@ -33,6 +33,11 @@ impl<'a> Trainer<'a> {
         Ok(Self { options, callback: None })
     }
 
+    /// Its options.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// Reports progress to `callback`, which can also cancel.
     pub fn with_progress(self, callback: Callback<'a>) -> Self {
         Self { callback: Some(callback), ..self }
@@ -99,6 +104,7 @@ impl<'a> Trainer<'a> {
         let data = Prepared::new(examples, options)?;
         budget::check(&data.examples, options)?;
         let mut trained = self.choose_model(examples, &data, monitor)?;
+        findings::fill_in_device(&mut trained, &data, options)?;
         findings::record(&mut trained, examples, &data, options)?;
         monitor.check().map(|()| trained)
     }

@@ -30,6 +30,17 @@ impl Cholesky {
         values
     }
 
+    /// The lower triangle of L⁻¹, row after row.
+    pub fn inverse_factor(&self) -> Vec<f64> {
+        let column = |column: usize| {
+            let mut unit: Vec<f64> = (0..self.size).map(|row| f64::from(row == column)).collect();
+            forward(self, &mut unit);
+            unit
+        };
+        let columns: Vec<Vec<f64>> = (0..self.size).map(column).collect();
+        (0..self.size).flat_map(|row| columns[..=row].iter().map(move |own| own[row])).collect()
+    }
+
     /// Solves in place, letting `settle` round each unknown as it is found. The unknowns found
     /// after it make up for the rounding as far as they can (Babai's nearest plane).
     pub fn solve_with(&self, values: &mut [f64], mut settle: impl FnMut(usize, f64) -> f64) {

@@ -10,6 +10,7 @@ use crate::model::DeviceModel;
 use crate::target::Core;
 use svm_infer::engine::{BLOCK, MOST_SWEEPS};
 use svm_infer::format::curves::Kind;
+use svm_infer::format::space::Space;
 use svm_infer::format::{Decision, GROUP, KernelKind, Width};
 
 impl DeviceModel {
@@ -224,6 +225,18 @@ impl DeviceModel {
                 (Work::PlainCurveFeature, features - bent),
                 (Work::CurvedInput, when(self.layout.is_some(), self.width)),
                 (Work::StandIn, curves.stand_in_words * features),
+            ]);
+        }
+        if let Some(space) = self.space {
+            let (axes, whitened) = (usize::from(space.axes), usize::from(space.whitened));
+            let centres = if shape.decision.has_classes() { 1 } else { space.centres.into() };
+            work.extend([
+                (Work::Space, 1),
+                (Work::Axis, axes),
+                (Work::MatrixEntry, Space::matrix_bytes(whitened)),
+                (Work::CentreAxis, centres * if whitened == 0 { axes } else { whitened }),
+                (Work::Recall, self.has_learned().into()),
+                (Work::LearnedAxis, self.learned_centres() * axes),
             ]);
         }
         if let Some(layout) = &self.layout {

@@ -6,7 +6,7 @@ use crate::model::DeviceModel;
 use svm_infer::link::Id;
 
 /// `microsvm_model_t`, `microsvm_stream_t` and `microsvm_result_t`. A test holds them to the header.
-const HANDLES: [usize; 3] = [4 * 37, 4 * 78, 40];
+const HANDLES: [usize; 3] = [4 * 38, 4 * 79, 40];
 /// The flash of the firmware's own few calls, for a table and for a stream, and the stack of their frame.
 const CALLER_FLASH: [usize; 2] = [160, 240];
 const CALLER_STACK: usize = 32;

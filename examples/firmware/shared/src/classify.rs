@@ -9,6 +9,11 @@ const MEMORY_BYTES: usize = 8192;
 /// The label is the commonest of this many windows.
 const SMOOTHING: usize = 5;
 
+/// The channels that a model must have been trained on: an accelerometer's, and then any gyroscope's.
+const NAMES: [&str; 6] = ["ax", "ay", "az", "wx", "wy", "wz"];
+/// About the scale that training gives to movements in g and rad/s. One in other units is refused.
+const USUAL_SCALE: f32 = 3000.0;
+
 pub enum Event<'a> {
     /// The stored model is in use.
     StoredModel,
@@ -30,14 +35,14 @@ pub fn classify<const CHANNELS: usize>(
 ) -> Result<(), Error> {
     let mut memory = [0; MEMORY_BYTES];
     // A whole model can still be for another sensor, which only opening a stream shows.
-    let mut stream = match open(models.stored, sensor, &mut memory) {
+    let mut stream = match open::<CHANNELS>(models.stored, sensor, &mut memory) {
         Ok(stream) => {
             report(Event::StoredModel);
             stream
         }
         Err(fault) => {
             report(Event::BuiltInModel(fault));
-            open(models.built_in, sensor, &mut memory)?
+            open::<CHANNELS>(models.built_in, sensor, &mut memory)?
         }
     };
     stream.set_smoothing(SMOOTHING)?;
@@ -61,10 +66,12 @@ pub fn classify<const CHANNELS: usize>(
     Ok(())
 }
 
-fn open<'a>(
+fn open<'a, const CHANNELS: usize>(
     model: &'a [u8],
     sensor: Sensor<'_>,
     memory: &'a mut [u8],
 ) -> Result<Stream<'a>, Error> {
-    Stream::new(Model::from_bytes(model)?, sensor, memory)
+    let model = Model::from_bytes(model)?;
+    model.check_inputs(&NAMES[..CHANNELS], &[USUAL_SCALE; CHANNELS])?;
+    Stream::new(model, sensor, memory)
 }

@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! accelerometer -> sampling -+-> classify <- models
-//!   (in an interrupt)        +-> log
+//!   (in an interrupt)        +-> field <-> nvmc
+//!                            +-> log
 //! ```
 //!
 //! [`board`] joins these for a real board. The QEMU examples join them to recorded samples.
@@ -12,7 +13,9 @@ pub mod accelerometer;
 pub mod board;
 pub mod bus;
 pub mod classify;
+pub mod field;
 pub mod log;
 pub mod models;
+pub mod nvmc;
 pub mod sampling;
 pub mod watchdog;

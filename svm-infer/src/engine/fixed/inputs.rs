@@ -1,6 +1,6 @@
 //! From raw inputs to lanes.
 
-use crate::engine::pass::Pass;
+use crate::engine::pass::{Outcome, Pass};
 use crate::format::load::Parts;
 use crate::format::{KernelKind, Scale, Shape, Width, tag};
 use crate::input::MAX_OFFSET;
@@ -24,7 +24,7 @@ pub(crate) fn scale<const SHORT: bool>(parts: &Parts<'_>, pass: &mut Pass<'_, '_
     let routine = if SHORT { isa::scale_short } else { isa::scale };
     match routine(pass.floats, scaler, limit, lanes) {
         Some(clipped) => pass.verdict.clipped |= clipped,
-        None => pass.verdict.is_nan = true,
+        None => pass.verdict.outcome = Outcome::NotANumber,
     }
 }
 

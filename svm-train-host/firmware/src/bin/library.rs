@@ -6,6 +6,9 @@
 #![no_std]
 #![no_main]
 
+#[path = "../library/field.rs"]
+mod field;
+
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
 use core::slice;
@@ -109,8 +112,8 @@ struct Motion {
 
 // The sizes in the header.
 const WORD: usize = size_of::<usize>();
-const _: () = assert!(size_of::<Handle<Loaded>>() <= WORD * 37);
-const _: () = assert!(size_of::<Handle<Stream>>() <= WORD * 78);
+const _: () = assert!(size_of::<Handle<Loaded>>() <= WORD * 38);
+const _: () = assert!(size_of::<Handle<Stream>>() <= WORD * 79);
 const _: () = assert!(size_of::<Prediction<'_>>() <= WORD * 6);
 const _: () = assert!(align_of::<Handle<Stream>>() == WORD);
 
@@ -334,6 +337,18 @@ unsafe extern "C" fn microsvm_class_name(
     // Names are stored with a zero byte after each.
     let name = Handle::get(model).map_or(&[][..], |own| own.model.names_from(class));
     if name.is_empty() { c"".as_ptr() } else { name.as_ptr().cast() }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn microsvm_check_inputs(
+    model: Option<&Handle<Loaded>>,
+    hash: u32,
+    count: usize,
+    counts_per_unit: *const f32,
+) -> i32 {
+    // SAFETY: the header's contract.
+    let scales = unsafe { array(counts_per_unit, count) }.unwrap_or_default();
+    status(|| Ok(Handle::get(model)?.model.check_hashed_inputs(hash, count, scales)?))
 }
 
 #[unsafe(no_mangle)]

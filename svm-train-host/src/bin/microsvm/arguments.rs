@@ -1,5 +1,6 @@
 //! The commands, and the flags of all but `train`.
 
+use crate::adapt::AdaptArguments;
 use crate::check::CheckArguments;
 use crate::evaluate::EvaluateArguments;
 use crate::export::ExportArguments;
@@ -56,6 +57,11 @@ pub enum Command {
         after_help = "Examples:\n  microsvm evaluate m.svm test.csv\n  microsvm evaluate m.svm recordings/ --report test.html\n  microsvm evaluate new.svm test.csv --against old.svm --min-accuracy 90%"
     )]
     Evaluate(EvaluateArguments),
+    /// Teach an adaptable model a wearer, a new class or a machine, as the device would learn it
+    #[command(
+        after_help = "Examples:\n  microsvm adapt m.svm wearer.csv -o new.svm\n  microsvm adapt m.svm this_fan.csv --normal off,on -o new.svm"
+    )]
+    Adapt(AdaptArguments),
     /// Run a model in QEMU and compare every result with the host's
     #[command(
         after_help = "Examples:\n  microsvm emulate m.svm test.csv --core m0\n  microsvm emulate m.svm test.csv --core m4f --rows 100 --json"
@@ -179,6 +185,9 @@ pub struct PredictArguments {
     /// Also print scores, probabilities, flags, where each row is from, and its label
     #[arg(long)]
     pub scores: bool,
+    /// Print one row for each event, with its start and end in samples
+    #[arg(long, conflicts_with = "scores")]
+    pub events: bool,
 }
 
 #[derive(Args)]

@@ -1,14 +1,16 @@
 //! `microsvm evaluate`
 
 use crate::arguments::ModelAndData;
-use crate::terminal::{Output, Text, line, note, number, percent, table};
+use crate::terminal::{Output, Text, count, line, note, number, percent, table};
 use crate::{data, report, summary, wording};
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 use svm_train_host::read::{self, ReadOptions};
 use svm_train_host::report::wording::{comparison, flagged, interval};
 use svm_train_host::report::{Occasion, Test};
-use svm_train_host::{ClassResults, Comparison, Decision, Evaluation, SavedModel, Scorecard};
+use svm_train_host::{
+    ClassResults, Comparison, Decision, Evaluation, EventResults, SavedModel, Scorecard,
+};
 
 #[derive(clap::Args)]
 pub struct EvaluateArguments {
@@ -17,6 +19,9 @@ pub struct EvaluateArguments {
     /// For an anomaly model, the labels that are normal [default: those it was trained on]
     #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true)]
     pub normal: Vec<String>,
+    /// Also compare events: how many were found, false ones an hour, and their delay
+    #[arg(long)]
+    pub events: bool,
     /// Compare with this model on the same rows, and say whether the difference is more than noise
     #[arg(long, value_name = "OLD.svm")]
     pub against: Option<PathBuf>,
@@ -37,6 +42,8 @@ struct Results<'a> {
     evaluation: &'a Evaluation,
     against: Option<&'a Comparison>,
     advice: &'a [String],
+    #[serde(flatten)]
+    events: Option<&'a EventResults>,
 }
 
 pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
@@ -51,6 +58,10 @@ pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
         set_up_notes(&model, &test, &files.paths, files.options(), arguments.report.is_some());
     advice.extend(wording::advice(evaluation.advice()));
     let scorecard = &evaluation.scorecard;
+    let events = arguments
+        .events
+        .then(|| model.evaluate_events(&test.examples, &arguments.normal))
+        .transpose()?;
     let against =
         arguments.against.as_ref().map(|old| arguments.compare(&test, old)).transpose()?;
     let compared = arguments.against.as_ref().zip(against.as_ref()).map(|(old, found)| {
@@ -61,22 +72,31 @@ pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
         let facts: Vec<_> = compared.iter().map(|words| ("Against", words.join("; "))).collect();
         report::write(path, &model, model_path, Occasion::Evaluation(&test), &facts, &advice)?;
     }
-    out.print(&Results { evaluation, against: against.as_ref(), advice: &advice }, |out| {
-        line(out, "Result", summary::headline(scorecard))?;
-        evaluation
-            .interval
-            .iter()
-            .try_for_each(|found| line(out, "Interval", interval(found, scorecard)))?;
-        let titled = ["Against", ""].into_iter().zip(compared.iter().flatten());
-        titled.into_iter().try_for_each(|(title, words)| line(out, title, words))?;
-        flagged(evaluation).iter().try_for_each(|words| line(out, "Flagged", words))?;
-        evaluation.log_loss.iter().try_for_each(|&loss| line(out, "Log loss", number(loss)))?;
-        match scorecard {
-            Scorecard::Values(results) => line(out, "Mean error", number(results.mae)),
-            Scorecard::Classes(results) => classes(out, results, &model.device.classes),
-        }?;
-        arguments.report.iter().try_for_each(|path| line(out, "Report", path.display()))
-    })
+    out.print(
+        &Results {
+            evaluation,
+            against: against.as_ref(),
+            advice: &advice,
+            events: events.as_ref(),
+        },
+        |out| {
+            line(out, "Result", summary::headline(scorecard))?;
+            evaluation
+                .interval
+                .iter()
+                .try_for_each(|found| line(out, "Interval", interval(found, scorecard)))?;
+            let titled = ["Against", ""].into_iter().zip(compared.iter().flatten());
+            titled.into_iter().try_for_each(|(title, words)| line(out, title, words))?;
+            flagged(evaluation).iter().try_for_each(|words| line(out, "Flagged", words))?;
+            events.iter().try_for_each(|found| write_events(out, found))?;
+            evaluation.log_loss.iter().try_for_each(|&loss| line(out, "Log loss", number(loss)))?;
+            match scorecard {
+                Scorecard::Values(results) => line(out, "Mean error", number(results.mae)),
+                Scorecard::Classes(results) => classes(out, results, &model.device.classes),
+            }?;
+            arguments.report.iter().try_for_each(|path| line(out, "Report", path.display()))
+        },
+    )
     // A closed pipe ends the command with status 0, which must not pass a model that fails.
     .or_else(|error| arguments.gate(scorecard).and(Err(error)))?;
     advice.into_iter().for_each(note);
@@ -166,6 +186,26 @@ pub fn score(
     let examples = data::examples_for(model, data)?;
     let evaluation = model.evaluate(&examples, normal)?;
     Ok(Test { name: report::name(paths), examples, normal: normal.to_vec(), evaluation })
+}
+
+fn write_events(out: Text<'_>, results: &EventResults) -> std::io::Result<()> {
+    let EventResults { events, true_events, events_found, false_events, .. } = *results;
+    let [events, true_events, found, wrong] =
+        [events, true_events, events_found, false_events].map(count);
+    let hourly =
+        results.false_events_per_hour.map(|own| format!(" ({own:.1} an hour)")).unwrap_or_default();
+    line(
+        out,
+        "Events",
+        format!(
+            "{found} of {true_events} found; {events} reported, of which {wrong} false{hourly}"
+        ),
+    )?;
+    let seconds =
+        results.event_delay_seconds.map(|own| format!(" ({} s)", number(own))).unwrap_or_default();
+    results.event_delay_samples.iter().try_for_each(|delay| {
+        line(out, "Delay", format!("{delay:.0} samples{seconds} from an event's start, on average"))
+    })
 }
 
 fn classes(out: Text<'_>, results: &ClassResults, predicted: &[String]) -> std::io::Result<()> {

@@ -1,5 +1,6 @@
 //! The `microsvm` command: a thin layer over the library.
 
+mod adapt;
 mod check;
 mod data;
 mod evaluate;
@@ -64,6 +65,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Predict(arguments) => predict::run(&arguments, &mut out),
         Command::Features(arguments) => features::run(&arguments, &mut out),
         Command::Evaluate(arguments) => evaluate::run(&arguments, &mut out),
+        Command::Adapt(arguments) => adapt::run(&arguments, &mut out),
         Command::Emulate(arguments) => emulate::run(&arguments, &mut out),
         Command::Inspect { model, clock } => inspect::run(&model, clock, &mut out),
         Command::Export(arguments) => export::run(&arguments, &mut out),

@@ -104,6 +104,9 @@ pub struct TrainArguments {
     /// The part of known inputs that may be called unfamiliar; 0 or `none` leaves the check out [default: 5%]
     #[arg(long, value_name = "RATE", value_parser = rate_or_none, help_heading = "Decisions")]
     reject: Option<f64>,
+    /// Let the device learn a wearer, a new class or a machine
+    #[arg(long, help_heading = "Decisions")]
+    adaptable: bool,
     /// `balanced`, `equal`, or weights as in fall=10,walk=1 [default: equal, unless a rare class is then missed]
     #[arg(long, alias = "class-weights", value_name = "WEIGHTS", value_parser = class_weights, allow_hyphen_values = true, help_heading = "Decisions")]
     class_weight: Option<ClassWeights>,
@@ -222,6 +225,7 @@ impl TrainArguments {
             normal: self.normal.clone(),
             false_alarms,
             reject: self.reject.unwrap_or(defaults.reject),
+            adaptable: self.adaptable,
             budget: Budget {
                 bytes: self.budget,
                 instructions: self.max_instructions.zip(self.core),

@@ -76,6 +76,7 @@ pub fn read(arguments: &TrainArguments, trainer: &Trainer<'_>) -> Result<Data> {
         let found = trainer.clone().with_progress(&progress).choose_window(&data, &window)?;
         window.window = search.insert(found).window;
     }
+    let window = trainer.options().suited(window);
     let layout = Layout::choose(&data, &window)?;
     data.check_inputs(&options)?;
     let windows = data::windows(&layout, &data)?;

@@ -3,6 +3,7 @@
 use super::rounding::suits_short_scaler;
 use super::variants::CurveRoom;
 use crate::compress::Boxes;
+use crate::compress::space::SpaceSettings;
 use crate::data::{Encoding, Examples, Rows};
 use crate::model::{DeviceModel, Section};
 use crate::svm::{Scaler, Scaling};
@@ -14,6 +15,14 @@ const MOST_DENSE_CLASSES: usize = 7;
 pub(super) const SPARSE_FAN: usize = 2;
 /// Standard deviations past which no vector reaches, and the device's own limits take over.
 const FAR: f32 = 64.0;
+
+/// What a model stores beside its sum, and so must leave room for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extras {
+    /// A calibration.
+    pub probability: bool,
+    pub space: Option<SpaceSettings>,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Architecture {
@@ -57,12 +66,13 @@ pub(super) struct ArchitectureSpace<'a> {
     pub flags: Vec<bool>,
     /// Where the teacher's inputs saturate, if they do.
     limit: Option<f32>,
+    extras: Extras,
 }
 
 impl<'a> ArchitectureSpace<'a> {
     pub fn new(
         examples: &'a Examples,
-        probability: bool,
+        extras: Extras,
         scaler: &Scaler,
         ranking: Vec<usize>,
         support: usize,
@@ -75,12 +85,13 @@ impl<'a> ArchitectureSpace<'a> {
         let is_flag =
             |(feature, has_two_values)| has_two_values && encoding.indicator(feature).is_none();
         let shape =
-            Shape { short_scaler: suits_short_scaler(scaler), ..byte_shape(examples, probability) };
+            Shape { short_scaler: suits_short_scaler(scaler), ..byte_shape(examples, extras) };
         Self {
             examples,
             shape,
             classes,
             limit: scaler.limit,
+            extras,
             ranking,
             most_vectors: support.clamp(GROUP, 4096),
             flags: has_two_values.into_iter().enumerate().map(is_flag).collect(),
@@ -92,12 +103,20 @@ impl<'a> ArchitectureSpace<'a> {
         self.shape.classes.max(2).into()
     }
 
+    /// Whether no feature may be dropped: the faults of a machine that is yet to be learned may show in any.
+    pub fn watches_all(&self) -> bool {
+        self.shape.decision == Decision::Anomaly && self.extras.space.is_some_and(|own| own.learns)
+    }
+
     /// Each choice of features and projection, with the fewest vectors.
     fn smallest(&self) -> Vec<Architecture> {
         let all = self.ranking.len();
         // Only features that the device computes are worth dropping; a table's are given.
-        let mut counts =
-            if self.examples.layout.is_some() { vec![all, 40, 20, 10, 4] } else { vec![all] };
+        let mut counts = if self.examples.layout.is_some() && !self.watches_all() {
+            vec![all, 40, 20, 10, 4]
+        } else {
+            vec![all]
+        };
         counts.retain(|&count| count == all || 4 * count <= 3 * all);
         counts.dedup();
         let mut architectures = Vec::new();
@@ -230,12 +249,16 @@ impl<'a> ArchitectureSpace<'a> {
 
     /// A model of zeros that has the architecture's size and speed.
     pub fn placeholder(&self, architecture: &Architecture) -> Option<DeviceModel> {
-        placeholder(self.empty_section(architecture), architecture.boxes != Boxes::None)
+        placeholder(
+            self.empty_section(architecture),
+            architecture.boxes != Boxes::None,
+            self.extras,
+        )
     }
 }
 
 /// What the shapes of all students of these examples share.
-pub(super) fn byte_shape(examples: &Examples, probability: bool) -> Shape {
+pub(super) fn byte_shape(examples: &Examples, extras: Extras) -> Shape {
     let (decision, classes) = examples.targets.decision();
     Shape {
         kernel: KernelKind::Rbf,
@@ -245,19 +268,19 @@ pub(super) fn byte_shape(examples: &Examples, probability: bool) -> Shape {
         coefficient_width: Width::Byte,
         // A one-byte entry can name 128 outputs.
         sparse: (MOST_DENSE_CLASSES + 1..=128).contains(&classes.len()),
-        sharpness: probability.into(),
+        sharpness: extras.probability.into(),
         ..Shape::default()
     }
 }
 
 /// An empty section, filled with zeros to the size that its shape gives.
-pub(super) fn placeholder(empty: Section, has_box: bool) -> Option<DeviceModel> {
+pub(super) fn placeholder(empty: Section, has_box: bool, extras: Extras) -> Option<DeviceModel> {
     let (shape, features) = (empty.shape, empty.shape.features as usize);
     let matrix = |rows: u32, lanes: usize| vec![0; rows as usize * Width::Byte.group_words(lanes)];
     let coefficients = shape.terms()
         * if shape.sparse { 2 * SPARSE_FAN } else { shape.outputs() }
         * shape.coefficient_width.bytes();
-    let section = Section {
+    let mut section = Section {
         shape: Shape { argument_bits: 1, guard_limit: 1, ..shape },
         scaler: vec![0; features * if shape.short_scaler { 4 } else { 8 }],
         projection: matrix(shape.projected.into(), features),
@@ -267,13 +290,14 @@ pub(super) fn placeholder(empty: Section, has_box: bool) -> Option<DeviceModel> 
         guard: vec![[0; 2]; if has_box { features } else { 0 }],
         ..empty
     };
+    extras.space.iter().for_each(|space| space.reserve(&mut section));
     DeviceModel::new(&section.encode()).ok()
 }
 
 /// The smallest students and the linear model for these examples, without their numbers.
-pub(crate) fn smallest_models(examples: &Examples, probability: bool) -> Vec<DeviceModel> {
+pub(crate) fn smallest_models(examples: &Examples, extras: Extras) -> Vec<DeviceModel> {
     let scaler = Scaler::for_training(Scaling::Standard, examples);
     let features = (0..examples.rows.width()).collect();
-    let space = ArchitectureSpace::new(examples, probability, &scaler, features, 0);
+    let space = ArchitectureSpace::new(examples, extras, &scaler, features, 0);
     space.least().chain(space.linear_placeholder()).collect()
 }

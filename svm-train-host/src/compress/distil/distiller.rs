@@ -1,6 +1,6 @@
 //! What all students of one teacher share: the folds, each with its refit teacher, and the probes.
 
-use super::architecture::ArchitectureSpace;
+use super::architecture::{ArchitectureSpace, Extras};
 use super::initialise::Geometry;
 use super::probes::Probes;
 use super::scoring::answers;
@@ -21,8 +21,7 @@ const ENOUGH_HELD_OUT: usize = 2400;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DistilSettings {
     pub metric: Metric,
-    /// Whether the model will store a calibration, which takes room.
-    pub probability: bool,
+    pub extras: Extras,
     /// The rate that an anomaly threshold is set for.
     pub false_alarms: Option<f64>,
     /// The linear baseline's scaling.
@@ -117,8 +116,7 @@ impl<'a> Distiller<'a> {
             None if teacher.is_linear() => examples.len(),
             None => teacher.vectors.len(),
         };
-        let space =
-            ArchitectureSpace::new(examples, settings.probability, &scaler, ranking, support);
+        let space = ArchitectureSpace::new(examples, settings.extras, &scaler, ranking, support);
         let mut distiller = Self {
             examples,
             teacher,

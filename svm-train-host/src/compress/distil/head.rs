@@ -1,7 +1,7 @@
 //! The small model on learned features: a projection to the few directions that the teacher's scores
 //! vary in, and a few Gaussian vectors for each class there.
 
-use super::architecture::{SPARSE_FAN, byte_shape, placeholder};
+use super::architecture::{Extras, SPARSE_FAN, byte_shape, placeholder};
 use super::initialise::project;
 use super::rounding;
 use super::student::{Parameter, Schedule, Student};
@@ -32,6 +32,7 @@ const STEPS: usize = 2000;
 pub(crate) struct Head<'a> {
     examples: &'a Examples,
     shape: Shape,
+    extras: Extras,
 }
 
 /// A head that was trained, but not yet rounded.
@@ -44,7 +45,7 @@ pub(crate) struct TrainedHead {
 
 impl<'a> Head<'a> {
     /// For these examples' classes. Its vectors take about a fifth of `bytes` at most.
-    pub fn new(examples: &'a Examples, probability: bool, bytes: usize) -> Self {
+    pub fn new(examples: &'a Examples, extras: Extras, bytes: usize) -> Self {
         let classes = examples.class_count();
         let each = (examples.len() / classes / ROWS_A_VECTOR).clamp(2, 12);
         // With more vectors than classes need, spare lanes let a class bend round another.
@@ -63,9 +64,9 @@ impl<'a> Head<'a> {
             vectors: vectors as u32,
             saturates: true,
             short_scaler: true,
-            ..byte_shape(examples, probability)
+            ..byte_shape(examples, extras)
         };
-        Self { examples, shape }
+        Self { examples, shape, extras }
     }
 
     fn section(&self, layout: Layout) -> Section {
@@ -79,7 +80,7 @@ impl<'a> Head<'a> {
 
     /// A model of zeros with the size and speed that this head has on these features.
     pub fn placeholder(&self, layout: Layout) -> Option<DeviceModel> {
-        placeholder(self.section(layout), false)
+        placeholder(self.section(layout), false, self.extras)
     }
 
     /// `clips` gives each of the learner's clips its row in the examples, and `weights` are those rows'.

@@ -6,7 +6,7 @@ use super::student::{Parameter, Student};
 use super::transfer_set::{Loss, TransferSet};
 use crate::data::Rows;
 use crate::data::statistics::{length, principal_directions, spaced};
-use crate::svm::{Machine, Scaler, squared_distance};
+use crate::svm::{Machine, Scaler};
 use svm_infer::format::{Decision, KernelKind};
 
 /// Curves flatten most of each feature's range, so the kernel starts this much narrower on them.
@@ -191,37 +191,17 @@ fn shares(support: &[Rows], vectors: usize) -> Vec<usize> {
     counts
 }
 
-/// A few rounds of Lloyd's algorithm, from random points.
+/// k-means centres, from random points.
 fn k_means(points: &Rows, count: usize, random: &mut fastrand::Rng) -> Vec<f32> {
-    let width = points.width();
     let mut order: Vec<usize> = (0..points.len()).collect();
     random.shuffle(&mut order);
     // A little noise parts centres that start on the same point.
-    let mut centres: Vec<f32> = order
+    let centres: Vec<f32> = order
         .iter()
         .cycle()
         .take(count)
         .flat_map(|&point| points.row(point))
         .map(|value| value + 0.02 * (random.f32() - 0.5))
         .collect();
-    for _ in 0..if count == 0 { 0 } else { 5 } {
-        let mut members = vec![Vec::new(); count];
-        for (index, point) in points.iter().enumerate() {
-            let nearest = centres
-                .chunks(width)
-                .map(|centre| squared_distance(point, centre))
-                .enumerate()
-                .min_by(|a, b| a.1.total_cmp(&b.1));
-            members[nearest.map_or(0, |nearest| nearest.0)].push(index);
-        }
-        for (centre, members) in
-            centres.chunks_mut(width).zip(members).filter(|cluster| !cluster.1.is_empty())
-        {
-            centre
-                .iter_mut()
-                .zip(points.select(&members).means())
-                .for_each(|(value, mean)| *value = mean as f32);
-        }
-    }
-    centres
+    crate::compress::k_means::refined(points, centres)
 }

@@ -22,7 +22,7 @@ mod training;
 mod transfer_set;
 mod variants;
 
-pub(crate) use architecture::smallest_models;
+pub(crate) use architecture::{Extras, smallest_models};
 pub(crate) use distiller::{DistilSettings, Distiller};
 pub use entry::Finalist;
 pub(crate) use entry::{Entry, ModelKind, prefer_small};

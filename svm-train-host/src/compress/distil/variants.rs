@@ -54,6 +54,7 @@ impl ArchitectureSpace<'_> {
         most_vectors: u32,
         budget: &Budget,
     ) -> Option<Architecture> {
+        (!self.watches_all()).then_some(())?;
         let bytes = budget.bytes.or_else(|| Some(self.placeholder(plain)?.bytes().len()))?;
         let shape = Shape { saturates: false, short_scaler: true, ..plain.shape };
         let most_groups = (plain.shape.vectors.min(most_vectors) as usize).div_ceil(GROUP);

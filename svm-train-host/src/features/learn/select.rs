@@ -16,8 +16,14 @@ const RIDGE: f32 = 0.15;
 /// A feature must explain this part of the scores' variance for each unit of its price.
 const LEAST_MERIT: f32 = 2e-5;
 
-/// Up to `most` columns of `rows`, the most useful first. Columns have a variance of about 1.
-pub fn select(rows: &Matrix, scores: &Matrix, most: usize, prices: &mut Prices) -> Vec<usize> {
+/// Up to `most` columns of `rows`: the `given` ones, and then the most useful first. Columns have a variance of about 1.
+pub fn select(
+    rows: &Matrix,
+    scores: &Matrix,
+    given: &[usize],
+    most: usize,
+    prices: &mut Prices,
+) -> Vec<usize> {
     let count = rows.nrows() as f32;
     let means = rows.mean_axis(Axis(0)).unwrap_or_default();
     let scores = scores - &scores.mean_axis(Axis(0)).unwrap_or_default();
@@ -40,6 +46,9 @@ pub fn select(rows: &Matrix, scores: &Matrix, most: usize, prices: &mut Prices) 
         gains /= &variances;
         let mut merits: Vec<f32> =
             gains.iter().enumerate().map(|(feature, gain)| gain / prices.price(feature)).collect();
+        // The given features go before any other, in the order of their own merits.
+        let lift = 1.0 + 2.0 * merits.iter().fold(total, |most, &own| own.max(most));
+        given.iter().for_each(|&feature| merits[feature] += 10.0 * lift);
         chosen.iter().for_each(|&feature: &usize| merits[feature] = -1.0);
         let by_merit = |a: &usize, b: &usize| merits[*b].total_cmp(&merits[*a]).then(a.cmp(b));
         let best = (0..merits.len()).min_by(by_merit).unwrap_or(0);

@@ -127,13 +127,14 @@ impl Learner<'_> {
 }
 
 impl Lesson<'_> {
-    /// Selects up to `most` features of the menu. One that takes `allowance` instructions on a small
+    /// Selects up to `most` features of the menu, after up to so many plain `statistics`. One that takes `allowance` instructions on a small
     /// core must be as useful as two that take none.
     pub fn select(
         &self,
         menu: Menu,
         saves_ram: bool,
         most: usize,
+        statistics: usize,
         allowance: f32,
     ) -> Result<Selection> {
         let learner = self.learner;
@@ -152,7 +153,9 @@ impl Lesson<'_> {
         let pool = lean.unwrap_or_else(|| self.pool.clone());
         // A model of a short menu has few features, so each may take more of the time.
         let allowance = allowance * (USUAL_CANDIDATES / rows.ncols() as f32).max(1.0);
-        let features = select::select(rows, &self.scores, most, &mut Prices::new(&pool, allowance));
+        let given = pool.telling_statistics(statistics, false);
+        let features =
+            select::select(rows, &self.scores, &given, most, &mut Prices::new(&pool, allowance));
         Ok(Selection {
             rows: rows.select(Axis(1), &features),
             pool,

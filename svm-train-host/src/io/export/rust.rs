@@ -56,6 +56,27 @@ pub fn rust(model: &SavedModel, core: Core) -> Result<String> {
 "
         );
     }
+    let mut field = String::new();
+    if let Some((least, more)) = device.learner_bytes(0).zip(device.learner_slot_bytes()) {
+        field = format!(
+            "    /// The memory that `Learner::new` needs, with room for so many new classes.
+    pub const fn learner_bytes(spare: usize) -> usize {{
+        {least} + {more} * spare
+    }}
+"
+        );
+    }
+    if device.explains() {
+        let names = list(model.feature_names().iter().map(|name| format!("{name:?}")), INDENT);
+        field += &format!(
+            "    /// The features, for `Prediction::why`.
+    pub static FEATURES: [&str; {}] = [{names}
+    ];
+",
+            device.width()
+        );
+    }
+    let scales = if device.layout.is_some() { "&COUNTS_PER_UNIT" } else { "&[]" };
     Ok(format!(
         "// Written by `microsvm export`. Export again rather than edit it.
 
@@ -73,10 +94,15 @@ mod exported {{
     ];
     /// The memory that {user} needs.
     pub const BUFFER_BYTES: usize = {buffer};
-{recording}{classes}
+{recording}{field}{classes}
     /// Checks the model, which stays in flash. Call it once.
     pub fn load() -> Result<svm_infer::Model<'static, Engine>, svm_infer::Error> {{
         svm_infer::Model::load(&SECTION.0)
+    }}
+
+    /// Refuses another model, as from a flash region, unless it takes this one's inputs in like units.
+    pub fn check_inputs<E: svm_infer::engine::Engine>(other: &svm_infer::Model<'_, E>) -> Result<(), svm_infer::Error> {{
+        other.check_inputs(&INPUTS, {scales})
     }}
 
     /// Checks that this build gives the host's results, in `BUFFER_BYTES` of memory.

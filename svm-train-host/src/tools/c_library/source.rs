@@ -7,6 +7,7 @@ use crate::io::export::words::{byte_list, identifiers, list};
 use crate::model::SavedModel;
 use crate::target::{Core, run_symbol};
 use std::fmt::Write;
+use svm_infer::format::hash_of_names;
 use svm_infer::image::Word;
 use svm_infer::link::{Id, StageSet};
 
@@ -114,6 +115,27 @@ static const microsvm_sensor_t own_sensor = {{{upper}_RATE_HZ, counts_per_unit, 
             stream.checksum
         );
     }
+    let (hash, scales) = (
+        hash_of_names(&input_names),
+        if device.layout.is_some() { "counts_per_unit" } else { "NULL" },
+    );
+    let (mut field, mut feature_names) = (String::new(), String::new());
+    if let Some((least, more)) = device.learner_bytes(0).zip(device.learner_slot_bytes()) {
+        field = format!(
+            "/* A learner's buffer, with room for so many new classes. */\n#define {upper}_LEARNER_BYTES(spare) ({least} + {more} * (spare))\n"
+        );
+    }
+    if device.explains() {
+        let (all, declared) = (
+            model.feature_names(),
+            format!("const char *const {stem}_feature_names[{}]", device.width()),
+        );
+        field += &format!("/* For microsvm_why. */\nextern {declared};\n");
+        feature_names = format!(
+            "{declared} = {{{}\n}};\n",
+            list(all.iter().map(|name| c_string(name)), INDENT)
+        );
+    }
     let stage_names = device.stages().table().flatten().collect::<Vec<_>>().join(" ");
     if let Some(notes) = model.notes.as_ref().filter(|own| !own.counts_per_unit.is_empty()) {
         let counts: Vec<String> =
@@ -141,7 +163,7 @@ extern "C" {{
 #define {upper}_BUFFER_BYTES {buffer}
 {recording}{input_enum}{class_enum}
 extern const char *const {stem}_input_names[{upper}_INPUTS];
-/* For microsvm_load. */
+{field}/* For microsvm_load. */
 extern const uint8_t {stem}_bytes[{length}];
 
 /* Those bytes were checked on export, so a program that loads only them needs no loader. */
@@ -150,6 +172,9 @@ extern const void *const {stem}_image[];
 #define microsvm_load(model, bytes, length) (MICROSVM_SAME(bytes, {stem}_bytes) \
     ? microsvm_load_image(model, {stem}_bytes, length, {stem}_image) : (microsvm_load)(model, bytes, length))
 #endif
+
+/* Refuses another model, as from a flash region, unless it takes this one's inputs in like units. */
+microsvm_status_t {stem}_check_inputs(const microsvm_model_t *other);
 
 /* Checks that this build gives the host's results, in {upper}_BUFFER_BYTES of memory. */
 microsvm_status_t {stem}_self_test(void *buffer, size_t buffer_bytes);
@@ -177,7 +202,11 @@ static const float known_inputs[] = {{{inputs}
 }};
 static const uint32_t known_scores[] = {{{scores}
 }};
-{own_sensor}
+{own_sensor}{feature_names}
+microsvm_status_t {stem}_check_inputs(const microsvm_model_t *other) {{
+    return microsvm_check_inputs(other, {hash}u, {upper}_INPUTS, {scales});
+}}
+
 microsvm_status_t {stem}_self_test(void *buffer, size_t buffer_bytes) {{
     microsvm_model_t model;
     microsvm_status_t status = microsvm_load(&model, {stem}_bytes, sizeof {stem}_bytes);{feature_test}

@@ -1,7 +1,7 @@
 //! Axes, marks and legends in inline SVG.
 
 use crate::data::statistics::quantile;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 /// The plotting area, in SVG units.
 pub const SIZE: Point = [400.0, 300.0];
@@ -156,12 +156,12 @@ impl Chart {
     }
 
     /// A group's mark at each of the values.
-    pub fn marks(&self, group: usize, points: impl IntoIterator<Item = Point>) -> Markup {
+    pub fn marks(&self, group: usize, points: impl IntoIterator<Item = Point>) -> Html {
         html! { path class={ "marks " (colour(group)) } d=(self.stamps(shape(group), points)) {} }
     }
 
     /// The figure. `content` is cut off at the axes.
-    pub fn figure(&self, title: &str, note: Markup, content: Markup, legend: Markup) -> Markup {
+    pub fn figure(&self, title: &str, note: Html, content: Html, legend: Html) -> Html {
         let [width, height] = SIZE;
         html! {
             figure.chart {
@@ -207,7 +207,7 @@ pub fn shape(group: usize) -> &'static str {
 }
 
 /// A legend's entry for an outline drawn in the style of `class`.
-pub fn key(class: &str, outline: &str, name: &str) -> Markup {
+pub fn key(class: &str, outline: &str, name: &str) -> Html {
     html! {
         li {
             svg viewBox="-6 -6 12 12" aria-hidden="true" { path class=(class) d={ "M0 0" (outline) } {} }
@@ -216,14 +216,14 @@ pub fn key(class: &str, outline: &str, name: &str) -> Markup {
     }
 }
 
-pub fn line_key(class: &str, name: &str) -> Markup {
+pub fn line_key(class: &str, name: &str) -> Html {
     key(class, "m-6 0h12", name)
 }
 
-pub fn area_key(class: &str, name: &str) -> Markup {
+pub fn area_key(class: &str, name: &str) -> Html {
     key(class, "m-5-5h10v10h-10z", name)
 }
 
-pub fn mark_key(group: usize, name: &str) -> Markup {
+pub fn mark_key(group: usize, name: &str) -> Html {
     key(&format!("marks {}", colour(group)), shape(group), name)
 }

@@ -3,7 +3,7 @@
 use super::parts::{SHADES, absent, bar, columns, shade, table};
 use super::wording::{count, percent};
 use crate::model::{ClassResults, Share};
-use maud::{Markup, html};
+use maud::{Html, html};
 use svm_infer::format::MAX_CLASSES;
 
 /// With more classes than this, the matrix is a picture and not a table.
@@ -14,7 +14,7 @@ const MISTAKES_LISTED: usize = 15;
 /// Of more classes or subjects, the weakest are listed.
 pub const MOST_LISTED: usize = MAX_CLASSES;
 
-pub fn figures(results: &ClassResults, unit: &str) -> Markup {
+pub fn figures(results: &ClassResults, unit: &str) -> Html {
     html! {
         @if results.classes.len() <= MOST_TABULATED {
             div.wide[results.classes.len() > MOST_IN_A_COLUMN] { (matrix(results, unit)) }
@@ -31,14 +31,14 @@ pub fn figures(results: &ClassResults, unit: &str) -> Markup {
     }
 }
 
-pub fn no_subjects() -> Markup {
+pub fn no_subjects() -> Html {
     absent(html! {
         "No results by subject: the data name none. A column called " code { "subject" }
         " says which person or machine each row is from."
     })
 }
 
-fn matrix(results: &ClassResults, unit: &str) -> Markup {
+fn matrix(results: &ClassResults, unit: &str) -> Html {
     let predicted = &results.classes[..results.confusion[0].len()];
     let upright =
         predicted.len() > 3 && predicted.iter().any(|class| class.name.chars().count() > 4);
@@ -69,7 +69,7 @@ fn cells(results: &ClassResults) -> impl Iterator<Item = (usize, usize, usize)> 
     })
 }
 
-fn picture(results: &ClassResults) -> Markup {
+fn picture(results: &ClassResults) -> Html {
     let side = results.confusion[0].len();
     let mut paths = vec![String::new(); SHADES];
     for (truth, other, rows) in cells(results).filter(|cell| cell.0 < side) {
@@ -93,7 +93,7 @@ fn picture(results: &ClassResults) -> Markup {
     }
 }
 
-fn commonest_mistakes(results: &ClassResults, unit: &str) -> Markup {
+fn commonest_mistakes(results: &ClassResults, unit: &str) -> Html {
     let mut mistakes: Vec<_> = cells(results).filter(|cell| cell.0 != cell.1).collect();
     if mistakes.is_empty() {
         return absent(html! { "No class was ever taken for another." });
@@ -111,7 +111,7 @@ fn commonest_mistakes(results: &ClassResults, unit: &str) -> Markup {
     table("list", "Commonest mistakes.", html! {}, columns(&["class", "taken for", unit]), body)
 }
 
-fn shares(kind: &str, shares: &[Share], unit: &str) -> Markup {
+fn shares(kind: &str, shares: &[Share], unit: &str) -> Html {
     let mut listed: Vec<&Share> = shares.iter().collect();
     let long = listed.len() > MOST_TABULATED;
     if long {

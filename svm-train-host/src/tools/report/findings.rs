@@ -3,12 +3,12 @@
 use super::Page;
 use super::parts::{columns, table};
 use super::wording::gains;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 const LISTED: usize = 20;
 
 /// `None` unless training held labelled rows out.
-pub fn section(page: &Page<'_>) -> Option<Markup> {
+pub fn section(page: &Page<'_>) -> Option<Html> {
     let validation =
         page.training()?.trained.validation.as_ref().filter(|own| own.scorecard.is_some())?;
     let (suspects, gains) = (&validation.suspects, gains(&validation.growth, page.model));

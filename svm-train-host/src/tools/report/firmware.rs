@@ -4,7 +4,7 @@ use super::Page;
 use super::wording::shell_word;
 use crate::diagnostics::message;
 use crate::model::SavedModel;
-use maud::{Markup, html};
+use maud::{Html, html};
 use std::path::Path;
 use svm_infer::format::Decision;
 
@@ -167,7 +167,7 @@ fn shell_path(path: &Path) -> String {
     shell_word(&if text.starts_with('-') { format!("./{text}") } else { text.into_owned() })
 }
 
-pub fn section(page: &Page<'_>) -> Markup {
+pub fn section(page: &Page<'_>) -> Html {
     let (name, path) = (page.model_name(), shell_path(page.model_path));
     html! {
         p {

@@ -8,7 +8,7 @@ use crate::diagnostics::{Setting, message};
 use crate::pipeline::{Options, Task};
 use crate::svm::{Kernel, Scaling};
 use crate::tune::Trial;
-use maud::{Markup, html};
+use maud::{Html, html};
 use svm_infer::format::KernelKind;
 
 /// What [`trial_quality`] measures.
@@ -24,7 +24,7 @@ pub fn trial_quality(trial: &Trial, options: &Options) -> f64 {
     if options.task == Task::Regress { trial.loss.sqrt() } else { 1.0 - trial.loss }
 }
 
-pub fn section(page: &Page<'_>) -> Markup {
+pub fn section(page: &Page<'_>) -> Html {
     let Some(training) = page.training() else {
         return absent(html! {
             "A model file does not keep its search. " (page.flag(message!["microsvm train ", Report])) " shows it."
@@ -49,7 +49,7 @@ pub fn section(page: &Page<'_>) -> Markup {
             (Setting::Gamma, options.gamma),
             (Setting::Nu, options.nu),
         ];
-        let given: Vec<Markup> =
+        let given: Vec<Html> =
             given.iter().filter_map(|found| found.1.map(|_| page.flag(found.0))).collect();
         return absent(html! {
             "There was no search: "

@@ -6,14 +6,14 @@ use super::wording::{count, percent};
 use super::{Occasion, Page, measurement, projection, sample};
 use crate::data::Examples;
 use crate::diagnostics::{Result, message};
-use maud::{Markup, html};
+use maud::{Html, html};
 use std::collections::HashSet;
 use svm_infer::format::Decision;
 
 /// More rings than this would hide the data.
 const MOST_RINGS: usize = 500;
 
-pub fn section(page: &Page<'_>) -> Result<Markup> {
+pub fn section(page: &Page<'_>) -> Result<Html> {
     let device = &page.model.device;
     let (all, normal, whose) = match page.occasion {
         Occasion::Training(training, _) => (training.examples, &[][..], "training"),

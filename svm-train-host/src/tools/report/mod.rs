@@ -31,7 +31,7 @@ use crate::data::Examples;
 use crate::diagnostics::{Result, Setting};
 use crate::model::{Evaluation, SavedModel};
 use crate::pipeline::{Options, Trained};
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 use std::path::Path;
 
 /// Everything that a report shows.
@@ -116,7 +116,7 @@ impl Page<'_> {
                     meta http-equiv="Content-Security-Policy"
                         content="default-src 'none'; style-src 'unsafe-inline'";
                     title { (self.model_name()) " · microsvm report" }
-                    style { (PreEscaped(include_str!("style.css"))) }
+                    style { (Html::from_already_escaped_const(include_str!("style.css"))) }
                 }
                 body { main {
                     header #verdict { (verdict::section(self, &measurements[0])) }

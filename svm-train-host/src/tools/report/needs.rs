@@ -4,9 +4,9 @@ use super::Page;
 use super::parts::{bar, columns, table};
 use super::wording::{count, number};
 use crate::target::Core;
-use maud::{Markup, html};
+use maud::{Html, html};
 
-pub fn section(page: &Page<'_>) -> Markup {
+pub fn section(page: &Page<'_>) -> Html {
     let device = &page.model.device;
     let slowest = Core::ALL.map(|core| device.instructions(core)).into_iter().fold(1, u64::max);
     let body = html! {

@@ -5,7 +5,7 @@ use super::{Page, contour, sample};
 use crate::diagnostics::Result;
 use crate::model::DeviceModel;
 use crate::svm::decide;
-use maud::{Markup, html};
+use maud::{Html, html};
 use std::collections::BTreeMap;
 use svm_infer::format::Decision;
 
@@ -15,8 +15,8 @@ const MOST_CLASSES_WITH_MARGINS: usize = 16;
 /// A part of a chart, with what explains it.
 #[derive(Default)]
 pub struct Layer {
-    pub drawing: Markup,
-    pub legend: Markup,
+    pub drawing: Html,
+    pub legend: Html,
     pub notes: Vec<String>,
 }
 

@@ -1,7 +1,7 @@
 //! Pieces of HTML that several sections use.
 
 use crate::diagnostics::Message;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 /// How many shades the style sheet has, as the classes `s0` (none) and up.
 pub const SHADES: usize = 7;
@@ -12,7 +12,7 @@ pub fn shade(part: f64) -> usize {
 }
 
 /// In place of a figure: why there is none, and how to get it.
-pub fn absent(reason: Markup) -> Markup {
+pub fn absent(reason: Html) -> Html {
     html! { p.absent { (reason) } }
 }
 
@@ -23,13 +23,13 @@ impl super::Page<'_> {
     }
 
     /// A setting or a command, kept on one line.
-    pub(super) fn flag(&self, what: impl Into<Message>) -> Markup {
+    pub(super) fn flag(&self, what: impl Into<Message>) -> Html {
         html! { code.flag { (self.words(what.into())) } }
     }
 }
 
 /// A table in a box that scrolls, by keyboard too, when the page is too narrow for it.
-pub fn table(class: &str, title: &str, note: Markup, head: Markup, body: Markup) -> Markup {
+pub fn table(class: &str, title: &str, note: Html, head: Html, body: Html) -> Html {
     html! {
         figure {
             figcaption { strong { (title) } " " (note) }
@@ -41,11 +41,11 @@ pub fn table(class: &str, title: &str, note: Markup, head: Markup, body: Markup)
 }
 
 /// A table's column headings.
-pub fn columns(titles: &[&str]) -> Markup {
+pub fn columns(titles: &[&str]) -> Html {
     html! { @for title in titles { th scope="col" { (title) } } }
 }
 
 /// A cell with a bar that is `part` of its width long. The number stands in the cell before it.
-pub fn bar(part: f64) -> Markup {
+pub fn bar(part: f64) -> Html {
     html! { td.bar aria-hidden="true" { div style=(format!("width:{:.1}%", 100.0 * part)) {} } }
 }

@@ -6,7 +6,7 @@ use super::{Occasion, Page};
 use crate::diagnostics::Result;
 use crate::model::Ranking;
 use crate::pipeline::prepare;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 const LISTED: usize = 12;
 
@@ -23,7 +23,7 @@ pub fn measure(page: &Page<'_>) -> Result<Option<Ranking>> {
     }
 }
 
-pub fn section(page: &Page<'_>, ranking: Option<&Ranking>) -> Markup {
+pub fn section(page: &Page<'_>, ranking: Option<&Ranking>) -> Html {
     let Some(ranking) = ranking else {
         return absent(
             html! { "The data are too few, or the model too large, to rank its inputs." },

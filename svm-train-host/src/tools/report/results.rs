@@ -4,10 +4,10 @@ use super::measurement::Measurement;
 use super::wording::{headline, number, percent};
 use super::{Page, classes, scores};
 use crate::model::Scorecard;
-use maud::{Markup, html};
+use maud::{Html, html};
 use svm_infer::format::Decision;
 
-pub fn section(page: &Page<'_>, measurements: &[Measurement]) -> Markup {
+pub fn section(page: &Page<'_>, measurements: &[Measurement]) -> Html {
     html! {
         @for measurement in measurements {
             article {

@@ -10,11 +10,11 @@ use crate::data::pick;
 use crate::data::statistics::peak;
 use crate::diagnostics::Setting;
 use crate::model::ValueResults;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 const BINS: usize = 40;
 
-pub fn regression(scores: &Scores, unit: &str) -> Markup {
+pub fn regression(scores: &Scores, unit: &str) -> Html {
     let errors = scores.outputs.iter().zip(&scores.truth).map(|(output, truth)| output - truth);
     let note = html! { "Of " (count(scores.truth.len())) " " (unit) ". Right of the line, the model says too much." };
     html! {
@@ -24,7 +24,7 @@ pub fn regression(scores: &Scores, unit: &str) -> Markup {
     }
 }
 
-pub fn anomalies(page: &super::Page<'_>, scores: &Scores) -> Markup {
+pub fn anomalies(page: &super::Page<'_>, scores: &Scores) -> Html {
     let unit = page.unit();
     let group = |(name, class): (&'static str, f64)| {
         let pairs = scores.truth.iter().zip(&scores.outputs).filter(|pair| *pair.0 == class);
@@ -43,7 +43,7 @@ pub fn anomalies(page: &super::Page<'_>, scores: &Scores) -> Markup {
     )
 }
 
-fn predicted_against_true(scores: &Scores, unit: &str) -> Markup {
+fn predicted_against_true(scores: &Scores, unit: &str) -> Html {
     let shown = indices(scores.truth.len(), MOST_POINTS);
     let points = || shown.iter().map(|&row| [scores.truth[row], scores.outputs[row]]);
     let axis = |title| Axis::around(title, Scale::Plain, points().flatten());
@@ -58,13 +58,7 @@ fn predicted_against_true(scores: &Scores, unit: &str) -> Markup {
 }
 
 /// Each group's values as parts of that group, with a line at zero.
-fn histogram(
-    title: &str,
-    note: Markup,
-    x: &str,
-    zero: &str,
-    groups: &[(&str, Vec<f64>)],
-) -> Markup {
+fn histogram(title: &str, note: Html, x: &str, zero: &str, groups: &[(&str, Vec<f64>)]) -> Html {
     let all = groups.iter().flat_map(|group| group.1.iter().copied());
     let (low, high) = usual_range(all);
     let x = Axis::around(x, Scale::Plain, [low.min(0.0), high.max(0.0)]);
@@ -102,7 +96,7 @@ fn histogram(
     chart.figure(title, note, content, legend)
 }
 
-fn by_subject(scores: &Scores, unit: &str) -> Markup {
+fn by_subject(scores: &Scores, unit: &str) -> Html {
     let Some(subjects) = &scores.subjects else { return no_subjects() };
     let mut members = vec![Vec::new(); subjects.names.len()];
     subjects.codes.iter().enumerate().for_each(|(row, &code)| members[code as usize].push(row));

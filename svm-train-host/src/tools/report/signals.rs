@@ -6,7 +6,7 @@ use super::wording::{count, number};
 use crate::data::statistics::{mean, quantile, spaced};
 use crate::data::{Clips, pick};
 use crate::model::Ranking;
-use maud::{Markup, html};
+use maud::{Html, html};
 use std::f64::consts::TAU;
 
 const MOST_CLASSES: usize = 12;
@@ -30,7 +30,7 @@ struct Trace {
 }
 
 /// `None` for a table.
-pub fn section(page: &Page<'_>, ranking: Option<&Ranking>) -> Option<Markup> {
+pub fn section(page: &Page<'_>, ranking: Option<&Ranking>) -> Option<Html> {
     let (examples, whose) = page.training().map_or(page.shown(), |own| (own.examples, "training"));
     let (layout, clips) = examples.layout.as_ref().zip(examples.clips.as_ref())?;
     let (width, window) = (layout.channels.len(), usize::from(layout.windowing.window));
@@ -168,7 +168,7 @@ fn stroke(place: usize) -> String {
     format!("trace {}", colour(place))
 }
 
-fn panel(class: &str, title: &str, lines: impl Iterator<Item = String>) -> Markup {
+fn panel(class: &str, title: &str, lines: impl Iterator<Item = String>) -> Html {
     html! {
         svg class=(class) viewBox={ "0 0 " (SIZE[0]) " " (SIZE[1]) } preserveAspectRatio="none" role="img" {
             title { (title) }

@@ -11,7 +11,7 @@ use crate::model::DeviceModel;
 use crate::pipeline::Task;
 use crate::svm::Scaling;
 use crate::tune::Trial;
-use maud::{Markup, html};
+use maud::{Html, html};
 use svm_infer::Model;
 use svm_infer::engine::{Engine, Fixed, Float};
 use svm_infer::format::{KernelKind, Shape, tag};
@@ -27,10 +27,10 @@ struct Comparison {
     entries: Vec<Entry>,
     measure: &'static str,
     higher_is_better: bool,
-    note: Markup,
+    note: Html,
 }
 
-pub fn section(page: &Page<'_>) -> Markup {
+pub fn section(page: &Page<'_>) -> Html {
     let Some(training) = page.training() else {
         return absent(html! {
             "Other sizes have to be trained. " (page.flag(message!["microsvm train ", Sweep, " ", Report])) " compares them."
@@ -170,7 +170,7 @@ fn vector_bytes(shape: &Shape, features: usize) -> usize {
     (features + shape.classes.max(2) as usize) * number_bytes(shape)
 }
 
-fn figures(comparison: Comparison, training: Training<'_>) -> Markup {
+fn figures(comparison: Comparison, training: Training<'_>) -> Html {
     let Comparison { mut entries, measure, higher_is_better, note } = comparison;
     let merit = |entry: &Entry| if higher_is_better { entry.quality } else { -entry.quality };
     entries.sort_by(|a, b| a.bytes.cmp(&b.bytes).then(merit(b).total_cmp(&merit(a))));

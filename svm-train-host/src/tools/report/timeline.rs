@@ -6,7 +6,7 @@ use super::{Occasion, Page, measurement, sample};
 use crate::data::Examples;
 use crate::diagnostics::Result;
 use crate::pipeline::prepare;
-use maud::{Markup, html};
+use maud::{Html, html};
 use svm_infer::format::Decision;
 
 const MOST_LANES: usize = 32;
@@ -21,7 +21,7 @@ struct Timeline {
 }
 
 /// `None` unless classes were predicted for labelled rows that follow one another in time.
-pub fn section(page: &Page<'_>) -> Result<Option<Markup>> {
+pub fn section(page: &Page<'_>) -> Result<Option<Html>> {
     let examples = page.shown().0;
     let is_timed = examples.layout.is_some() || examples.times.is_some();
     if !is_timed || page.model.device.shape.decision == Decision::Regression {

@@ -7,7 +7,7 @@ use crate::data::statistics::mean;
 use crate::model::{ClassResults, Scorecard};
 use crate::svm::Kernel;
 use crate::target::Core;
-use maud::{Markup, html};
+use maud::{Html, html};
 use svm_infer::format::KernelKind;
 
 struct Verdict {
@@ -16,7 +16,7 @@ struct Verdict {
     context: String,
 }
 
-pub fn section(page: &Page<'_>, best: &Measurement) -> Markup {
+pub fn section(page: &Page<'_>, best: &Measurement) -> Html {
     let device = &page.model.device;
     let verdict = of_measured(best);
     let work = if device.layout.is_some() { "a hop" } else { "a prediction" };

@@ -1,0 +1,61 @@
+//! `microsvm adapt`
+
+use crate::arguments::ModelAndData;
+use crate::data;
+use crate::output::{Kind, Overwrite};
+use crate::terminal::{Output, count, line, note};
+use anyhow::Result;
+use std::path::PathBuf;
+use svm_train_host::{Decision, SavedModel};
+
+#[derive(clap::Args)]
+pub struct AdaptArguments {
+    #[command(flatten)]
+    pub input: ModelAndData,
+    /// Where to write the model with what it learned
+    #[arg(short, long, value_name = "NEW.svm")]
+    pub output: PathBuf,
+    /// For an anomaly model, the labels to learn as normal [default: those it was trained on, or else all]
+    #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true)]
+    pub normal: Vec<String>,
+    #[command(flatten)]
+    pub overwrite: Overwrite,
+}
+
+pub fn run(arguments: &AdaptArguments, out: &mut Output) -> Result<()> {
+    let ModelAndData { model: path, data: files } = &arguments.input;
+    let model = SavedModel::open(path)?;
+    let inputs = files.paths.iter().chain([path]).map(PathBuf::as_path);
+    arguments.overwrite.check(&arguments.output, Kind::Model, inputs)?;
+    let needs_labels =
+        model.device.shape.decision != Decision::Anomaly || !arguments.normal.is_empty();
+    let examples =
+        data::examples_for(&model, data::read_for(&model, &files.paths, files, needs_labels)?)?;
+    let adapted = model.adapt(&examples, &arguments.normal)?;
+    adapted.model.save(&arguments.output)?;
+    out.print(&adapted, |out| {
+        let taught: Vec<String> = adapted
+            .taught
+            .iter()
+            .map(|(class, rows)| format!("{class}: {}", count(*rows)))
+            .collect();
+        line(out, "Taught", taught.join(", "))?;
+        if !adapted.new_classes.is_empty() {
+            line(out, "New classes", adapted.new_classes.join(", "))?;
+        }
+        line(
+            out,
+            "RAM",
+            format!("{} bytes to learn the same on the device", count(adapted.learner_bytes)),
+        )?;
+        line(out, "Size", format!("{} bytes of model", count(adapted.model.device.bytes().len())))?;
+        line(out, "Saved", arguments.output.display())
+    })?;
+    if !adapted.passed_over.is_empty() {
+        note(format!(
+            "these labels are not normal, so were not learned: {}; --normal names the ones that are",
+            adapted.passed_over.join(", ")
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,246 @@
+//! Finds a space's axes, its whitening matrix and its centres.
+
+use super::Sizes;
+use crate::compress::{Grid, k_means};
+use crate::data::statistics::{mean, spaced};
+use crate::data::{Examples, FeatureKind, Layout, Rows, pick};
+use crate::svm::Cholesky;
+use svm_infer::format::ShortScale;
+use svm_infer::format::space::{Axis, Space, SpaceHeader};
+
+/// How far the covariance within a class is shrunk towards the identity, as Ledoit and Wolf do.
+const SHRINKAGE: f64 = 0.3;
+/// The same for a model without classes, whose states may be far tighter than the gaps between them.
+const STATE_SHRINKAGE: f64 = 0.01;
+const MOST_ROWS: usize = 2000;
+/// The steps that a short scale's offset reaches.
+const MOST_OFFSET: f64 = 500_000.0;
+
+/// A space's arrays.
+pub(super) struct Fitted {
+    pub header: SpaceHeader,
+    axes: Vec<Axis>,
+    centres: Vec<i16>,
+    matrix: Vec<i8>,
+}
+
+/// Each axis's input and flags. A window's plain statistics come first, as learned features describe only
+/// how the known classes differ.
+pub(super) fn forms(examples: &Examples, sizes: &Sizes) -> Vec<u16> {
+    let (width, layout) = (examples.rows.width(), examples.layout.as_ref());
+    let mut inputs = layout.map_or_else(Vec::new, |own| {
+        own.telling_statistics(sizes.axes.min(super::MOST_WHITENED), true)
+    });
+    let others: Vec<usize> = (0..width).filter(|input| !inputs.contains(input)).collect();
+    // The whitened axes, and then the rest, are each spread over what is left.
+    let mut others = pick(&others, &spaced(others.len(), sizes.axes - inputs.len()));
+    let first = spaced(others.len(), sizes.whitened.saturating_sub(inputs.len()));
+    inputs.extend(pick(&others, &first));
+    others.retain(|input| !inputs.contains(input));
+    inputs.extend(others);
+    let (deviations, kinds) =
+        layout.map(|own| (own.deviations(), Layout::kinds(own))).unwrap_or_default();
+    let form = |input: usize| {
+        let is_level = sizes.whitened == 0 && kinds.get(input) == Some(&FeatureKind::Band);
+        input as u16
+            | if deviations.contains(&input) { Axis::LOGARITHMIC } else { 0 }
+            | if is_level { Axis::RISING } else { 0 }
+    };
+    inputs.into_iter().map(form).collect()
+}
+
+impl Fitted {
+    /// From these rows of the examples.
+    pub fn new(
+        examples: &Examples,
+        rows: &[usize],
+        forms: &[u16],
+        sizes: &Sizes,
+        seed: u64,
+    ) -> Self {
+        let examples = examples.thinned(rows, MOST_ROWS);
+        let value = |row: &[f32], form: u16| {
+            let own = row[Axis { form, ..Axis::default() }.input()];
+            if form & Axis::LOGARITHMIC == 0 { own } else { Axis::logarithm(own.to_bits()) as f32 }
+        };
+        let values =
+            examples.rows.iter().flat_map(|row| forms.iter().map(move |&form| value(row, form)));
+        let values = Rows::new(values.collect(), forms.len());
+        let means = values.means();
+        let deviations = values.deviations(&means);
+        let divided = |value: f64, by: f64| if by > 0.0 { value / by } else { 0.0 };
+        let standard =
+            values.map(|axis, own| divided(f64::from(own) - means[axis], deviations[axis]) as f32);
+
+        let (groups, shrinkage) = match examples.classes() {
+            Some(_) => ((0..examples.len()).map(|row| examples.class(row)).collect(), SHRINKAGE),
+            None => (
+                clusters(&standard, sizes.centres, seed),
+                if sizes.whitened == 0 { STATE_SHRINKAGE } else { SHRINKAGE },
+            ),
+        };
+        let within = residuals(&standard, &groups);
+        // A device learns one wearer, so the axes that only learning uses leave out how wearers differ.
+        let own_spread = residuals(&standard, &with_subjects(&examples, &groups));
+        let has_classes = examples.classes().is_some();
+        let spreads = [
+            shrunk_deviations(&within, 0..sizes.whitened, shrinkage),
+            shrunk_deviations(
+                if has_classes { &own_spread } else { &within },
+                sizes.whitened..sizes.axes,
+                shrinkage,
+            ),
+        ]
+        .concat();
+        let factor = |axis: usize| {
+            // A constant input gets one step for each hundredth of itself, so that any change shows.
+            let spread = Some(deviations[axis] * spreads[axis]).filter(|&own| own > 0.0);
+            let spread =
+                spread.unwrap_or((0.01 * means[axis].abs()).max(1e-3) * f64::from(Space::STEPS));
+            (f64::from(Space::STEPS) / spread)
+                .min(MOST_OFFSET / means[axis].abs())
+                .clamp(1e-25, 1e25)
+        };
+        let mut grid = Grid {
+            factors: (0..sizes.axes).map(factor).collect(),
+            centres: means.clone(),
+            limit: f64::INFINITY,
+        };
+        let scales: Vec<ShortScale> =
+            bytemuck::pod_collect_to_vec(&grid.store_short().unwrap_or_default());
+        let scale = |axis: usize| scales.get(axis).copied().unwrap_or_default();
+        let mut fitted = Self {
+            // Of many axes, a few pass two deviations by chance.
+            header: SpaceHeader {
+                slack: if sizes.whitened == 0 { 2 * Space::STEPS as u8 } else { 0 },
+                ..sizes.header()
+            },
+            axes: forms
+                .iter()
+                .enumerate()
+                .map(|(axis, &form)| Axis { form, scale: scale(axis) })
+                .collect(),
+            centres: Vec::new(),
+            matrix: whitening(&within, &spreads[..sizes.whitened]),
+        };
+        let positions = fitted.positions(&examples.rows);
+        let mut centres = group_means(&positions, &groups);
+        centres.resize(sizes.centres, None);
+        // A centre that these rows lack is put with another's.
+        let spare = centres.iter().flatten().next().cloned().unwrap_or_default();
+        fitted.centres = centres
+            .iter()
+            .flat_map(|own| own.as_ref().unwrap_or(&spare))
+            .map(|own| own.round() as i16)
+            .collect();
+        fitted
+    }
+
+    pub fn view(&self) -> Space<'_> {
+        Space {
+            header: &self.header,
+            axes: &self.axes,
+            centres: &self.centres,
+            matrix: &self.matrix,
+        }
+    }
+
+    /// Where the device puts each row.
+    pub fn positions(&self, rows: &Rows) -> Rows {
+        let (space, mut position) = (self.view(), vec![0; self.axes.len()]);
+        let mut all = Vec::with_capacity(rows.len() * position.len());
+        for row in rows.iter() {
+            space.locate(bytemuck::cast_slice(row), &mut position);
+            all.extend(position.iter().map(|&own| f32::from(own)));
+        }
+        Rows::new(all, position.len())
+    }
+
+    /// The part as it is stored.
+    pub fn bytes(&self) -> Vec<u8> {
+        use bytemuck::{bytes_of, cast_slice};
+        [
+            bytes_of(&self.header),
+            cast_slice(&self.axes),
+            cast_slice(&self.centres),
+            cast_slice(&self.matrix),
+        ]
+        .concat()
+    }
+}
+
+/// Each row's cluster. They are found twice, the second time in the spread that the first left.
+fn clusters(standard: &Rows, count: usize, seed: u64) -> Vec<usize> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut assign = |points: &Rows| -> Vec<usize> {
+        let centres = k_means::refined(points, k_means::spread_out(points, count, &mut random));
+        points.iter().map(|point| k_means::nearest(point, &centres)).collect()
+    };
+    let spreads = shrunk_deviations(
+        &residuals(standard, &assign(standard)),
+        0..standard.width(),
+        STATE_SHRINKAGE,
+    );
+    assign(&standard.map(|axis, value| value / spreads[axis] as f32))
+}
+
+/// A number for each pair of group and subject.
+pub(super) fn with_subjects(examples: &Examples, groups: &[usize]) -> Vec<usize> {
+    let mut numbers = std::collections::HashMap::new();
+    let number = |(row, &group): (usize, &usize)| {
+        let next = numbers.len();
+        *numbers
+            .entry((group, examples.subjects.as_ref().map(|all| all.codes[row])))
+            .or_insert(next)
+    };
+    groups.iter().enumerate().map(number).collect()
+}
+
+/// Each group's mean; `None` for one without rows.
+pub(super) fn group_means(rows: &Rows, groups: &[usize]) -> Vec<Option<Vec<f64>>> {
+    let mut members = vec![Vec::new(); groups.iter().max().map_or(0, |most| most + 1)];
+    groups.iter().enumerate().for_each(|(row, &group)| members[group].push(row));
+    members.iter().map(|own| (!own.is_empty()).then(|| rows.select(own).means())).collect()
+}
+
+/// Each row less its group's mean.
+fn residuals(rows: &Rows, groups: &[usize]) -> Rows {
+    let means = group_means(rows, groups);
+    let pairs = rows
+        .iter()
+        .zip(groups)
+        .flat_map(|(row, &group)| row.iter().zip(means[group].iter().flatten()));
+    Rows::new(pairs.map(|(&value, mean)| value - *mean as f32).collect(), rows.width())
+}
+
+/// The deviations of some columns whose mean is zero, with their variances shrunk towards the mean one.
+fn shrunk_deviations(
+    residuals: &Rows,
+    columns: std::ops::Range<usize>,
+    shrinkage: f64,
+) -> Vec<f64> {
+    let deviations = &residuals.deviations(&vec![0.0; residuals.width()])[columns];
+    let usual = mean(deviations.iter().map(|own| own * own)).max(1e-4);
+    deviations
+        .iter()
+        .map(|own| ((1.0 - shrinkage) * own * own + shrinkage * usual).sqrt())
+        .collect()
+}
+
+/// The inverse of the Cholesky factor of the first columns' shrunk correlations.
+fn whitening(residuals: &Rows, spreads: &[f64]) -> Vec<i8> {
+    let correlation = |row: usize, column: usize| {
+        let covariance = mean(residuals.iter().map(|own| f64::from(own[row] * own[column])));
+        if row == column {
+            1.0
+        } else {
+            (1.0 - SHRINKAGE) * covariance / (spreads[row] * spreads[column])
+        }
+    };
+    let size = spreads.len();
+    let identity = || Cholesky::new(size, 0.0, |row, column| f64::from(row == column));
+    let inverse =
+        Cholesky::new(size, 1e-6, correlation).or_else(identity).map(|own| own.inverse_factor());
+    let stored = |value: f64| (value * f64::from(1 << Space::MATRIX_BITS)).round() as i8;
+    inverse.unwrap_or_default().into_iter().map(stored).collect()
+}
