@@ -6,6 +6,7 @@ mod budget;
 mod cmsis;
 mod costs;
 mod device;
+mod field;
 mod harness;
 mod pipeline;
 mod python;
@@ -25,10 +26,10 @@ use svm_train_host::Core;
 struct Cli {
     benchmark: Benchmark,
     /// The folder with tables/, recordings/ and takes/NAME/{train,test}.csv, and wav/NAME/{train,test}
-    #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "series"), ("benchmark", "train"), ("benchmark", "device"), ("benchmark", "python")])]
+    #[arg(long, value_name = "DIR", required_if_eq_any = [("benchmark", "accuracy"), ("benchmark", "budget"), ("benchmark", "series"), ("benchmark", "field"), ("benchmark", "train"), ("benchmark", "device"), ("benchmark", "python")])]
     data: Option<PathBuf>,
     /// Sets for `train`, `python`, `budget` or `series` to leave out, as the peers take minutes on a9a and digits; for
-    /// `device`, any of rbf, kernels, linear and pipeline
+    /// `device`, any of rbf, kernels, linear and pipeline; for `field`, any of unknown, events, wearers, new-class and machine
     #[arg(long, value_delimiter = ',', value_name = "SETS")]
     without: Vec<String>,
     /// Which of `train`'s parts to run
@@ -54,7 +55,9 @@ enum Benchmark {
     Budget,
     /// Learned features on takes, sound and recordings, beside MiniRocket
     Series,
-    /// Training time beside LIBSVM, scikit-learn and oneDAL
+    /// Refusing the unknown, events, and learning on the device
+Field,
+/// Training time beside LIBSVM, scikit-learn and oneDAL
     Train,
     /// The Python package beside scikit-learn
     Python,
@@ -78,7 +81,8 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Accuracy => accuracy::run(&bench),
         Benchmark::Budget => budget::run(&bench, &cli.budget_parts, &cli.without),
         Benchmark::Series => series::run(&bench, &cli.without),
-        Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
+        Benchmark::Field => field::run(&bench, &cli.without),
+Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
         Benchmark::Device => device::run(&bench, &cli.without, cores),
         Benchmark::Python => python::run(&bench, &cli.without),
         Benchmark::Breadth => breadth::run(&bench),

@@ -7,6 +7,9 @@ pub mod golden;
 pub mod hostile;
 pub mod zoo;
 
+// Only the tests use these; the manifest says why they are not dev-dependencies.
+use {embedded_hal_mock as _, proptest as _};
+
 use std::path::PathBuf;
 
 /// The repository's root.

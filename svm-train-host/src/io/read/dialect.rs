@@ -170,7 +170,7 @@ impl Dialect {
                 && cells.iter().all(|c| !c.contains(&b',') || cell::is_number(c))
         };
         let mut tally =
-            [b'\t', b';', b'|'].map(Separator::Byte).map(|s| (s, votes(s, &divides))).to_vec();
+            b"\t;|".map(Separator::Byte).map(|s| (s, votes(s, &divides))).to_vec();
         tally.extend([
             (Separator::Pairs, votes(Separator::Pairs, &Cells::has_number)),
             (Separator::Spaces, votes(Separator::Spaces, &spaced_decimals)),
@@ -185,7 +185,7 @@ impl Dialect {
             most == 0 && sample.len() > 1 && sample.iter().all(|line| line.text.contains(byte))
         };
         let fallback =
-            Separator::Byte([b'\t', b';', b'|'].into_iter().find(parts_all).unwrap_or(b','));
+            Separator::Byte((*b"\t;|").into_iter().find(parts_all).unwrap_or(b','));
         with(chosen.map_or(fallback, |&(separator, _)| separator))
     }
 

@@ -75,7 +75,7 @@ fn split(stem: &str) -> (&str, Option<&str>) {
     let is_cut_number = rest.starts_with(|c: char| c.is_ascii_digit())
         && (!stem.contains('.') || class.ends_with(|c: char| c.is_ascii_digit()));
     // Eight characters are a date or a random id.
-    (class, Some(rest).filter(|_| is_cut_number && rest.len() < 8))
+    (class, (is_cut_number && rest.len() < 8).then_some(rest))
 }
 
 /// Classes from the files' names or their folders: as `choice` says, or else whichever tell.
@@ -144,7 +144,7 @@ fn cut_numbers(stems: &[&str]) -> (Option<Refusal>, Option<Message>) {
     let classes = list(&Vec::from_iter(groups.keys()));
     let remedy = message!["to keep them, say ", Pattern, " \"{{label}}\""];
     let note = message!["file names lose their numbers, to give the classes {classes}; ", (remedy)];
-    (doubt, Some(note).filter(|_| !groups.is_empty()))
+    (doubt, (!groups.is_empty()).then_some(note))
 }
 
 /// Where each file would be a class of its own, asks about a word that the names share in groups.
