@@ -56,8 +56,8 @@ enum Benchmark {
     /// Learned features on takes, sound and recordings, beside MiniRocket
     Series,
     /// Refusing the unknown, events, and learning on the device
-Field,
-/// Training time beside LIBSVM, scikit-learn and oneDAL
+    Field,
+    /// Training time beside LIBSVM, scikit-learn and oneDAL
     Train,
     /// The Python package beside scikit-learn
     Python,
@@ -82,7 +82,7 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Budget => budget::run(&bench, &cli.budget_parts, &cli.without),
         Benchmark::Series => series::run(&bench, &cli.without),
         Benchmark::Field => field::run(&bench, &cli.without),
-Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
+        Benchmark::Train => train::run(&bench, &cli.parts, &cli.without),
         Benchmark::Device => device::run(&bench, &cli.without, cores),
         Benchmark::Python => python::run(&bench, &cli.without),
         Benchmark::Breadth => breadth::run(&bench),

@@ -189,3 +189,28 @@ def test_a_forked_child_can_train(plants):
     expected = fit_and_score(*plants)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(fit_and_score, plants).get(timeout=60) == expected
+
+
+def test_events_and_adapting_give_the_commands_results(watch, command, root):
+    X, y, groups = watch
+    Path("d.csv").symlink_to(root / "examples/data/watch_example/train.csv")
+    settings = {"window": 128, "hop": 32, "rate": 50, "adaptable": True}
+    model = microsvm.Classifier(kernel="linear", C=0.1, **settings).fit(X, y, groups)
+    model.save("m.svm")
+    listed = json.loads(command("predict m.svm d.csv --events --json"))["events"]
+    events = pd.DataFrame(model.events(X))
+    assert len(events) >= len(X) and set(events["recording"]) == set(range(len(X)))
+    columns = ["prediction", "start", "end"]
+    assert events[columns].values.tolist() == pd.DataFrame(listed)[columns].values.tolist()
+    assert model.evaluate(X, y, events=True)["events"] == len(events)
+
+    command("adapt m.svm d.csv -o new.svm")
+    model.adapt(X, y).save("own.svm")
+    assert Path("own.svm").read_bytes() == Path("new.svm").read_bytes()
+    turned = [-X[0]]
+    assert model.adapt(turned, ["new"]).predict(turned)[0] == "new"
+    assert "new" not in model.classes_
+
+    detector = microsvm.AnomalyDetector(gamma=0.01, **settings).fit(X[1:])
+    assert detector.predict(turned)[0] == -1 and len(detector.why(turned)[0]) == 3
+    assert detector.adapt(turned).predict(turned)[0] == 1

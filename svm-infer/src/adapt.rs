@@ -72,7 +72,7 @@ impl<'a> Learner<'a> {
         Ok(learner)
     }
 
-    /// Learns that this prediction's input is of `class`, which may be one past the model's own. An anomaly
+    /// Learns that this prediction's input is of `class`, which may be past the model's own. An anomaly
     /// model learns only class 0, `normal`.
     pub fn learn<E: Engine>(
         &mut self,

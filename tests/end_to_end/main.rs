@@ -11,6 +11,7 @@ mod emulation;
 mod estimates;
 mod export;
 mod faults;
+mod field;
 mod firmware;
 mod frozen;
 mod images;

@@ -103,7 +103,12 @@ fn a_fresh_crate_follows_the_manual_and_runs_in_qemu() {
     folder.write("watch/src/m.svm", folder.read("m.svm"));
     folder.run("train awkward.csv --gamma 0.5 --cost 1 -o watch/src/awkward.svm");
     folder.run("export watch/src/awkward.svm --to rust -o watch/src/awkward.rs");
-    let mut snippets = [code("README.md", "rust"), code("docs/firmware.md", "rust")].concat();
+    let mut snippets = [
+        code("README.md", "rust"),
+        code("docs/firmware.md", "rust"),
+        code("docs/field.md", "rust"),
+    ]
+    .concat();
     for name in ["m.svm", "awkward.svm"] {
         snippets.push(report::firmware_source(
             &SavedModel::open(&folder.path("watch/src").join(name)).unwrap(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use svm_infer::engine::{Engine, Fixed, Float};
 use svm_infer::format::checksum;
-use svm_infer::{Model, Sensor, Stream};
+use svm_infer::{Change, Events, Learner, Model, Sensor, Stream};
 use svm_train_host::emulate::Core;
 use svm_train_host::import::{Imported, Probabilities};
 use svm_train_host::read::{self, Expected, ReadOptions, RowKind};
@@ -55,18 +55,27 @@ fn exercise<E: Engine>(bytes: &[u8], random: &mut fastrand::Rng) {
         [f32::from_bits(random.u32(..)), random.f32(), f32::MAX, f32::MIN, 0.0][random.usize(..5)]
     };
     let mut memory = vec![0; Stream::memory_bytes(&model).unwrap_or(model.workspace_bytes())];
+    let mut learned = vec![0; Learner::memory_bytes(&model, 1).unwrap_or(0)];
+    let (mut learner, mut events) = (Learner::new(&model, &mut learned), Events::new(&model));
     for _ in 0..3 {
         let usual = random.bool();
         let inputs: Vec<f32> = (0..model.features())
             .map(|_| if usual { random.f32() } else { value(random) })
             .collect();
-        if let Ok(prediction) = model.predict(&inputs, &mut memory) {
+        if let Ok(mut prediction) = model.predict(&inputs, &mut memory) {
             assert!(prediction.class() < model.classes().max(1));
             std::hint::black_box((
                 prediction.label(),
                 prediction.is_unsure(),
                 prediction.scores_f32().sum::<f32>(),
             ));
+            std::hint::black_box(prediction.why(&mut [Change::default(); 2]));
+            if let Ok(learner) = &mut learner {
+                learner.blend(&mut prediction).unwrap();
+                let _ = learner.learn(&prediction, random.usize(..3));
+                std::hint::black_box(learner.why(&prediction, &mut [Change::default(); 2]));
+            }
+            let _ = events.as_mut().map(|events| events.push(&prediction, random.u64(..)));
         }
     }
     let Ok(recording) = model.recording() else { return };

@@ -51,10 +51,13 @@ pub fn run(command: &mut Command) -> Result<()> {
         .map(|word| word.to_string_lossy());
     let line = words.collect::<Vec<_>>().join(" ").replace(&format!("{}/", root().display()), "");
     eprintln!("\n$ {line}");
-    ensure!(
-        command.status().with_context(|| format!("could not start `{line}`"))?.success(),
-        "`{line}` failed"
-    );
+    let start = std::time::Instant::now();
+    let status = command.status().with_context(|| format!("could not start `{line}`"))?;
+    ensure!(status.success(), "`{line}` failed");
+    // Jobs run side by side, so a slow one says what it was.
+    if let seconds @ 10.. = start.elapsed().as_secs() {
+        eprintln!("{seconds} s for `{line}`");
+    }
     Ok(())
 }
 

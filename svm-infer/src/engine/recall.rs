@@ -41,8 +41,8 @@ impl<'a> State<'a> {
     /// A slot's count of examples and its centre, if it has any.
     #[inline(never)]
     pub fn slot(&self, index: usize) -> Option<(NonZeroU32, &'a [i16])> {
-        let slots = self.slots.get(index * (1 + self.axes)..);
-        let (&count, centre) = slots.filter(|_| index < self.header.slots.into())?.split_first()?;
+        (index < self.header.slots.into()).then_some(())?;
+        let (&count, centre) = self.slots.get(index * (1 + self.axes)..)?.split_first()?;
         Some((NonZeroU32::new(count as u16 as u32)?, centre.get(..self.axes)?))
     }
 

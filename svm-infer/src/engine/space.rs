@@ -87,12 +87,16 @@ impl<'a> Space<'a> {
         }
     }
 
-    /// How far a position lies from a centre on each axis, with falls as they count.
+    /// How far a position lies from a centre on each axis, as a rise or a fall counts there.
     #[inline(always)]
     pub(crate) fn gaps(&self, position: &[i16], centre: &[i16]) -> impl Iterator<Item = i32> {
         position.iter().zip(centre).zip(self.axes).map(|((&own, &centre), axis)| {
             let gap = i32::from(own) - i32::from(centre);
-            if gap < 0 && axis.form & Axis::RISING != 0 { gap >> 1 } else { gap }
+            match (axis.form & Axis::RISING != 0, gap) {
+                (false, _) => gap,
+                (true, ..0) => gap >> 1,
+                (true, _) => gap + gap.min(MOST_GAP / 4).pow(2) / (4 * Self::STEPS),
+            }
         })
     }
 

@@ -45,7 +45,8 @@ pub struct Axis {
 impl Axis {
     /// The input's logarithm is scaled in its place.
     pub const LOGARITHMIC: u16 = 1 << 14;
-    /// A fall counts half as much as a rise. A band's level drops far by chance, but does not rise so.
+    /// A fall counts for half, and a rise of z deviations for z + z²/4. The logarithm of a band's power
+    /// falls far by chance, and next to never rises so.
     pub const RISING: u16 = 1 << 15;
 
     /// The input's place.
@@ -112,7 +113,8 @@ impl<'a> Space<'a> {
     /// A trained centre; empty if there is no such one.
     #[inline(always)]
     pub fn centre(&self, index: usize) -> &'a [i16] {
-        let rest = self.centres.get(index * self.axes.len()..).unwrap_or_default();
+        let rest =
+            self.centres.get(index.min(u16::MAX.into()) * self.axes.len()..).unwrap_or_default();
         rest.get(..self.axes.len()).unwrap_or_default()
     }
 }

@@ -152,7 +152,7 @@ worded! {
             (count(*unfamiliar)),
             " of ",
             (count(*rows)),
-            " rows are far from all training data: check units and axes; ",
+            " rows are unlike the training data: if they are of its classes, check units and axes; ",
             Scores,
             " marks them"
         ],

@@ -50,7 +50,7 @@ pub struct Predictions {
     pub probabilities: Vec<f64>,
     /// Whether a row was past the model's range.
     pub clipped: Vec<bool>,
-    /// Whether a row is far from all training data.
+    /// Whether a row is unlike the training data.
     pub unfamiliar: Vec<bool>,
     /// Whether a row's confidence is below the model's threshold.
     pub unsure: Vec<bool>,

@@ -229,7 +229,7 @@ pub struct Evaluation {
     pub scorecard: Scorecard,
     /// Rows past the model's range.
     pub clipped: usize,
-    /// Rows far from all training data.
+    /// Rows that are unlike the training data.
     pub unfamiliar: usize,
     /// Rows below the confidence threshold.
     pub unsure: usize,

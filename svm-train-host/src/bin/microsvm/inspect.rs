@@ -69,6 +69,16 @@ pub fn run(path: &Path, clock: Option<f64>, out: &mut Output) -> anyhow::Result<
                 .map(|least| format!("; unsure below {}", percent(f64::from(least) / 32_768.0)));
             line(out, "Probability", format!("calibrated{}", unsure.unwrap_or_default()))?;
         }
+        if let Some(holds) = event_holds(device) {
+            line(
+                out,
+                "Events",
+                format!(
+                    "start after {} windows of a class, and end after {} without it",
+                    holds.start, holds.end
+                ),
+            )?;
+        }
         needs(out, device, None, clock)?;
         if !device.shape.float {
             line(
@@ -93,6 +103,11 @@ pub fn run(path: &Path, clock: Option<f64>, out: &mut Output) -> anyhow::Result<
             ),
         )
     })
+}
+
+/// Takes need none.
+fn event_holds(device: &DeviceModel) -> Option<svm_train_host::Holds> {
+    device.holds().filter(|holds| holds.end != 0)
 }
 
 fn task(device: &DeviceModel) -> &'static str {
@@ -130,6 +145,8 @@ pub fn facts(model: &SavedModel, clock: Option<f64>) -> Map<String, Value> {
         "device_bytes": device.bytes().len(),
         "ram_bytes": device.ram_bytes(),
         "buffer_bytes": device.memory_bytes,
+        "learner_bytes": device.learner_bytes(0),
+        "holds": event_holds(device).map(|holds| json!({ "start": holds.start, "end": holds.end })),
         "flash": by_core(|core| device.footprint(core).flash.into()),
         "ram": by_core(|core| device.footprint(core).ram.into()),
         "self_test_bytes": by_core(|core| device.footprint(core).self_test.into()),
@@ -241,6 +258,17 @@ pub fn needs(
         ),
     };
     line(out, "Model", format!("{form}, {} features{curves}{projection}", shape.features))?;
+    if let Some(bytes) = device.learner_bytes(0) {
+        line(
+            out,
+            "Learning",
+            format!(
+                "{} bytes of RAM more, or {} with a new class",
+                count(bytes),
+                count(device.learner_bytes(1).unwrap_or(bytes))
+            ),
+        )?;
+    }
     let cores = if core.is_some() { core.as_slice() } else { &Core::ALL };
     let bytes = |figure: fn(Footprint) -> usize| {
         listed(cores, |core| count(figure(device.footprint(core))))

@@ -5,10 +5,11 @@ use super::fit::{Fitted, forms, group_means, with_subjects};
 use crate::data::statistics::{deviation, quantile, spaced};
 use crate::data::{Examples, pick};
 use crate::model::Section;
-use crate::tune::Folds;
+use crate::tune::{Folds, anomaly_threshold};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use svm_infer::engine::winner;
+use svm_infer::format::KernelKind;
 use svm_infer::format::space::{Space, SpaceHeader};
 
 const MOST_HELD_OUT: usize = 4000;
@@ -26,6 +27,7 @@ pub(crate) struct HeldEvidence<'a> {
 
 /// What is measured of a held-out row.
 struct Measure {
+    row: usize,
     /// As the device judges it.
     distance: u32,
     /// The winning score, if it is known.
@@ -61,7 +63,7 @@ pub(crate) fn add(
     let measure_fold = |(train, held): &(Vec<usize>, Vec<usize>)| {
         let held = pick(held, &spaced(held.len(), MOST_HELD_OUT / splits.len()));
         let scores: Vec<_> = held.iter().map(|row| evidence.get(row).copied()).collect();
-        measure(&fit(train), &examples.select(&held), &scores)
+        measure(&fit(train), examples, &held, &scores)
     };
     let measures: Vec<Measure> = splits.par_iter().flat_map_iter(measure_fold).collect();
     let of = |figure: &dyn Fn(&Measure) -> f64| measures.iter().map(figure).collect::<Vec<_>>();
@@ -73,8 +75,15 @@ pub(crate) fn add(
     let weight =
         Some(deviation(&of(&log_distance)) / deviation(&of(&steps))).filter(|own| own.is_finite());
     let score_weight = weight.unwrap_or(0.0) as u16;
-    let novelties = of(&|own| log_distance(own) - f64::from(score_weight) * steps(own));
-    let limit = upper_limit(novelties, settings.reject);
+    // As for anomalies, a subject who is unlike all the others does not set the limit for them.
+    let rows: Vec<usize> = measures.iter().map(|own| own.row).collect();
+    let upper_limit = |figure: &dyn Fn(&Measure) -> f64, part: f64| {
+        -anomaly_threshold(examples, &rows, &of(&|own| -figure(own)), part, KernelKind::Linear).0
+    };
+    let limit = upper_limit(
+        &|own| log_distance(own) - f64::from(score_weight) * steps(own),
+        settings.reject,
+    );
 
     let mut fitted = fit(&all);
     let ratio =
@@ -86,7 +95,7 @@ pub(crate) fn add(
         Some(_) => {
             quantile(of(&|own| own.learned), NEAR).max(0.5 * quantile(of(&|own| own.trained), 0.5))
         }
-        None => upper_limit(of(&|own| own.distance.into()), settings.reject.max(0.01)),
+        None => upper_limit(&|own| own.distance.into(), settings.reject.max(0.01)),
     };
     fitted.header = SpaceHeader {
         score_shift: score_shift as u8,
@@ -100,17 +109,13 @@ pub(crate) fn add(
     section.space = fitted.bytes();
 }
 
-/// The value that a new one passes with at most the chance `part`. With too few values to have that
-/// rank, it is well above them all.
-fn upper_limit(mut values: Vec<f64>, part: f64) -> f64 {
-    values.sort_by(|a, b| b.total_cmp(a));
-    match ((part * (values.len() + 1) as f64) as usize).checked_sub(1) {
-        Some(rank) => values[rank.min(values.len() - 1)],
-        None => values[0] + deviation(&values),
-    }
-}
-
-fn measure(fitted: &Fitted, held: &Examples, scores: &[Option<&[f32]>]) -> Vec<Measure> {
+fn measure(
+    fitted: &Fitted,
+    examples: &Examples,
+    rows: &[usize],
+    scores: &[Option<&[f32]>],
+) -> Vec<Measure> {
+    let held = &examples.select(rows);
     let (space, positions) = (fitted.view(), fitted.positions(&held.rows));
     let classes: Vec<usize> = (0..held.len()).map(|row| held.class(row)).collect();
     let groups = with_subjects(held, &classes);
@@ -121,6 +126,7 @@ fn measure(fitted: &Fitted, held: &Examples, scores: &[Option<&[f32]>]) -> Vec<M
             means[groups[row]].iter().flatten().map(|own| own.round() as i16).collect();
         let chosen = scores[row].map_or(classes[row], |own| winner(own).into());
         Measure {
+            row: rows[row],
             distance: space.nearest(&position, held.classes().map(|_| chosen)).0,
             score: scores[row].map_or(0.0, |own| own[chosen].into()),
             trained: space.distance(&position, space.centre(classes[row])).into(),

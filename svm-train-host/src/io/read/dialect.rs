@@ -169,8 +169,7 @@ impl Dialect {
                 && cells.text().contains(&b',')
                 && cells.iter().all(|c| !c.contains(&b',') || cell::is_number(c))
         };
-        let mut tally =
-            b"\t;|".map(Separator::Byte).map(|s| (s, votes(s, &divides))).to_vec();
+        let mut tally = b"\t;|".map(Separator::Byte).map(|s| (s, votes(s, &divides))).to_vec();
         tally.extend([
             (Separator::Pairs, votes(Separator::Pairs, &Cells::has_number)),
             (Separator::Spaces, votes(Separator::Spaces, &spaced_decimals)),
@@ -184,8 +183,7 @@ impl Dialect {
         let parts_all = |byte: &u8| {
             most == 0 && sample.len() > 1 && sample.iter().all(|line| line.text.contains(byte))
         };
-        let fallback =
-            Separator::Byte((*b"\t;|").into_iter().find(parts_all).unwrap_or(b','));
+        let fallback = Separator::Byte((*b"\t;|").into_iter().find(parts_all).unwrap_or(b','));
         with(chosen.map_or(fallback, |&(separator, _)| separator))
     }
 

@@ -138,7 +138,7 @@ pub fn folds(validation: &Validation) -> String {
 /// How many rows got each of the device's flags, where any did.
 pub fn flagged(evaluation: &Evaluation) -> Vec<String> {
     let flags = [
-        (evaluation.unfamiliar, "far from all training data"),
+        (evaluation.unfamiliar, "unlike the training data"),
         (evaluation.clipped, "clipped"),
         (evaluation.unsure, "unsure"),
     ];
