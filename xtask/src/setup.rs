@@ -1,6 +1,7 @@
 //! Installs whatever is missing. A tool that cannot be installed is an error.
 
 use crate::shell::{self, exists, run};
+use crate::sysroot;
 use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -57,16 +58,17 @@ pub fn targets() -> Result<()> {
 }
 
 pub fn rust_targets<'a>(targets: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let mut unserved = Vec::new();
     for target in targets {
-        let folder = Command::new("rustc")
-            .args(["--print", "target-libdir", "--target", target])
-            .output()?
-            .stdout;
-        if !Path::new(String::from_utf8_lossy(&folder).trim()).is_dir() {
-            run(Command::new("rustup").args(["target", "add", target]))?;
+        if sysroot::folder(target)?.is_dir() || unserved.contains(&target) {
+            continue;
+        }
+        match run(Command::new("rustup").args(["target", "add", target]).env("RUST_BACKTRACE", "0")) {
+            Err(_) if target.contains("-none-") => unserved.push(target),
+            outcome => outcome?,
         }
     }
-    Ok(())
+    if unserved.is_empty() { Ok(()) } else { sysroot::build(&unserved) }
 }
 
 pub fn linters() -> Result<()> {
