@@ -19,7 +19,7 @@ fn main() -> Result<()> {
     std::env::set_current_dir(shell::root())?;
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.first().map(String::as_str) {
-Some("demo") => demo::run_demo(),
+        Some("demo") => demo::run_demo(),
         Some("test") => checks::run_all(),
         Some("dist") => dist::run_dist(),
         Some("workflow") => run(setup::actionlint()?.arg(".github/workflows/release.yml")),

@@ -63,7 +63,8 @@ pub fn rust_targets<'a>(targets: impl IntoIterator<Item = &'a str>) -> Result<()
         if sysroot::folder(target)?.is_dir() || unserved.contains(&target) {
             continue;
         }
-        match run(Command::new("rustup").args(["target", "add", target]).env("RUST_BACKTRACE", "0")) {
+        match run(Command::new("rustup").args(["target", "add", target]).env("RUST_BACKTRACE", "0"))
+        {
             Err(_) if target.contains("-none-") => unserved.push(target),
             outcome => outcome?,
         }

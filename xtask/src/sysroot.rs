@@ -13,15 +13,12 @@ edition = "2024"
 path = "lib.rs"
 
 [workspace]
-
-# As Rust's own builds have it, so that firmware links only the routines that it calls.
-[profile.release.package.compiler_builtins]
-codegen-units = 10000
 "#;
 
 /// Where the toolchain keeps a target's libraries.
 pub fn folder(target: &str) -> Result<PathBuf> {
-    let output = Command::new("rustc").args(["--print", "target-libdir", "--target", target]).output()?;
+    let output =
+        Command::new("rustc").args(["--print", "target-libdir", "--target", target]).output()?;
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
@@ -33,7 +30,9 @@ pub fn build(targets: &[&str]) -> Result<()> {
     std::fs::write(stub.join("Cargo.toml"), MANIFEST)?;
     std::fs::write(stub.join("lib.rs"), "#![no_std]\n")?;
     let mut command = cargo();
-    command.args(["build", "--release", "-Zbuild-std=core"]).args(targets.iter().flat_map(|own| ["--target", own]));
+    command
+        .args(["build", "--release", "-Zbuild-std=core"])
+        .args(targets.iter().flat_map(|own| ["--target", own]));
     // The standard library needs unstable features, which its own build turns on in this way.
     command.env("RUSTC_BOOTSTRAP", "1").env("RUSTFLAGS", "-Cembed-bitcode=yes");
     run(command.env("CARGO_TARGET_DIR", &stub).env_remove("CARGO_INCREMENTAL").current_dir(&stub))?;
@@ -50,7 +49,9 @@ pub fn build(targets: &[&str]) -> Result<()> {
 fn copy_libraries(from: &Path, to: &Path) -> Result<()> {
     for entry in std::fs::read_dir(from)? {
         let (path, name) = entry.map(|own| (own.path(), own.file_name()))?;
-        let is_library = ["libcore-", "libcompiler_builtins-"].iter().any(|start| name.to_string_lossy().starts_with(start));
+        let is_library = ["libcore-", "libcompiler_builtins-"]
+            .iter()
+            .any(|start| name.to_string_lossy().starts_with(start));
         if path.is_dir() {
             copy_libraries(&path, to)?;
         } else if is_library {

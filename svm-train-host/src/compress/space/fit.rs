@@ -79,19 +79,15 @@ impl Fitted {
                 if sizes.whitened == 0 { STATE_SHRINKAGE } else { SHRINKAGE },
             ),
         };
-        let within = residuals(&standard, &groups);
-        // A device learns one wearer, so the axes that only learning uses leave out how wearers differ.
-        let own_spread = residuals(&standard, &with_subjects(&examples, &groups));
-        let has_classes = examples.classes().is_some();
-        let spreads = [
-            shrunk_deviations(&within, 0..sizes.whitened, shrinkage),
-            shrunk_deviations(
-                if has_classes { &own_spread } else { &within },
-                sizes.whitened..sizes.axes,
-                shrinkage,
-            ),
-        ]
-        .concat();
+        // A device learns one wearer, so a space for that leaves out how wearers differ.
+        let is_personal = sizes.learns && examples.classes().is_some();
+        let within = residuals(
+            &standard,
+            &if is_personal { with_subjects(&examples, &groups) } else { groups.clone() },
+        );
+        let spreads = [0..sizes.whitened, sizes.whitened..sizes.axes]
+            .map(|axes| shrunk_deviations(&within, axes, shrinkage))
+            .concat();
         let factor = |axis: usize| {
             // A constant input gets one step for each hundredth of itself, so that any change shows.
             let spread = Some(deviations[axis] * spreads[axis]).filter(|&own| own > 0.0);

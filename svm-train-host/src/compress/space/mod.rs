@@ -34,12 +34,13 @@ pub(crate) struct SpaceSettings {
     centres: usize,
 }
 
-/// How many of each thing a space has.
+/// How many of each thing a space has, and whether it is for learning.
 #[derive(Clone, Copy, Debug)]
 struct Sizes {
     axes: usize,
     whitened: usize,
     centres: usize,
+    learns: bool,
 }
 
 impl Sizes {
@@ -88,7 +89,7 @@ impl SpaceSettings {
         };
         let sizes = |axes: usize| {
             let whitened = if is_anomaly { 0 } else { axes.min(MOST_WHITENED) };
-            Sizes { axes, whitened, centres: self.centres }
+            Sizes { axes, whitened, centres: self.centres, learns: self.learns }
         };
         let least = LEAST_AXES.min(inputs);
         let fitting = (least..=most.min(inputs)).rev().map(sizes).find(|own| own.bytes() <= room);
