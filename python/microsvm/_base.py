@@ -210,7 +210,7 @@ class Estimator(BaseEstimator):
     def _test_targets(self, y: ArrayLike) -> Targets | None:
         return self._targets(y)[1]
 
-    def _answers(self, found: NDArray[np.float64]) -> NDArray[Any]:
+    def _answers(self, found: NDArray[Any]) -> NDArray[Any]:
         """The predictions for the native module's numbers."""
         return found
 

@@ -11,8 +11,11 @@ use svm_train_host::{Core, Samples, SavedModel};
 
 const WINDOWS: &str = "--window 32 --hop 16 --rate 50";
 
-/// Recordings of these channels, each given by its label and its value at a step on a channel.
-fn log(channels: &str, steps: usize, kinds: &[(&str, &dyn Fn(f32, usize) -> f32)]) -> String {
+/// A signal's value at a step, on a channel.
+type Signal<'a> = &'a dyn Fn(f32, usize) -> f32;
+
+/// Recordings of these channels, each with its label.
+fn log(channels: &str, steps: usize, kinds: &[(&str, Signal<'_>)]) -> String {
     let (mut text, mut random) =
         (format!("recording,label,{channels}\n"), fastrand::Rng::with_seed(steps as u64));
     for (index, (label, value)) in kinds.iter().enumerate() {
@@ -47,8 +50,8 @@ fn vibrations(flags: &str) -> Folder {
 fn other_activities_are_unfamiliar_and_each_set_of_exercises_is_about_one_event() {
     let (folder, _) = watch_model("--kernel linear");
     let gravity = |channel| [-0.9, 0.3, -0.3, 0.0, 0.0, 0.0][channel];
-    let walking = |step: f32, channel| {
-        gravity(channel) + 0.3 * (TAU * step / [25.0, 50.0][channel / 3] + channel as f32).sin()
+    let walking = |step: f32, channel: usize| {
+        gravity(channel) + 0.3 * (TAU * step / [25f32, 50.0][channel / 3] + channel as f32).sin()
     };
     let resting = |_, channel| [0.0, 0.0, 1.0, 0.0, 0.0, 0.0][channel];
     folder.write(
@@ -115,7 +118,7 @@ fn events_follow_a_recording_whose_label_changes() {
 fn a_wearer_and_a_new_class_are_learned_and_the_other_classes_stay() {
     let folder = vibrations("--kernel linear --cost 1 --adaptable");
     // This wearer's hum is as quick as the others' rattle.
-    let hum = |step: f32, channel| 0.9 * (1.5 * step + channel as f32).sin();
+    let hum = |step: f32, channel: usize| 0.9 * (1.5 * step + channel as f32).sin();
     let knock = |step: f32, _| if step % 16.0 < 2.0 { 1.5 } else { 0.0 };
     for (name, steps) in [("shown.csv", 200), ("later.csv", 600)] {
         folder.write(name, log("c1,c2", steps, &[("hum", &hum), ("knock", &knock)]));
@@ -138,7 +141,7 @@ fn a_wearer_and_a_new_class_are_learned_and_the_other_classes_stay() {
 fn an_anomaly_model_learns_its_machine_and_names_a_tone() {
     let machine = |level: f32, tone: f32, steps| {
         let state = move |size: f32| {
-            move |step: f32, channel| {
+            move |step: f32, channel: usize| {
                 level + size * step.sin() + tone * channel as f32 * (TAU * 0.3 * step).sin()
             }
         };
