@@ -19,14 +19,12 @@ static void print_event(const microsvm_event_t *event) {
     print_text("event\n");
 }
 
-static void run(void) {
+static void learn_and_watch(void) {
     static const microsvm_sensor_t sensor = {MICROSVM_MODEL_RATE_HZ, counts_per_unit, MICROSVM_MODEL_INPUTS};
     microsvm_result_t result;
     microsvm_event_t event;
     microsvm_change_t changes[3];
     size_t length;
-    print(0);
-    print_text("\n");
     EXPECT(microsvm_load(&model, microsvm_model_bytes, sizeof microsvm_model_bytes), MICROSVM_OK)
     EXPECT(microsvm_model_check_inputs(&model), MICROSVM_OK)
     EXPECT(microsvm_check_inputs(&model, 1, MICROSVM_MODEL_INPUTS, counts_per_unit), MICROSVM_OTHER_INPUTS)
@@ -67,4 +65,10 @@ static void run(void) {
     EXPECT(microsvm_events_current(&events, &event), 0)
     EXPECT(microsvm_forget_all(&learner), MICROSVM_OK)
     EXPECT(microsvm_learner_examples(&learner, 0), 0)
+}
+
+static void run(void) {
+    print(0);
+    print_text("start\n");
+    instructions(learn_and_watch);
 }

@@ -117,13 +117,13 @@ fn events_follow_a_recording_whose_label_changes() {
 #[test]
 fn a_wearer_and_a_new_class_are_learned_and_the_other_classes_stay() {
     let folder = vibrations("--kernel linear --cost 1 --adaptable");
-    // This wearer's hum is as quick as the others' rattle.
-    let hum = |step: f32, channel: usize| 0.9 * (1.5 * step + channel as f32).sin();
+    // This wearer's hum is much like the others' rattle.
+    let hum = |step: f32, channel: usize| 0.5 * (1.6 * step + channel as f32).sin();
     let knock = |step: f32, _| if step % 16.0 < 2.0 { 1.5 } else { 0.0 };
     for (name, steps) in [("shown.csv", 200), ("later.csv", 600)] {
         folder.write(name, log("c1,c2", steps, &[("hum", &hum), ("knock", &knock)]));
     }
-    assert!(share(&folder, "m.svm later.csv", "prediction", "hum") < 0.1);
+    assert!(number(&folder.json("evaluate m.svm later.csv")["accuracy"]) < 0.5);
     assert_eq!(folder.json("adapt m.svm shown.csv -o new.svm")["new_classes"][0], "knock");
     let after = folder.json("evaluate new.svm later.csv");
     assert!(

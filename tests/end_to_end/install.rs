@@ -55,10 +55,13 @@ fn check_installed(folder: &Folder, place: &str) {
 /// Cargo takes a git checkout never to change, and would reuse what an earlier run built from another.
 fn forget_earlier_runs() {
     let scripts = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug").join("build");
-    for script in std::fs::read_dir(scripts).into_iter().flatten().flatten() {
-        let output = script.path().join("output");
+    let builds = ["svm-infer", "svm-train-host"]
+        .into_iter()
+        .flat_map(|name| std::fs::read_dir(scripts.join(name)));
+    for script in builds.flatten().flatten() {
+        let output = script.path().join("run/stdout");
         if std::fs::read_to_string(&output).is_ok_and(|text| text.contains("microsvm-test-")) {
-            std::fs::remove_file(output).unwrap();
+            std::fs::remove_dir_all(script.path()).unwrap();
         }
     }
 }

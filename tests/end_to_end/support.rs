@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use svm_train_host::{Examples, Options, Trained, Trainer};
 
 static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
+    let profile = if cfg!(debug_assertions) { "debug" } else { "release" };
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name(profile);
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .args(["build", "--quiet", "--workspace", "--bin", "microsvm"])

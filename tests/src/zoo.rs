@@ -287,14 +287,16 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
     let adaptable = |options| Options { adaptable: true, ..options };
     let watching =
         Options { task: Task::Anomaly, cost: None, nu: Some(0.3), ..kernel(Rbf, 1.0, 30) };
-    // Those that are named so are also taught their inputs.
+    // A model whose name ends in `-taught` also learns its inputs, after training.
     for (name, options, channels, length) in [
         ("stream-space", open(3000 + 500 * size), [3, 2, 6][size % 3], 32),
         ("stream-taught", adaptable(kernel(Linear, 1.0, 1)), [3, 6, 1][size % 3], 48),
         ("stream-watching", watching.clone(), [2, 3, 1][size % 3], 32),
         ("stream-watching-taught", adaptable(watching), [1, 2, 4][size % 3], 64),
     ] {
-        stream(name, options, channels, 0.0, window(length + 16 * (size % 4), &[]));
+        let families: &[Family] =
+            if options.budget.bytes.is_some() { &[Family::Shape] } else { &[] };
+        stream(name, options, channels, 0.0, window(length + 16 * (size % 4), families));
     }
     let sound = 1024 + 512 * (size % 4);
     stream(

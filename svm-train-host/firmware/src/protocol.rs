@@ -9,6 +9,7 @@ use bytemuck::{Pod, Zeroable};
 /// The runtime's limits. The runner links it only as the C library, so it cannot name them there.
 pub const MAX_FEATURES: usize = 10_000;
 pub const MAX_CLASSES: usize = 256;
+pub const IMAGE_WORDS: usize = 96;
 
 /// Rows are `f32` features.
 pub const FEATURES: u32 = 0;
@@ -45,7 +46,7 @@ pub struct Job {
     /// 1 if the model has probabilities.
     pub calibrated: u32,
     /// The model as `microsvm_load_image` takes it.
-    pub image: [u32; 64],
+    pub image: [u32; IMAGE_WORDS],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -79,7 +79,7 @@ unsafe extern "C" {
 /// The host finds its address by its name.
 #[used]
 #[unsafe(no_mangle)]
-static mut IMAGE: [u32; 64] = [0; _];
+static mut IMAGE: [u32; protocol::IMAGE_WORDS] = [0; _];
 
 /// Room for the largest model. It is kept off the stack, which is measured.
 struct Memory {

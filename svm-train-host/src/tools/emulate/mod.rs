@@ -26,6 +26,7 @@ const SUMMARY_WORDS: usize = size_of::<Summary>() / 4;
 const _: () = assert!(
     protocol::MAX_FEATURES == svm_infer::format::MAX_FEATURES
         && protocol::MAX_CLASSES == svm_infer::format::MAX_CLASSES
+        && protocol::IMAGE_WORDS >= svm_infer::image::LENGTHS[1]
 );
 
 /// What a run in QEMU showed. Instructions are QEMU's count; they are not cycles.
@@ -294,7 +295,11 @@ impl Emulator<'_> {
 }
 
 /// The model's image, for a model at `start` and this runner's symbols.
-fn image(runner: &std::path::Path, model: &DeviceModel, start: u32) -> Result<[u32; 64]> {
+fn image(
+    runner: &std::path::Path,
+    model: &DeviceModel,
+    start: u32,
+) -> Result<[u32; protocol::IMAGE_WORDS]> {
     let bytes = std::fs::read(runner).map_err(at(runner))?;
     let file = object::File::parse(&*bytes).map_err(|cause| ToolError::UnreadableProgram {
         file: runner.display().to_string(),
