@@ -2,7 +2,8 @@
 
 use crate::engine::Engine;
 use crate::engine::fixed::arguments::pull_in;
-use crate::engine::pass::Verdict;
+use crate::engine::pass::{Pass, Verdict};
+use crate::input::Values;
 use crate::link::{BLOCK_STEPS, SCALING};
 use crate::{Error, Model, Prediction};
 
@@ -52,13 +53,8 @@ impl<E: Engine> Model<'_, E> {
         sums: impl Iterator<Item = i64>,
         workspace: &'w mut [u8],
     ) -> Result<Prediction<'w, E>, Error> {
-        let (mut pass, first) = self.start(row, workspace)?;
-        // The row's position was not kept, so it is found again.
-        self.steps
-            .iter()
-            .take(usize::from(first == 0))
-            .flatten()
-            .for_each(|own| (own.run)(&self.parts, &mut pass));
+        let mut pass = Pass::new(&self.parts, workspace)?;
+        pass.inputs = Some(Values::Floats(row));
         pass.sums.iter_mut().zip(sums).for_each(|(slot, sum)| *slot = sum);
         pass.verdict = begun.verdict;
         self.finish(pass, BLOCK_STEPS.end)

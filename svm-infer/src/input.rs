@@ -18,6 +18,20 @@ pub enum Values<'a> {
     Unsigned(&'a [u16]),
 }
 
+impl Values<'_> {
+    /// The bits of one of them as an `f32`; 0 if there is no such one.
+    #[inline(always)]
+    pub(crate) fn float_bits(self, place: usize) -> u32 {
+        let whole = match self {
+            Self::Floats(all) => return all.get(place).map_or(0, |own| own.to_bits()),
+            Self::Words(all) => all.get(place).copied(),
+            Self::Shorts(all) => all.get(place).map(|&own| own.into()),
+            Self::Unsigned(all) => all.get(place).map(|&own| own.into()),
+        };
+        sealed::Input::float_bits(whole.unwrap_or(0))
+    }
+}
+
 pub(crate) mod sealed {
     use crate::input::Values;
 

@@ -125,8 +125,7 @@ table! {
         FloatVotes: is_safe, decide::votes::<f32, false>;
         FloatMargins: is_safe, decide::votes::<f32, true>;
         FloatCoupled: is_safe, decide::coupled::<f32>;
-        Locate: space::check, space::locate;
-        Judge: is_safe, space::judge;
+        Judge: space::check, space::judge;
         Recall: recall::check, recall::recall;
     }
     families {
@@ -173,7 +172,7 @@ pub(crate) const fn steps(
     let (is_guarded, decides) = (shape.guard_limit != 0, shape.classes > 2 || shape.sharpness != 0);
     let decides = decides || decision == 0;
     let has_space = novelty as u8 > Novelty::Boxes as u8;
-    let first = if has_space { Some(Locate) } else { when(stated, Stated, 0) };
+    let first = when(stated, Stated, 0);
     let last = when(has_space, Judge, matches!(novelty, Novelty::Learned) as u8);
     if shape.float {
         return [
@@ -269,7 +268,7 @@ impl StageSet {
     pub(crate) const BANK: Self = Self::from_to(Id::Shapes, Id::Takes);
 
     /// Those that judge and learn in a space.
-    pub(crate) const SPACE: Self = Self::from_to(Id::Locate, Id::Recall);
+    pub(crate) const SPACE: Self = Self::from_to(Id::Judge, Id::Recall);
 
     /// Marks a set that follows a model. A model's own last bytes are its checksum.
     const MARK: [u8; 8] = *b"\0stages\0";

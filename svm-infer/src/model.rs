@@ -153,12 +153,12 @@ impl<'a, E: Engine> Model<'a, E> {
             return Err(Error::InputCount { expected: self.features() as u32 });
         }
         let parts = &self.parts;
-        let mut first =
-            if self.has_space() { 0 } else { SCALING - usize::from(parts.curved_inputs != 0) };
+        let mut first = SCALING - usize::from(parts.curved_inputs != 0);
         let mut pass = Pass::new(parts, workspace)?;
         isa::clear(cast_mut(pass.sums));
         isa::clear(pass.lanes.get_mut(features.len()..).unwrap_or_default());
         pass.floats = I::as_floats(features).map(cast);
+        pass.inputs = Some(I::erased(features));
         let lanes = pass.lanes.iter_mut().zip(features);
         if I::IS_NARROW && parts.shape.folded {
             let folded = |input: &I| input.narrow().unwrap_or(0) << Shape::FOLDED_LANE_BITS;
@@ -202,7 +202,7 @@ impl<'a, E: Engine> Model<'a, E> {
             pass.verdict.class =
                 if *score > E::Score::ZERO { 0 } else { self.shape().classes as u8 / 2 };
         }
-        if let (Some(stage), [_, ..]) = (self.steps[JUDGING], &*pass.position) {
+        if let Some(stage) = self.steps[JUDGING] {
             (stage.run)(&self.parts, &mut pass);
         }
         let scores: &[E::Score] = split_mut(cast_mut(pass.sums), self.parts.outputs).0;

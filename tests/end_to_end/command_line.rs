@@ -45,6 +45,9 @@ fn json_has_the_promised_keys() {
         (number(&evaluated["rows"]), number(&evaluated["accuracy"])),
         (90.0, right as f64 / 90.0)
     );
+    // `train` has its advice elsewhere, and no other model to compare with.
+    let mut evaluated = evaluated;
+    evaluated.as_object_mut().unwrap().retain(|key, _| key != "advice" && key != "against");
     assert_eq!(trained["test"], evaluated);
 }
 

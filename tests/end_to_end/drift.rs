@@ -86,7 +86,7 @@ fn a_column_in_another_unit_is_named() {
     new.values.iter_mut().skip(2).step_by(4).for_each(|value| *value *= 1000.0);
     let found = check(&folder, &new.csv(&new.labels));
     assert_eq!(kinds(&found), json!([["unit", ["f3"]]]));
-    assert!((number(&found["explanations"][0]["factor"]) - 1000.0).abs() < 1.0);
+    assert!((number(&found["explanations"][0]["factor"]) - 1000.0).abs() < 1.0, "{found}");
 }
 
 #[test]

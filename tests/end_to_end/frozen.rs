@@ -33,8 +33,9 @@ fn every_golden_model_gives_its_saved_outputs() {
     let folder = Folder::with(&[]);
     for path in models {
         let model = SavedModel::open(&path).unwrap();
-        let keeps_exact =
-            !model.notes.as_ref().unwrap().distilled && model.device.curves().is_none();
+        let keeps_exact = !model.notes.as_ref().unwrap().distilled
+            && model.device.curves().is_none()
+            && !model.device.has_learned();
         assert_eq!(model.exact.is_some(), keeps_exact, "{path:?}");
         assert!(model.to_bytes() == std::fs::read(&path).unwrap(), "{path:?} lost something");
 

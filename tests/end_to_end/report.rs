@@ -174,7 +174,10 @@ fn reports_fit_a_browser_and_agree_with_json() {
         let figures = ["flash", "ram", "instructions", "cycles"].map(|key| &watch[key][core]);
         [core.to_owned()].into_iter().chain(figures.map(counted)).collect::<Value>()
     };
-    assert_eq!(narrow("watch")["cores"], json!(["m0", "m3", "m4f", "m7", "m33", "m55"].map(core)));
+    assert_eq!(
+        narrow("watch")["cores"],
+        json!(svm_train_host::Core::ALL.map(|own| core(&own.to_string())))
+    );
     let (trials, cells) = (list(&watch["validation"]["trials"]), list(&narrow("watch")["trials"]));
     assert_eq!(cells.len(), trials.len());
     assert!(cells.contains(&json!(format!("★ {}", percent(1.0 - number(&trials[0]["loss"]))))));

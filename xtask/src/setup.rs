@@ -21,8 +21,8 @@ const CMSIS_VERSION: &str = "1.10.3";
 
 /// For C firmware that does not use its core's FPU.
 const SOFT_FLOAT_TARGET: &str = "thumbv7em-none-eabi";
-/// What makes the ONNX models that `import` is tested on.
-pub const ONNX: [&str; 2] = ["scikit-learn", "skl2onnx"];
+/// What makes the ONNX models that `import` is tested on. skl2onnx needs packaging, and does not say so.
+pub const ONNX: [&str; 3] = ["scikit-learn", "skl2onnx", "packaging"];
 pub const MATURIN: &str = "maturin>=1.9.4,<2";
 
 /// A program, its Debian packages and its Homebrew formula.

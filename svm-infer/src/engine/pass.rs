@@ -4,6 +4,7 @@ use crate::Error;
 pub use crate::format::load::BLOCK;
 use crate::format::load::Parts;
 use crate::format::{GROUP, KernelKind};
+use crate::input::Values;
 use crate::link::{BLOCK_STEPS, Id, JUDGING, STEPS};
 use crate::memory::{SLACK, cast_mut, split_mut};
 
@@ -58,7 +59,7 @@ pub struct Pass<'a, 'w> {
     /// One accumulator an output; afterwards the scores, packed at the start.
     pub(crate) sums: &'w mut [i64],
     /// The scaled inputs, padded to a whole group, and room to project them and for curves' inputs; afterwards each
-    /// class's evidence.
+    /// class's evidence, and any position in a space.
     pub(crate) lanes: &'w mut [i32],
     /// One block of kernel values.
     pub(crate) values: &'w mut [i32],
@@ -72,8 +73,8 @@ pub struct Pass<'a, 'w> {
     pub(crate) offset: i32,
     /// Times that a polynomial's input was halved.
     pub(crate) halvings: u32,
-    /// Room for each class's evidence, and then the input's position in the space.
-    pub(crate) position: &'w mut [i32],
+    /// The inputs as they were given.
+    pub(crate) inputs: Option<Values<'a>>,
 }
 
 impl<'a, 'w> Pass<'a, 'w> {
@@ -101,7 +102,7 @@ impl<'a, 'w> Pass<'a, 'w> {
                 lead: parts.shape.lead as i32,
                 offset: parts.shape.offset as i32,
                 halvings: 0,
-                position: &mut [],
+                inputs: None,
             })
         };
         divide(memory).ok_or(Error::BufferTooSmall { needed: needed as u32 })

@@ -136,7 +136,9 @@ pub(crate) fn check(parts: &Parts<'_>) -> bool {
         Decision::Anomaly => names == 2,
         _ => names == state.header.slots.into(),
     };
-    !shape.float && space::of(parts).and_then(|space| stored(parts, &space)).is_some_and(fits)
+    !shape.float
+        && space::check(parts)
+        && space::of(parts).and_then(|space| stored(parts, &space)).is_some_and(fits)
 }
 
 /// Judges, and then blends the stored state in. An anomaly model's score becomes its margin.

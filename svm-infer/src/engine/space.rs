@@ -4,9 +4,9 @@
 //! Coordinates have 16 bits. A gap counts for at most 2¹¹ steps, so 512 squares fit 31 bits.
 
 use super::pass::Pass;
-use crate::format::Decision;
-use crate::format::load::{self, Parts};
+use crate::format::load::Parts;
 use crate::format::space::{Axis, Space};
+use crate::format::{Decision, tag};
 use crate::input::{self, sealed::Input};
 use crate::math;
 use crate::memory::{cast, cast_mut, split, split_mut};
@@ -20,7 +20,7 @@ pub(crate) fn of<'a>(parts: &Parts<'a>) -> Option<Space<'a>> {
 pub(crate) fn check(parts: &Parts<'_>) -> bool {
     let Some(Space { header, axes, .. }) = of(parts) else { return false };
     let shape = parts.shape;
-    load::stages_agree(parts)
+    !parts.bytes(tag::STAGES).is_empty()
         && usize::from(header.axes) == axes.len()
         && (header.whitened.max(1).into()..).contains(&header.axes)
         && header.centres != 0
@@ -31,22 +31,13 @@ pub(crate) fn check(parts: &Parts<'_>) -> bool {
         && axes.iter().all(|axis| axis.input() < parts.inputs())
 }
 
-/// Keeps the input's position in the last of the lanes, which later stages then do not see.
-pub(crate) fn locate(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
-    let Some(space) = of(parts) else { return };
-    let start = pass.lanes.len().saturating_sub(Space::room(space.axes.len(), parts.shape));
-    (pass.lanes, pass.position) = split_mut(core::mem::take(&mut pass.lanes), start);
-    let position = cast_mut(split_mut(pass.position, parts.shape.classes.into()).1);
-    space.locate(pass.floats.unwrap_or(cast(pass.lanes)), position);
-}
-
-/// Also leaves the lanes as each class's evidence and then the position.
+/// Leaves the input's position in the lanes, after each class's evidence.
 pub(crate) fn judge(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
-    let Some(space) = of(parts) else { return };
-    let (evidence, position) = split_mut(pass.position, parts.shape.classes.into());
-    evidence.iter_mut().zip(&*pass.lanes).for_each(|(slot, &own)| *slot = own);
+    let (Some(space), Some(inputs)) = (of(parts), pass.inputs) else { return };
+    let position = cast_mut(split_mut(pass.lanes, parts.shape.classes.into()).1);
+    space.locate(|input| inputs.float_bits(input), position);
     let (class, decision) = (usize::from(pass.verdict.class), parts.shape.decision);
-    let (distance, _) = space.nearest(cast(position), decision.has_classes().then_some(class));
+    let (distance, _) = space.nearest(position, decision.has_classes().then_some(class));
     let scores: &[i32] = cast(pass.sums);
     let score = match decision {
         Decision::Highest => scores.get(class).copied(),
@@ -55,7 +46,6 @@ pub(crate) fn judge(parts: &Parts<'_>, pass: &mut Pass<'_, '_>) {
     let bonus = (score.unwrap_or(0) >> (space.header.score_shift & 31)).clamp(-0x3FFF, 0x3FFF)
         * i32::from(space.header.score_weight);
     pass.verdict.unfamiliar |= Space::log_distance(distance) - bonus > space.header.limit;
-    pass.lanes = core::mem::take(&mut pass.position);
 }
 
 /// The position in the lanes that [`judge`] left.
@@ -65,11 +55,11 @@ pub(crate) fn position<'l>(parts: &Parts<'_>, lanes: &'l [i32]) -> &'l [i16] {
 }
 
 impl<'a> Space<'a> {
-    /// Writes the position of these inputs, which are the bits of `f32`s.
+    /// Writes a position, given the bits of the `f32` at each place among the inputs.
     #[inline(always)]
-    pub fn locate(&self, inputs: &[u32], position: &mut [i16]) {
+    pub fn locate(&self, input: impl Fn(usize) -> u32, position: &mut [i16]) {
         for (coordinate, axis) in position.iter_mut().zip(self.axes) {
-            let mut bits = inputs.get(axis.input()).copied().unwrap_or(0);
+            let mut bits = input(axis.input());
             if axis.form & Axis::LOGARITHMIC != 0 {
                 bits = Axis::logarithm(bits).float_bits();
             }

@@ -143,8 +143,8 @@ impl<'a> Parts<'a> {
         let pairs = |count: usize| count.div_ceil(GROUP) * 2;
         self.room = Room {
             lanes: (pairs(features.max(classes))
-                + (usize::from(shape.projected) + self.curved_inputs + position).div_ceil(2))
-                as u16,
+                + (usize::from(shape.projected) + self.curved_inputs).div_ceil(2))
+            .max(position.div_ceil(2)) as u16,
             values: pairs(shape.vectors as usize).min(BLOCK / 2) as u8,
             new_classes: (named - classes) as u8,
         };

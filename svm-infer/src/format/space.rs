@@ -104,7 +104,7 @@ impl<'a> Space<'a> {
         whitened * (whitened + 1) / 2
     }
 
-    /// The words of lanes that a prediction keeps for a position, and for each class's evidence before it.
+    /// The words of lanes that a prediction needs for a position, and for each class's evidence before it.
     #[inline(always)]
     pub(crate) const fn room(axes: usize, shape: &Shape) -> usize {
         shape.classes as usize + (axes + 1) / 2

@@ -59,7 +59,7 @@ pub struct SavedModel {
     pub device: DeviceModel,
     /// `None` for a bare device section.
     pub notes: Option<Notes>,
-    /// The SVM that the device section was rounded from; `None` if it is bare, was distilled or has curves.
+    /// The SVM that the device section was rounded from; `None` if it is bare, was distilled, has curves or was adapted.
     pub exact: Option<Machine>,
 }
 

@@ -9,7 +9,7 @@ const MEMORY_BYTES: usize = 8192;
 /// The label is the commonest of this many windows.
 const SMOOTHING: usize = 5;
 
-/// The channels that a model must have been trained on: an accelerometer's, and then any gyroscope's.
+/// The channels that a stored model must have been trained on: an accelerometer's, and then any gyroscope's.
 const NAMES: [&str; 6] = ["ax", "ay", "az", "wx", "wy", "wz"];
 /// About the scale that training gives to movements in g and rad/s. One in other units is refused.
 const USUAL_SCALE: f32 = 3000.0;
@@ -35,14 +35,18 @@ pub fn classify<const CHANNELS: usize>(
 ) -> Result<(), Error> {
     let mut memory = [0; MEMORY_BYTES];
     // A whole model can still be for another sensor, which only opening a stream shows.
-    let mut stream = match open::<CHANNELS>(models.stored, sensor, &mut memory) {
+    let stored = Model::from_bytes(models.stored).and_then(|model| {
+        model.check_inputs(&NAMES[..CHANNELS], &[USUAL_SCALE; CHANNELS])?;
+        Stream::new(model, sensor, &mut memory)
+    });
+    let mut stream = match stored {
         Ok(stream) => {
             report(Event::StoredModel);
             stream
         }
         Err(fault) => {
             report(Event::BuiltInModel(fault));
-            open::<CHANNELS>(models.built_in, sensor, &mut memory)?
+            Stream::new(Model::from_bytes(models.built_in)?, sensor, &mut memory)?
         }
     };
     stream.set_smoothing(SMOOTHING)?;
@@ -64,14 +68,4 @@ pub fn classify<const CHANNELS: usize>(
         in_gap = sample.is_none();
     }
     Ok(())
-}
-
-fn open<'a, const CHANNELS: usize>(
-    model: &'a [u8],
-    sensor: Sensor<'_>,
-    memory: &'a mut [u8],
-) -> Result<Stream<'a>, Error> {
-    let model = Model::from_bytes(model)?;
-    model.check_inputs(&NAMES[..CHANNELS], &[USUAL_SCALE; CHANNELS])?;
-    Stream::new(model, sensor, memory)
 }

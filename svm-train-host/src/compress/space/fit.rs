@@ -146,7 +146,7 @@ impl Fitted {
         let (space, mut position) = (self.view(), vec![0; self.axes.len()]);
         let mut all = Vec::with_capacity(rows.len() * position.len());
         for row in rows.iter() {
-            space.locate(bytemuck::cast_slice(row), &mut position);
+            space.locate(|input| row[input].to_bits(), &mut position);
             all.extend(position.iter().map(|&own| f32::from(own)));
         }
         Rows::new(all, position.len())

@@ -48,15 +48,24 @@ impl Change {
         self.moved().count() + signs
     }
 
+    /// Whether the two differ at most in the sizes of their factors.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let kind = |factor: &f32| (*factor < 0.0, factor.abs() == 1.0);
+        (&self.sources, self.rate) == (&other.sources, other.rate)
+            && self.factors.iter().map(kind).eq(other.factors.iter().map(kind))
+    }
+
     pub fn rates(channels: usize) -> Vec<Self> {
         RATES.map(|rate| Self { rate, ..Self::none(channels) }).into()
     }
 
     /// Factors for these channels, in quarter octaves round the `ratio` of their size to the
-    /// training data's, and at least `least_octaves` from 1.
+    /// training data's, and at least `least_octaves` from 1. The nearest come first.
     pub fn units(channels: usize, group: &[usize], ratio: f64, least_octaves: i32) -> Vec<Self> {
         let middle = (4.0 * ratio.log2()).clamp(-200.0, 200.0).round() as i32;
-        let steps = (middle - 8..=middle + 8).filter(|step| step.abs() >= 4 * least_octaves);
+        let steps =
+            (0..=16).map(|turn| middle + (turn + 1) / 2 * if turn % 2 == 0 { 1 } else { -1 });
+        let steps = steps.filter(|step| step.abs() >= 4 * least_octaves);
         let scaled = |step: i32| {
             let mut change = Self::none(channels);
             group.iter().for_each(|&channel| change.factors[channel] = (-step as f32 / 4.0).exp2());

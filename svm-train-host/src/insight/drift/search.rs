@@ -140,8 +140,13 @@ impl<'a> Search<'a> {
             let best = |steps: Vec<Change>| {
                 let gains: Vec<f64> = steps.par_iter().map(gain).collect();
                 let least = NEARLY * gains.iter().copied().fold(0.0, f64::max);
-                let good = steps.into_iter().zip(gains).filter(|own| own.1 > least);
-                good.min_by(|a, b| a.0.claims().cmp(&b.0.claims()).then(b.1.total_cmp(&a.1)))
+                let good: Vec<_> =
+                    steps.into_iter().zip(gains).filter(|own| own.1 > least).collect();
+                let best = good
+                    .iter()
+                    .min_by(|a, b| a.0.claims().cmp(&b.0.claims()).then(b.1.total_cmp(&a.1)))?;
+                // Values that are shrunk too far lie near any example, so the factor is the one that sizes suggest.
+                good.iter().find(|own| own.0.is_like(&best.0)).cloned()
             };
             let kinds = self.candidates(&change, open, tries_rates && change.rate == 1.0);
             let mut leaders: Vec<_> = kinds.into_iter().filter_map(best).collect();
