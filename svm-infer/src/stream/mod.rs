@@ -171,6 +171,12 @@ impl<'a, E: Engine> Stream<'a, E> {
     #[inline(always)]
     pub fn classify(&mut self) -> Result<Prediction<'_, E>, Error> {
         let clipped = self.collector.compute_features(self.model.families())?;
+        self.predict(clipped)
+    }
+
+    /// Apart, so that its frame is not on the stack while the features are computed.
+    #[inline(never)]
+    fn predict(&mut self, clipped: bool) -> Result<Prediction<'_, E>, Error> {
         let (features, workspace) = self.collector.features_and_workspace()?;
         let mut prediction = self.model.predict(features, workspace)?;
         prediction.verdict.clipped |= clipped;
