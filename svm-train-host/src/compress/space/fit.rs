@@ -8,9 +8,10 @@ use crate::svm::Cholesky;
 use svm_infer::format::ShortScale;
 use svm_infer::format::space::{Axis, Space, SpaceHeader};
 
-/// How far the covariance within a class is shrunk towards the identity, as Ledoit and Wolf do.
-const SHRINKAGE: f64 = 0.3;
-/// The same for a model without classes, whose states may be far tighter than the gaps between them.
+/// The covariance within a class is shrunk towards the identity by this, and by a part for each axis
+/// that it has to a row, up to a half.
+const SHRINKAGE: f64 = 0.1;
+/// The same for an anomaly model, whose states may be far tighter than the gaps between them.
 const STATE_SHRINKAGE: f64 = 0.01;
 const MOST_ROWS: usize = 2000;
 /// The steps that a short scale's offset reaches.
@@ -72,12 +73,13 @@ impl Fitted {
         let standard =
             values.map(|axis, own| divided(f64::from(own) - means[axis], deviations[axis]) as f32);
 
-        let (groups, shrinkage) = match examples.classes() {
-            Some(_) => ((0..examples.len()).map(|row| examples.class(row)).collect(), SHRINKAGE),
-            None => (
-                clusters(&standard, sizes.centres, seed),
-                if sizes.whitened == 0 { STATE_SHRINKAGE } else { SHRINKAGE },
-            ),
+        let groups = match examples.classes() {
+            Some(_) => (0..examples.len()).map(|row| examples.class(row)).collect(),
+            None => clusters(&standard, sizes.centres, seed),
+        };
+        let shrinkage = match sizes.whitened {
+            0 => STATE_SHRINKAGE,
+            axes => (SHRINKAGE + axes as f64 / examples.len() as f64).min(0.5),
         };
         // A device learns one wearer, so a space for that leaves out how wearers differ.
         let is_personal = sizes.learns && examples.classes().is_some();
@@ -117,7 +119,7 @@ impl Fitted {
                 .map(|(axis, &form)| Axis { form, scale: scale(axis) })
                 .collect(),
             centres: Vec::new(),
-            matrix: whitening(&within, &spreads[..sizes.whitened]),
+            matrix: whitening(&within, &spreads[..sizes.whitened], shrinkage),
         };
         let positions = fitted.positions(&examples.rows);
         let mut centres = group_means(&positions, &groups);
@@ -224,13 +226,13 @@ fn shrunk_deviations(
 }
 
 /// The inverse of the Cholesky factor of the first columns' shrunk correlations.
-fn whitening(residuals: &Rows, spreads: &[f64]) -> Vec<i8> {
+fn whitening(residuals: &Rows, spreads: &[f64], shrinkage: f64) -> Vec<i8> {
     let correlation = |row: usize, column: usize| {
         let covariance = mean(residuals.iter().map(|own| f64::from(own[row] * own[column])));
         if row == column {
             1.0
         } else {
-            (1.0 - SHRINKAGE) * covariance / (spreads[row] * spreads[column])
+            (1.0 - shrinkage) * covariance / (spreads[row] * spreads[column])
         }
     };
     let size = spreads.len();

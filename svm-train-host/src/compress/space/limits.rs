@@ -15,6 +15,8 @@ use svm_infer::format::space::{Space, SpaceHeader};
 const MOST_HELD_OUT: usize = 4000;
 /// A score gets this many fraction bits before it meets its weight.
 const SCORE_BITS: i32 = 8;
+/// How much the winning score counts beside the distance, each in its own standard deviations.
+const SCORE_SHARE: f64 = 0.5;
 /// The part of a wearer's own examples of a class that are near their mean.
 const NEAR: f64 = 0.95;
 
@@ -39,7 +41,7 @@ struct Measure {
 
 /// Gives the section a space, unless there is no room for one. `examples` has the inputs that it takes.
 ///
-/// With `evidence`, a weak winning score also speaks for an unfamiliar input, as much as distance does.
+/// With `evidence`, a weak winning score also speaks for an unfamiliar input.
 pub(crate) fn add(
     section: &mut Section,
     examples: &Examples,
@@ -72,8 +74,8 @@ pub(crate) fn add(
     let score_bits = i32::from(section.shape.score_bits);
     let score_shift = (score_bits - SCORE_BITS).clamp(0, 31);
     let steps = |own: &Measure| own.score * 2f64.powi(score_bits - score_shift);
-    let weight =
-        Some(deviation(&of(&log_distance)) / deviation(&of(&steps))).filter(|own| own.is_finite());
+    let weight = Some(SCORE_SHARE * deviation(&of(&log_distance)) / deviation(&of(&steps)))
+        .filter(|own| own.is_finite());
     let score_weight = weight.unwrap_or(0.0) as u16;
     // As for anomalies, a subject who is unlike all the others does not set the limit for them.
     let rows: Vec<usize> = measures.iter().map(|own| own.row).collect();
