@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils import check_array
 from .errors import DataError, Error
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+MOST_CHANNELS = 32
 
 
 def keywords(**given: object) -> list[tuple[str, str | None]]:
@@ -71,6 +73,8 @@ def recordings(X: Any, names: Sequence[str] | None) -> tuple[list[NDArray[Any]],
             "give recordings as a list, of DataFrames or of arrays of channels by samples:"
             " [X] for one, or [rows[channels] for _, rows in X.groupby('recording')]"
         )
+    if isinstance(X, str | PathLike):
+        raise DataError("X is a path: read the file first, or give it to the microsvm command")
     found = []
     for place, recording in enumerate(X):
         own = column_names(recording)
@@ -80,8 +84,12 @@ def recordings(X: Any, names: Sequence[str] | None) -> tuple[list[NDArray[Any]],
                 if absent := [name for name in names if name not in own]:
                     raise DataError(f"recording {place} lacks the channels {absent}")
                 recording = recording[list(names)]
-        with as_data_errors():
+        try:
             values = np.asarray(recording, dtype=np.float32)
+        except ValueError as error:
+            raise DataError(
+                f"recording {place} must hold only its channels, as numbers: {error}"
+            ) from None
         if values.ndim not in (1, 2):
             raise DataError(f"recording {place} has {values.ndim} dimensions, not one or two")
         found.append(values if is_frame(recording) else np.atleast_2d(values).T)
@@ -90,6 +98,11 @@ def recordings(X: Any, names: Sequence[str] | None) -> tuple[list[NDArray[Any]],
                 f"recording {place} has {found[-1].shape[1]} channels and the first has"
                 f" {found[0].shape[1]}: an array is channels by samples"
             )
+    if found and found[0].shape[1] > MOST_CHANNELS:
+        raise DataError(
+            f"the recordings have {found[0].shape[1]} channels and the limit is {MOST_CHANNELS}:"
+            " an array is channels by samples, so transpose one that has a row for each sample"
+        )
     if not found:
         raise DataError("there are no recordings")
     return found, None if names is None else list(names)

@@ -7,7 +7,7 @@ use crate::train::Training;
 use crate::work;
 use microsvm_command::arguments::EmulateArguments;
 use microsvm_command::output::{Kind, Overwrite};
-use microsvm_command::{emulate, export, inspect, wording};
+use microsvm_command::{emulate, evaluate, export, inspect, wording};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
@@ -132,6 +132,15 @@ impl Model {
         let examples = data.examples_for(self.saved())?;
         let evaluation = self.saved().evaluate(&examples, &normal)?;
         Ok(Test { name: "from Python".into(), examples, normal, evaluation })
+    }
+
+    /// What the command would say of this test.
+    fn advice(&self, data: &Data, test: &Test, is_thorough: bool) -> Vec<String> {
+        let model = self.saved();
+        let look = || model.drift(&data.samples_for(model), None).ok();
+        let mut advice = evaluate::drift_notes(model, test, is_thorough, look);
+        advice.extend(wording::advice(test.evaluation.advice()));
+        advice
     }
 }
 
@@ -278,7 +287,12 @@ impl Model {
 
     /// What `microsvm evaluate` prints as JSON.
     fn evaluate(&self, py: Python<'_>, data: &Data, normal: Vec<String>) -> Result<String> {
-        work::run(py, None, |_| Ok(json!(self.test(data, normal)?.evaluation).to_string()))
+        work::run(py, None, |_| {
+            let test = self.test(data, normal)?;
+            let (mut results, advice) = (json!(test.evaluation), self.advice(data, &test, false));
+            results["advice"] = advice.iter().map(|words| flags::as_keywords(words)).collect();
+            Ok(results.to_string())
+        })
     }
 
     /// What `microsvm emulate` prints as JSON.
@@ -311,7 +325,9 @@ impl Model {
     fn report(&self, py: Python<'_>, data: Option<&Data>, normal: Vec<String>) -> Result<String> {
         work::run(py, None, |_| {
             let test = data.map(|data| self.test(data, normal)).transpose()?;
-            let mut advice = wording::advice(test.iter().flat_map(|test| test.evaluation.advice()));
+            let mut advice = data
+                .zip(test.as_ref())
+                .map_or_else(Vec::new, |(data, test)| self.advice(data, test, true));
             let occasion = match (&self.training, &test) {
                 (Some(Training { examples, options, trained, advice: own }), test) => {
                     advice.splice(..0, own.iter().cloned());

@@ -45,6 +45,9 @@ pub struct Learner<'a> {
 }
 
 impl<'a> Learner<'a> {
+    /// From this many [`examples`](Self::examples) on, what an anomaly model learned replaces the trained model.
+    pub const ENOUGH_NORMAL: usize = recall::ENOUGH_MEASURED as usize;
+
     /// The memory that [`new`](Self::new) needs, to have room for `spare` classes that the model does not
     /// have or, in an anomaly model, for that many normal states beyond six.
     pub fn memory_bytes<E: Engine>(model: &Model<'_, E>, spare: usize) -> Result<usize, Error> {
@@ -115,7 +118,7 @@ impl<'a> Learner<'a> {
     }
 
     /// How many examples of a class were learned, up to 32. For an anomaly model, how many its threshold
-    /// rests on; from 32 on it replaces the trained model's.
+    /// rests on.
     pub fn examples(&self, class: usize) -> usize {
         let Some(state) = self.view() else { return 0 };
         match self.decision.has_classes() {

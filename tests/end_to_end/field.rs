@@ -61,6 +61,8 @@ fn other_activities_are_unfamiliar_and_each_set_of_exercises_is_about_one_event(
     assert!(share(&folder, "m.svm day.csv", "unfamiliar", true) > 0.95);
     assert!(share(&folder, "m.svm test.csv", "unfamiliar", true) < 0.1);
     assert_eq!(folder.run("predict m.svm day.csv --events"), "prediction,recording,start,end\n");
+    assert_eq!(folder.json("evaluate m.svm day.csv --events")["false_events_per_hour"], 0.0);
+    folder.fails("evaluate m.svm day.csv --events --min-accuracy 0.5", 1, &["no label"]);
 
     let (listed, found) = (
         folder.json("predict m.svm test.csv --events"),
@@ -135,6 +137,11 @@ fn a_wearer_and_a_new_class_are_learned_and_the_other_classes_stay() {
     assert!(number(&folder.json("evaluate new.svm more.csv")["accuracy"]) > 0.98);
     assert_eq!(folder.json("emulate new.svm later.csv --core m0")["mismatches"], 0);
     folder.fails("adapt m.svm shown.csv -o m.svm", 1, &["this is an input"]);
+    folder.fails("adapt m.svm shown.csv --normal hum -o x.svm", 2, &["--normal"]);
+
+    folder.write("clap.csv", format!("c1,c2\n{}", "0.5,2\n-3,1\n".repeat(100)));
+    folder.fails("adapt m.svm clap.csv -o x.svm", 1, &["no class `clap`", "--label @file"]);
+    assert_eq!(folder.json("adapt m.svm clap.csv --label @file -o x.svm")["new_classes"][0], "clap");
 }
 
 #[test]
@@ -168,6 +175,11 @@ fn an_anomaly_model_learns_its_machine_and_names_a_tone() {
     let (band, other): (Vec<_>, Vec<_>) =
         named.partition(|why| why.starts_with("y.57.0-60.2Hz") || why.starts_with("y.60.2-63.3Hz"));
     assert!(band.len() > 9 * other.len(), "{other:?}");
+
+    folder.run("adapt m.svm shown.csv --normal on -o on.svm");
+    let found = folder.json("evaluate on.svm later.csv");
+    assert_eq!(found, folder.json("evaluate on.svm later.csv --normal on"));
+    assert!(number(&found["accuracy"]) > 0.95, "{found}");
 }
 
 #[test]

@@ -113,7 +113,7 @@ def calibrated_apart() -> dict[str, object]:
 def refused() -> dict[str, str]:
     cases: dict[str, tuple[list[Any], str]] = {
         "pca": ([PCA(2), SVC()], "`MatMul`"),
-        "normalizer": ([Normalizer(), SVC()], "`Normalizer`"),
+        "normalizer": ([Normalizer(), SVC()], "`ReduceSumSquare`"),
         "clip": ([MinMaxScaler(clip=True), SVC()], "`Clip`"),
         "tree": ([DecisionTreeClassifier()], "`TreeEnsembleClassifier`"),
         "logistic": ([StandardScaler(), LogisticRegression()], "post_transform"),

@@ -27,7 +27,7 @@ impl SavedModel {
     /// Learns from the examples in their order, on top of what was learned before.
     ///
     /// An anomaly model learns the rows whose labels are in `normal`. If that is empty, it learns those
-    /// with a label that it was trained on or, if the data have no such label, all.
+    /// with a label that it knows as normal or, if the data have no such label, all.
     pub fn adapt(&self, examples: &Examples, normal: &[String]) -> Result<Adapted> {
         let device = &self.device;
         if device.learner_bytes(0).is_none() {
@@ -81,10 +81,21 @@ impl SavedModel {
             (tag::NAMES, &names),
             (tag::STAGES, &stages),
         ])?;
+        let mut notes = self.notes.clone();
+        if let Some(notes) = notes.as_mut().filter(|_| !normal.is_empty()) {
+            // Once the learned states replace the trained model, only they are normal.
+            if self.device.part(tag::LEARNED).is_empty()
+                && learner.examples(0) >= Learner::ENOUGH_NORMAL
+            {
+                notes.normal.clear();
+            }
+            notes.normal.retain(|name| find_label(normal, name).is_none());
+            notes.normal.extend_from_slice(normal);
+        }
         let passed_over =
             labels.iter().zip(&places).filter(|own| own.1.is_none()).map(|own| own.0.clone());
         Ok(Adapted {
-            model: Self { device, exact: None, ..self.clone() },
+            model: Self { device, exact: None, notes },
             taught: classes.into_iter().zip(counts).filter(|own| own.1 > 0).collect(),
             new_classes,
             passed_over: passed_over.collect(),

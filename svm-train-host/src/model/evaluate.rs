@@ -262,7 +262,7 @@ impl Evaluation {
 
 impl SavedModel {
     /// Predicts the examples and compares with their labels. For an anomaly model, `normal` names
-    /// the normal labels; if empty, those that it was trained on, or else `normal`.
+    /// the normal labels; if empty, those that it knows as normal, or else `normal`.
     pub fn evaluate(&self, examples: &Examples, normal: &[String]) -> Result<Evaluation> {
         let device = &self.device;
         let mut found = Predictions::default();
@@ -332,12 +332,22 @@ impl SavedModel {
         })
     }
 
-    /// The data's labels in the model's numbering.
+    /// The data's labels in the model's numbering; an error if it knows none.
     pub(crate) fn true_classes(
         &self,
         labels: &Categories,
         normal: &[String],
     ) -> Result<Categories> {
+        let (truth, classes) = (self.renumbered(labels, normal)?, &self.device.classes);
+        if truth.names.len() == classes.len() + labels.names.len() {
+            let labels = labels.names.iter().take(10).cloned().collect();
+            return Err(DataError::NoKnownLabel { labels, classes: classes.clone() }.into());
+        }
+        Ok(truth)
+    }
+
+    /// The data's labels in the model's numbering, with those that it lacks after its own.
+    pub(super) fn renumbered(&self, labels: &Categories, normal: &[String]) -> Result<Categories> {
         let mut names = self.device.classes.clone();
         let listed = labels.names[..labels.names.len().min(10)].to_vec();
         let places: Vec<usize> = if self.device.shape.decision == Decision::Anomaly {
@@ -368,9 +378,7 @@ impl SavedModel {
         } else {
             let known: Vec<Option<usize>> =
                 labels.names.iter().map(|label| find_label(&names, label)).collect();
-            if known.iter().all(Option::is_none) {
-                return Err(DataError::NoKnownLabel { labels: listed, classes: names }.into());
-            }
+
             let place = |(known, label): (Option<usize>, &String)| {
                 known.unwrap_or_else(|| {
                     names.push(label.clone());

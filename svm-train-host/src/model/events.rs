@@ -245,7 +245,7 @@ impl SavedModel {
     pub fn evaluate_events(&self, examples: &Examples, normal: &[String]) -> Result<EventResults> {
         let (device, reported) = (&self.device, self.events(examples)?);
         let labels = examples.classes().ok_or(DataError::NoLabels { needed_by: "evaluating" })?;
-        let truth = self.true_classes(labels, normal)?;
+        let truth = self.renumbered(labels, normal)?;
         let class = |&code: &u32| {
             Holds::class_of(
                 device.shape.decision,

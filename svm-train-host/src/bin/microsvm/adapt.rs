@@ -4,8 +4,10 @@ use crate::arguments::ModelAndData;
 use crate::data;
 use crate::output::{Kind, Overwrite};
 use crate::terminal::{Output, count, line, note};
-use anyhow::Result;
+use crate::wording::Misuse;
+use anyhow::{Result, bail};
 use std::path::PathBuf;
+use svm_train_host::read::LabelSource;
 use svm_train_host::{Decision, SavedModel};
 
 #[derive(clap::Args)]
@@ -27,11 +29,24 @@ pub fn run(arguments: &AdaptArguments, out: &mut Output) -> Result<()> {
     let model = SavedModel::open(path)?;
     let inputs = files.paths.iter().chain([path]).map(PathBuf::as_path);
     arguments.overwrite.check(&arguments.output, Kind::Model, inputs)?;
-    let needs_labels =
-        model.device.shape.decision != Decision::Anomaly || !arguments.normal.is_empty();
-    let examples =
-        data::examples_for(&model, data::read_for(&model, &files.paths, files, needs_labels)?)?;
-    let adapted = model.adapt(&examples, &arguments.normal)?;
+    let is_anomaly = model.device.shape.decision == Decision::Anomaly;
+    if !is_anomaly && !arguments.normal.is_empty() {
+        bail!(Misuse("--normal is for an anomaly model, and this is not one".into()));
+    }
+    let data =
+        data::read_for(&model, &files.paths, files, !is_anomaly || !arguments.normal.is_empty())?;
+    // Every file has a name, so one is a new class only if the user or the training data say so.
+    let trained = model.notes.as_ref().and_then(|notes| notes.label_column.as_deref());
+    let guessed = (data.label_source.clone())
+        .filter(|own| matches!(own, LabelSource::FileName | LabelSource::Folder))
+        .filter(|own| files.options().label.is_none() && own.as_option() != trained);
+    let adapted = model.adapt(&data::examples_for(&model, data)?, &arguments.normal)?;
+    if let (Some(source), Some(class)) = (guessed, adapted.new_classes.first()) {
+        bail!(
+            "the data have no labels but {source}, and the model has no class `{class}`: add a label column or, to learn it as a new class, give --label {}",
+            source.as_option().unwrap_or_default()
+        );
+    }
     adapted.model.save(&arguments.output)?;
     out.print(&adapted, |out| {
         let taught: Vec<String> = adapted

@@ -9,14 +9,15 @@ use svm_train_host::read::{self, ReadOptions};
 use svm_train_host::report::wording::{comparison, flagged, interval};
 use svm_train_host::report::{Occasion, Test};
 use svm_train_host::{
-    ClassResults, Comparison, Decision, Evaluation, EventResults, SavedModel, Scorecard,
+    ClassResults, Comparison, DataError, Decision, Drift, Error, Evaluation, EventResults,
+    Examples, SavedModel, Scorecard,
 };
 
 #[derive(clap::Args)]
 pub struct EvaluateArguments {
     #[command(flatten)]
     pub input: ModelAndData,
-    /// For an anomaly model, the labels that are normal [default: those it was trained on]
+    /// For an anomaly model, the labels that are normal [default: those it was trained on or taught]
     #[arg(long, value_delimiter = ',', value_name = "LABELS", allow_hyphen_values = true)]
     pub normal: Vec<String>,
     /// Also compare events: how many were found, false ones an hour, and their delay
@@ -52,16 +53,29 @@ pub fn run(arguments: &EvaluateArguments, out: &mut Output) -> Result<()> {
     arguments.check(&model)?;
     let inputs = files.paths.iter().chain(&arguments.against).map(PathBuf::as_path);
     report::check(arguments.report.as_deref(), model_path, inputs, arguments.overwrite)?;
-    let test = score(&model, &files.paths, files.options(), &arguments.normal)?;
+    let examples = labelled(&model, &files.paths, files.options())?;
+    let events = arguments
+        .events
+        .then(|| model.evaluate_events(&examples, &arguments.normal))
+        .transpose()?;
+    // A log of everyday movement has false events to count, but no accuracy.
+    let needs_accuracy = arguments.against.is_some()
+        || arguments.min_accuracy.is_some()
+        || arguments.report.is_some();
+    let test = match (test_of(&model, examples, &files.paths, &arguments.normal), &events) {
+        (Err(Error::Data(DataError::NoKnownLabel { .. })), Some(events)) if !needs_accuracy => {
+            out.print(events, |out| write_events(out, events))?;
+            note("no label in the data is one of the model's classes, so any event is false");
+            return Ok(());
+        }
+        (test, _) => test?,
+    };
     let evaluation = &test.evaluation;
     let mut advice =
         set_up_notes(&model, &test, &files.paths, files.options(), arguments.report.is_some());
     advice.extend(wording::advice(evaluation.advice()));
     let scorecard = &evaluation.scorecard;
-    let events = arguments
-        .events
-        .then(|| model.evaluate_events(&test.examples, &arguments.normal))
-        .transpose()?;
+
     let against =
         arguments.against.as_ref().map(|old| arguments.compare(&test, old)).transpose()?;
     let compared = arguments.against.as_ref().zip(against.as_ref()).map(|(old, found)| {
@@ -143,9 +157,7 @@ impl EvaluateArguments {
     }
 }
 
-/// Notes on what is wrong with the sensor's set-up, if anything is found. That takes a moment, so
-/// it is looked for only if the caller `is_thorough`, a quarter of the rows are flagged, or a tenth
-/// of a recording's windows are wrong.
+/// [`drift_notes`] on these files.
 pub fn set_up_notes(
     model: &SavedModel,
     test: &Test,
@@ -153,25 +165,33 @@ pub fn set_up_notes(
     options: ReadOptions,
     is_thorough: bool,
 ) -> Vec<String> {
-    let is_flagged =
-        4 * test.evaluation.unfamiliar.max(test.evaluation.clipped) >= test.examples.rows().len();
-    let is_weak = model.device.layout.is_some()
-        && matches!(&test.evaluation.scorecard, Scorecard::Classes(results) if results.accuracy < 0.9);
-    // Only plain files and folders can be read a second time.
-    if !(is_thorough || is_flagged || is_weak)
-        || !paths.iter().all(|path| path.is_file() || path.is_dir())
-    {
-        return Vec::new();
-    }
-    let look = || {
+    drift_notes(model, test, is_thorough, || {
+        // Only plain files and folders can be read a second time.
+        paths.iter().all(|path| path.is_file() || path.is_dir()).then_some(())?;
         let stated_hz = options.rate_hz;
         let mut data =
             read::read(paths, &model.read_options(ReadOptions { need_labels: true, ..options }))
                 .ok()?;
         model.to_counts(&mut data.values);
         model.drift(&data, stated_hz).ok()
-    };
-    let found = look().into_iter().flat_map(|drift| drift.explanations);
+    })
+}
+
+/// Notes on what is wrong with the sensor's set-up, if `look` finds anything. That takes a moment, so
+/// it is called only if the caller `is_thorough`, a quarter of the rows are flagged, or a tenth
+/// of a recording's windows are wrong.
+pub fn drift_notes(
+    model: &SavedModel,
+    test: &Test,
+    is_thorough: bool,
+    look: impl FnOnce() -> Option<Drift>,
+) -> Vec<String> {
+    let is_flagged =
+        4 * test.evaluation.unfamiliar.max(test.evaluation.clipped) >= test.examples.rows().len();
+    let is_weak = model.device.layout.is_some()
+        && matches!(&test.evaluation.scorecard, Scorecard::Classes(results) if results.accuracy < 0.9);
+    let drift = (is_thorough || is_flagged || is_weak).then(look).flatten();
+    let found = drift.into_iter().flat_map(|drift| drift.explanations);
     found.map(|explanation| format!("compared with the training data, {explanation}")).collect()
 }
 
@@ -182,8 +202,20 @@ pub fn score(
     options: ReadOptions,
     normal: &[String],
 ) -> Result<Test> {
+    Ok(test_of(model, labelled(model, paths, options)?, paths, normal)?)
+}
+
+fn labelled(model: &SavedModel, paths: &[PathBuf], options: ReadOptions) -> Result<Examples> {
     let data = data::read_as(model, paths, ReadOptions { need_labels: true, ..options })?;
-    let examples = data::examples_for(model, data)?;
+    data::examples_for(model, data)
+}
+
+fn test_of(
+    model: &SavedModel,
+    examples: Examples,
+    paths: &[PathBuf],
+    normal: &[String],
+) -> Result<Test, Error> {
     let evaluation = model.evaluate(&examples, normal)?;
     Ok(Test { name: report::name(paths), examples, normal: normal.to_vec(), evaluation })
 }

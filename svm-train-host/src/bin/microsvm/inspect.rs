@@ -263,9 +263,10 @@ pub fn needs(
             out,
             "Learning",
             format!(
-                "{} bytes of RAM more, or {} with a new class",
+                "{} bytes of RAM more, or {} with {}",
                 count(bytes),
-                count(device.learner_bytes(1).unwrap_or(bytes))
+                count(device.learner_bytes(1).unwrap_or(bytes)),
+                if shape.decision.has_classes() { "a new class" } else { "a seventh normal state" }
             ),
         )?;
     }

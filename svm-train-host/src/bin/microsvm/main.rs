@@ -3,7 +3,6 @@
 mod adapt;
 mod check;
 mod data;
-mod evaluate;
 mod features;
 mod findings;
 mod import;
@@ -21,6 +20,8 @@ mod train_data;
 pub mod arguments;
 #[doc(hidden)]
 pub mod emulate;
+#[doc(hidden)]
+pub mod evaluate;
 #[doc(hidden)]
 pub mod export;
 #[doc(hidden)]
