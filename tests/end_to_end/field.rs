@@ -141,7 +141,10 @@ fn a_wearer_and_a_new_class_are_learned_and_the_other_classes_stay() {
 
     folder.write("clap.csv", format!("c1,c2\n{}", "0.5,2\n-3,1\n".repeat(100)));
     folder.fails("adapt m.svm clap.csv -o x.svm", 1, &["no class `clap`", "--label @file"]);
-    assert_eq!(folder.json("adapt m.svm clap.csv --label @file -o x.svm")["new_classes"][0], "clap");
+    assert_eq!(
+        folder.json("adapt m.svm clap.csv --label @file -o x.svm")["new_classes"][0],
+        "clap"
+    );
 }
 
 #[test]
