@@ -204,8 +204,8 @@ def test_events_and_adapting_give_the_commands_results(watch, command, root):
     columns = ["prediction", "start", "end"]
     assert events[columns].values.tolist() == pd.DataFrame(listed)[columns].values.tolist()
     assert model.evaluate(X, y, events=True)["events"] == len(events)
-    flipped = [rows.assign(az=-rows["az"]) for rows in X]
-    assert "`az` is flipped" in model.evaluate(flipped, y)["advice"][0]
+    flipped = [rows.assign(ax=-rows["ax"]) for rows in X]
+    assert "`ax` is flipped" in model.evaluate(flipped, y)["advice"][0]
     with pytest.raises(microsvm.DataError, match="transpose"):
         model.predict([rows.to_numpy() for rows in X])
     with pytest.raises(microsvm.DataError, match="is a path"):
