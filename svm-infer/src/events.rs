@@ -93,8 +93,9 @@ impl Events {
         let is_open = open.lead != 0 && class == Some(open.event.class);
         let is_rival = class == Some(rival.event.class);
         // A majority vote in the manner of Boyer and Moore: each other class takes one from the lead.
+        // One that takes the last is the new rival, so a stray window does not delay an event.
         if let Some(class) = class {
-            if rival.lead == 0 && !is_open {
+            if rival.lead <= u8::from(!is_rival) && !is_open {
                 rival.event =
                     Event { from: now.saturating_sub(self.window.into()), to: now, class };
                 rival.lead = 1;
