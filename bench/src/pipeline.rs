@@ -15,8 +15,8 @@ const OURS: [&str; 3] = [
     "--features mean,std --kernel linear",
     "--budget 8KiB",
 ];
-const FOLDERS: [&str; 6] =
-    ["Statistics", "Transform", "BasicMath", "FastMath", "Support", "ComplexMath"];
+const FOLDERS: [&str; 7] =
+    ["Statistics", "Transform", "BasicMath", "FastMath", "Support", "ComplexMath", "Matrix"];
 
 pub fn run(bench: &Bench) -> Result<()> {
     heading(

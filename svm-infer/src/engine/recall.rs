@@ -61,8 +61,9 @@ impl<'a> State<'a> {
         }
         let rank = (u32::from(*measured) * u32::from(space.header.false_alarms)) >> 16;
         // The distance that so many passed, and a quarter more for what the next minutes may bring.
+        // It is never zero, or a machine that is stiller than the slack would always be an anomaly.
         let distance = furthest[(rank as usize).min(furthest.len() - 1)];
-        distance.saturating_add(distance / 4)
+        distance.saturating_add(distance / 4).max(1)
     }
 
     /// Changes the verdict as the learned centres say. For an anomaly model whose learned threshold

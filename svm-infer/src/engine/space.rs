@@ -79,7 +79,7 @@ impl<'a> Space<'a> {
 
     /// How far a position lies from a centre on each axis, as a rise or a fall counts there.
     #[inline(always)]
-    pub(crate) fn gaps(&self, position: &[i16], centre: &[i16]) -> impl Iterator<Item = i32> {
+    pub fn gaps(&self, position: &[i16], centre: &[i16]) -> impl Iterator<Item = i32> {
         position.iter().zip(centre).zip(self.axes).map(|((&own, &centre), axis)| {
             let gap = i32::from(own) - i32::from(centre);
             match (axis.form & Axis::RISING != 0, gap) {

@@ -2,7 +2,7 @@
 
 use super::Sizes;
 use crate::compress::{Grid, k_means};
-use crate::data::statistics::{mean, spaced};
+use crate::data::statistics::{mean, quantile, spaced};
 use crate::data::{Examples, FeatureKind, Layout, Rows, pick};
 use crate::svm::Cholesky;
 use svm_infer::format::ShortScale;
@@ -13,6 +13,8 @@ use svm_infer::format::space::{Axis, Space, SpaceHeader};
 const SHRINKAGE: f64 = 0.1;
 /// The same for an anomaly model, whose states may be far tighter than the gaps between them.
 const STATE_SHRINKAGE: f64 = 0.01;
+/// The part of normal rows that an anomaly model's slack leaves with no distance at all.
+const WITHIN_SLACK: f64 = 0.8;
 const MOST_ROWS: usize = 2000;
 /// The steps that a short scale's offset reaches.
 const MOST_OFFSET: f64 = 500_000.0;
@@ -87,9 +89,13 @@ impl Fitted {
             &standard,
             &if is_personal { with_subjects(&examples, &groups) } else { groups.clone() },
         );
-        let spreads = [0..sizes.whitened, sizes.whitened..sizes.axes]
-            .map(|axes| shrunk_deviations(&within, axes, shrinkage))
-            .concat();
+        let spreads = if sizes.whitened == 0 {
+            shrunk(&tail_deviations(&within, forms), shrinkage)
+        } else {
+            let deviations = deviations_from_zero(&within);
+            let (mixed, others) = deviations.split_at(sizes.whitened);
+            [shrunk(mixed, shrinkage), shrunk(others, shrinkage)].concat()
+        };
         let factor = |axis: usize| {
             // A constant input gets one step for each hundredth of itself, so that any change shows.
             let spread = Some(deviations[axis] * spreads[axis]).filter(|&own| own > 0.0);
@@ -108,11 +114,7 @@ impl Fitted {
             bytemuck::pod_collect_to_vec(&grid.store_short().unwrap_or_default());
         let scale = |axis: usize| scales.get(axis).copied().unwrap_or_default();
         let mut fitted = Self {
-            // Of many axes, a few pass two deviations by chance.
-            header: SpaceHeader {
-                slack: if sizes.whitened == 0 { 2 * Space::STEPS as u8 } else { 0 },
-                ..sizes.header()
-            },
+            header: sizes.header(),
             axes: forms
                 .iter()
                 .enumerate()
@@ -131,7 +133,20 @@ impl Fitted {
             .flat_map(|own| own.as_ref().unwrap_or(&spare))
             .map(|own| own.round() as i16)
             .collect();
+        if sizes.whitened == 0 {
+            fitted.header.slack = fitted.usual_widest_gap(&positions, &groups) as u8;
+        }
         fitted
+    }
+
+    /// Of many axes, a few lie far out by chance, and together they would hide a fault on one.
+    fn usual_widest_gap(&self, positions: &Rows, groups: &[usize]) -> f64 {
+        let space = self.view();
+        let widest = |(position, &group): (&[f32], &usize)| {
+            let position: Vec<i16> = position.iter().map(|&own| own as i16).collect();
+            f64::from(space.gaps(&position, space.centre(group)).map(i32::abs).max().unwrap_or(0))
+        };
+        quantile(positions.iter().zip(groups).map(widest).collect(), WITHIN_SLACK)
     }
 
     pub fn view(&self) -> Space<'_> {
@@ -174,11 +189,8 @@ fn clusters(standard: &Rows, count: usize, seed: u64) -> Vec<usize> {
         let centres = k_means::refined(points, k_means::spread_out(points, count, &mut random));
         points.iter().map(|point| k_means::nearest(point, &centres)).collect()
     };
-    let spreads = shrunk_deviations(
-        &residuals(standard, &assign(standard)),
-        0..standard.width(),
-        STATE_SHRINKAGE,
-    );
+    let spreads =
+        shrunk(&deviations_from_zero(&residuals(standard, &assign(standard))), STATE_SHRINKAGE);
     assign(&standard.map(|axis, value| value / spreads[axis] as f32))
 }
 
@@ -211,13 +223,27 @@ fn residuals(rows: &Rows, groups: &[usize]) -> Rows {
     Rows::new(pairs.map(|(&value, mean)| value - *mean as f32).collect(), rows.width())
 }
 
-/// The deviations of some columns whose mean is zero, with their variances shrunk towards the mean one.
-fn shrunk_deviations(
-    residuals: &Rows,
-    columns: std::ops::Range<usize>,
-    shrinkage: f64,
-) -> Vec<f64> {
-    let deviations = &residuals.deviations(&vec![0.0; residuals.width()])[columns];
+fn deviations_from_zero(residuals: &Rows) -> Vec<f64> {
+    residuals.deviations(&vec![0.0; residuals.width()])
+}
+
+/// Each axis's deviation as its tail implies, so that one with rare spikes does not set the threshold for all.
+fn tail_deviations(residuals: &Rows, forms: &[u16]) -> Vec<f64> {
+    // The deviations that one value in a hundred passes: upwards for a band's level, and either way for a normal value.
+    const RISING_TAIL: f64 = 2.0;
+    const NORMAL_TAIL: f64 = 2.6;
+    let deviation = |(axis, form): (usize, &u16)| {
+        let values = residuals.iter().map(|row| f64::from(row[axis]));
+        match form & Axis::RISING {
+            0 => quantile(values.map(f64::abs).collect(), 0.99) / NORMAL_TAIL,
+            _ => quantile(values.collect(), 0.99) / RISING_TAIL,
+        }
+    };
+    forms.iter().enumerate().map(deviation).collect()
+}
+
+/// With their variances shrunk towards the mean one.
+fn shrunk(deviations: &[f64], shrinkage: f64) -> Vec<f64> {
     let usual = mean(deviations.iter().map(|own| own * own)).max(1e-4);
     deviations
         .iter()
