@@ -124,6 +124,7 @@ fn measure(bench: &Bench, size: Size) -> Result<Vec<String>> {
     // The C firmware holds its inputs in flash.
     let rows = if flags.is_empty() { 20 } else { 1280 };
     data.samples.values.truncate(rows * data.samples.channels.len());
+    (data.samples.labels, data.samples.subjects, data.samples.recordings) = (None, None, None);
     data.runs.truncate(1);
     data.runs.iter_mut().for_each(|run| run.end = rows);
     let folder = tempfile::tempdir()?;
