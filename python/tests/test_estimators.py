@@ -221,4 +221,4 @@ def test_events_and_adapting_give_the_commands_results(watch, command, root):
     detector = microsvm.AnomalyDetector(gamma=0.01, **settings).fit(X[1:])
     violent = [5 * X[0]]
     assert detector.predict(violent)[0] == -1 and len(detector.why(violent)[0]) == 3
-    assert detector.adapt(turned).predict(turned)[0] == 1
+    assert detector.adapt(violent).predict(violent)[0] == 1
