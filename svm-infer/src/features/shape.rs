@@ -37,13 +37,15 @@ fn measure(recording: &Recording<'_>, sizes: &mut Sizes) -> Option<()> {
 pub(crate) struct Level<'a> {
     /// The samples, with room for `REACH` more words on each side.
     samples: &'a mut [u32],
-    /// Three times those.
+    /// Three times those, and room for the furthest tap that a filter can name.
     tripled: &'a mut [u32],
     /// For each output, minus the sum under all nine taps.
     sums: &'a mut [u32],
     words: usize,
     /// Times that the samples were halved; `None` until they are padded.
     halvings: Option<u32>,
+    /// Whether the taps are two samples apart.
+    is_wide: bool,
 }
 
 fn compute(context: &mut Context<'_>) {
@@ -73,8 +75,15 @@ pub(crate) fn walk(
             continue;
         }
         pack(signal, values, cast_mut(split_mut(samples, REACH).1));
-        let (tripled, sums) = split_mut(cast_mut(rest), words + Hits::REACH);
-        let mut level = Level { samples: cast_mut(samples), tripled, sums, words, halvings: None };
+        let (tripled, sums) = split_mut(cast_mut(rest), words + Hits::REACH + REACH / 2);
+        let mut level = Level {
+            samples: cast_mut(samples),
+            tripled,
+            sums,
+            words,
+            halvings: None,
+            is_wide: false,
+        };
         // Not `chunk_by`, which links a panic.
         while let Some(&first) = own.first() {
             let run;
@@ -158,6 +167,7 @@ impl Level<'_> {
             self.halvings = Some(filter.level());
             self.pad_and_triple();
         }
+        self.is_wide = filter.spacing() == 2;
         self.sum_taps(filter.spacing());
     }
 
@@ -222,12 +232,14 @@ impl Level<'_> {
     #[inline(never)]
     fn pool(&self, filters: &[Filter], slots: &mut Slots<'_>) {
         let (all, words) = (split(self.sums, self.words).0, self.words as u32);
+        let whole = self.under_first_tap();
         for &filter in filters {
-            let (mut sums, mut level, mut count, mut places) = (all, &*self.tripled, 0, 0);
+            let (taps, threshold) = (self.taps(filter), filter.threshold);
+            let (mut sums, mut level, mut count, mut places) = (all, whole, 0, 0);
             // All but the longest levels take one turn.
             loop {
                 let (own, later) = split(sums, sums.len().min(Hits::MOST_WORDS));
-                let found = hits(own, level, filter, words - later.len() as u32, words);
+                let found = hits(own, level, taps, threshold, words - later.len() as u32, words);
                 (count, places) = (count + found.0, places + found.1);
                 if later.is_empty() {
                     break;
@@ -247,7 +259,7 @@ impl Level<'_> {
     pub fn outputs(&self, filter: Filter) -> impl Iterator<Item = i32> {
         let (sums, [a, b, c]) = (
             split(self.sums, self.words).0,
-            isa::under_taps(self.tripled, taps(filter), self.words),
+            isa::under_taps(self.under_first_tap(), self.taps(filter), self.words),
         );
         let words = sums.iter().zip(a).zip(b).zip(c);
         words.flat_map(|(((sum, a), b), c)| {
@@ -255,21 +267,32 @@ impl Level<'_> {
             [both & 0xFFFF, both >> 16].map(|half| half as i32 - 0x8000)
         })
     }
-}
+    /// The tripled samples, from the one under the first output's first tap.
+    #[inline(always)]
+    fn under_first_tap(&self) -> &[u32] {
+        split(self.tripled, if self.is_wide { 0 } else { REACH / 2 }).1
+    }
 
-#[inline(always)]
-fn taps(filter: Filter) -> Taps {
-    let (spacing, [a, b, c]) = (filter.spacing(), filter.taps());
-    let place = |tap: usize| (tap * spacing + REACH - 4 * spacing) as u8;
-    [place(a), place(b), place(c)]
+    #[inline(always)]
+    fn taps(&self, filter: Filter) -> Taps {
+        let ([a, b, c], shift) = (filter.taps(), u8::from(self.is_wide));
+        [(a << shift) as u8, (b << shift) as u8, (c << shift) as u8]
+    }
 }
 
 /// The hits among the outputs that end at word `end` of `words`, and the sum of their places.
 #[inline(always)]
-fn hits(sums: &[u32], level: &[u32], filter: Filter, end: u32, words: u32) -> (u32, u32) {
+fn hits(
+    sums: &[u32],
+    level: &[u32],
+    taps: Taps,
+    threshold: i16,
+    end: u32,
+    words: u32,
+) -> (u32, u32) {
     // This sets a half's top bit where its output is above the threshold.
-    let bias = (0x7FFF - i32::from(filter.threshold)) as u32 * BOTH;
-    let Hits { count, running } = isa::count_hits(sums, level, taps(filter), bias);
+    let bias = (0x7FFF - i32::from(threshold)) as u32 * BOTH;
+    let Hits { count, running } = isa::count_hits(sums, level, taps, bias);
     let (late, both) = (count >> 16, (count >> 16) + (count & 0xFFFF));
     (both, end * both + words * late - (running >> 16) - (running & 0xFFFF))
 }

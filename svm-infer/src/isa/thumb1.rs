@@ -558,16 +558,45 @@ pub(crate) fn cross_sum(first: &[u32], second: &[u32]) -> i64 {
     (i64::from(high) << 16) + i64::from(whole.wrapping_sub((high as u32) << 16))
 }
 
-/// A binary search, which takes half the instructions and flash of the compiler's routine.
+/// A binary search. The compiler's own takes three times the instructions.
 #[inline(always)]
 pub(crate) fn normalise(mut x: u32) -> (u32, u32) {
-    let mut zeros = 0;
-    let mut step = |bits: u32| {
-        if x >> (32 - bits) == 0 {
-            (x, zeros) = (x << bits, zeros + bits);
-        }
-    };
-    let _ = (step(16), step(8), step(4), step(2), step(1));
+    let zeros;
+    // SAFETY: touches registers alone.
+    unsafe {
+        asm!(
+            "movs {zeros}, #0",
+            "lsrs {top}, {x}, #16",
+            "bne 2f",
+            "lsls {x}, {x}, #16",
+            "adds {zeros}, #16",
+            "2:",
+            "lsrs {top}, {x}, #24",
+            "bne 2f",
+            "lsls {x}, {x}, #8",
+            "adds {zeros}, #8",
+            "2:",
+            "lsrs {top}, {x}, #28",
+            "bne 2f",
+            "lsls {x}, {x}, #4",
+            "adds {zeros}, #4",
+            "2:",
+            "lsrs {top}, {x}, #30",
+            "bne 2f",
+            "lsls {x}, {x}, #2",
+            "adds {zeros}, #2",
+            "2:",
+            "lsrs {top}, {x}, #31",
+            "bne 2f",
+            "lsls {x}, {x}, #1",
+            "adds {zeros}, #1",
+            "2:",
+            x = inout(reg) x,
+            zeros = out(reg) zeros,
+            top = out(reg) _,
+            options(pure, nomem, nostack),
+        );
+    }
     (x, zeros)
 }
 
@@ -725,7 +754,25 @@ pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: super::Taps, bias: u
             "lsls r6, #8",
             "movs r7, #0",
             "mov lr, r7",
+            // Two sums a turn, so an odd number of them starts at the second.
+            "mov r5, r12",
+            "subs r5, r0",
+            "lsrs r5, #3",
+            "bcs 3f",
             "2:",
+            "ldm r0!, {{r4}}",
+            "ldr r5, [r0, r1]",
+            "adds r4, r5",
+            "ldr r5, [r0, r2]",
+            "adds r4, r5",
+            "ldr r5, [r0, r3]",
+            "adds r4, r5",
+            "add r4, r8",
+            "ands r4, r6",
+            "lsrs r4, #15",
+            "adds r7, r4",
+            "add lr, r7",
+            "3:",
             "ldm r0!, {{r4}}",
             "ldr r5, [r0, r1]",
             "adds r4, r5",

@@ -504,7 +504,23 @@ pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: super::Taps, bias: u
     // SAFETY: reads a word of each tap for each sum, and there is at least one.
     unsafe {
         asm!(
+            // Two sums a turn, so an odd number of them starts at the second.
+            "sub {tap}, {end}, {next}",
+            "lsrs {tap}, #3",
+            "bcs 3f",
             "2:",
+            "ldr {output}, [{next}], #4",
+            "ldr {tap}, [{next}, {a}]",
+            "add {output}, {tap}",
+            "ldr {tap}, [{next}, {b}]",
+            "add {output}, {tap}",
+            "ldr {tap}, [{next}, {c}]",
+            "add {output}, {tap}",
+            "add {output}, {bias}",
+            "and {output}, {output}, #0x80008000",
+            "add {count}, {count}, {output}, lsr #15",
+            "add {running}, {count}",
+            "3:",
             "ldr {output}, [{next}], #4",
             "ldr {tap}, [{next}, {a}]",
             "add {output}, {tap}",
