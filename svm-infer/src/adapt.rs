@@ -27,9 +27,9 @@ use core::num::NonZeroU32;
 const MOST_EXAMPLES: i16 = 32;
 /// The normal states that an anomaly model has room for, without asking for more.
 const NORMAL_STATES: usize = 6;
-/// A normal input this many times `near` from every centre starts a new one.
-const NEW_STATE: u32 = 3;
-/// A centre of fewer examples is too rough to measure distances from, and may be given up.
+/// A normal input this many times the measured limit from every centre is of a new state.
+const NEW_STATE: u32 = 2;
+/// A centre of fewer examples is too rough to measure distances from.
 const SETTLED: u32 = 4;
 /// Bytes that aligning the caller's memory can cost.
 const SLACK: usize = 3;
@@ -88,15 +88,7 @@ impl<'a> Learner<'a> {
             (false, 0) => self.normal_slot(position).ok_or(Error::BadState)?,
             _ => return Err(Error::NoSuchClass),
         };
-        let Some([count, centre @ ..]) = self.slot(slot) else { return Err(Error::NoSuchClass) };
-        *count = (*count).clamp(0, MOST_EXAMPLES - 1) + 1;
-        let count = NonZeroU32::new(*count as u32).unwrap_or(NonZeroU32::MIN);
-        for (mean, &own) in centre.iter_mut().zip(position) {
-            // A step is at most the gap, so the mean stays between two 16-bit numbers.
-            let step =
-                isa::divide(u32::from(own.abs_diff(*mean)) + count.get() / 2, count).0 as i32;
-            *mean = (i32::from(*mean) + if own < *mean { -step } else { step }) as i16;
-        }
+        absorb(self.slot(slot).ok_or(Error::NoSuchClass)?, position, 1);
         Ok(())
     }
 
@@ -205,22 +197,17 @@ impl<'a> Learner<'a> {
     /// input that joins a centre is measured first, so it is one that a new input could have.
     fn normal_slot(&mut self, position: &[i16]) -> Option<usize> {
         let state = self.view()?;
-        let count = |slot: usize| state.slot(slot).map_or(0, |own| own.0.get());
-        let weakest = (0..state.header.slots.into()).min_by_key(|&slot| count(slot))?;
         let Some((distance, nearest)) = state.nearest(&self.space, position) else {
-            return Some(weakest);
+            return Some(0);
         };
-        // A centre of one example is as far off as the input is.
-        let reach = self.space.header.near.saturating_mul(if count(nearest) < SETTLED {
-            2 * NEW_STATE
-        } else {
-            NEW_STATE
-        });
-        if distance > reach && count(weakest) < SETTLED {
-            *self.slot(weakest)?.first_mut()? = 0;
-            return Some(weakest);
+        let is_settled = state.slot(nearest)?.0.get() >= SETTLED;
+        // Not by the trained `near`: that spans many machines, and may span all of this one's states.
+        let usual = state.measured_limit(&self.space).max(Space::STEPS.pow(2) as u32);
+        if distance > usual.saturating_mul(NEW_STATE)
+            && let Some(empty) = self.empty_slot(distance)
+        {
+            return Some(empty);
         }
-        let is_settled = count(nearest) >= SETTLED;
         for header in self.parts().0.iter_mut().filter(|_| is_settled) {
             header.measured = header.measured.saturating_add(1);
             header
@@ -229,6 +216,45 @@ impl<'a> Learner<'a> {
                 .fold(distance, |new, kept| core::mem::replace(kept, new.max(*kept)).min(new));
         }
         Some(nearest)
+    }
+
+    /// If there is none, two centres are merged to make one, where the examples that this moves are
+    /// then less than `most` from their centre in all.
+    fn empty_slot(&mut self, mut most: u32) -> Option<usize> {
+        let (state, mut cheapest) = (self.view()?, None);
+        for moved in 0..state.header.slots.into() {
+            let Some((count, centre)) = state.slot(moved) else { return Some(moved) };
+            for kept in (0..state.header.slots.into()).filter(|&kept| kept != moved) {
+                let Some((_, other)) = state.slot(kept) else { return Some(kept) };
+                let cost = self.space.distance(centre, other).saturating_mul(count.get());
+                if cost < most {
+                    (most, cheapest) = (cost, Some((moved, kept)));
+                }
+            }
+        }
+        let ((moved, kept), length) = (cheapest?, 1 + self.space.axes.len());
+        let places = [moved, kept].map(|slot| slot * length..(slot + 1) * length);
+        let [[count, centre @ ..], other] = self.parts().1.get_disjoint_mut(places).ok()? else {
+            return None;
+        };
+        absorb(other, centre, core::mem::take(count) as u16);
+        Some(moved)
+    }
+}
+
+/// Adds to a slot, which is a count and a centre, so many examples with this mean position.
+#[inline(never)]
+fn absorb(slot: &mut [i16], position: &[i16], examples: u16) {
+    let [count, centre @ ..] = slot else { return };
+    let examples = u32::from(examples.min(MOST_EXAMPLES as u16));
+    let total = (*count).clamp(0, MOST_EXAMPLES - 1) as u32 + examples;
+    *count = (total as i16).min(MOST_EXAMPLES);
+    let total = NonZeroU32::new(total).unwrap_or(NonZeroU32::MIN);
+    for (mean, &own) in centre.iter_mut().zip(position) {
+        // A step is at most the gap, so the mean stays between two 16-bit numbers.
+        let step = isa::divide(u32::from(own.abs_diff(*mean)) * examples + total.get() / 2, total).0
+            as i32;
+        *mean = (i32::from(*mean) + if own < *mean { -step } else { step }) as i16;
     }
 }
 

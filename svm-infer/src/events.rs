@@ -94,17 +94,14 @@ impl Events {
         let is_rival = class == Some(rival.event.class);
         // A majority vote in the manner of Boyer and Moore: each other class takes one from the lead.
         // One that takes the last is the new rival, so a stray window does not delay an event.
-        if let Some(class) = class {
-            if rival.lead <= u8::from(!is_rival) && !is_open {
-                rival.event =
-                    Event { from: now.saturating_sub(self.window.into()), to: now, class };
-                rival.lead = 1;
-            } else {
-                rival.lead = if is_rival && !is_open {
-                    rival.lead.saturating_add(1)
-                } else {
-                    rival.lead.saturating_sub(1)
-                };
+        match class {
+            None => {}
+            Some(_) if is_open => rival.lead = rival.lead.saturating_sub(1),
+            Some(_) if is_rival && rival.lead != 0 => rival.lead = rival.lead.saturating_add(1),
+            Some(_) if rival.lead > 1 => rival.lead -= 1,
+            Some(class) => {
+                let from = now.saturating_sub(self.window.into());
+                (rival.event, rival.lead) = (Event { from, to: now, class }, 1);
             }
         }
         for run in &mut self.runs {

@@ -184,7 +184,8 @@ fn differences(header: &str) -> Vec<String> {
             between(&runtime(file), &format!("pub struct {name} {{"), "}")
         )
     });
-    let rust = source("src/bin/library.rs") + &source("src/library/field.rs") + &shared.concat();
+    let files = ["bin/library", "library/table", "library/stream", "library/field"];
+ let rust = files.map(|file| source(&format!("src/{file}.rs"))).concat() + &shared.concat();
     let (c, rust) = (of_header(header), of_rust(&rust));
     let names: std::collections::BTreeSet<&String> = c.keys().chain(rust.keys()).collect();
     let differing = names.into_iter().filter(|&name| c.get(name) != rust.get(name));

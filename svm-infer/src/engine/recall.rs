@@ -55,10 +55,16 @@ impl<'a> State<'a> {
 
     /// The distance past which an input is an anomaly.
     fn threshold(&self, space: &Space<'_>) -> u32 {
-        let StateHeader { measured, furthest, .. } = self.header;
-        if *measured < ENOUGH_MEASURED {
-            return space.header.near;
+        if self.header.measured < ENOUGH_MEASURED {
+            space.header.near
+        } else {
+            self.measured_limit(space)
         }
+    }
+
+    /// The threshold that the distances so far give, however few they are.
+    pub fn measured_limit(&self, space: &Space<'_>) -> u32 {
+        let StateHeader { measured, furthest, .. } = self.header;
         let rank = (u32::from(*measured) * u32::from(space.header.false_alarms)) >> 16;
         // The distance that so many passed, and a quarter more for what the next minutes may bring.
         // It is never zero, or a machine that is stiller than the slack would always be an anomaly.

@@ -227,7 +227,7 @@ pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: Taps, bias: u32) -> 
 }
 
 /// Stores a sample's values `stride` apart from `rows[start]` on. `UNROLLED` is for a count that
-/// the compiler knows, and has one bounds check for all.
+/// the compiler knows.
 #[inline(always)]
 pub(crate) fn scatter<T: Copy, const UNROLLED: bool>(
     sample: &[T],
@@ -237,26 +237,18 @@ pub(crate) fn scatter<T: Copy, const UNROLLED: bool>(
     stride: u16,
 ) {
     let (start, stride) = (usize::from(start), usize::from(stride));
-    if let ([value], Some(slot), false) = (sample, rows.get_mut(start), UNROLLED) {
-        // A microphone has one channel, and by far the most samples.
-        *slot = convert(*value);
-    } else if !UNROLLED {
-        let mut place = start;
-        for &value in sample {
-            let Some(slot) = rows.get_mut(place) else { return };
-            (*slot, place) = (convert(value), place + stride);
-        }
-    } else if (1..=256).contains(&sample.len()) && start + (sample.len() - 1) * stride < rows.len()
-    {
+    if (1..=256).contains(&sample.len()) && start + (sample.len() - 1) * stride < rows.len() {
         let mut put = |index: usize| {
             // SAFETY: the greatest index was just checked.
             sample.get(index).map(|&value| unsafe {
                 *rows.get_unchecked_mut(start + index * stride) = convert(value)
             })
         };
-        // Written out, since a build for size unrolls no loop.
-        let _ = (put(0), put(1), put(2), put(3), put(4), put(5));
-        (6..sample.len()).for_each(|index| _ = put(index));
+        if UNROLLED {
+            // Written out, since a build for size unrolls no loop.
+            let _ = (put(0), put(1), put(2), put(3), put(4), put(5));
+        }
+        (if UNROLLED { 6 } else { 0 }..sample.len()).for_each(|index| _ = put(index));
     }
 }
 

@@ -8,6 +8,10 @@
 
 #[path = "../library/field.rs"]
 mod field;
+#[path = "../library/stream.rs"]
+mod stream;
+#[path = "../library/table.rs"]
+mod table;
 
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
@@ -16,7 +20,6 @@ use svm_infer::engine::{Direct, Linked, Score, Stage};
 use svm_infer::format::{HEADER_BYTES, MAGIC, MAX_SECTION_BYTES, is_intact};
 use svm_infer::image::Blueprint;
 use svm_infer::link::{Families, Id, STAGES, StageSet};
-use svm_infer::stream::Trigger;
 use svm_infer::{Error, self_test};
 
 #[cfg(not(feature = "float"))]
@@ -359,161 +362,9 @@ unsafe extern "C" fn microsvm_buffer_bytes(model: Option<&Handle<Loaded>>) -> us
     plan(model, &mut MaybeUninit::uninit()).map_or(model.workspace_bytes(), of_stream)
 }
 
-macro_rules! for_input {
-    ($type:ty, $predict:ident, $push:ident) => {
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $predict(
-            model: Option<&'static Handle<Loaded>>,
-            features: *const $type,
-            count: usize,
-            buffer: *mut u8,
-            buffer_bytes: usize,
-            answer: Option<&mut MaybeUninit<Answer>>,
-        ) -> i32 {
-            // SAFETY: the header's contract.
-            unsafe { predict(model, features, count, buffer, buffer_bytes, answer) }
-        }
-
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $push(
-            stream: Option<&mut Handle<Stream>>,
-            sample: *const $type,
-            channels: usize,
-        ) -> i32 {
-            let Ok(stream) = Handle::get_mut(stream) else { return BAD_ARGUMENT.0 };
-            // SAFETY: the header's contract, and the length is the stream's own.
-            let is_stored = !sample.is_null()
-                && channels == stream.direct_channels()
-                && stream.store(unsafe { slice::from_raw_parts(sample, channels) });
-            // SAFETY: the header's contract.
-            if is_stored { 0 } else { unsafe { push_slowly(stream, sample, channels) } }
-        }
-    };
-}
-for_input!(f32, microsvm_predict_f32, microsvm_stream_push_f32);
-for_input!(i32, microsvm_predict_i32, microsvm_stream_push_i32);
-for_input!(i16, microsvm_predict_i16, microsvm_stream_push_i16);
-
-/// # Safety
-///
-/// The header's contract.
-#[inline(always)]
-unsafe fn predict<I: svm_infer::Input + 'static>(
-    model: Option<&'static Handle<Loaded>>,
-    features: *const I,
-    count: usize,
-    buffer: *mut u8,
-    buffer_bytes: usize,
-    answer: Option<&mut MaybeUninit<Answer>>,
-) -> i32 {
-    if size_of::<I>() == 2
-        && let Ok(Loaded { direct, .. }) = Handle::get(model)
-        && count == direct.weights.len()
-        && count != 0
-        && buffer_bytes as isize >= 8
-        && !(features.is_null() || buffer.is_null())
-        && let Some(answer) = answer
-    {
-        // SAFETY: the caller's promise. Only `i16` has this size here.
-        let (score, class) =
-            direct.predict(unsafe { slice::from_raw_parts(features.cast(), count) });
-        let scores = buffer.map_addr(|start| (start + 3) & !3).cast::<u32>();
-        // SAFETY: that is aligned, and within the buffer's first eight bytes.
-        unsafe { scores.write(score as u32) };
-        let (clipped, unfamiliar, score_bits) = (false, false, direct.score_bits);
-        answer.write(Answer {
-            class,
-            clipped,
-            unfamiliar,
-            score_bits,
-            scores,
-            score_count: 1,
-            prediction: None,
-        });
-        return 0;
-    }
-    // SAFETY: the caller's promise.
-    unsafe { predict_by_stages(model, features, count, buffer, buffer_bytes, answer) }
-}
-
-/// Apart, so that a direct prediction has no large frame to set up.
-///
-/// # Safety
-///
-/// The header's contract.
-#[inline(never)]
-unsafe fn predict_by_stages<I: svm_infer::Input + 'static>(
-    model: Option<&'static Handle<Loaded>>,
-    features: *const I,
-    count: usize,
-    buffer: *mut u8,
-    buffer_bytes: usize,
-    answer: Option<&mut MaybeUninit<Answer>>,
-) -> i32 {
-    Answer::fill(answer, || {
-        // SAFETY: the caller's promise.
-        let (features, buffer) =
-            unsafe { (array(features, count)?, array_mut(buffer, buffer_bytes)?) };
-        Ok(Handle::get(model)?.model.predict_by_stages(features, buffer)?)
-    })
-}
-
-/// Apart, so that a quick push has no frame to set up.
-///
-/// # Safety
-///
-/// The header's contract.
-#[inline(never)]
-unsafe fn push_slowly<I: svm_infer::Input>(
-    stream: &mut Stream,
-    sample: *const I,
-    channels: usize,
-) -> i32 {
-    // SAFETY: the caller's promise.
-    readiness(unsafe { array(sample, channels) }.and_then(|sample| Ok(stream.push_slowly(sample)?)))
-}
-
 #[inline(always)]
 fn readiness(pushed: Result<bool, Failure>) -> i32 {
     pushed.map_or_else(|Failure(code)| code, i32::from)
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_stream_drain_i16(
-    stream: Option<&mut Handle<Stream>>,
-    samples: *const i16,
-    channels: usize,
-    count: usize,
-    taken: Option<&mut usize>,
-) -> i32 {
-    let drained = || {
-        let (stream, taken) = (Handle::get_mut(stream)?, taken.ok_or(BAD_ARGUMENT)?);
-        // SAFETY: the header's contract.
-        let samples = unsafe { array(samples, channels.checked_mul(count).ok_or(BAD_ARGUMENT)?) }?;
-        Ok(match channels {
-            3 => drain(stream, samples, 3, taken),
-            6 => drain(stream, samples, 6, taken),
-            _ => drain(stream, samples, channels, taken),
-        }?)
-    };
-    readiness(drained())
-}
-
-#[inline(always)]
-fn drain(
-    stream: &mut Stream,
-    mut samples: &[i16],
-    channels: usize,
-    taken: &mut usize,
-) -> Result<bool, Error> {
-    *taken = 0;
-    while let Some(sample) = samples.split_off(..channels) {
-        *taken += 1;
-        if stream.push(sample)? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 #[unsafe(no_mangle)]
@@ -553,71 +404,6 @@ unsafe extern "C" fn microsvm_is_unsure(answer: Option<&MaybeUninit<Answer>>) ->
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_stream_open(
-    stream: Option<&mut Handle<Stream>>,
-    model: Option<&Handle<Loaded>>,
-    sensor: Option<&Sensor>,
-    buffer: *mut u8,
-    buffer_bytes: usize,
-) -> i32 {
-    Handle::open(stream, |room| {
-        let (Loaded { model, plan, .. }, mut spare) = (Handle::get(model)?, MaybeUninit::uninit());
-        // SAFETY: the header's contract; a plan is in flash or in the spare room.
-        let (sensor, buffer, blueprint) = unsafe {
-            (Sensor::get(sensor)?, array_mut(buffer, buffer_bytes)?, &*plan(model, &mut spare)?)
-        };
-        Ok(Stream::open_in(room, model, blueprint, sensor, buffer)?)
-    })
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_stream_features(
-    stream: Option<&Handle<Stream>>,
-    count: Option<&mut usize>,
-) -> *const i32 {
-    let features = Handle::get(stream).map_or(&[][..], Stream::features);
-    count.into_iter().for_each(|count| *count = features.len());
-    features.as_ptr()
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_stream_classify(
-    stream: Option<&'static mut Handle<Stream>>,
-    answer: Option<&mut MaybeUninit<Answer>>,
-) -> i32 {
-    Answer::fill(answer, || Ok(Handle::get_mut(stream)?.classify()?))
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_stream_reset(stream: Option<&mut Handle<Stream>>) -> i32 {
-    status(|| Handle::get_mut(stream).map(Stream::reset))
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_stream_start_take(stream: Option<&mut Handle<Stream>>) -> i32 {
-    status(|| Handle::get_mut(stream).map(Stream::start_take))
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_stream_set_smoothing(
-    stream: Option<&mut Handle<Stream>>,
-    windows: usize,
-) -> i32 {
-    status(|| Ok(Handle::get_mut(stream)?.set_smoothing(windows)?))
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn microsvm_stream_set_trigger(
-    stream: Option<&mut Handle<Stream>>,
-    trigger: Option<&Motion>,
-) -> i32 {
-    status(|| {
-        let &Motion { threshold, channels } = trigger.ok_or(BAD_ARGUMENT)?;
-        Ok(Handle::get_mut(stream)?.set_trigger(Trigger { threshold, channels })?)
-    })
-}
-
-#[unsafe(no_mangle)]
 unsafe extern "C" fn microsvm_test_predictions(
     model: Option<&Handle<Loaded>>,
     inputs: *const f32,
@@ -650,8 +436,9 @@ unsafe extern "C" fn microsvm_test_features(
 ) -> i32 {
     let mut stream = Handle { is_open: 0, value: MaybeUninit::uninit() };
     // SAFETY: the header's contract.
-    let opened =
-        unsafe { microsvm_stream_open(Some(&mut stream), model, sensor, buffer, buffer_bytes) };
+    let opened = unsafe {
+        stream::microsvm_stream_open(Some(&mut stream), model, sensor, buffer, buffer_bytes)
+    };
     let Ok(stream) = Handle::get_mut(Some(&mut stream)) else { return opened };
     status(|| Ok(self_test::stream(stream, checksum)?))
 }
