@@ -5,7 +5,7 @@ use crate::engine::fixed::arguments::pull_in;
 use crate::engine::pass::{Pass, Verdict};
 use crate::input::Values;
 use crate::link::{BLOCK_STEPS, SCALING};
-use crate::{Error, Model, Prediction};
+use crate::{Error, Model, Prediction, math};
 
 /// A Gaussian model's input, up to where it meets the vectors.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,10 +15,18 @@ pub struct Begun {
     verdict: Verdict,
 }
 
-/// The kernel's value for an argument with so many fraction bits, unless coefficients are words.
+pub use crate::math::EXP2_SEGMENTS as SEGMENTS;
+
+/// The place in [`SEGMENTS`] for an argument with so many fraction bits.
 #[inline(always)]
-pub fn gaussian(argument: i32, bits: u32) -> i32 {
-    crate::math::exp2_negative(argument as u32, bits) as i32
+pub fn segment_of(argument: i32, bits: u32) -> u8 {
+    math::segment_of(argument as u32, bits)
+}
+
+/// The kernel's value for that argument, given its segment, unless coefficients are words.
+#[inline(always)]
+pub fn gaussian(argument: i32, bits: u32, segment: u32) -> i32 {
+    math::on_segment(argument as u32, bits, |_| segment) as i32
 }
 
 impl<E: Engine> Model<'_, E> {

@@ -18,7 +18,7 @@ const fn exp(x: f64) -> f64 {
 
 /// One line segment of 2^(−f) for each 1/256 of f. The whole word is the segment's start, with
 /// 31 fraction bits; its low 11 bits double as the drop for each 2⁻²⁰ of f, so one load gives both.
-pub(crate) static EXP2_SEGMENTS: [u32; 256] = {
+pub static EXP2_SEGMENTS: [u32; 256] = {
     let mut table = [0; 256];
     let mut i = 0;
     while i < 256 {
@@ -42,10 +42,16 @@ pub(crate) fn exp2_negative(x: u32, bits: u32) -> u32 {
     on_segment(x, bits, |index| EXP2_SEGMENTS[usize::from(index)])
 }
 
+/// Which of [`EXP2_SEGMENTS`] x lies on.
 #[inline(always)]
-fn on_segment(x: u32, bits: u32, segment: impl Fn(u8) -> u32) -> u32 {
+pub(crate) fn segment_of(x: u32, bits: u32) -> u8 {
+    (x.wrapping_shl(32 - bits) >> 24) as u8
+}
+
+#[inline(always)]
+pub(crate) fn on_segment(x: u32, bits: u32, segment: impl Fn(u8) -> u32) -> u32 {
     let fraction = x.wrapping_shl(32 - bits);
-    let segment = segment((fraction >> 24) as u8);
+    let segment = segment(segment_of(x, bits));
     let value = segment - (segment & 0x7FF) * (fraction >> 12 & 0xFFF);
     isa::shift_right_or_zero(value >> 8, x.wrapping_shr(bits))
 }

@@ -2,8 +2,10 @@
 //! registers. All of it is integer arithmetic, so the order changes no bit.
 
 use super::encode::{coordinate_order, widened};
-use pulp::Simd;
-use svm_infer::batch::{Begun, gaussian};
+
+use super::registers::{Pair, Portable, Registers};
+use pulp::Arch;
+use svm_infer::batch::Begun;
 use svm_infer::engine::Engine;
 use svm_infer::format::{GROUP, KernelKind, Width, tag};
 use svm_infer::{Error, Model, Prediction};
@@ -13,6 +15,7 @@ pub(super) const TILE: usize = 64;
 const LEAST_VECTORS: u32 = 64;
 
 /// A model's vectors and coefficients, out of their stored layouts.
+#[derive(Clone, Debug)]
 pub(super) struct Terms {
     lanes: usize,
     argument_bits: u32,
@@ -88,16 +91,20 @@ impl Terms {
         workspace: &mut [u8],
         mut each: impl FnMut(Prediction<'_, E>),
     ) -> Result<(), Error> {
-        let (width, mut lanes) = (model.features(), vec![[0; TILE]; self.lanes]);
+        let (width, mut lanes) = (model.features(), vec![0; self.lanes]);
+        let mut pairs = vec![[[0; 2]; TILE]; self.lanes / 2];
         let (mut sums, mut begun) =
             (vec![[0; TILE]; model.shape().outputs()], [Begun::default(); TILE]);
         for rows in values.chunks(TILE * width) {
             for (place, row) in rows.chunks(width).enumerate() {
-                begun[place] =
-                    model.begin(row, workspace, lanes.iter_mut().map(|lane| &mut lane[place]))?;
+                begun[place] = model.begin(row, workspace, lanes.iter_mut())?;
+                for (pair, &[first, second]) in pairs.iter_mut().zip(lanes.as_chunks().0) {
+                    // The format holds a Gaussian model's lanes to 16 bits.
+                    pair[place] = [first as i16, second as i16];
+                }
             }
             sums.fill([0; TILE]);
-            sum_tile(self, &begun.map(|begun| begun.offset), &lanes, &mut sums);
+            self.sum_tile(&begun.map(|begun| begun.offset), &pairs, &mut sums);
             for (place, &begun) in begun.iter().enumerate().take(rows.len() / width) {
                 each(model.end(
                     begun,
@@ -109,34 +116,52 @@ impl Terms {
         }
         Ok(())
     }
-}
 
-#[pulp::with_simd(sum_tile = pulp::Arch::new())]
-#[inline(always)]
-fn sum_tile_with<'a, S: Simd>(
-    simd: S,
-    terms: &'a Terms,
-    offsets: &'a [i32; TILE],
-    lanes: &'a [[i32; TILE]],
-    sums: &'a mut [[i64; TILE]],
-) {
-    let mut entries = terms.entries.iter();
-    for (&(start, count), vector) in terms.heads.iter().zip(terms.coordinates.chunks(terms.lanes)) {
-        let mut values = offsets.map(|offset| offset.wrapping_add(start));
-        for (lane, &coordinate) in lanes.iter().zip(vector) {
-            let coordinate = simd.splat_i32s(coordinate.into());
-            for (value, &lane) in
-                S::as_mut_simd_i32s(&mut values).0.iter_mut().zip(S::as_simd_i32s(lane).0)
-            {
-                *value = simd.add_i32s(*value, simd.mul_i32s(lane, coordinate));
+    fn sum_tile(&self, offsets: &[i32; TILE], lanes: &[[Pair; TILE]], sums: &mut [[i64; TILE]]) {
+        match Arch::new() {
+            #[cfg(target_arch = "x86_64")]
+            Arch::V4(simd) => simd.vectorize(
+                #[inline(always)]
+                || self.sum_with(simd, offsets, lanes, sums),
+            ),
+            #[cfg(target_arch = "x86_64")]
+            Arch::V3(simd) => simd.vectorize(
+                #[inline(always)]
+                || self.sum_with(simd, offsets, lanes, sums),
+            ),
+            _ => self.sum_with(Portable, offsets, lanes, sums),
+        }
+    }
+
+    #[inline(always)]
+    fn sum_with<const N: usize>(
+        &self,
+        registers: impl Registers<N>,
+        offsets: &[i32; TILE],
+        lanes: &[[Pair; TILE]],
+        sums: &mut [[i64; TILE]],
+    ) {
+        let mut entries = self.entries.iter();
+        for (&(start, count), vector) in self.heads.iter().zip(self.coordinates.chunks(self.lanes))
+        {
+            let mut values = *offsets;
+            for value in &mut values {
+                *value = value.wrapping_add(start);
             }
-        }
-        for value in &mut values {
-            *value = gaussian(*value, terms.argument_bits);
-        }
-        for &(output, coefficient) in entries.by_ref().take(count) {
-            for (sum, &value) in sums[output as usize].iter_mut().zip(&values) {
-                *sum += i64::from(coefficient) * i64::from(value);
+            for (lanes, &coordinates) in lanes.iter().zip(vector.as_chunks().0) {
+                let (values, lanes) = (values.as_chunks_mut().0, lanes.as_chunks().0);
+                for part in 0..TILE / N {
+                    values[part] =
+                        registers.add_products(values[part], lanes[part], [coordinates; N]);
+                }
+            }
+            for values in values.as_chunks_mut().0 {
+                *values = registers.gaussians(*values, self.argument_bits);
+            }
+            for &(output, coefficient) in entries.by_ref().take(count) {
+                for (sum, &value) in sums[output as usize].iter_mut().zip(&values) {
+                    *sum += i64::from(coefficient) * i64::from(value);
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ use super::batch::{TILE, Terms};
 use crate::data::{Examples, Layout, OwnedBank, Rows};
 use crate::diagnostics::Result;
 use rayon::prelude::*;
+use std::sync::OnceLock;
 use svm_infer::engine::{Engine, Fixed, Float};
 use svm_infer::format::curves::{Curves, Kind, NO_HEIGHT};
 use svm_infer::format::space::{Space, SpaceHeader, StateHeader};
@@ -36,6 +37,8 @@ pub struct DeviceModel {
     /// The sizes and settings of its space, if it has one.
     pub(crate) space: Option<SpaceHeader>,
     holds: Option<Holds>,
+    /// Unpacked when many rows are first predicted, which takes as long as predicting a few hundred.
+    terms: OnceLock<Option<Terms>>,
 }
 
 /// What a model says about each of some rows.
@@ -93,6 +96,7 @@ impl DeviceModel {
             _ => return Err(Error::Malformed),
         };
         Ok(Self {
+            terms: OnceLock::new(),
             words: Vec::new(),
             length: 0,
             shape: *model.shape(),
@@ -244,7 +248,8 @@ impl DeviceModel {
         values: &[f32],
         width: usize,
     ) -> Result<Predictions> {
-        let terms = (values.len() / width >= TILE).then(|| Terms::of(&model)).flatten();
+        let unpacked = || self.terms.get_or_init(|| Terms::of(&model)).as_ref();
+        let terms = (values.len() / width >= TILE).then(unpacked).flatten();
         let run = |values: &[f32]| -> Result<Predictions> {
             let (mut workspace, mut found) =
                 (vec![0; model.workspace_bytes()], Predictions::default());
@@ -271,7 +276,7 @@ impl DeviceModel {
                         .push(prediction.why(&mut [Change::default(); NAMED_CHANGES]).to_vec());
                 }
             };
-            match &terms {
+            match terms {
                 Some(terms) => terms.predict(&model, values, &mut workspace, keep)?,
                 None => values
                     .chunks(width)

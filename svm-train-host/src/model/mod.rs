@@ -10,6 +10,7 @@ mod evaluate;
 mod events;
 mod predictor;
 mod record;
+mod registers;
 mod saved;
 
 pub use adapt::Adapted;

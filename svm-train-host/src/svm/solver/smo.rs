@@ -114,6 +114,14 @@ fn tagged<S: Simd>(simd: S, values: S::f32s, indices: S::u32s) -> S::f32s {
     simd.transmute_f32s_u32s(simd.or_u32s(kept, indices))
 }
 
+/// 1 / x to 13%, by negating the logarithm that its bits nearly are. That is enough to choose a
+/// partner, and a division would take half of the pass.
+#[inline(always)]
+fn rough_reciprocal<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    let twice_one = simd.splat_u32s(2 * 1f32.to_bits());
+    simd.transmute_f32s_u32s(simd.sub_u32s(twice_one, simd.transmute_u32s_f32s(x)))
+}
+
 #[inline(always)]
 fn index_of<S: Simd>(simd: S, best: S::f32s) -> usize {
     (simd.reduce_max_f32s(best).to_bits() & INDEX_MASK) as usize
@@ -183,7 +191,10 @@ impl Pairing<'_> {
                 kernel,
                 simd.add_f32s(own_diagonal, diagonal),
             );
-            let gain = simd.div_f32s(simd.mul_f32s(slope, slope), simd.max_f32s(curvature, least));
+            let gain = simd.mul_f32s(
+                simd.mul_f32s(slope, slope),
+                rough_reciprocal(simd, simd.max_f32s(curvature, least)),
+            );
             violation = simd.max_f32s(violation, slope);
             // An infinite gain would turn into NaN when tagged.
             best = simd
