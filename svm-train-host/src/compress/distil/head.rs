@@ -18,7 +18,7 @@ use svm_infer::format::{GROUP, Shape};
 
 /// Each further direction costs a byte for every feature, and more features are worth more.
 const MOST_LANES: usize = 20;
-/// Examples of a class for each of its vectors, which are from two to twelve.
+/// Examples of a class that share no samples, for each of its vectors, which are from two to twelve.
 const ROWS_A_VECTOR: usize = 40;
 /// Turns the teacher's scores into probabilities.
 const SHARPNESS: f32 = 6.0;
@@ -47,7 +47,10 @@ impl<'a> Head<'a> {
     /// For these examples' classes. Its vectors take about a fifth of `bytes` at most.
     pub fn new(examples: &'a Examples, extras: Extras, bytes: usize) -> Self {
         let classes = examples.class_count();
-        let each = (examples.len() / classes / ROWS_A_VECTOR).clamp(2, 12);
+        // Overlapping windows say little more than one of them does, and spare vectors learn the wearers.
+        let windows = examples.layout.as_ref().filter(|own| !own.has_takes());
+        let overlap = windows.map_or(1, |own| (own.windowing.window / own.windowing.hop).max(1));
+        let each = (examples.len() / usize::from(overlap) / classes / ROWS_A_VECTOR).clamp(2, 12);
         // With more vectors than classes need, spare lanes let a class bend round another.
         let lanes = (classes - 1 + each / 3)
             .min(MOST_LANES)
