@@ -8,6 +8,14 @@ static uint8_t buffer[MICROSVM_MODEL_BUFFER_BYTES];
 static microsvm_stream_t stream;
 #endif
 
+#if LEARNS
+static microsvm_learner_t learner;
+static uint8_t learned[MICROSVM_MODEL_LEARNER_BYTES(0)];
+/* The firmware's own: the class that is being shown, and where it keeps what was learned. */
+static volatile size_t shown;
+static const void *volatile kept;
+#endif
+
 microsvm_status_t start(void) {
     microsvm_status_t status = SELF_TEST ? microsvm_model_self_test(buffer, sizeof buffer) : MICROSVM_OK;
     if (status == MICROSVM_OK) status = microsvm_load(&model, microsvm_model_bytes, sizeof microsvm_model_bytes);
@@ -15,6 +23,10 @@ microsvm_status_t start(void) {
     static const float counts_per_unit[MICROSVM_MODEL_INPUTS] = {4096};
     static const microsvm_sensor_t sensor = {MICROSVM_MODEL_RATE_HZ, counts_per_unit, MICROSVM_MODEL_INPUTS};
     if (status == MICROSVM_OK) status = microsvm_stream_open(&stream, &model, &sensor, buffer, sizeof buffer);
+#endif
+#if LEARNS
+    if (status == MICROSVM_OK) status = microsvm_learner_open(&learner, &model, learned, sizeof learned);
+    if (status == MICROSVM_OK) microsvm_learner_restore(&learner, kept, sizeof learned);
 #endif
     return status;
 }
@@ -26,6 +38,11 @@ const char *on_input(const INPUT values[MICROSVM_MODEL_INPUTS]) {
     if (microsvm_stream_classify(&stream, &result) != MICROSVM_OK) return NULL;
 #else
     if (CALL(&model, values, MICROSVM_MODEL_INPUTS, buffer, sizeof buffer, &result) != MICROSVM_OK) return NULL;
+#endif
+#if LEARNS
+    size_t length;
+    if (microsvm_learn(&learner, &result, shown) == MICROSVM_OK) kept = microsvm_learner_state(&learner, &length);
+    microsvm_learner_blend(&learner, &result);
 #endif
     if (CALIBRATED && microsvm_confidence(&result) == 0) return NULL;
     return microsvm_class_name(&model, result.class_index);

@@ -185,7 +185,7 @@ fn differences(header: &str) -> Vec<String> {
         )
     });
     let files = ["bin/library", "library/table", "library/stream", "library/field"];
- let rust = files.map(|file| source(&format!("src/{file}.rs"))).concat() + &shared.concat();
+    let rust = files.map(|file| source(&format!("src/{file}.rs"))).concat() + &shared.concat();
     let (c, rust) = (of_header(header), of_rust(&rust));
     let names: std::collections::BTreeSet<&String> = c.keys().chain(rust.keys()).collect();
     let differing = names.into_iter().filter(|&name| c.get(name) != rust.get(name));

@@ -186,6 +186,37 @@ fn an_anomaly_model_learns_its_machine_and_names_a_tone() {
 }
 
 #[test]
+fn a_machines_own_states_are_told_apart_though_training_spanned_them_all() {
+    let machine = |sizes: &[f32], steps| {
+        let states: Vec<_> =
+            sizes.iter().map(|&size| move |step: f32, _: usize| size * step.sin()).collect();
+        log("x,y", steps, &states.iter().map(|own| ("on", own as _)).collect::<Vec<_>>())
+    };
+    let all_machines: Vec<f32> = (0..24).map(|own| 1.25f32.powi(own - 12)).collect();
+    let folder = Folder::with(&[
+        ("d.csv", &machine(&all_machines, 300)),
+        ("shown.csv", &machine(&[1.0, 2.0, 4.0], 1100)),
+        ("later.csv", &machine(&[1.0, 2.0, 4.0], 600)),
+        ("fault.csv", &machine(&[0.3], 600)),
+    ]);
+    folder.run("train d.csv --window 64 --hop 64 --rate 200 --task anomaly --adaptable -o m.svm");
+    folder.run("adapt m.svm shown.csv -o new.svm");
+    let alarms = |data| share(&folder, &format!("new.svm {data}"), "prediction", "anomaly");
+    // The later windows lie within the slack, at no distance at all.
+    assert_eq!([alarms("later.csv"), alarms("fault.csv")], [0.0, 1.0]);
+}
+
+#[test]
+fn a_limit_on_ram_covers_the_learner() {
+    let folder = vibrations("--adaptable --ram 2KiB --core m0");
+    let model = svm_train_host::SavedModel::open(&folder.path("m.svm")).unwrap();
+    let linked = microsvm_tests::c::link(&model, svm_train_host::emulate::Core::M0, false);
+    let stack = number(&folder.json("emulate m.svm d.csv --rows 3")["stack_bytes"]) as usize;
+    assert!(linked.symbols.iter().any(|own| own == "microsvm_learn"));
+    assert!(linked.ram + stack <= 2048, "{linked:?} and {stack}");
+}
+
+#[test]
 fn a_torn_or_foreign_state_is_refused_and_changes_nothing() {
     let folder = vibrations("--kernel linear --cost 1 --adaptable");
     folder.run(&format!(

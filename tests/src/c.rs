@@ -171,10 +171,11 @@ pub fn link(model: &SavedModel, core: Core, tests: bool) -> Linked {
     };
     let abi = if core.board().has_fpu() { FloatAbi::Hard } else { FloatAbi::Soft };
     let arguments = format!(
-        "{} -DINPUT={input} -DCALL=microsvm_{call} -DSELF_TEST={} -DCALIBRATED={} -I. -ffunction-sections microsvm_model.c libmicrosvm.a -nostdlib -Wl,--gc-sections,-e,start,-u,on_input -o least",
+        "{} -DINPUT={input} -DCALL=microsvm_{call} -DSELF_TEST={} -DCALIBRATED={} -DLEARNS={} -I. -ffunction-sections microsvm_model.c libmicrosvm.a -nostdlib -Wl,--gc-sections,-e,start,-u,on_input -o least",
         flags(core, abi),
         u8::from(tests),
-        u8::from(device.shape.sharpness != 0)
+        u8::from(device.shape.sharpness != 0),
+        u8::from(device.needs_learner())
     );
     let mut gcc = Command::new(tool(core, "gcc"));
     gcc.arg(crate::root().join("tests/c/least.c")).args(arguments.split(' '));

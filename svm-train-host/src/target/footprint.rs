@@ -3,12 +3,15 @@
 use super::Core;
 use super::sizes::{CODE, STACK};
 use crate::model::DeviceModel;
+use svm_infer::format::tag;
 use svm_infer::link::Id;
 
-/// `microsvm_model_t`, `microsvm_stream_t` and `microsvm_result_t`. A test holds them to the header.
-const HANDLES: [usize; 3] = [4 * 38, 4 * 79, 40];
+/// `microsvm_model_t`, `microsvm_stream_t`, `microsvm_result_t` and `microsvm_learner_t`. A test holds them to the header.
+const HANDLES: [usize; 4] = [4 * 38, 4 * 79, 40, 4 * 11];
 /// The flash of the firmware's own few calls, for a table and for a stream, and the stack of their frame.
 const CALLER_FLASH: [usize; 2] = [160, 240];
+/// And of its calls to a learner.
+const LEARNER_CALLER_FLASH: usize = 100;
 const CALLER_STACK: usize = 32;
 /// Another compiler's code may be this part larger.
 const MARGIN: usize = 64;
@@ -17,9 +20,9 @@ const MARGIN: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Footprint {
-    /// The model, the code that it uses, and the calls to that.
+    /// The model, the code that it uses, and the calls to that. An adaptable model uses a learner.
     pub flash: usize,
-    /// The buffer, the handles, a result and the stack.
+    /// The buffer, the handles, a result, the stack and any learner's memory.
     pub ram: usize,
     /// The flash that calling the self-test adds.
     pub self_test: usize,
@@ -44,13 +47,15 @@ pub enum Call {
     Confidence,
     TableTest,
     StreamTest,
+    Learning,
 }
 
 impl Root {
     /// In the order of their bits.
     pub fn all() -> impl Iterator<Item = Self> {
         use Call::*;
-        let calls = [Table, ShortTable, Stream, WideStream, Confidence, TableTest, StreamTest];
+        let calls =
+            [Table, ShortTable, Stream, WideStream, Confidence, TableTest, StreamTest, Learning];
         let calls = calls.into_iter().map(Self::Call);
         calls.chain(Id::ALL.iter().map(|own| Self::Stage(own.0)))
     }
@@ -66,6 +71,9 @@ impl Root {
             Self::Call(Call::Confidence) => "confidence",
             Self::Call(Call::TableTest) => "test_predictions",
             Self::Call(Call::StreamTest) => "test_predictions test_features",
+            Self::Call(Call::Learning) => {
+                "learner_open learn learner_blend learner_state learner_restore"
+            }
         };
         names
             .split(' ')
@@ -86,6 +94,12 @@ impl DeviceModel {
         self.layout.iter().flat_map(|layout| &layout.channels).any(|channel| channel.zero != 0)
     }
 
+    /// Whether it was trained to learn on the device, and `adapt` has not done that for it.
+    #[doc(hidden)]
+    pub fn needs_learner(&self) -> bool {
+        self.space.is_some_and(|space| space.handicap != 0) && self.part(tag::LEARNED).is_empty()
+    }
+
     /// The bits of the [`Root`]s of a program that runs this model, and perhaps its self-test.
     #[doc(hidden)]
     pub fn roots(&self, tests: bool) -> u128 {
@@ -102,6 +116,7 @@ impl DeviceModel {
             Root::Stage(Id::Folded) => call == Call::ShortTable && !self.is_direct(),
             Root::Stage(id) => stages.has(id),
             Root::Call(Call::Confidence) => self.shape.sharpness != 0,
+            Root::Call(Call::Learning) => self.needs_learner(),
             Root::Call(own) => own == call || (tests && own == test),
         };
         Root::all().enumerate().filter(|own| is_used(&own.1)).map(|own| 1 << own.0).sum()
@@ -112,14 +127,23 @@ impl DeviceModel {
         let table = 4 * svm_infer::image::LENGTHS[usize::from(self.layout.is_some())];
         let caller = CALLER_FLASH[usize::from(self.layout.is_some())]
             + 4 * self.layout.iter().flat_map(|own| &own.channels).count();
-        self.bytes().len() + code + table + caller
+        self.bytes().len()
+            + code
+            + table
+            + caller
+            + usize::from(self.needs_learner()) * LEARNER_CALLER_FLASH
     }
 
     /// The RAM of a program whose calls take this much stack.
     pub(crate) fn ram_with(&self, stack: usize) -> usize {
-        let [model, stream, result] = HANDLES;
+        let [model, stream, result, learner] = HANDLES;
+        let learner = self
+            .needs_learner()
+            .then(|| self.learner_bytes(0))
+            .flatten()
+            .map_or(0, |bytes| learner + bytes.next_multiple_of(4));
         let handles = model + result + if self.layout.is_some() { stream } else { 0 };
-        self.memory_bytes.next_multiple_of(4) + handles + CALLER_STACK + stack
+        self.memory_bytes.next_multiple_of(4) + handles + learner + CALLER_STACK + stack
     }
 
     /// Its whole flash and RAM on a core: bounds that the tests hold to within a tenth.

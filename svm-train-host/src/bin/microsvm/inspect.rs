@@ -263,7 +263,7 @@ pub fn needs(
             out,
             "Learning",
             format!(
-                "{} bytes of RAM more, or {} with {}",
+                "a learner takes {} bytes of RAM, or {} with {}",
                 count(bytes),
                 count(device.learner_bytes(1).unwrap_or(bytes)),
                 if shape.decision.has_classes() { "a new class" } else { "a seventh normal state" }

@@ -143,7 +143,7 @@ impl Fitted {
     fn usual_widest_gap(&self, positions: &Rows, groups: &[usize]) -> f64 {
         let space = self.view();
         let widest = |(position, &group): (&[f32], &usize)| {
-            let position: Vec<i16> = position.iter().map(|&own| own as i16).collect();
+            let position = coordinates(position);
             f64::from(space.gaps(&position, space.centre(group)).map(i32::abs).max().unwrap_or(0))
         };
         quantile(positions.iter().zip(groups).map(widest).collect(), WITHIN_SLACK)
@@ -180,6 +180,11 @@ impl Fitted {
         ]
         .concat()
     }
+}
+
+/// A row of [`Fitted::positions`] as the device has it.
+pub(super) fn coordinates(position: &[f32]) -> Vec<i16> {
+    position.iter().map(|&own| own as i16).collect()
 }
 
 /// Each row's cluster. They are found twice, the second time in the spread that the first left.

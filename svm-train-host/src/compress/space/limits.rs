@@ -1,7 +1,7 @@
 //! Calibrates a space: each fold's rows are judged in a space that was fitted without them.
 
 use super::SpaceSettings;
-use super::fit::{Fitted, forms, group_means, with_subjects};
+use super::fit::{Fitted, coordinates, forms, group_means, with_subjects};
 use crate::data::statistics::{deviation, quantile, spaced};
 use crate::data::{Examples, pick};
 use crate::model::Section;
@@ -102,7 +102,7 @@ pub(crate) fn add(
     fitted.header = SpaceHeader {
         score_shift: score_shift as u8,
         score_weight,
-        handicap: if settings.learns { (128.0 * handicap).round() as u8 } else { 0 },
+        handicap: (f64::from(fitted.header.handicap) * handicap).round() as u8,
         false_alarms: (settings.reject * 65_536.0) as u16,
         limit: if settings.reject > 0.0 { limit as i32 } else { i32::MAX },
         near: (near as u32).max(Space::STEPS.pow(2) as u32),
@@ -123,7 +123,7 @@ fn measure(
     let groups = with_subjects(held, &classes);
     let means = group_means(&positions, &groups);
     let measure_row = |row: usize| {
-        let position: Vec<i16> = positions.row(row).iter().map(|&own| own as i16).collect();
+        let position = coordinates(positions.row(row));
         let mean: Vec<i16> =
             means[groups[row]].iter().flatten().map(|own| own.round() as i16).collect();
         let chosen = scores[row].map_or(classes[row], |own| winner(own).into());

@@ -55,6 +55,8 @@ impl Sizes {
             axes: self.axes as u16,
             centres: self.centres as u16,
             whitened: self.whitened as u8,
+            // Until it is measured, a trained centre counts in full.
+            handicap: if self.learns { 128 } else { 0 },
             ..SpaceHeader::default()
         }
     }
