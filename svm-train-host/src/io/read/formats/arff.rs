@@ -1,8 +1,12 @@
 //! Reads Weka's ARFF. Each line keeps its number, so that messages point into the file itself.
+//!
+//! `csv-core` splits the lines. Of the crates that parse ARFF, `arff` has no sparse rows or dates,
+//! and `scirs2-io` splits at commas within quotes.
 
 use super::{Converted, MAX_WHOLE_BYTES, quote};
 use crate::diagnostics::Refusal;
 use crate::io::read::cell;
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
 
 struct Attribute {
     name: String,
@@ -18,24 +22,28 @@ pub fn recognises(head: &[u8]) -> bool {
 
 pub fn convert(bytes: &[u8]) -> Result<Converted, Refusal> {
     let (mut attributes, mut text, mut in_data) = (Vec::new(), String::new(), false);
+    // A name may touch the brace of its list of values.
+    let (mut names, mut values) = (Fields::ending_at(*b" {"), Fields::ending_at(*b",\t"));
     let source: String = bytes.utf8_chunks().map(escape_invalid).collect();
     for (number, line) in (1..).zip(source.replace("\r\n", "\n").split(['\r', '\n'])) {
         let fault = |what: &str| {
             Refusal::from(format!("line {number}: {} {what}", cell::quoted(line.as_bytes())))
         };
         let (keyword, rest) = word(line);
-        if line.trim().is_empty() || line.trim_start().starts_with('%') {
-            text += if in_data && !line.trim().is_empty() { line } else { "" };
+        if keyword.is_empty() || keyword.starts_with('%') {
+            text += if in_data && !keyword.is_empty() { line } else { "" };
         } else if in_data {
-            text += &row(line.trim(), &attributes).ok_or_else(|| fault("is not a sparse row"))?;
+            let row = row(line.trim(), &attributes, &mut values);
+            text += &row.ok_or_else(|| fault("is not a sparse row"))?;
         } else if keyword.eq_ignore_ascii_case("@attribute") {
-            let (name, kind) = word(rest);
+            let rest = rest.replace('\t', " ");
+            let (name, kind) = names.first(&rest);
             if word(kind).0.eq_ignore_ascii_case("relational") {
                 return Err(fault("is a table within a cell; save one sample on each line"));
             }
-            let first =
-                kind.trim().strip_prefix('{').map(|list| items(list.trim_end_matches('}'))[0]);
-            attributes.push(Attribute { name: quote(&name), absent: value(first.unwrap_or("0")) });
+            let list = kind.trim().strip_prefix('{').map(|list| list.trim_end_matches('}'));
+            let absent = values.cell(list.unwrap_or("0")).0;
+            attributes.push(Attribute { name: quote(&name), absent });
         } else if keyword.eq_ignore_ascii_case("@data") {
             text += &attributes.iter().map(|own| &*own.name).collect::<Vec<_>>().join(",");
             in_data = true;
@@ -54,53 +62,68 @@ fn escape_invalid(chunk: std::str::Utf8Chunk) -> String {
     chunk.valid().to_owned() + &cell::text(chunk.invalid())
 }
 
-fn row(line: &str, attributes: &[Attribute]) -> Option<String> {
+/// The text up to the first space, and the rest.
+fn word(text: &str) -> (&str, &str) {
+    let text = text.trim_start();
+    text.split_once(char::is_whitespace).unwrap_or((text, ""))
+}
+
+/// A dense or sparse row as comma-separated cells.
+fn row(line: &str, attributes: &[Attribute], values: &mut Fields) -> Option<String> {
     let Some(sparse) = line.strip_prefix('{') else {
-        return Some(items(line).into_iter().map(value).collect::<Vec<_>>().join(","));
+        let (mut cells, mut rest) = (Vec::new(), Some(line));
+        while let Some((cell, after)) = rest.map(|rest| values.cell(rest)) {
+            cells.push(cell);
+            rest = after;
+        }
+        return Some(cells.join(","));
     };
     let mut cells: Vec<_> = attributes.iter().map(|own| own.absent.clone()).collect();
-    for item in items(sparse.strip_suffix('}')?).into_iter().filter(|item| !item.is_empty()) {
-        let (index, rest) = word(item);
-        *cells.get_mut(index.parse::<usize>().ok()?)? = value(rest.trim());
+    let mut rest = sparse.strip_suffix('}')?;
+    while let (index, value) = word(rest.trim_start_matches([',', ' ']))
+        && !index.is_empty()
+    {
+        let (cell, after) = values.cell(value);
+        *cells.get_mut(index.parse::<usize>().ok()?)? = cell;
+        rest = after.unwrap_or_default();
     }
     Some(cells.join(","))
 }
 
-/// An item as a cell. A bare `?` is missing, even as a label.
-fn value(item: &str) -> String {
-    match item {
-        "?" => "NaN".into(),
-        _ if item.starts_with(['\'', '"']) => quote(&word(item).0),
-        _ => item.into(),
-    }
+/// Splits off one field at a time, as each may have either kind of quote, and spaces before it.
+struct Fields {
+    /// For single quotes and for double ones.
+    readers: [Reader; 2],
+    buffer: Vec<u8>,
 }
 
-/// The first word without its quotes and escapes, and the rest.
-fn word(text: &str) -> (String, &str) {
-    let text = text.trim_start();
-    let Some(mark) = text.chars().next().filter(|c| "'\"".contains(*c)) else {
-        let end = text.find(|c: char| c.is_whitespace() || c == '{').unwrap_or(text.len());
-        return (text[..end].into(), &text[end..]);
-    };
-    let (mut word, mut rest) = (String::new(), text[1..].chars());
-    while let Some(c) = rest.next().filter(|&c| c != mark) {
-        word.extend(if c == '\\' { rest.next() } else { Some(c) });
+impl Fields {
+    fn ending_at([delimiter, other]: [u8; 2]) -> Self {
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(delimiter).terminator(Terminator::Any(other));
+        builder.escape(Some(b'\\')).double_quote(false);
+        Self { readers: b"'\"".map(|mark| builder.quote(mark).build()), buffer: Vec::new() }
     }
-    (word, rest.as_str())
-}
 
-/// The items between commas or tabs that are not in quotes. There is at least one.
-fn items(mut text: &str) -> Vec<&str> {
-    let mut items = Vec::new();
-    loop {
-        text = text.trim_start();
-        let quoted =
-            if text.starts_with(['\'', '"']) { text.len() - word(text).1.len() } else { 0 };
-        let Some(end) = text[quoted..].find([',', '\t']).map(|end| quoted + end) else {
-            items.push(text.trim_end());
-            return items;
+    /// The first field without its quotes and escapes, and the rest from the byte that ends it.
+    fn first<'a>(&mut self, text: &'a str) -> (String, &'a str) {
+        let text = text.trim_start();
+        let reader = &mut self.readers[usize::from(text.starts_with('"'))];
+        reader.reset();
+        self.buffer.resize(self.buffer.len().max(text.len() + 1), 0);
+        let (result, read, written) = reader.read_field(text.as_bytes(), &mut self.buffer);
+        let end = read - usize::from(matches!(result, ReadFieldResult::Field { .. }));
+        (String::from_utf8_lossy(&self.buffer[..written]).into(), &text[end..])
+    }
+
+    /// The first field as a cell, and the fields after it. A bare `?` is missing, even as a label.
+    fn cell<'a>(&mut self, text: &'a str) -> (String, Option<&'a str>) {
+        let (field, rest) = self.first(text);
+        let cell = match field.trim_end() {
+            field if text.trim_start().starts_with(['\'', '"']) => quote(field),
+            "?" => "NaN".into(),
+            field => field.into(),
         };
-        items.push(text[..end].trim_end());
-        text = &text[end + 1..];
+        (cell, rest.get(1..))
     }
 }

@@ -182,6 +182,17 @@ fn arff() {
 }
 
 #[test]
+fn arff_takes_either_quote_and_commas_or_tabs() {
+    let head = "@relation r\n@attribute\t\"a b\"\treal\n@attribute k{ 'x, y',z}\n@data\n";
+    let rows = ["1 , \"it's, so\"", "2\t'a\\'b'", "{0 3, 1 '?, }'}", "{}", "4,'?'"].join("\n");
+    let data = accepted(format!("{head}{rows}\n"), &table());
+    assert_eq!(data.channels, ["a b"]);
+    assert_eq!(data.values, [1.0, 2.0, 3.0, 0.0, 4.0]);
+    assert_eq!(labels(&data), ["it's, so", "a'b", "?, }", "x, y", "?"]);
+    assert_refused(format!("{head}{{2 1}}\n"), &table(), "line 5: `{2 1}` is not a sparse row");
+}
+
+#[test]
 fn numpy() {
     let npy = |kind: &str, fortran: &str, shape: &str| {
         let header =
