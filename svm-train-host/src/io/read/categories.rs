@@ -20,7 +20,7 @@ pub fn label_fault(cell: &[u8]) -> Option<String> {
 #[derive(Clone, Default)]
 pub struct Interner {
     pub categories: Categories,
-    known: HashMap<Box<[u8]>, u32>,
+    known: HashMap<Box<[u8]>, u32, foldhash::fast::RandomState>,
     /// The latest cell, since neighbouring rows mostly agree.
     latest: (Vec<u8>, Option<u32>),
 }
@@ -70,17 +70,15 @@ pub fn join(parts: impl IntoIterator<Item = Categories>) -> Categories {
     let (mut all, mut known) = (Categories::default(), HashMap::new());
     for Categories { mut names, codes } in parts {
         let mut recoded = vec![None; names.len()];
-        for run in codes.chunk_by(|a, b| a == b) {
-            let code = *recoded[run[0] as usize].get_or_insert_with(|| {
-                *known.entry(std::mem::take(&mut names[run[0] as usize])).or_insert_with_key(
-                    |name| {
-                        all.names.push(name.clone());
-                        all.names.len() as u32 - 1
-                    },
-                )
-            });
-            all.codes.resize(all.codes.len() + run.len(), code);
-        }
+        let mut add = |name: String| {
+            *known.entry(name).or_insert_with_key(|name| {
+                all.names.push(name.clone());
+                all.names.len() as u32 - 1
+            })
+        };
+        all.codes.extend(codes.into_iter().map(|code| code as usize).map(|code| {
+            *recoded[code].get_or_insert_with(|| add(std::mem::take(&mut names[code])))
+        }));
     }
     all
 }

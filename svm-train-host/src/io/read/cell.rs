@@ -99,7 +99,16 @@ pub fn value(cell: &[u8], mark: Mark) -> Option<f32> {
 
 /// A cell's finite value with the precision that times and row numbers need.
 pub fn wide_value(cell: &[u8], mark: Mark) -> Option<f64> {
-    parse::<f64>(cell, mark).filter(|v| v.is_finite())
+    whole(cell).or_else(|| parse::<f64>(cell, mark).filter(|v| v.is_finite()))
+}
+
+/// The value of up to 15 plain digits, which is exact. Most times and row numbers are such.
+fn whole(cell: &[u8]) -> Option<f64> {
+    if !(1..=15).contains(&cell.len()) {
+        return None;
+    }
+    let next = |sum: i64, byte: &u8| byte.is_ascii_digit().then(|| 10 * sum + i64::from(byte & 15));
+    cell.iter().try_fold(0, next).map(|sum| sum as f64)
 }
 
 /// Whether a cell is a finite number with either mark.
@@ -127,7 +136,7 @@ pub fn matches(word: u64, byte: u8) -> u64 {
 /// It has no loop over the digits, since cells of mixed lengths defeat branch prediction. Beside a
 /// mark there are at most seven, which are exact in `f32`, so the one division rounds correctly.
 #[inline]
-pub fn short_decimal(word: u64, length: usize, mark: Mark) -> Option<f32> {
+pub fn short_decimal(word: u64, length: usize, mark: u8) -> Option<f32> {
     const TENS: [f32; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
     let negative = usize::from(word as u8 == b'-');
     if length <= negative || length > 8 {
@@ -142,8 +151,7 @@ pub fn short_decimal(word: u64, length: usize, mark: Mark) -> Option<f32> {
     } else {
         // The one byte that is no digit must be the mark; the digits before it move up over it.
         let shift = others.trailing_zeros() & !7;
-        if (digits >> shift) as u8 != mark.byte() ^ 0x30 || !others.is_power_of_two() || length == 1
-        {
+        if (digits >> shift) as u8 != mark ^ 0x30 || !others.is_power_of_two() || length == 1 {
             return None;
         }
         let before = (1 << shift) - 1;

@@ -295,7 +295,9 @@ impl<'a> Reader<'a> {
         if !self.pending.is_empty() {
             self.condemn_pending();
         }
-        self.sheet.lines.extend(std::iter::repeat_n(line.number as u32, self.samples));
+        for _ in 0..self.samples {
+            self.sheet.lines.push(line.number as u32);
+        }
         Ok(())
     }
 

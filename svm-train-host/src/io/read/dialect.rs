@@ -65,27 +65,38 @@ impl Cells {
     /// Appends the values in these columns, and tells whether all were plain numbers.
     #[inline(never)] // Apart from its caller, the loop keeps its state in registers.
     pub fn push_values(&self, columns: &[usize], mark: Mark, values: &mut Vec<f32>) -> bool {
-        let start = values.len();
-        values.resize(start + columns.len(), 0.0);
         // Rows of zeros and ones are common, and cheaper still.
         let terse = self.text.len() < 2 * self.len() + self.len() / 8 + PADDING;
-        let (text, spans) = (&self.text[..], &self.spans[..]);
-        values[start..].iter_mut().zip(columns).all(|(value, &column)| {
+        let (text, spans, point) = (&self.text[..], &self.spans[..], mark.byte());
+        let mut are_plain = true;
+        values.extend(columns.iter().map(|&column| {
             let span = &spans[column];
             let length = span.end - span.start;
+            if terse && length == 1 && text[span.start].is_ascii_digit() {
+                return f32::from(text[span.start] - b'0');
+            }
             let word =
                 text[span.start..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
-            let found = match word as u8 {
-                digit if terse && length == 1 && digit.is_ascii_digit() => {
-                    Some(f32::from(digit - b'0'))
-                }
-                _ => cell::short_decimal(word, length, mark),
-            };
-            found
-                .or_else(|| cell::value(self.get(column), mark))
-                .map(|found| *value = found)
-                .is_some()
-        })
+            cell::short_decimal(word, length, point).unwrap_or_else(|| {
+                let found = cell::value(self.get(column), mark);
+                are_plain &= found.is_some();
+                found.unwrap_or_default()
+            })
+        }));
+        are_plain
+    }
+
+    /// The length of the cell in a column of the line.
+    #[inline]
+    pub fn length(&self, column: usize) -> usize {
+        self.spans.get(column).map_or(0, |span| span.end - span.start)
+    }
+
+    /// Whether the line has this byte. Most lines are too short to repay a call of `memchr`.
+    #[inline]
+    pub fn contains(&self, byte: u8) -> bool {
+        let words = self.text.as_chunks::<8>().0;
+        words.iter().any(|word| cell::matches(u64::from_le_bytes(*word), byte) != 0)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {

@@ -1,10 +1,12 @@
 //! Finds inputs that may give the label away without measuring anything: counters, times and ids.
 
-use super::{Dataset, Format, ReadError, ReadOptions, RowKind, clock, paths::among, roles};
+use super::{Categories, Dataset, Format, ReadError, ReadOptions, RowKind};
+use super::{clock, paths::among, roles};
 use crate::data::statistics::spaced;
 use crate::diagnostics::Refusal;
 use crate::pipeline::Task;
 use std::collections::HashSet;
+use std::ops::Range;
 
 /// Fewer rows can be in order by chance.
 const LEAST_ROWS: usize = 30;
@@ -17,13 +19,8 @@ impl Dataset {
     /// from it by heart. It may as well be a measurement that the rows were sorted by, and the two
     /// readings give different models. `options` are those that the data were read with.
     pub fn check_inputs(&self, options: &ReadOptions) -> Result<(), ReadError> {
-        let is_whole =
-            self.check_as(true).is_ok() && self.len() == self.rows() && !self.files.is_empty();
-        if !is_whole
-            || self.channels.len() < 2
-            || self.rows() < LEAST_ROWS
-            || options.channels.is_some()
-        {
+        let is_chosen = options.channels.is_some();
+        if is_chosen || self.channels.len() < 2 || self.rows() < LEAST_ROWS || !self.is_as_read() {
             return Ok(());
         }
         for (input, name) in self.channels.iter().enumerate() {
@@ -34,6 +31,18 @@ impl Dataset {
             }
         }
         Ok(())
+    }
+
+    /// Whether the fields still fit each other, which a caller may have changed.
+    fn is_as_read(&self) -> bool {
+        let fits = |labels: &Categories| {
+            let highest = labels.codes.iter().fold(0, |a, &b| a.max(b)) as usize;
+            labels.codes.len() == self.rows() && highest < labels.names.len()
+        };
+        !self.files.is_empty()
+            && self.len() == self.rows()
+            && self.labels.iter().all(fits)
+            && self.runs.iter().all(|run| run.start < run.end && run.end <= self.rows())
     }
 }
 
@@ -69,15 +78,22 @@ impl Column<'_> {
         self.data.values[row * self.data.channels.len() + self.input]
     }
 
-    /// Whether the steps into `rows` all go one way, but for a rare wrap or restart.
-    fn is_monotonic(&self, rows: impl Iterator<Item = usize>) -> bool {
+    /// Whether the steps within these runs all go one way, but for a rare wrap or restart.
+    fn is_monotonic(&self, runs: &[Range<usize>]) -> bool {
         let (mut up, mut down) = (0usize, 0usize);
-        for row in rows {
-            up += usize::from(self.at(row) > self.at(row - 1));
-            down += usize::from(self.at(row) < self.at(row - 1));
-            // Most columns show what they are at once.
-            if up.min(down) > 10 && 5 * up.min(down) > up.max(down) {
-                return false;
+        for run in runs {
+            let mut last = self.at(run.start);
+            for value in run.clone().map(|row| self.at(row)) {
+                if value == last {
+                    continue;
+                }
+                up += usize::from(value > last);
+                down += usize::from(value < last);
+                last = value;
+                // Most columns show what they are at once.
+                if up.min(down) > 10 && 5 * up.min(down) > up.max(down) {
+                    return false;
+                }
             }
         }
         up.max(down) + 1 >= LEAST_VALUES && 50 * up.min(down) <= up.max(down)
@@ -94,8 +110,7 @@ impl Column<'_> {
     fn counts_samples(&self) -> bool {
         let runs = &self.data.runs;
         let changes = runs.iter().filter(|run| self.at(run.start) != self.at(run.end - 1)).count();
-        2 * changes > runs.len()
-            && self.is_monotonic(runs.iter().flat_map(|run| run.start + 1..run.end))
+        2 * changes > runs.len() && self.is_monotonic(runs)
     }
 
     fn counts_targets(&self) -> bool {
@@ -111,7 +126,7 @@ impl Column<'_> {
     fn is_in_order(&self) -> bool {
         let (rows, mut seen) = (self.data.rows(), HashSet::new());
         let mut starts = (0..rows).filter(|&row| row == 0 || self.at(row) != self.at(row - 1));
-        self.is_monotonic(1..rows)
+        self.is_monotonic(std::slice::from_ref(&(0..rows)))
             || (starts
                 .all(|row| self.at(row).fract() == 0.0 && seen.insert(self.at(row).to_bits()))
                 && (LEAST_VALUES..=rows / 2).contains(&seen.len()))

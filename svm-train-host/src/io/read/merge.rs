@@ -92,6 +92,10 @@ pub fn merge(
 }
 
 fn missing_note(data: &Dataset) -> Option<Message> {
+    // Without a branch, this search takes many values at a time.
+    if !data.values.iter().fold(false, |any, value| any | value.is_nan()) {
+        return None;
+    }
     let mut counts = vec![0usize; data.channels.len()];
     for row in data.values.chunks(counts.len().max(1)) {
         counts.iter_mut().zip(row).for_each(|(count, value)| *count += usize::from(value.is_nan()));

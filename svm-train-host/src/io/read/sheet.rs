@@ -119,7 +119,8 @@ impl Sheet {
 /// `0..rows`, cut before each of `breaks`.
 pub fn ranges(mut breaks: Vec<usize>, rows: usize) -> Vec<Range<usize>> {
     breaks.extend([0, rows]);
-    breaks.sort_unstable();
+    // The stable sort merges the stretches that are in order already.
+    breaks.sort();
     breaks.dedup();
     breaks.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }

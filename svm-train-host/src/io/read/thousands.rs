@@ -50,15 +50,13 @@ impl Doubts {
     #[inline]
     pub fn see(&mut self, cells: &Cells, line: usize) {
         // Until a mark comes, a table of whole numbers costs only this search.
-        if self.columns.is_empty()
-            || !self.has_mark && memchr::memchr(self.mark, cells.text()).is_none()
-        {
+        if self.columns.is_empty() || !self.has_mark && !cells.contains(self.mark) {
             return;
         }
         self.has_mark = true;
         let is_short = |doubt: &Doubt| {
             doubt.grouped.is_none()
-                && cells.get(doubt.column).len() < if doubt.has_whole { 5 } else { 2 }
+                && cells.length(doubt.column) < if doubt.has_whole { 5 } else { 2 }
         };
         if self.columns.iter().all(is_short) {
             return;

@@ -1,5 +1,5 @@
 use super::super::Decimal;
-use super::super::cell::{self, Mark};
+use super::super::cell;
 use super::*;
 
 #[test]
@@ -52,7 +52,7 @@ fn short_numbers_are_read_as_the_standard_library_reads_them() {
     let check = |text: &str| {
         let word = format!("{text},7.7,-7,7");
         let word = u64::from_le_bytes(*word.as_bytes().first_chunk().unwrap());
-        let found = cell::short_decimal(word, text.len(), Mark::Point);
+        let found = cell::short_decimal(word, text.len(), b'.');
         let expected = text.parse::<f32>().ok().filter(|_| text.len() <= 8);
         assert_eq!(found.map(f32::to_bits), expected.map(f32::to_bits), "{text}");
     };
