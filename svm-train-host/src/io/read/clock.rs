@@ -1,6 +1,6 @@
 //! Time columns: their names and spellings, and the rate and gaps that they give.
 
-use super::{Context, RowKind, cell};
+use super::{Context, RowKind, cell, paths::among};
 use crate::diagnostics::{Message, Refusal};
 use jiff::civil::Date;
 
@@ -32,7 +32,6 @@ pub enum Unit {
 pub fn named(name: &str) -> Option<Unit> {
     const TIMES: &str = "t ts time times timestamp timestamps datetime date epoch elapsed uptime clock millis micros nanos ms seconds secs sec milliseconds microseconds zeit tiempo temps";
     const QUALIFIERS: &str = "stamp unix utc local system sensor device host event sample since start in rel relative abs absolute";
-    let among = |words: &str, word: &str| words.split(' ').any(|w| w == word);
     // A capital T is a temperature.
     let words = if name.trim() == "T" { Vec::new() } else { words(name) };
     let per_second = |word: &String| match word.as_str() {

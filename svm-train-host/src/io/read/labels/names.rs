@@ -154,8 +154,10 @@ fn repeated_field(paths: &[Vec<String>], up: usize) -> Option<Refusal> {
         let before: String = joints[..at].iter().map(|joint| format!("*{joint}")).collect();
         let after = joints.get(at).map(|joint| format!("{joint}*")).unwrap_or_default();
         let text = format!("{before}{{label}}{after}{}", "/*".repeat(up));
-        let words: BTreeSet<_> =
-            paths.iter().map(|path| pattern::fields(&text, path)?.label).collect::<Option<_>>()?;
+        let words: BTreeSet<_> = paths
+            .iter()
+            .map(|path| pattern::fields(&text, path)?.remove(pattern::LABEL))
+            .collect::<Option<_>>()?;
         let is_class = |word: &String| word.len() > 1 && word.chars().all(char::is_alphabetic);
         let tells = words.iter().all(is_class) && !words.iter().all(|word| says_nothing(word));
         (tells && (2..=paths.len() / 2).contains(&words.len())).then_some((text, words))

@@ -1,76 +1,55 @@
 //! Patterns such as `{subject}-{label}-*`, which take fields from the end of a file's path.
 
 use crate::io::read::{LabelSource, ReadError, Refusal, paths::Source, sheet::Sheet};
+use std::collections::HashMap;
 
-#[derive(Clone, Copy)]
-enum Piece<'a> {
-    Text(&'a str),
-    Any,
-    Label,
-    Subject,
-}
-
-#[derive(Default)]
-pub struct Fields {
-    pub label: Option<String>,
-    pub subject: Option<String>,
-}
+pub const LABEL: &str = "{label}";
+const SUBJECT: &str = "{subject}";
 
 /// Gives a sheet the fields in its path.
 pub fn apply(pattern: &str, sheet: &mut Sheet, source: &Source) -> Result<(), ReadError> {
     let count = |field| pattern.matches(field).count();
-    if count("{label}").max(count("{subject}")) != 1 || pieces(pattern).is_none() {
+    let starred = pattern.replace(LABEL, "*").replace(SUBJECT, "*");
+    if count(LABEL).max(count(SUBJECT)) != 1 || starred.contains('{') || starred.contains("**") {
         return Err(sheet.refuse(Refusal::BadPattern { pattern: pattern.into() }));
     }
-    let Fields { label, subject } = fields(pattern, &source.own_names)
+    let fields = fields(pattern, &source.own_names)
         .ok_or_else(|| sheet.refuse(Refusal::PathMisfit { pattern: pattern.into() }))?;
-    let source = || LabelSource::Pattern(format!("@{pattern}"));
-    label.into_iter().for_each(|label| sheet.set_label(label, source()));
-    subject.into_iter().for_each(|subject| sheet.set_subject(subject));
+    for (field, text) in fields {
+        match field {
+            LABEL => sheet.set_label(text, LabelSource::Pattern(format!("@{pattern}"))),
+            _ => sheet.set_subject(text),
+        }
+    }
     Ok(())
 }
 
-/// The fields in a path, given as the names of its folders and its file.
-pub fn fields(pattern: &str, path: &[String]) -> Option<Fields> {
-    let (mut fields, mut names) = (Fields::default(), path.iter().rev());
-    pattern.rsplit('/').try_for_each(|part| fit(&pieces(part)?, names.next()?, &mut fields))?;
-    Some(fields)
+/// The fields in a path, given as the names of its folders and its file. Each field or star takes as
+/// little as it can, but `*_{label}` leaves the label only the last word.
+pub fn fields<'a>(pattern: &'a str, path: &[String]) -> Option<HashMap<&'a str, String>> {
+    let (mut fields, mut names) = (HashMap::new(), path.iter().rev());
+    for part in pattern.rsplit('/') {
+        let (start, mut field, mut rest) = split(part);
+        let mut name = names.next()?.strip_prefix(start)?;
+        while !field.is_empty() {
+            let (text, next, after) = split(rest);
+            let taken;
+            (taken, name) = match (field, next, after) {
+                (_, "", _) => (name.strip_suffix(text)?, ""),
+                ("*", LABEL | SUBJECT, "") => name.rsplit_once(text)?,
+                _ => name.split_once(text)?,
+            };
+            fields.extend((field != "*").then(|| (field, taken.to_owned())));
+            (field, rest) = (next, after);
+        }
+        name.is_empty().then_some(())?;
+    }
+    fields.values().all(|text| !text.is_empty()).then_some(fields)
 }
 
-fn pieces(mut text: &str) -> Option<Vec<Piece<'_>>> {
-    let known = [("*", Piece::Any), ("{label}", Piece::Label), ("{subject}", Piece::Subject)];
-    let mut pieces = Vec::new();
-    while !text.is_empty() {
-        let plain = &text[..text.find(['*', '{']).unwrap_or(text.len())];
-        let open = known.into_iter().find(|(word, _)| text.starts_with(word));
-        let (word, piece) = open.unwrap_or((plain, Piece::Text(plain)));
-        let follows_text = matches!(pieces.last(), None | Some(Piece::Text(_)));
-        if word.is_empty() || open.is_some() && !follows_text {
-            return None;
-        }
-        pieces.push(piece);
-        text = &text[word.len()..];
-    }
-    Some(pieces)
-}
-
-/// Each field or star takes as little as it can, but `*_{label}` leaves the label only the last word.
-fn fit(pieces: &[Piece], mut name: &str, fields: &mut Fields) -> Option<()> {
-    for (at, &piece) in pieces.iter().enumerate() {
-        let end = match (piece, &pieces[at + 1..]) {
-            (Piece::Text(text), _) => name.starts_with(text).then_some(text.len())?,
-            (_, [Piece::Text(text)]) => name.strip_suffix(text)?.len(),
-            (Piece::Any, [Piece::Text(text), Piece::Label | Piece::Subject]) => name.rfind(text)?,
-            (_, [Piece::Text(text), ..]) => name.find(text)?,
-            _ => name.len(),
-        };
-        let taken = Some(&name[..end]).filter(|taken| !taken.is_empty());
-        match piece {
-            Piece::Label => fields.label = Some(taken?.into()),
-            Piece::Subject => fields.subject = Some(taken?.into()),
-            _ => {}
-        }
-        name = &name[end..];
-    }
-    name.is_empty().then_some(())
+/// The text before the first field or star, that field or star, and the rest.
+fn split(pattern: &str) -> (&str, &str, &str) {
+    let (text, rest) = pattern.split_at(pattern.find(['*', '{']).unwrap_or(pattern.len()));
+    let field = ["*", LABEL, SUBJECT].into_iter().find(|field| rest.starts_with(field));
+    field.map_or((pattern, "", ""), |field| (text, field, &rest[field.len()..]))
 }
