@@ -50,6 +50,11 @@ worded! {
             "; if it is a measurement, say ", Keep, " ", (typed(column)),
             "; if the rows are the samples of recordings, say ", Window, " N"
         ],
+        UnnamedTime { column: usize, input: String } => [
+            "column {column} rises as Unix times do: if it tells when a row was taken, say ", Ignore,
+            " {input}; if it is a measurement, say ", Keep,
+            " {input}; if the rows are the samples of recordings, say ", Window, " N or ", Takes
+        ],
         UnclearTimeUnit { slow_hz: f64, fast_hz: f64 } => [
             "the unit of `timestamp` is unclear: for seconds, say ", Rate,
             " {slow_hz}; for milliseconds, as Edge Impulse writes, say ", Rate, " {fast_hz}"

@@ -67,6 +67,11 @@ fn columns() -> Vec<Case> {
             &[],
         ),
         Case(plain("id,a,label"), train(""), &[]),
+        Case(
+            table("", |row| format!("{},{},c{}", 1_700_000_000 + row, row % 3, class(row))),
+            train(""),
+            &[],
+        ),
         Case(logs("time,a", |row| format!("{},{}", row % 2, row % 7)), train(WINDOWS), &[]),
         Case(
             logs("timestamp,a", |row| format!("{},{}", row as f32 / 4.0, row % 7)),

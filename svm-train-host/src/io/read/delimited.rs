@@ -536,21 +536,18 @@ impl<'a> Reader<'a> {
         let mut levels = Vec::new();
         for (input, coder) in assignment.inputs.iter().zip(self.coders) {
             match coder {
-                Some(coder) if coder.is_category(&input.name, context) => {
-                    levels.push((input.columns[0], coder.names))
+                Some(coder) if !coder.is_category(&input.name, context) => {
+                    assignment.columns[input.columns[0]].role = Role::Text
                 }
-                Some(_) => assignment.columns[input.columns[0]].role = Role::Text,
-                None => {}
+                coder => levels.push(coder.map(|coder| coder.names)),
             }
         }
-        if levels.len() < assignment.categories.len() {
+        if levels.len() < assignment.inputs.len() {
             settle::drop_texts(&mut sheet, &mut assignment)
                 .map_err(|problem| sheet.refuse(problem))?;
         }
-        sheet.levels = levels
-            .into_iter()
-            .map(|(column, names)| (assignment.input_name(column), names))
-            .collect();
+        let named = assignment.inputs.iter().map(|input| input.name.clone()).zip(levels);
+        sheet.levels = named.filter_map(|(name, levels)| Some((name, levels?))).collect();
         if samples > 1 {
             sheet.blocks = (0..sheet.rows()).step_by(samples).collect();
             let channels = match assignment.inputs.len() {

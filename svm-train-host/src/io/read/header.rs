@@ -147,6 +147,11 @@ impl Preview {
         cell::wide_value(cell, Mark::Point).or_else(|| cell::wide_value(cell, Mark::Comma))
     }
 
+    /// Whether a column rises from 10⁹ or more, as clocks do and few sensors.
+    pub fn is_clock(&self, column: usize) -> bool {
+        self.kinds[column] == Kind::Number && self.rises_from(column) >= Some(1e9)
+    }
+
     /// The first value of a column, if there are several and nearly each is above the one before.
     pub fn rises_from(&self, column: usize) -> Option<f64> {
         let values: Vec<_> =

@@ -44,6 +44,7 @@ pub use crate::diagnostics::{ColumnReport, FileReport, Format, ReadError, Refusa
 pub use dataset::{Dataset, LabelSource};
 pub use options::{Decimal, Expected, ReadOptions, RowKind};
 
+use crate::pipeline::Task;
 use batches::Drain;
 pub(crate) use batches::{Batch, read_in_batches};
 use paths::Source;
@@ -191,14 +192,15 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the rows are surely a table's, which alone may have categories and missing cells.
-    /// Where the caller does not say, they are if the file `looks_like_one`.
-    fn is_table(&self, looks_like_one: bool) -> bool {
-        match self.options.row_kind {
-            RowKind::Table => true,
-            RowKind::Recordings => false,
+    /// Where the caller does not say, they are if they need no labels or `have_labels`, as then
+    /// training takes them for one.
+    fn is_table(&self, have_labels: bool) -> bool {
+        let options = self.options;
+        match options.row_kind {
             RowKind::Unknown => {
-                looks_like_one || self.options.task == crate::pipeline::Task::Anomaly
+                have_labels || options.labels_are_elsewhere() || options.task == Task::Anomaly
             }
+            known => known == RowKind::Table,
         }
     }
 

@@ -41,9 +41,8 @@ pub fn watched(
     }
     let restarts = restarts(sheet, row_kind);
     // Where nothing is said of the rows, their labels show them to be a table.
-    let is_table = row_kind != RowKind::Recordings
-        && (sheet.labels.is_some()
-            || row_kind == RowKind::Table && assignment.open_column.is_none());
+    let has_labels = sheet.labels.is_some();
+    let is_table = context.is_table(has_labels) && (has_labels || assignment.open_column.is_none());
     let mut clocks = Vec::new();
     for (values, &(column, watch)) in values.into_iter().zip(&assignment.watched) {
         let ColumnReport { name, role } = &mut assignment.columns[column];

@@ -14,7 +14,7 @@ impl Assignment {
         let known = match options.label.as_deref() {
             _ if options.labels_are_elsewhere() => return Ok(()),
             Some(given) => self.given_label(given, context)?,
-            None => (wanted.and_then(|wanted| self.remembered_label(wanted)))
+            None => (wanted.and_then(|wanted| self.remembered_label(wanted, context)))
                 .or(self.column_named("label").filter(|_| !context.asks_for("label"))),
         };
         let last = self.columns.iter().rposition(|c| matches!(c.role, Role::Channel | Role::Text));
@@ -71,22 +71,23 @@ impl Assignment {
     }
 
     /// The column that held the labels in training, or in the first file.
-    fn remembered_label(&self, wanted: &Expected) -> Option<usize> {
+    fn remembered_label(&self, wanted: &Expected, context: &Context) -> Option<usize> {
         let name = wanted.label_column.as_deref()?;
         // A number may as well point at an input, in a file that has no labels.
         let is_no_input = |&column: &usize| {
             name.starts_with("column ")
                 && column + 1 < self.columns.len()
-                && (self.spare(wanted) > 0 || self.columns[column].role == Role::Text)
+                && (self.spare(wanted, context) > 0 || self.columns[column].role == Role::Text)
         };
         if self.named { self.column_named(name) } else { self.called(name).filter(is_no_input) }
     }
 
-    /// Numeric columns beyond those wanted, not counting any named like a time or a row number.
-    fn spare(&self, wanted: &Expected) -> isize {
+    /// Numeric columns beyond those wanted or ignored, not counting any named like a time or a row number.
+    fn spare(&self, wanted: &Expected, context: &Context) -> isize {
         let plain = self.having(Role::Channel).into_iter().filter(|&c| !self.is_watched(c));
-        let needed = inputs::highest_chosen(wanted).filter(|_| !self.named);
-        plain.count() as isize - needed.unwrap_or(wanted.count) as isize
+        let ignored = context.options.ignore.iter().filter_map(|name| inputs::default_number(name));
+        let nameless = inputs::highest_chosen(wanted).unwrap_or(wanted.count + ignored.count());
+        plain.count() as isize - if self.named { wanted.count } else { nameless } as isize
     }
 
     /// The one column of text, in a file without a header.
@@ -103,21 +104,19 @@ impl Assignment {
         first: &Preview,
         context: &Context,
     ) -> Option<usize> {
-        let (options, spare) = (context.options, self.spare(wanted));
-        let (is_table, has_model) = (options.row_kind == RowKind::Table, options.expect.is_some());
+        let (options, spare) = (context.options, self.spare(wanted, context));
+        let has_model = options.expect.is_some();
+        let is_scored = has_model && options.need_labels;
         let is_chosen = !self.named && inputs::highest_chosen(wanted).is_some();
         let had_column = wanted.label_column.as_ref().map_or(has_model, |l| !l.starts_with('@'));
+        let is_table = context.is_table(had_column);
         let is_label = match self.only_text() {
             Some(text) if !is_table || spare <= 0 => return Some(text),
             _ if self.named && options.row_kind == RowKind::Recordings => false,
             _ if self.named && context.asks_for(&self.columns[last].name) => false,
             _ if self.columns[last].role == Role::Text => had_column || has_model,
-            _ if options.channels.is_some() => {
-                had_column && if has_model { is_table && options.need_labels } else { true }
-            }
-            _ if self.named && wanted.names.is_some() => {
-                has_model && options.need_labels && spare == 1
-            }
+            _ if options.channels.is_some() => had_column && (!has_model || is_table && is_scored),
+            _ if self.named && wanted.names.is_some() => is_scored && spare == 1,
             _ if !self.named
                 && !is_table
                 && !is_chosen

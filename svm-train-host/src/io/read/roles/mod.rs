@@ -71,7 +71,27 @@ pub fn is_id(name: &str) -> bool {
 }
 
 impl Assignment {
+    /// In recordings, Unix times without a name are the clock. In a table they may be an input, so
+    /// training asks; a caller who only looks gets that question with the reading of recordings.
     pub fn new(preview: &Preview, context: &Context) -> Result<Self, Refusal> {
+        let (row_kind, is_first) = (context.options.row_kind, context.wanted().is_none());
+        let with_clocks = || Self::assign(preview, context, true);
+        let mut found = match Self::assign(preview, context, row_kind == RowKind::Recordings) {
+            Err(_) if row_kind == RowKind::Unknown && !is_first => return with_clocks(),
+            found => found?,
+        };
+        let is_open = |input: &&Input| {
+            !found.named && preview.is_clock(input.columns[0]) && !context.asks_for(&input.name)
+        };
+        if let Some(input) = found.inputs.iter().filter(|_| is_first).find(is_open).cloned() {
+            found = if row_kind == RowKind::Unknown { with_clocks()? } else { found };
+            let question = Refusal::UnnamedTime { column: input.columns[0] + 1, input: input.name };
+            context.options.ask(question, &mut found.notes)?;
+        }
+        Ok(found)
+    }
+
+    fn assign(preview: &Preview, context: &Context, has_clocks: bool) -> Result<Self, Refusal> {
         let mut found = Self::default();
         let (width, given) = (preview.kinds.len(), context.options.columns.as_ref());
         let given = given.filter(|given| !buffers::could_hold(preview, given.len(), context));
@@ -89,13 +109,14 @@ impl Assignment {
         found.named = names.is_some();
         for column in 0..width {
             found.add(names.map_or("", |names| names[column].trim()), preview, context)?;
+            if has_clocks && !found.named && preview.is_clock(column) {
+                found.set(column, Role::Time, Some(Watch::Time(Unit::Unknown)));
+            }
         }
         found.offer_wanted_categories(preview, context);
         found.find_label(preview, context)?;
         found.find_subject(preview, context);
-        let is_timed = preview.rows[0].stamp.is_some()
-            || found.watched.iter().any(|&(_, watch)| watch != Watch::RowNumber);
-        let is_recorded = is_timed || !found.having(Role::Recording).is_empty();
+        let is_recorded = !found.having(Role::Recording).is_empty();
         found.is_table = context.is_table(found.label_source.is_some() && !is_recorded);
         found.offer_new_categories(preview, context);
         found.choose_inputs(preview, context)?;
@@ -115,12 +136,6 @@ impl Assignment {
         (0..self.columns.len()).filter(|&column| self.columns[column].role == role).collect()
     }
 
-    /// The name of the input in this column, which may be the model's and not the file's.
-    pub fn input_name(&self, column: usize) -> String {
-        let input = self.inputs.iter().find(|input| input.columns[0] == column);
-        input.map(|input| input.name.clone()).unwrap_or_default()
-    }
-
     fn is_watched(&self, column: usize) -> bool {
         self.watched.iter().any(|&(watched, _)| watched == column)
     }
@@ -133,7 +148,7 @@ impl Assignment {
 
     /// Adds the next column, with the role that its name and its kind of value give.
     fn add(&mut self, name: &str, preview: &Preview, context: &Context) -> Result<(), Refusal> {
-        let (column, options) = (self.columns.len(), context.options);
+        let column = self.columns.len();
         // Pandas and R leave the first column, which numbers the rows, without a name.
         let is_index = column == 0 && (name.is_empty() || clock::words(name) == ["no"]);
         let (role, watch) = match (preview.kinds[column], by_name(name)) {
@@ -159,10 +174,6 @@ impl Assignment {
                 )?;
                 let id = (is_index || is_id(name)).then_some(Watch::RowNumber);
                 (Role::Channel, unit.map(Watch::Time).or(id))
-            }
-            // No sensor counts that high; clocks do.
-            _ if options.row_kind != RowKind::Table && preview.rises_from(column) >= Some(1e9) => {
-                (Role::Time, Some(Watch::Time(Unit::Unknown)))
             }
             _ => (Role::Channel, None),
         };

@@ -207,3 +207,49 @@ fn the_order_of_rows_never_decides_a_role() {
     assert_eq!(read("time", uneven, 17).unwrap(), ["time", "a"]);
     assert!(read("time", uneven, 1).unwrap_err().to_string().contains("if it is a measurement"));
 }
+
+#[test]
+fn looking_and_training_ask_alike_about_unix_times_without_a_name() {
+    let rows = |label: fn(usize) -> &'static str| -> String {
+        (0..12).map(|row| format!("0.5,{},7.{row}{}\n", 1_700_000_000 + row, label(row))).collect()
+    };
+    let question =
+        "column 2 rises as Unix times do: if it tells when a row was taken, say `ignore` x2";
+    for text in [rows(|row| [",on", ",off"][row % 2]), rows(|row| [",0", ",1"][row % 2])] {
+        let files = [("1.csv", &text), ("2.csv", &text)];
+        assert_refused(&text, &table(), question);
+        assert_noted(&folder(&files, &unknown()).unwrap(), &format!("will ask: {question}"));
+        for options in [table(), unknown()] {
+            let ignored = ReadOptions { ignore: vec!["x2".into()], ..options.clone() };
+            assert_eq!(folder(&files, &ignored).unwrap().channels, ["x1", "x3"]);
+            let kept = ReadOptions { keep: vec!["x2".into()], ..options };
+            let data = folder(&files, &kept).unwrap();
+            assert_eq!((&data.values[..3], data.notes().len()), (&[0.5, 1.7e9, 7.0][..], 0));
+        }
+    }
+    for options in [recordings(), unknown()] {
+        let data = folder(&["a.csv", "b.csv"].map(|name| (name, rows(|_| ""))), &options).unwrap();
+        assert_eq!((data.channels.len(), data.rate_hz), (2, Some(1.0)));
+    }
+}
+
+#[test]
+fn looking_and_training_read_a_timed_table_alike() {
+    let row = |row: usize| {
+        format!("{row},{},{},c{}\n", ["clay", "sand"][row % 2], ["1", "2", ""][row % 3], row / 6)
+    };
+    let text = format!("time,soil,a,label\n{}", (0..12).map(row).collect::<String>());
+    for options in [table(), unknown()] {
+        let data = accepted(&text, &options);
+        assert_eq!(data.channels, ["soil", "a"]);
+        assert_noted(&data, "a (4)");
+    }
+    for options in [table(), unknown()] {
+        let by_file = ReadOptions { label: Some("@file".into()), ..options };
+        assert_eq!(accepted(&text, &by_file).channels, ["soil", "a"]);
+    }
+    let uneven = "time,a\n1,5\n2,6\n9,5\n40,6\n41,5\n";
+    let anomaly = ReadOptions { task: crate::pipeline::Task::Anomaly, ..unknown() };
+    assert_noted(&accepted(uneven, &anomaly), "will ask: `time` rises, but not evenly");
+    assert_refused(uneven, &ReadOptions { row_kind: RowKind::Table, ..anomaly }, "not evenly");
+}
