@@ -83,12 +83,13 @@ pub fn run(arguments: &CheckArguments, out: &mut Output) -> Result<()> {
                 line(out, "In all", format!("{} rows in {} files", count(rows), files.len()))?;
             }
             if let Some(labels) = labels.filter(|labels| labels.names.len() <= 50) {
-                let sizes = (0..).zip(&labels.names).map(|(code, name)| {
-                    format!(
-                        "{name}: {}",
-                        count(labels.codes.iter().filter(|&&label| label == code).count())
-                    )
-                });
+                let mut sizes = vec![0; labels.names.len()];
+                labels.codes.iter().for_each(|&code| sizes[code as usize] += 1);
+                let sizes = labels
+                    .names
+                    .iter()
+                    .zip(sizes)
+                    .map(|(name, size)| format!("{name}: {}", count(size)));
                 line(out, "Labels", sizes.collect::<Vec<_>>().join(", "))?;
             }
             drift.iter().try_for_each(|drift| findings::drift(out, drift))

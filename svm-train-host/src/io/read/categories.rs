@@ -33,19 +33,22 @@ impl Interner {
     }
 
     /// Adds a row; `found` is what `find` gave for this cell.
-    #[inline]
+    #[inline(always)]
     pub fn push_found(&mut self, cell: &[u8], found: Option<u32>) {
-        let code = found.unwrap_or_else(|| {
-            let code = self.categories.names.len() as u32;
-            self.categories.names.push(cell::text(cell));
-            self.known.insert(cell.into(), code);
-            code
-        });
+        let code = found.unwrap_or_else(|| self.add(cell));
         if self.latest.1 != Some(code) {
             cell.clone_into(&mut self.latest.0);
             self.latest.1 = Some(code);
         }
         self.categories.codes.push(code);
+    }
+
+    #[cold]
+    fn add(&mut self, cell: &[u8]) -> u32 {
+        let code = self.categories.names.len() as u32;
+        self.categories.names.push(cell::text(cell));
+        self.known.insert(cell.into(), code);
+        code
     }
 
     #[inline]
@@ -68,17 +71,19 @@ pub fn uniform(name: String, rows: usize) -> Categories {
 /// The rows of all parts, with each name that they use once, in the order in which it first comes.
 pub fn join(parts: impl IntoIterator<Item = Categories>) -> Categories {
     let (mut all, mut known) = (Categories::default(), HashMap::new());
-    for Categories { mut names, codes } in parts {
-        let mut recoded = vec![None; names.len()];
-        let mut add = |name: String| {
-            *known.entry(name).or_insert_with_key(|name| {
-                all.names.push(name.clone());
-                all.names.len() as u32 - 1
-            })
-        };
-        all.codes.extend(codes.into_iter().map(|code| code as usize).map(|code| {
-            *recoded[code].get_or_insert_with(|| add(std::mem::take(&mut names[code])))
-        }));
+    for Categories { mut names, mut codes } in parts {
+        let mut recoded = vec![u32::MAX; names.len()];
+        for code in &mut codes {
+            let new = &mut recoded[*code as usize];
+            if *new == u32::MAX {
+                std::hint::cold_path();
+                let name = std::mem::take(&mut names[*code as usize]);
+                *new = *known.entry(name.clone()).or_insert(all.names.len() as u32);
+                all.names.extend((*new as usize == all.names.len()).then_some(name));
+            }
+            *code = *new;
+        }
+        all.codes.append(&mut codes);
     }
     all
 }

@@ -32,7 +32,7 @@ pub fn read(
     })?;
     let mut cells = Cells::default();
     while let Some(line) = lines.next_line()? {
-        dialect.split(line.text, &mut cells);
+        dialect.split(&line, &mut cells);
         reader.take(line, &cells);
         let sheet = &reader.sheet;
         context
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
         let header = sample.iter().find(|line| Some(line.number) == preview.header_line);
         if let Some(header) = header {
             let mut cells = Cells::default();
-            dialect.split(header.text, &mut cells);
+            dialect.split(header, &mut cells);
             if cells.filled() > preview.rows[0].len() + 1 {
                 sheet.report.skip(header.number, "a row that the header runs into");
             }

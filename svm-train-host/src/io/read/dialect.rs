@@ -65,25 +65,25 @@ impl Cells {
     /// Appends the values in these columns, and tells whether all were plain numbers.
     #[inline(never)] // Apart from its caller, the loop keeps its state in registers.
     pub fn push_values(&self, columns: &[usize], mark: Mark, values: &mut Vec<f32>) -> bool {
+        let start = values.len();
+        values.resize(start + columns.len(), 0.0);
         // Rows of zeros and ones are common, and cheaper still.
         let terse = self.text.len() < 2 * self.len() + self.len() / 8 + PADDING;
         let (text, spans, point) = (&self.text[..], &self.spans[..], mark.byte());
-        let mut are_plain = true;
-        values.extend(columns.iter().map(|&column| {
+        values[start..].iter_mut().zip(columns).all(|(value, &column)| {
             let span = &spans[column];
             let length = span.end - span.start;
             if terse && length == 1 && text[span.start].is_ascii_digit() {
-                return f32::from(text[span.start] - b'0');
+                *value = f32::from(text[span.start] - b'0');
+                return true;
             }
             let word =
                 text[span.start..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
-            cell::short_decimal(word, length, point).unwrap_or_else(|| {
-                let found = cell::value(self.get(column), mark);
-                are_plain &= found.is_some();
-                found.unwrap_or_default()
-            })
-        }));
-        are_plain
+            cell::short_decimal(word, length, point)
+                .or_else(|| cell::value(self.get(column), mark))
+                .map(|found| *value = found)
+                .is_some()
+        })
     }
 
     /// The length of the cell in a column of the line.
@@ -92,11 +92,13 @@ impl Cells {
         self.spans.get(column).map_or(0, |span| span.end - span.start)
     }
 
-    /// Whether the line has this byte. Most lines are too short to repay a call of `memchr`.
+    /// Whether the line has this byte. A short line does not repay a call of `memchr`.
     #[inline]
     pub fn contains(&self, byte: u8) -> bool {
-        let words = self.text.as_chunks::<8>().0;
-        words.iter().any(|word| cell::matches(u64::from_le_bytes(*word), byte) != 0)
+        match self.text.as_chunks::<8>().0 {
+            words if words.len() > 4 => memchr::memchr(byte, &self.text).is_some(),
+            words => words.iter().any(|word| cell::matches(u64::from_le_bytes(*word), byte) != 0),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
@@ -158,12 +160,12 @@ impl Dialect {
     pub fn detect(sample: &[Line]) -> Self {
         let from_terminal =
             sample.iter().any(|line| line.text.contains(&ESCAPE) || stamp(line.text).is_some());
-        let has_quotes = sample.iter().any(|line| line.text.contains(&b'"'));
+        let has_quotes = sample.iter().any(|line| line.has_quote);
         let with = |separator| Self { separator, from_terminal, has_quotes };
         let mut cells = Cells::default();
         let mut votes = |separator, test: &dyn Fn(&Cells) -> bool| {
             let passes = |line: &&Line| {
-                with(separator).split(line.text, &mut cells);
+                with(separator).split(line, &mut cells);
                 !cells.is_comment() && test(&cells)
             };
             sample.iter().rev().take(VOTERS).filter(passes).count()
@@ -198,7 +200,8 @@ impl Dialect {
         with(chosen.map_or(fallback, |&(separator, _)| separator))
     }
 
-    pub fn split(&self, mut line: &[u8], cells: &mut Cells) {
+    pub fn split(&self, line: &Line, cells: &mut Cells) {
+        let (is_quoted, mut line) = (self.has_quotes || line.has_quote, line.text);
         cells.text.clear();
         cells.spans.clear();
         cells.keys.clear();
@@ -221,12 +224,8 @@ impl Dialect {
             text = text.trim_ascii_end().strip_suffix(b";").unwrap_or(text);
         }
         match self.separator {
-            Separator::Byte(byte) => {
-                if self.has_quotes || !split_plain(&cells.text, text.len(), byte, &mut cells.spans)
-                {
-                    split_quoted(text, Some(byte), &mut cells.spans);
-                }
-            }
+            Separator::Byte(byte) if is_quoted => split_quoted(text, Some(byte), &mut cells.spans),
+            Separator::Byte(byte) => split_plain(&cells.text, text.len(), byte, &mut cells.spans),
             Separator::Spaces => split_quoted(text, None, &mut cells.spans),
             Separator::Pairs => {
                 if split_pairs(text, &mut cells.keys, &mut cells.spans).is_none() {
@@ -246,8 +245,10 @@ impl Dialect {
         let (mut points, mut commas, mut doubtful) = (0, 0, None);
         let mut is_grouped = false;
         for cell in cells {
-            is_grouped |= cell.contains(&b',') && cell.contains(&b'.') && cell::is_number(cell);
-            match cell.iter().rfind(|byte| matches!(byte, b'.' | b',')) {
+            let mut marks = cell.iter().filter(|byte| matches!(byte, b'.' | b','));
+            let last = marks.next_back();
+            is_grouped |= marks.any(|mark| Some(mark) != last) && cell::is_number(cell);
+            match last {
                 Some(b'.') => points += usize::from(!could_be_thousands(cell)),
                 Some(_) if could_be_thousands(cell) => doubtful = doubtful.or(Some(cell)),
                 Some(_) => commas += 1,
@@ -297,14 +298,12 @@ fn stamp(line: &[u8]) -> Option<(f64, &[u8])> {
     Some((clock::spelt(time)?, rest.strip_prefix(b" ").unwrap_or(rest)))
 }
 
-/// Splits the first `length` bytes of padded text, eight at a time. Gives up at a quote.
+/// Splits the first `length` bytes of padded text without quotes, eight at a time.
 #[inline]
-fn split_plain(padded: &[u8], length: usize, separator: u8, spans: &mut Vec<Range<usize>>) -> bool {
-    let (mut start, mut quotes) = (0, 0);
+fn split_plain(padded: &[u8], length: usize, separator: u8, spans: &mut Vec<Range<usize>>) {
+    let mut start = 0;
     for (index, word) in padded.as_chunks::<8>().0.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        quotes |= cell::matches(word, b'"');
-        let mut hits = cell::matches(word, separator);
+        let mut hits = cell::matches(u64::from_le_bytes(*word), separator);
         while hits != 0 {
             let end = index * 8 + hits.trailing_zeros() as usize / 8;
             spans.push(start..end);
@@ -316,10 +315,6 @@ fn split_plain(padded: &[u8], length: usize, separator: u8, spans: &mut Vec<Rang
         }
     }
     spans.push(start..length.max(start));
-    if quotes != 0 {
-        spans.clear();
-    }
-    quotes == 0
 }
 
 /// Splits at `separator`, or at runs of spaces without one, except inside quotes.

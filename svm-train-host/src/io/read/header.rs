@@ -43,7 +43,7 @@ impl Preview {
     ) -> Result<Self, Refusal> {
         let split = |line: &Line| {
             let mut cells = Cells::for_line(line.text);
-            dialect.split(line.text, &mut cells);
+            dialect.split(line, &mut cells);
             cells
         };
         let lines: Vec<_> = sample.iter().map(split).collect();

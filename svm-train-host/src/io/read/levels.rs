@@ -23,16 +23,22 @@ const AMONG_NUMBERS: (usize, usize) = (5, 8);
 /// Whether a column's first rows look like a category's: a few short texts that repeat. One alone
 /// may be the first of a sorted file's.
 pub fn suit(preview: &Preview, column: usize) -> bool {
-    if !matches!(preview.kinds[column], Kind::Text | Kind::Number)
-        || preview.column(column).all(cell::is_number)
-    {
-        return false;
+    let most = match preview.kinds[column] {
+        Kind::Text => MOST_LEVELS,
+        Kind::Number => AMONG_NUMBERS.1,
+        _ => return false,
+    };
+    let mut counts = HashMap::<_, usize, foldhash::fast::RandomState>::default();
+    for cell in preview.column(column) {
+        match counts.get_mut(cell) {
+            Some(count) => *count += 1,
+            None if is_gap(cell) => {}
+            None => _ = counts.insert(cell, 1),
+        }
+        if counts.len() > most {
+            return false;
+        }
     }
-    let mut counts: HashMap<&[u8], usize> = HashMap::new();
-    preview
-        .column(column)
-        .filter(|cell| !is_gap(cell))
-        .for_each(|cell| *counts.entry(cell).or_default() += 1);
     if preview.kinds[column] == Kind::Number {
         let mut words = counts
             .iter()
@@ -40,12 +46,10 @@ pub fn suit(preview: &Preview, column: usize) -> bool {
             .peekable();
         let has_plain_number = counts.keys().any(|cell| cell::is_number(cell));
         return has_plain_number
-            && counts.len() <= AMONG_NUMBERS.1
             && words.peek().is_some()
             && words.all(|(_, &count)| count >= AMONG_NUMBERS.0);
     }
-    counts.len() <= MOST_LEVELS
-        && LEAST_ROWS * counts.len() <= counts.values().sum()
+    LEAST_ROWS * counts.len() <= counts.values().sum()
         && counts.keys().map(|cell| cell.len()).sum::<usize>() <= MOST_LETTERS * counts.len()
 }
 

@@ -23,6 +23,15 @@ pub struct Line<'a> {
     pub ended: bool,
     /// Whether only blank rows follow.
     pub last: bool,
+    pub has_quote: bool,
+}
+
+impl<'a> Line<'a> {
+    /// A whole line that more may follow.
+    #[cfg(feature = "record")]
+    pub fn new(number: usize, text: &'a [u8]) -> Self {
+        Self { number, text, ended: true, last: false, has_quote: text.contains(&b'"') }
+    }
 }
 
 /// A file's lines, as UTF-8 if it has a byte-order mark and as they are otherwise.
@@ -167,7 +176,8 @@ fn cut<'a>(
     let rest = &buffer[*cursor..];
     let mut end = memchr::memchr3(b'\n', b'\r', b'"', rest).unwrap_or(rest.len());
     let mut breaks = 0;
-    if rest.get(end) == Some(&b'"') {
+    let has_quote = rest.get(end) == Some(&b'"');
+    if has_quote {
         (end, breaks) = quoted_end(rest, end);
     }
     let ending = match rest[end..] {
@@ -183,6 +193,7 @@ fn cut<'a>(
         text: &rest[..end],
         ended: ending > 0,
         last: content_end.is_some_and(|end| *cursor >= end),
+        has_quote,
     };
     *number += 1 + breaks;
     line

@@ -35,8 +35,7 @@ impl LineFormat {
     /// The format of these lines, if at least `least` of them are its rows and header.
     pub fn learn<'a>(texts: impl Iterator<Item = &'a [u8]>, least: usize) -> Option<Self> {
         let texts = texts.filter(|text| !lines::is_blank(text)).zip(1..);
-        let sample: Vec<_> =
-            texts.map(|(text, number)| Line { number, text, ended: true, last: false }).collect();
+        let sample: Vec<_> = texts.map(|(text, number)| Line::new(number, text)).collect();
         let dialect = Dialect::detect(&sample[sample.len().saturating_sub(VOTERS)..]);
         // A header that is cut off would refuse a file. Here it is left behind.
         let preview = (0..sample.len()).find_map(|start| {
@@ -85,7 +84,7 @@ impl LineFormat {
 
     pub fn read(&self, line: &[u8]) -> Reading {
         let mut cells = Cells::default();
-        self.dialect.split(line, &mut cells);
+        self.dialect.split(&Line::new(1, line), &mut cells);
         let are_names = |found: Vec<String>| self.names() == Some(&found[..]);
         let fits = cells.fits(self.width())
             && (!self.has_pairs() || are_names(cells.keys().map(cell::text).collect()));

@@ -162,7 +162,11 @@ fn runs(data: &Dataset, mut breaks: Vec<usize>) -> Vec<Range<usize>> {
     for Categories { codes, .. } in
         [&data.labels, &data.subjects, &data.recordings].into_iter().flatten()
     {
-        breaks.extend((1..codes.len()).filter(|&row| codes[row] != codes[row - 1]));
+        let mut end = 0;
+        for run in codes.chunk_by(|a, b| a == b) {
+            end += run.len();
+            breaks.push(end);
+        }
     }
     ranges(breaks, data.rows())
 }
