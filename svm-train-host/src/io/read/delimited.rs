@@ -32,7 +32,7 @@ pub fn read(
     })?;
     let mut cells = Cells::default();
     while let Some(line) = lines.next_line()? {
-        dialect.split(line.text, &mut cells);
+        dialect.split(&line, &mut cells);
         reader.take(line, &cells);
         let sheet = &reader.sheet;
         context
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
         let header = sample.iter().find(|line| Some(line.number) == preview.header_line);
         if let Some(header) = header {
             let mut cells = Cells::default();
-            dialect.split(header.text, &mut cells);
+            dialect.split(header, &mut cells);
             if cells.filled() > preview.rows[0].len() + 1 {
                 sheet.report.skip(header.number, "a row that the header runs into");
             }
@@ -295,7 +295,9 @@ impl<'a> Reader<'a> {
         if !self.pending.is_empty() {
             self.condemn_pending();
         }
-        self.sheet.lines.extend(std::iter::repeat_n(line.number as u32, self.samples));
+        for _ in 0..self.samples {
+            self.sheet.lines.push(line.number as u32);
+        }
         Ok(())
     }
 
@@ -534,21 +536,18 @@ impl<'a> Reader<'a> {
         let mut levels = Vec::new();
         for (input, coder) in assignment.inputs.iter().zip(self.coders) {
             match coder {
-                Some(coder) if coder.is_category(&input.name, context) => {
-                    levels.push((input.columns[0], coder.names))
+                Some(coder) if !coder.is_category(&input.name, context) => {
+                    assignment.columns[input.columns[0]].role = Role::Text
                 }
-                Some(_) => assignment.columns[input.columns[0]].role = Role::Text,
-                None => {}
+                coder => levels.push(coder.map(|coder| coder.names)),
             }
         }
-        if levels.len() < assignment.categories.len() {
+        if levels.len() < assignment.inputs.len() {
             settle::drop_texts(&mut sheet, &mut assignment)
                 .map_err(|problem| sheet.refuse(problem))?;
         }
-        sheet.levels = levels
-            .into_iter()
-            .map(|(column, names)| (assignment.input_name(column), names))
-            .collect();
+        let named = assignment.inputs.iter().map(|input| input.name.clone()).zip(levels);
+        sheet.levels = named.filter_map(|(name, levels)| Some((name, levels?))).collect();
         if samples > 1 {
             sheet.blocks = (0..sheet.rows()).step_by(samples).collect();
             let channels = match assignment.inputs.len() {

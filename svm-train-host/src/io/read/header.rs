@@ -43,7 +43,7 @@ impl Preview {
     ) -> Result<Self, Refusal> {
         let split = |line: &Line| {
             let mut cells = Cells::for_line(line.text);
-            dialect.split(line.text, &mut cells);
+            dialect.split(line, &mut cells);
             cells
         };
         let lines: Vec<_> = sample.iter().map(split).collect();
@@ -145,6 +145,11 @@ impl Preview {
     pub fn value(&self, row: usize, column: usize) -> Option<f64> {
         let cell = self.rows.get(row)?.get(column);
         cell::wide_value(cell, Mark::Point).or_else(|| cell::wide_value(cell, Mark::Comma))
+    }
+
+    /// Whether a column rises from 10⁹ or more, as clocks do and few sensors.
+    pub fn is_clock(&self, column: usize) -> bool {
+        self.kinds[column] == Kind::Number && self.rises_from(column) >= Some(1e9)
     }
 
     /// The first value of a column, if there are several and nearly each is above the one before.

@@ -92,6 +92,10 @@ pub fn merge(
 }
 
 fn missing_note(data: &Dataset) -> Option<Message> {
+    // Without a branch, this search takes many values at a time.
+    if !data.values.iter().fold(false, |any, value| any | value.is_nan()) {
+        return None;
+    }
     let mut counts = vec![0usize; data.channels.len()];
     for row in data.values.chunks(counts.len().max(1)) {
         counts.iter_mut().zip(row).for_each(|(count, value)| *count += usize::from(value.is_nan()));
@@ -158,7 +162,11 @@ fn runs(data: &Dataset, mut breaks: Vec<usize>) -> Vec<Range<usize>> {
     for Categories { codes, .. } in
         [&data.labels, &data.subjects, &data.recordings].into_iter().flatten()
     {
-        breaks.extend((1..codes.len()).filter(|&row| codes[row] != codes[row - 1]));
+        let mut end = 0;
+        for run in codes.chunk_by(|a, b| a == b) {
+            end += run.len();
+            breaks.push(end);
+        }
     }
     ranges(breaks, data.rows())
 }

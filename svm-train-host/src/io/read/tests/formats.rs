@@ -1,5 +1,5 @@
 use super::super::Decimal;
-use super::super::cell::{self, Mark};
+use super::super::cell;
 use super::*;
 
 #[test]
@@ -52,7 +52,7 @@ fn short_numbers_are_read_as_the_standard_library_reads_them() {
     let check = |text: &str| {
         let word = format!("{text},7.7,-7,7");
         let word = u64::from_le_bytes(*word.as_bytes().first_chunk().unwrap());
-        let found = cell::short_decimal(word, text.len(), Mark::Point);
+        let found = cell::short_decimal(word, text.len(), b'.');
         let expected = text.parse::<f32>().ok().filter(|_| text.len() <= 8);
         assert_eq!(found.map(f32::to_bits), expected.map(f32::to_bits), "{text}");
     };
@@ -179,6 +179,17 @@ fn arff() {
     assert_eq!(data.values, [1.5, 2.0, 3.0, 4.0, 0.0, 5.0]);
     assert_eq!(labels(&data), ["z", "x y", "x y"]);
     assert_refused(format!("{head}1,2,z\n3,4,?\n5,6,z\n"), &table(), "line 8");
+}
+
+#[test]
+fn arff_takes_either_quote_and_commas_or_tabs() {
+    let head = "@relation r\n@attribute\t\"a b\"\treal\n@attribute k{ 'x, y',z}\n@data\n";
+    let rows = ["1 , \"it's, so\"", "2\t'a\\'b'", "{0 3, 1 '?, }'}", "{}", "4,'?'"].join("\n");
+    let data = accepted(format!("{head}{rows}\n"), &table());
+    assert_eq!(data.channels, ["a b"]);
+    assert_eq!(data.values, [1.0, 2.0, 3.0, 0.0, 4.0]);
+    assert_eq!(labels(&data), ["it's, so", "a'b", "?, }", "x, y", "?"]);
+    assert_refused(format!("{head}{{2 1}}\n"), &table(), "line 5: `{2 1}` is not a sparse row");
 }
 
 #[test]
