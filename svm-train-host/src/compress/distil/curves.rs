@@ -4,10 +4,10 @@
 //! L1 penalty, so that a curve is flat wherever the data do not say otherwise. Then the
 //! [knots](super::knots) are pruned, and training goes on with those that are left.
 
+use super::adam::Parameter;
 use super::architecture::ArchitectureSpace;
 use super::knots::{self, Allowance, Weighed};
 use super::stand_ins;
-use super::student::Parameter;
 use super::transfer_set::TransferSet;
 use super::variants::CurveRoom;
 use crate::data::statistics::{deviation, mean, peak, spaced};

@@ -1,10 +1,11 @@
 //! The small model on learned features: a projection to the few directions that the teacher's scores
 //! vary in, and a few Gaussian vectors for each class there.
 
+use super::adam::Parameter;
 use super::architecture::{Extras, SPARSE_FAN, byte_shape, placeholder};
 use super::initialise::project;
 use super::rounding;
-use super::student::{Parameter, Schedule, Student};
+use super::student::{Schedule, Student};
 use super::transfer_set::{Loss, TransferSet};
 use crate::compress::Quantised;
 use crate::data::statistics::{length, principal_directions, softmax};

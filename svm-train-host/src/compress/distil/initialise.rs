@@ -1,8 +1,9 @@
 //! A student's starting point: a projection onto the principal directions of the teacher's
 //! gradients (its active subspace), and k-means centres of its support vectors.
 
+use super::adam::Parameter;
 use super::architecture::Architecture;
-use super::student::{Parameter, Student};
+use super::student::Student;
 use super::transfer_set::{Loss, TransferSet};
 use crate::data::Rows;
 use crate::data::statistics::{length, principal_directions, spaced};

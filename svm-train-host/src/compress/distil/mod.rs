@@ -5,7 +5,9 @@
 //! budget. [`ranking`] trains each on part of the data, [`scoring`] judges it on the rest, beside the
 //! exact and a linear model, and [`training`] finishes the winner on all rows.
 
+mod adam;
 mod architecture;
+mod batch;
 mod curves;
 mod distiller;
 mod entry;

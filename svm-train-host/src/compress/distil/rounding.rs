@@ -1,8 +1,9 @@
 //! Quantisation-aware rounding of a student to bytes. The input side is fixed first, so that further
 //! training of what is still free can make up for its errors.
 
+use super::adam::Parameter;
 use super::initialise::project;
-use super::student::{Parameter, Student};
+use super::student::Student;
 use super::transfer_set::Loss;
 use crate::compress::Grid;
 use crate::compress::quantise::{BYTE_STEP, Rounding, gaussian_vectors};

@@ -4,68 +4,19 @@
 //! an additive model, whose lanes and biases are its scores. A batch lies across the
 //! vector registers, so every loop here runs over rows and needs no shuffling.
 
+use super::adam::Parameter;
+use super::batch::{BATCH, Batch, ONES, ZERO, combine, dot};
 use super::curves::Curves;
 use super::transfer_set::{Loss, TransferSet};
 use crate::data::Rows;
 use crate::svm::simd::{self, fma};
 use pulp::Simd;
 
-const BATCH: usize = 128;
 /// Batches that stay in the first-level cache together.
 const RUN: usize = 32;
 /// A batch takes its noise from a random place in a list of this many draws.
 const DRAWS: usize = 4096;
 const WEIGHT_DECAY: f32 = 3e-7;
-
-/// One value for each row of a batch.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Batch([f32; BATCH]);
-
-const ZERO: Batch = Batch([0.0; BATCH]);
-const ONES: Batch = Batch([1.0; BATCH]);
-
-/// Numbers learned with Adam (0.9, 0.99).
-#[derive(Clone, Debug, Default)]
-pub(super) struct Parameter {
-    pub values: Vec<f32>,
-    /// Zero holds them still.
-    pub rate: f32,
-    pub gradient: Vec<f32>,
-    momentum: Vec<f32>,
-    power: Vec<f32>,
-    /// 0.9 and 0.99 to the number of updates.
-    decays: (f32, f32),
-}
-
-impl Parameter {
-    pub fn new(values: Vec<f32>, rate: f32) -> Self {
-        let zeros = vec![0.0; values.len()];
-        Self {
-            values,
-            rate,
-            gradient: zeros.clone(),
-            momentum: zeros.clone(),
-            power: zeros,
-            decays: (1.0, 1.0),
-        }
-    }
-
-    #[inline(always)]
-    pub fn update(&mut self, pace: f32) {
-        self.decays = ((self.decays.0 * 0.9).max(1e-9), (self.decays.1 * 0.99).max(1e-9));
-        let rate = pace * self.rate * (1.0 - self.decays.1).sqrt() / (1.0 - self.decays.0);
-        for (((value, gradient), momentum), power) in
-            self.values.iter_mut().zip(&self.gradient).zip(&mut self.momentum).zip(&mut self.power)
-        {
-            // The tiny terms keep an idle parameter's state from going subnormal, which is slow.
-            let gradient = gradient + 1e-15;
-            *momentum = 0.9 * *momentum + 0.1 * gradient;
-            *power = 0.99 * *power + 0.01 * gradient * gradient + 1e-30;
-            *value -= rate * *momentum / (power.sqrt() + 1e-8);
-        }
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Student {
@@ -509,52 +460,4 @@ fn loss_slopes<S: Simd>(
                 ((batch.0[place] - target + 1e-3) - 1e-3) * transfer.weights[row] / BATCH as f32;
         }
     }
-}
-
-/// result = constant + start + Σ factor · batch
-#[inline(always)]
-fn combine<'a, S: Simd>(
-    simd: S,
-    result: &mut Batch,
-    constant: f32,
-    start: &Batch,
-    terms: impl Iterator<Item = (f32, &'a Batch)> + Clone,
-) {
-    const REGISTERS: usize = 8;
-    let starts = S::as_simd_f32s(&start.0).0.as_chunks::<REGISTERS>().0;
-    for (part, (result, start)) in
-        S::as_mut_simd_f32s(&mut result.0).0.as_chunks_mut().0.iter_mut().zip(starts).enumerate()
-    {
-        let mut sums = *start;
-        for sum in &mut sums {
-            *sum = simd.add_f32s(*sum, simd.splat_f32s(constant));
-        }
-        for (factor, batch) in terms.clone() {
-            for (sum, &value) in
-                sums.iter_mut().zip(&S::as_simd_f32s(&batch.0).0.as_chunks::<REGISTERS>().0[part])
-            {
-                *sum = simd.mul_add_e_f32s(simd.splat_f32s(factor), value, *sum);
-            }
-        }
-        *result = sums;
-    }
-}
-
-#[inline(always)]
-fn dot<S: Simd>(simd: S, a: &Batch, b: &Batch) -> f32 {
-    let mut sums = [simd.splat_f32s(0.0); 4];
-    for (a, b) in S::as_simd_f32s(&a.0)
-        .0
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .zip(S::as_simd_f32s(&b.0).0.as_chunks::<4>().0)
-    {
-        for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
-            *sum = simd.mul_add_e_f32s(a, b, *sum);
-        }
-    }
-    simd.reduce_sum_f32s(
-        simd.add_f32s(simd.add_f32s(sums[0], sums[1]), simd.add_f32s(sums[2], sums[3])),
-    )
 }
