@@ -7,7 +7,10 @@ use rayon::prelude::*;
 
 pub type Matrix = Array2<f32>;
 
-const ROWS_A_TASK: usize = 256;
+/// Each task packs all of the second matrix again, so small tasks spend their time on that.
+const ROWS_A_TASK: usize = 768;
+/// A triangle is covered more closely by thinner bands.
+const ROWS_A_BAND: usize = 192;
 const BLOCK: usize = 48;
 
 pub fn to_rows(matrix: ArrayView2<'_, f32>) -> Rows {
@@ -28,9 +31,9 @@ pub fn product(a: ArrayView2<'_, f32>, b: ArrayView2<'_, f32>) -> Matrix {
 /// a · aᵀ, in half the time.
 pub fn gram(a: ArrayView2<'_, f32>) -> Matrix {
     let mut result = Matrix::zeros((a.nrows(), a.nrows()));
-    let parts: Vec<_> = result.axis_chunks_iter_mut(Axis(0), ROWS_A_TASK / 2).enumerate().collect();
+    let parts: Vec<_> = result.axis_chunks_iter_mut(Axis(0), ROWS_A_BAND).enumerate().collect();
     parts.into_par_iter().with_max_len(1).for_each(|(index, mut part)| {
-        let (start, end) = (index * ROWS_A_TASK / 2, index * ROWS_A_TASK / 2 + part.nrows());
+        let (start, end) = (index * ROWS_A_BAND, index * ROWS_A_BAND + part.nrows());
         let (own, earlier) = (a.slice(s![start..end, ..]), a.slice(s![..end, ..]));
         general_mat_mul(1.0, &own, &earlier.t(), 0.0, &mut part.slice_mut(s![.., ..end]));
     });
