@@ -186,24 +186,32 @@ fn an_anomaly_model_learns_its_machine_and_names_a_tone() {
 }
 
 #[test]
-fn a_machines_own_states_are_told_apart_though_training_spanned_them_all() {
-    let machine = |sizes: &[f32], steps| {
-        let states: Vec<_> =
-            sizes.iter().map(|&size| move |step: f32, _: usize| size * step.sin()).collect();
-        log("x,y", steps, &states.iter().map(|own| ("on", own as _)).collect::<Vec<_>>())
-    };
-    let all_machines: Vec<f32> = (0..24).map(|own| 1.25f32.powi(own - 12)).collect();
-    let folder = Folder::with(&[
-        ("d.csv", &machine(&all_machines, 300)),
-        ("shown.csv", &machine(&[1.0, 2.0, 4.0], 1100)),
-        ("later.csv", &machine(&[1.0, 2.0, 4.0], 600)),
-        ("fault.csv", &machine(&[0.3], 600)),
-    ]);
-    folder.run("train d.csv --window 64 --hop 64 --rate 200 --task anomaly --adaptable -o m.svm");
-    folder.run("adapt m.svm shown.csv -o new.svm");
-    let alarms = |data| share(&folder, &format!("new.svm {data}"), "prediction", "anomaly");
-    // The later windows lie within the slack, at no distance at all.
-    assert_eq!([alarms("later.csv"), alarms("fault.csv")], [0.0, 1.0]);
+fn one_wearers_states_are_kept_apart_though_training_spanned_them_all() {
+    let read = |split| std::fs::read_to_string(watch(split)).unwrap();
+    let test = read("test");
+    let own = test
+        .split_inclusive('\n')
+        .filter(|line| line.starts_with("recording") || line.starts_with("s9"));
+    let folder = Folder::with(&[("d.csv", &read("train")), ("own.csv", &own.collect::<String>())]);
+    folder.run("train d.csv --window 128 --hop 16 --rate 50 --task anomaly --normal ABD,ER,ROW --adaptable -o m.svm");
+    folder.run("adapt m.svm own.csv -o new.svm");
+    let found = folder.json("evaluate new.svm own.csv");
+    assert!(
+        number(&found["detection_rate"]) > 0.7 && number(&found["false_alarm_rate"]) < 0.03,
+        "{found}"
+    );
+}
+
+#[test]
+fn a_machine_whose_windows_are_all_alike_is_normal() {
+    let still = format!("x\n{}", "0.5\n-0.5\n".repeat(1000));
+    let noisy = log("x", 500, &[("on", &(|step: f32, _| step.sin()) as _); 4]);
+    let folder = Folder::with(&[("d.csv", &noisy), ("still.csv", &still)]);
+    folder.run("train d.csv --window 32 --hop 32 --rate 200 --task anomaly --adaptable -o m.svm");
+    folder.run("adapt m.svm still.csv -o new.svm");
+    let alarms = ["m", "new"]
+        .map(|model| share(&folder, &format!("{model}.svm still.csv"), "prediction", "anomaly"));
+    assert_eq!(alarms, [1.0, 0.0]);
 }
 
 #[test]
