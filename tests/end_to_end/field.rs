@@ -1,6 +1,6 @@
 //! Refusing the unknown, events, and learning on the device.
 
-use crate::support::{Folder, number, watch_model};
+use crate::support::{Folder, number, watch, watch_model};
 use microsvm_tests::c::{self, Language};
 use microsvm_tests::data::recordings_csv;
 use std::f32::consts::TAU;
