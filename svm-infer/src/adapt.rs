@@ -156,7 +156,7 @@ impl<'a> Learner<'a> {
         if slots > own.slots {
             return Err(Error::BufferTooSmall { needed: (SLACK + covered.len() + 4) as u32 });
         }
-        isa::clear(cast_mut(self.words));
+        isa::clear(self.words);
         cast_mut(self.words)
             .iter_mut()
             .zip(covered)
@@ -166,7 +166,7 @@ impl<'a> Learner<'a> {
     }
 
     fn start(&mut self, model: u32, slots: u16) {
-        isa::clear(cast_mut(self.words));
+        isa::clear(self.words);
         self.parts().0.iter_mut().for_each(|header| (header.model, header.slots) = (model, slots));
     }
 

@@ -155,7 +155,7 @@ impl<'a, E: Engine> Model<'a, E> {
         let parts = &self.parts;
         let mut first = SCALING - usize::from(parts.curved_inputs != 0);
         let mut pass = Pass::new(parts, workspace)?;
-        isa::clear(cast_mut(pass.sums));
+        isa::clear(pass.sums);
         isa::clear(pass.lanes.get_mut(features.len()..).unwrap_or_default());
         pass.floats = I::as_floats(features).map(cast);
         pass.inputs = Some(I::erased(features));

@@ -135,7 +135,7 @@ impl<'a> Analyser<'a> {
         let (signal, rest) = split_mut(scratch, frame);
         let (spare, rest) = split_mut(rest, frame / 2);
         let energies = split_mut(bytemuck::pod_align_to_mut::<_, i64>(rest).1, self.bands).0;
-        isa::clear(cast_mut(energies));
+        isa::clear(energies);
         self.apply_taper(pieces, signal);
         Fourier { twiddles: self.twiddles }.add_to_bands(signal, spare, energies);
         let own = split_mut(self.levels, rank * self.bands * self.frames + place).1;
@@ -186,12 +186,8 @@ impl<'a> Analyser<'a> {
             if channel.replace(feature.channel) != Some(feature.channel) {
                 let earlier = header.analysed & !u32::MAX.wrapping_shl(feature.channel.into());
                 own = split(split(self.levels, earlier.count_ones() as usize * each).1, each).0;
-                let loudest = own.iter().fold(0, |most, &level| level.max(most));
-                floor = if header.range == 0 {
-                    0
-                } else {
-                    i32::from(loudest) - i32::from(header.range)
-                };
+                let loudest = own.iter().fold(0, |most, &level| i32::from(level).max(most));
+                floor = if header.range == 0 { 0 } else { loudest - i32::from(header.range) };
                 band = None;
             }
             if band.replace(feature.band) != Some(feature.band) {

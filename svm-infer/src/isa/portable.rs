@@ -304,10 +304,10 @@ pub(crate) fn square(x: i32) -> i64 {
 
 /// Zeroes a short array without linking `memset`, which is larger than all its uses here.
 #[inline(always)]
-pub(crate) fn clear(words: &mut [i32]) {
+pub(crate) fn clear<T: bytemuck::Zeroable>(words: &mut [T]) {
     for word in words {
         // SAFETY: a reference is valid for writing.
-        unsafe { core::ptr::write_volatile(word, 0) };
+        unsafe { core::ptr::write_volatile(word, T::zeroed()) };
     }
 }
 

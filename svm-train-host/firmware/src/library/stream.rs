@@ -83,47 +83,22 @@ macro_rules! push_of {
             channels: usize,
         ) -> i32 {
             let Ok(stream) = Handle::get_mut(stream) else { return BAD_ARGUMENT.0 };
-            // A microphone has one channel, and by far the most samples. Apart, they need no stack frame.
+            let mut store = |channels: usize| {
+                // SAFETY: the header's contract, and the length is the stream's own.
+                channels == stream.direct_channels()
+                    && stream.store(unsafe { slice::from_raw_parts(sample, channels) })
+            };
+            // A microphone has one channel, and by far the most samples.
+            let is_stored =
+                !sample.is_null() && if channels == 1 { store(1) } else { store(channels) };
             // SAFETY: the header's contract.
-            if channels == 1 && unsafe { store(stream, sample, 1) } {
-                return 0;
-            }
-            // SAFETY: the header's contract.
-            unsafe { push(stream, sample, channels) }
+            if is_stored { 0 } else { unsafe { push_slowly(stream, sample, channels) } }
         }
     };
 }
 push_of!(f32, microsvm_stream_push_f32);
 push_of!(i32, microsvm_stream_push_i32);
 push_of!(i16, microsvm_stream_push_i16);
-
-/// The quick half of a push.
-///
-/// # Safety
-///
-/// The header's contract.
-#[inline(always)]
-unsafe fn store<I: svm_infer::Input>(
-    stream: &mut Stream,
-    sample: *const I,
-    channels: usize,
-) -> bool {
-    // SAFETY: the caller's promise, and the length is the stream's own.
-    !sample.is_null()
-        && channels == stream.direct_channels()
-        && stream.store(unsafe { slice::from_raw_parts(sample, channels) })
-}
-
-/// # Safety
-///
-/// The header's contract.
-#[inline(never)]
-unsafe fn push<I: svm_infer::Input>(stream: &mut Stream, sample: *const I, channels: usize) -> i32 {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if store(stream, sample, channels) { 0 } else { push_slowly(stream, sample, channels) }
-    }
-}
 
 /// Apart, so that a quick push has no large frame to set up.
 ///
