@@ -5,13 +5,13 @@
 
 use super::convert::{NoveltyData, assemble};
 use super::prepare::Prepared;
-use crate::compress::space::{HeldEvidence, MOST_WHITENED};
+use crate::compress::space::{HeldEvidence, MOST_LEARNING_AXES, MOST_WHITENED};
 use crate::compress::{Boxes, Finalist, Head};
 use crate::data::statistics::mean;
 use crate::data::{Examples, Rows};
 use crate::diagnostics::{Monitor, Result, SettingError, Stage};
 use crate::features::Menu;
-use crate::features::learn::{Learner, Lesson, Recipe, Selection, Taught};
+use crate::features::learn::{Learner, Lesson, Recipe, Selection, Statistics, Taught};
 use crate::insight::Growth;
 use crate::model::DeviceModel;
 use crate::pipeline::{Learning, Options, Precision, Task};
@@ -253,11 +253,17 @@ impl Run<'_> {
         let most = if is_long { MOST_FEATURES_IF_LONG } else { MOST_FEATURES };
         let ram = self.options.budget.ram.map_or(usize::MAX, |own| own.0);
         let most = most.min(bytes.min(ram) / 8);
-        // Other activities show in the plain statistics, so windows keep some whether or not the classes differ in them.
+        // Other activities, and a new wearer's classes, show best in the plain statistics.
         let has_windows = self.examples.layout.as_ref().is_some_and(|own| !own.has_takes());
         let is_judged =
             has_windows && menu == Menu::Full && self.options.extras(self.examples).space.is_some();
-        let statistics = if is_judged { MOST_WHITENED.min(bytes / 160) } else { 0 };
+        let statistics = match (is_judged, self.options.adaptable) {
+            (false, _) => Statistics::default(),
+            (true, false) => Statistics { most: MOST_WHITENED.min(bytes / 160), with_bands: false },
+            (true, true) => {
+                Statistics { most: MOST_LEARNING_AXES.min(bytes / 90), with_bands: true }
+            }
+        };
         lesson.select(menu, self.options.budget.ram.is_some(), most, statistics, allowance)
     }
 

@@ -27,22 +27,21 @@ pub(super) struct Fitted {
     matrix: Vec<i8>,
 }
 
-/// Each axis's input and flags. A window's plain statistics come first, as learned features describe only
-/// how the known classes differ.
+/// Each axis's input and flags. A window's deviations and other plain statistics come first, as learned
+/// features describe only how the known classes differ, for the known wearers.
 pub(super) fn forms(examples: &Examples, sizes: &Sizes) -> Vec<u16> {
     let (width, layout) = (examples.rows.width(), examples.layout.as_ref());
-    let mut inputs = layout.map_or_else(Vec::new, |own| {
-        own.telling_statistics(sizes.axes.min(super::MOST_WHITENED), true)
-    });
-    let others: Vec<usize> = (0..width).filter(|input| !inputs.contains(input)).collect();
-    // The whitened axes, and then the rest, are each spread over what is left.
-    let mut others = pick(&others, &spaced(others.len(), sizes.axes - inputs.len()));
-    let first = spaced(others.len(), sizes.whitened.saturating_sub(inputs.len()));
-    inputs.extend(pick(&others, &first));
-    others.retain(|input| !inputs.contains(input));
-    inputs.extend(others);
     let (deviations, kinds) =
         layout.map(|own| (own.deviations(), Layout::kinds(own))).unwrap_or_default();
+    let statistics = layout.map_or_else(Vec::new, |own| own.telling_statistics(width, true));
+    let mut inputs: Vec<usize> = Vec::new();
+    // The whitened axes, and then the rest, are each spread over what is left.
+    for count in [sizes.whitened, sizes.axes] {
+        for mut left in [deviations.clone(), statistics.clone(), (0..width).collect()] {
+            left.retain(|input| !inputs.contains(input));
+            inputs.extend(pick(&left, &spaced(left.len(), count - inputs.len())));
+        }
+    }
     let form = |input: usize| {
         let is_level = sizes.whitened == 0 && kinds.get(input) == Some(&FeatureKind::Band);
         input as u16

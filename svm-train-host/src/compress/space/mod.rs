@@ -16,7 +16,7 @@ use svm_infer::format::space::{Axis, Space, SpaceHeader};
 /// The matrix grows as the square of this, and on held-out wearers more refused no more.
 pub(crate) const MOST_WHITENED: usize = 48;
 /// With as many axes, eight classes' learned centres fit 2 KiB of RAM with room for two more.
-const MOST_LEARNING_AXES: usize = 88;
+pub(crate) const MOST_LEARNING_AXES: usize = 88;
 /// Fewer axes than this say less than the boxes do.
 const LEAST_AXES: usize = 8;
 /// Rows for each of the centres of a model that has no classes, which are at most six.
@@ -77,7 +77,7 @@ impl SpaceSettings {
         let has_takes = section.layout.as_ref().is_some_and(|layout| layout.has_takes());
         let room = match (self.is_limited, self.learns) {
             (false, _) => usize::MAX,
-            (true, true) => section.encode().len() * 2 / 3,
+            (true, true) => section.encode().len() * 3 / 4,
             // A trigger has passed over most of the day already.
             (true, false) => section.encode().len() / if has_takes { 8 } else { 4 },
         };

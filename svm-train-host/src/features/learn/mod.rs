@@ -18,7 +18,7 @@ mod teacher;
 
 pub(crate) use compare::Recipe;
 pub(crate) use reference::Answers;
-pub(crate) use selection::{Lesson, Selection, Taught};
+pub(crate) use selection::{Lesson, Selection, Statistics, Taught};
 
 use crate::data::{Examples, FeatureSearch, Layout, pick};
 use crate::diagnostics::Result;

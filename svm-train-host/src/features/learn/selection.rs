@@ -35,6 +35,14 @@ pub(crate) struct Lesson<'a> {
     taught: usize,
 }
 
+/// The plain statistics that are kept whether or not the classes differ in them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Statistics {
+    pub most: usize,
+    /// Whether octave bands are among them.
+    pub with_bands: bool,
+}
+
 /// The features of a pool that follow a teacher.
 pub(crate) struct Selection {
     pool: Layout,
@@ -127,14 +135,14 @@ impl Learner<'_> {
 }
 
 impl Lesson<'_> {
-    /// Selects up to `most` features of the menu, after up to so many plain `statistics`. One that takes `allowance` instructions on a small
-    /// core must be as useful as two that take none.
+    /// Selects up to `most` features of the menu, after the plain `statistics`. One that takes
+    /// `allowance` instructions on a small core must be as useful as two that take none.
     pub fn select(
         &self,
         menu: Menu,
         saves_ram: bool,
         most: usize,
-        statistics: usize,
+        statistics: Statistics,
         allowance: f32,
     ) -> Result<Selection> {
         let learner = self.learner;
@@ -153,7 +161,7 @@ impl Lesson<'_> {
         let pool = lean.unwrap_or_else(|| self.pool.clone());
         // A model of a short menu has few features, so each may take more of the time.
         let allowance = allowance * (USUAL_CANDIDATES / rows.ncols() as f32).max(1.0);
-        let given = pool.telling_statistics(statistics, false);
+        let given = pool.telling_statistics(statistics.most, statistics.with_bands);
         let features =
             select::select(rows, &self.scores, &given, most, &mut Prices::new(&pool, allowance));
         Ok(Selection {
