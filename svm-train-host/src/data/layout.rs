@@ -77,6 +77,12 @@ impl Layout {
             && (2..=Hops::MOST.into()).contains(&(window / hop))
     }
 
+    /// How many windows a sample is in, as a whole number.
+    pub(crate) fn overlap(&self) -> usize {
+        let Windowing { window, hop, .. } = self.windowing;
+        if self.has_takes() { 1 } else { (window / hop).max(1).into() }
+    }
+
     /// The samples that sums and filters go over for each hop.
     pub(crate) fn span(&self) -> usize {
         if self.by_hop { self.windowing.hop } else { self.windowing.window }.into()

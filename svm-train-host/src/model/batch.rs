@@ -2,7 +2,6 @@
 //! registers. All of it is integer arithmetic, so the order changes no bit.
 
 use super::encode::{coordinate_order, widened};
-
 use super::registers::{Pair, Portable, Registers};
 use pulp::Arch;
 use svm_infer::batch::Begun;
@@ -129,7 +128,7 @@ impl Terms {
                 #[inline(always)]
                 || self.sum_with(simd, offsets, lanes, sums),
             ),
-            _ => self.sum_with(Portable, offsets, lanes, sums),
+            _ => self.sum_with::<16>(Portable, offsets, lanes, sums),
         }
     }
 

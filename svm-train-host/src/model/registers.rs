@@ -44,7 +44,7 @@ pub(super) trait Registers<const N: usize>: Copy {
 #[derive(Clone, Copy)]
 pub(super) struct Portable;
 
-impl Registers<16> for Portable {}
+impl<const N: usize> Registers<N> for Portable {}
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
@@ -68,7 +68,7 @@ mod x86 {
         }
 
         /// A place's low five bits pick from each eighth of the table, and its others among those eight.
-        /// That takes a third of a gather's time.
+        /// That is quicker than a gather.
         #[inline(always)]
         fn segments(self, places: [u32; 16]) -> [u32; 16] {
             let (simd, places) = (self.avx512f, cast(places));
@@ -93,16 +93,14 @@ mod x86 {
     #[test]
     fn each_instruction_set_gives_the_portable_bits() {
         fn check<const N: usize>(own: impl Registers<N>) {
-            #[derive(Clone, Copy)]
-            struct Plain;
-            impl<const N: usize> Registers<N> for Plain {}
+            use super::Portable;
             let mut random = fastrand::Rng::with_seed(1);
             for bits in (1..32).cycle().take(1000) {
                 let words = [(); N].map(|()| random.i32(..));
                 let mut half = |()| [i16::MIN, i16::MAX, random.i16(..)][random.usize(..3)];
                 let [a, b] = [(); 2].map(|()| [(); N].map(|()| [(); 2].map(&mut half)));
-                assert_eq!(own.add_products(words, a, b), Plain.add_products(words, a, b));
-                assert_eq!(own.gaussians(words, bits), Plain.gaussians(words, bits));
+                assert_eq!(own.add_products(words, a, b), Portable.add_products(words, a, b));
+                assert_eq!(own.gaussians(words, bits), Portable.gaussians(words, bits));
             }
         }
         V3::try_new().into_iter().for_each(check);

@@ -128,6 +128,7 @@ unsafe extern "C" fn microsvm_stream_drain_i16(
         // SAFETY: the header's contract.
         let samples = unsafe { array(samples, channels.checked_mul(count).ok_or(BAD_ARGUMENT)?) }?;
         Ok(match channels {
+            1 => drain(stream, samples, 1, taken),
             3 => drain(stream, samples, 3, taken),
             6 => drain(stream, samples, 6, taken),
             _ => drain(stream, samples, channels, taken),

@@ -43,19 +43,40 @@ pub(super) fn combine<'a, S: Simd>(
 
 #[inline(always)]
 pub(super) fn dot<S: Simd>(simd: S, a: &Batch, b: &Batch) -> f32 {
-    let mut sums = [simd.splat_f32s(0.0); 4];
-    for (a, b) in S::as_simd_f32s(&a.0)
-        .0
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .zip(S::as_simd_f32s(&b.0).0.as_chunks::<4>().0)
-    {
-        for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
-            *sum = simd.mul_add_e_f32s(a, b, *sum);
+    together(simd, a, [b])[0]
+}
+
+/// The dot product of `own` with each of the `others`, which are given by number.
+#[inline(always)]
+pub(super) fn dots<'a, S: Simd>(
+    simd: S,
+    own: &Batch,
+    others: impl Fn(usize) -> &'a Batch,
+    sums: &mut [f32],
+) {
+    let (fours, rest) = sums.as_chunks_mut();
+    for (at, sums) in (0..).step_by(4).zip(&mut *fours) {
+        *sums = together(simd, own, [others(at), others(at + 1), others(at + 2), others(at + 3)]);
+    }
+    for (at, sum) in (4 * fours.len()..).zip(rest) {
+        *sum = dot(simd, own, others(at));
+    }
+}
+
+/// One sum is a long chain of steps that wait for each other, and several fill those waits.
+#[inline(always)]
+fn together<S: Simd, const N: usize>(simd: S, own: &Batch, others: [&Batch; N]) -> [f32; N] {
+    let mut sums = [[simd.splat_f32s(0.0); 2]; N];
+    for (at, own) in S::as_simd_f32s(&own.0).0.as_chunks::<2>().0.iter().enumerate() {
+        for (sums, other) in sums.iter_mut().zip(others) {
+            let other = S::as_simd_f32s(&other.0).0.as_chunks::<2>().0[at];
+            sums[0] = simd.mul_add_e_f32s(own[0], other[0], sums[0]);
+            sums[1] = simd.mul_add_e_f32s(own[1], other[1], sums[1]);
         }
     }
-    simd.reduce_sum_f32s(
-        simd.add_f32s(simd.add_f32s(sums[0], sums[1]), simd.add_f32s(sums[2], sums[3])),
-    )
+    let mut totals = [0.0; N];
+    for (total, [even, odd]) in totals.iter_mut().zip(sums) {
+        *total = simd.reduce_sum_f32s(simd.add_f32s(even, odd));
+    }
+    totals
 }

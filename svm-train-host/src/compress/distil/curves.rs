@@ -6,7 +6,9 @@
 
 use super::adam::Parameter;
 use super::architecture::ArchitectureSpace;
+use super::batch::Batch;
 use super::knots::{self, Allowance, Weighed};
+use super::segments::{self, Slopes};
 use super::stand_ins;
 use super::transfer_set::TransferSet;
 use super::variants::CurveRoom;
@@ -111,6 +113,8 @@ pub(super) struct Curves {
     shares: Vec<f32>,
     /// The loss's slope in each height, and the mean square of one row's.
     slopes: Vec<[f32; 2]>,
+    /// The same by segment, as a batch adds to them.
+    added: Slopes,
     /// A running mean of those squares: the diagonal of the Fisher information.
     curvatures: Vec<f32>,
 }
@@ -163,14 +167,14 @@ impl Curves {
             self.heights.extend(heights.into_iter().chain([0.0]));
         }
         let places = self.places(&raw.select(&spaced(raw.len(), 4000)));
-        self.slopes = vec![[0.0; 2]; self.heights.len()];
-        for row in places.iter() {
-            for (curve, &place) in row.iter().enumerate() {
-                self.add_slopes(curve, &[place], &[1.0 / places.len() as f32]);
-            }
+        self.shares = vec![0.0; self.heights.len()];
+        for (curve, &place) in places.iter().flat_map(|row| self.curves.iter().zip(row)) {
+            let below = curve.first + place as usize;
+            self.shares[below] += (1.0 - place.fract()) / places.len() as f32;
+            self.shares[below + 1] += place.fract() / places.len() as f32;
         }
-        self.shares = self.slopes.iter().map(|slope| slope[0]).collect();
-        self.slopes.fill([0.0; 2]);
+        self.slopes = vec![[0.0; 2]; self.heights.len()];
+        self.added = Slopes::new(self.heights.len());
         self.curvatures = vec![0.0; self.heights.len()];
         let mut rises = self.heights.clone();
         for curve in &self.curves {
@@ -269,35 +273,28 @@ impl Curves {
 
     /// Replaces places on one curve by its heights there.
     #[inline(always)]
-    pub fn bend(&self, curve: usize, places: &mut [f32]) {
-        let heights = self.heights(curve);
-        places.iter_mut().for_each(|place| *place = height(heights, *place));
+    pub fn bend(&self, curve: usize, places: &mut Batch) {
+        segments::interpolate(&self.heights[self.curves[curve].first..], places);
     }
 
-    /// Adds the loss's `slopes` in one curve's heights at these places.
+    /// Adds the loss's `slopes` in the heights at these places, on a few curves from the `first` on.
     #[inline(always)]
-    pub fn add_slopes(&mut self, curve: usize, places: &[f32], slopes: &[f32]) {
-        let sums = &mut self.slopes[self.curves[curve].first..];
-        for (&place, &slope) in places.iter().zip(slopes) {
-            let below = place as u8;
-            let (part, square) = (place - f32::from(below), slope * slope * places.len() as f32);
-            let [low, high] = &mut sums[usize::from(below)..][..2] else { continue };
-            *low = [low[0] + (1.0 - part) * slope, low[1] + (1.0 - part) * square];
-            *high = [high[0] + part * slope, high[1] + part * square];
-        }
+    pub fn add_slopes(&mut self, first: usize, places: &[Batch], slopes: &[Batch]) {
+        self.added.add(self.curves[first..].iter().map(|curve| curve.first), places, slopes);
     }
 
     /// Takes one step down the slopes that were added.
     #[inline(always)]
     pub fn update(&mut self, pace: f32) {
+        self.added.take(&mut self.slopes);
         for curve in &self.curves {
             let (first, missing) = (curve.first, curve.first + curve.knots.len());
             let total: f32 = self.slopes[first..missing].iter().map(|slope| slope[0]).sum();
-            let present = (1.0 - self.shares[missing]).max(1e-9);
+            let usual = total / (1.0 - self.shares[missing]).max(1e-9);
             // A rise lifts all above it, and the whole curve sinks to keep its mean.
             let mut above = 0.0;
             for slot in (first + 1..missing).rev() {
-                above += self.slopes[slot][0] - total * self.shares[slot] / present;
+                above += self.slopes[slot][0] - usual * self.shares[slot];
                 let rise = self.rises.values[slot];
                 self.rises.gradient[slot] = above
                     + self.flatness * rise / (rise.abs() + 1e-3)
@@ -306,9 +303,8 @@ impl Curves {
             self.rises.gradient[missing] = self.slopes[missing][0];
         }
         self.rises.update(pace);
-        for (curvature, slope) in self.curvatures.iter_mut().zip(&mut self.slopes) {
+        for (curvature, slope) in self.curvatures.iter_mut().zip(&self.slopes) {
             *curvature += 0.005 * (slope[1] + 1e-20 - *curvature);
-            *slope = [0.0; 2];
         }
         for curve in &self.curves {
             let (first, missing) = (curve.first, curve.first + curve.knots.len());

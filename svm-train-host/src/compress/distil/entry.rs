@@ -20,6 +20,14 @@ pub(crate) struct Learned {
     pub(super) recipe: Recipe,
     /// The steps of its training.
     pub(super) steps: usize,
+    /// Multiplies the usual noise on its inputs, if it has any.
+    pub(super) noise: f32,
+}
+
+impl Learned {
+    pub(super) fn is_noisy(&self) -> bool {
+        self.architecture.curves.is_some() || self.recipe == Recipe::Noisy
+    }
 }
 
 /// A model that competes for a budget, with its held-out results.

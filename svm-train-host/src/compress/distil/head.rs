@@ -8,7 +8,7 @@ use super::rounding;
 use super::student::{Schedule, Student};
 use super::transfer_set::{Loss, TransferSet};
 use crate::compress::Quantised;
-use crate::data::statistics::{length, principal_directions, softmax};
+use crate::data::statistics::{gaussian, length, principal_directions, softmax};
 use crate::data::{Examples, Layout, Rows};
 use crate::diagnostics::Result;
 use crate::features::learn::Taught;
@@ -17,16 +17,15 @@ use crate::svm::Scaler;
 use fastrand::Rng;
 use svm_infer::format::{GROUP, Shape};
 
-/// Each further direction costs a byte for every feature, and more features are worth more.
-const MOST_LANES: usize = 20;
+/// Each further direction costs a byte for every feature, and on held-out takes more gained nothing.
+const MOST_LANES: usize = 12;
 /// Examples of a class that share no samples, for each of its vectors, which are from two to twelve.
 const ROWS_A_VECTOR: usize = 40;
 /// Turns the teacher's scores into probabilities.
 const SHARPNESS: f32 = 6.0;
 /// Noise on each feature, in standard deviations. It makes the model spread its trust over many.
 const NOISE: f32 = 0.6;
-/// Times that each row is learned, each with other noise.
-const ROUNDS: usize = 3;
+
 const STEPS: usize = 2000;
 
 /// The form of the model, before its features are known.
@@ -49,13 +48,12 @@ impl<'a> Head<'a> {
     pub fn new(examples: &'a Examples, extras: Extras, bytes: usize) -> Self {
         let classes = examples.class_count();
         // Overlapping windows say little more than one of them does, and spare vectors learn the wearers.
-        let windows = examples.layout.as_ref().filter(|own| !own.has_takes());
-        let overlap = windows.map_or(1, |own| (own.windowing.window / own.windowing.hop).max(1));
-        let each = (examples.len() / usize::from(overlap) / classes / ROWS_A_VECTOR).clamp(2, 12);
+        let overlap = examples.layout.as_ref().map_or(1, Layout::overlap);
+        let each = (examples.len() / overlap / classes / ROWS_A_VECTOR).clamp(2, 12);
         // With more vectors than classes need, spare lanes let a class bend round another.
         let lanes = (classes - 1 + each / 3)
             .min(MOST_LANES)
-            .min(bytes / 200)
+            .min((bytes / 200).max(2 * GROUP))
             .next_multiple_of(GROUP)
             .max(GROUP);
         let vectors = (each * classes)
@@ -110,21 +108,13 @@ impl<'a> Head<'a> {
         let chances = Rows::new(chances, classes);
         let mut student = self.student(taught, &chances, &mut random);
 
-        // The difference of two uniform numbers is quicker than a Gaussian one, and serves as well.
-        let size = NOISE * 6f32.sqrt();
-        let noisy = taught.rows.values().iter().cycle().take(ROUNDS * taught.rows.values().len());
-        let inputs = Rows::new(
-            noisy.map(|value| value + size * (random.f32() - random.f32())).collect(),
-            taught.rows.width(),
-        );
-        let targets = chances.select_columns(&(0..outputs).collect::<Vec<_>>());
         let transfer = TransferSet {
-            targets: Rows::new(targets.values().repeat(ROUNDS), outputs),
-            weights: row_weights.repeat(ROUNDS),
+            targets: chances.select_columns(&(0..outputs).collect::<Vec<_>>()),
+            weights: row_weights,
             loss: if classes == 2 { Loss::Logistic } else { Loss::Softmax },
             support: Vec::new(),
             doubt: 1.0,
-            raw: inputs,
+            raw: taught.rows.clone(),
         };
         let schedule =
             Schedule { inputs: &transfer.raw, transfer: &transfer, length: STEPS, peak: 1.0 };
@@ -186,6 +176,7 @@ impl<'a> Head<'a> {
             links: (0..weights.len()).map(|index| index % outputs).collect(),
             weights: Parameter::new(weights, 0.2),
             biases: Parameter::new(vec![0.0; outputs], 0.06),
+            noise: NOISE,
             ..Student::default()
         }
     }
@@ -205,9 +196,13 @@ impl TrainedHead {
     pub fn round(self, seed: u64) -> Result<Quantised> {
         let Self { mut student, transfer, scaler, mut section } = self;
         let mut random = Rng::with_seed(!seed);
-        let raw = transfer
-            .raw
-            .map(|feature, value| scaler.centres[feature] + value / scaler.factors[feature]);
+        // Rounded inputs cannot take fresh noise, so they get theirs beforehand.
+        let scales = scaler.centres.iter().zip(&scaler.factors).cycle();
+        let noisy = |(value, (centre, factor)): (&f32, (&f32, &f32))| {
+            centre + (value + NOISE * gaussian(&mut random) as f32) / factor
+        };
+        let raw = transfer.raw.values().iter().zip(scales).map(noisy);
+        let raw = Rows::new(raw.collect(), transfer.raw.width());
         let (limit, scaler) =
             (scaler.limit.unwrap_or(f32::INFINITY), Scaler { limit: None, ..scaler });
         let (grid, inputs) =

@@ -20,6 +20,8 @@ use std::cmp::Reverse;
 /// The size of model that the trials' steps are meant for.
 const USUAL_BYTES: f64 = 4096.0;
 const USUAL_FEATURES: f64 = 60.0;
+/// And their steps, over all folds.
+const USUAL_STEPS: f64 = 16_000.0;
 /// A projection that usually does well with curves is the nearest to this.
 const USUAL_PROJECTION: u8 = 11;
 
@@ -68,7 +70,8 @@ impl Distiller<'_> {
     /// Those of the baseline `entries` that fit the budget, and the best student, the best first.
     ///
     /// Students meet in three rounds: plain architectures briefly; then the best of those with
-    /// curves and other recipes; and last the winner with more steps or with rare classes repeated.
+    /// curves and other recipes; and last the winner with more steps, with more noise too, or with rare
+    /// classes repeated.
     /// A `quick` ranking, as each size of a sweep gets, has shorter trials.
     pub fn rank(
         &self,
@@ -93,6 +96,7 @@ impl Distiller<'_> {
             architecture: architecture.clone(),
             recipe: Recipe::Sharp,
             steps: steps / 2,
+            noise: 1.0,
         };
         let haste = (architectures.len() * folds).max(4) as f64 / 3.0;
         let first = round(architectures.iter().map(sharp).collect(), haste)?;
@@ -101,7 +105,9 @@ impl Distiller<'_> {
             (best.model.bytes().len() as f64 / USUAL_BYTES)
                 .max(f64::from(best.model.shape.features) / USUAL_FEATURES)
         };
-        let haste = first.first().map_or(1.0, size).max(1.0) * if quick { 3.0 } else { 1.0 };
+        let haste =
+            first.first().map_or(1.0, size).max((folds * steps) as f64 / USUAL_STEPS).max(1.0)
+                * if quick { 3.0 } else { 1.0 };
         let ranked: Vec<&Architecture> =
             first.iter().filter_map(Entry::learned).map(|own| &own.architecture).collect();
         let mut second: Vec<Learned> =
@@ -113,9 +119,11 @@ impl Distiller<'_> {
         best.truncate(1);
         if let Some(winner) = best.first().and_then(Entry::learned).cloned() {
             let longer = Learned { steps: 3 * winner.steps, ..winner.clone() };
+            let noisier = longer.is_noisy().then(|| Learned { noise: 2.0, ..longer.clone() });
+            let last = [Some(longer), noisier].into_iter().flatten().filter(|_| !quick);
             let balanced = Recipe::least_rows(self.examples)
                 .map(|_| Learned { recipe: Recipe::Balanced, ..winner });
-            best.extend(round(Vec::from_iter((!quick).then_some(longer)), haste)?);
+            best.extend(round(last.collect(), haste)?);
             sort_students(&mut best);
             best.truncate(1);
             // Repeated rows skew the probabilities, so this one is judged by its errors alone.

@@ -5,8 +5,10 @@
 //! vector registers, so every loop here runs over rows and needs no shuffling.
 
 use super::adam::Parameter;
-use super::batch::{BATCH, Batch, ONES, ZERO, combine, dot};
+use super::batch::{BATCH, Batch, ONES, ZERO, combine, dot, dots};
 use super::curves::Curves;
+use super::deck::Deck;
+use super::segments::INTERLEAVED;
 use super::transfer_set::{Loss, TransferSet};
 use crate::data::Rows;
 use crate::svm::simd::{self, fma};
@@ -67,6 +69,11 @@ struct Scratch {
     /// Scores, then the loss's slope in each.
     scores: Vec<Batch>,
     lane_slopes: Vec<Batch>,
+    /// For each vector, the sum of its rows' pulls.
+    pulls: Vec<f32>,
+    /// Only for training.
+    targets: Vec<Batch>,
+    weights: [Batch; 1],
 }
 
 impl Student {
@@ -154,6 +161,9 @@ impl Student {
             kernels: batches(self.vector_count()),
             scores: batches(self.biases.values.len()),
             lane_slopes: batches(self.lanes()),
+            pulls: vec![0.0; self.vector_count()],
+            targets: batches(self.biases.values.len()),
+            weights: [ZERO],
         }
     }
 
@@ -161,19 +171,11 @@ impl Student {
     fn forward<S: Simd>(
         &self,
         simd: S,
-        inputs: &Rows,
-        rows: &[usize],
         mut disturbance: Option<&mut Disturbance>,
         pass: &mut Scratch,
     ) -> Vec<f32> {
         let projects = !self.projection.values.is_empty();
         pass.lanes.fill(ZERO);
-        for (first, batches) in (0..).step_by(RUN).zip(pass.inputs.chunks_mut(RUN)) {
-            for (place, &row) in (0..BATCH).zip(rows.iter().cycle()) {
-                let values = &inputs.row(row)[first..];
-                batches.iter_mut().zip(values).for_each(|(batch, &value)| batch.0[place] = value);
-            }
-        }
         if let Some(curves) = &self.curves {
             bend(curves, disturbance.as_mut().map(|own| &mut own.random), pass);
         }
@@ -186,7 +188,7 @@ impl Student {
         }
         for (first, batches) in (0..).step_by(RUN).zip(pass.inputs.chunks(RUN)) {
             for (lane, row) in
-                pass.lanes.iter_mut().zip(self.projection.values.chunks(inputs.width()))
+                pass.lanes.iter_mut().zip(self.projection.values.chunks(pass.inputs.len()))
             {
                 combine(simd, lane, 0.0, &{ *lane }, row[first..].iter().copied().zip(batches));
             }
@@ -266,11 +268,8 @@ impl Student {
         for (vector, kernel) in pass.kernels.iter_mut().enumerate() {
             let (weights, links) =
                 (&self.weights.values[vector * fan..][..fan], &self.links[vector * fan..][..fan]);
-            for ((gradient, weight), &link) in
-                self.weights.gradient[vector * fan..].iter_mut().zip(weights).zip(links)
-            {
-                *gradient = dot(simd, kernel, &pass.scores[link]) + 2.0 * WEIGHT_DECAY * weight;
-            }
+            let gradients = &mut self.weights.gradient[vector * fan..][..fan];
+            dots(simd, kernel, |own| &pass.scores[links[own]], gradients);
             if self.vectors.rate == 0.0 {
                 continue;
             }
@@ -285,14 +284,24 @@ impl Student {
                 *value *= pull;
                 *total += *value;
             }
-            let pull = dot(simd, kernel, &ONES);
-            let coordinates = pass.centres[vector * lanes..]
-                .iter()
-                .zip(&mut self.vectors.gradient[vector * lanes..]);
-            for (((centre, gradient), batch), (scale, scale_gradient)) in
-                coordinates.zip(&pass.lanes).zip(scales.iter().zip(&mut self.log_scales.gradient))
+            pass.pulls[vector] = dot(simd, kernel, &ONES);
+            let gradients = &mut self.vectors.gradient[vector * lanes..][..lanes];
+            dots(simd, kernel, |lane| &pass.lanes[lane], gradients);
+        }
+        for (gradient, weight) in self.weights.gradient.iter_mut().zip(&self.weights.values) {
+            *gradient += 2.0 * WEIGHT_DECAY * weight;
+        }
+        if self.vectors.rate == 0.0 {
+            return;
+        }
+        let vectors = self.vectors.gradient.chunks_mut(lanes).zip(pass.centres.chunks(lanes));
+        for ((gradients, centres), pull) in vectors.zip(&pass.pulls) {
+            for ((gradient, centre), (scale, scale_gradient)) in gradients
+                .iter_mut()
+                .zip(centres)
+                .zip(scales.iter().zip(&mut self.log_scales.gradient))
             {
-                let slope = dot(simd, kernel, batch) - centre * pull;
+                let slope = *gradient - centre * pull;
                 *gradient = slope * scale;
                 *scale_gradient += slope * centre;
             }
@@ -322,31 +331,28 @@ impl Student {
 
     /// From the loss's slope in the lanes, through the projection and the curves.
     #[inline(always)]
-    fn back_to_inputs<S: Simd>(&mut self, simd: S, scales: &[f32], pass: &Scratch) {
-        for (feature, input) in pass.inputs.iter().enumerate() {
-            let gradients =
-                self.projection.gradient.iter_mut().skip(feature).step_by(pass.inputs.len());
-            for ((gradient, slopes), scale) in gradients.zip(&pass.lane_slopes).zip(scales) {
-                *gradient = scale * dot(simd, slopes, input);
+    fn back_to_inputs<S: Simd>(&mut self, simd: S, scales: &[f32], pass: &mut Scratch) {
+        let width = pass.inputs.len();
+        for (slopes, scale) in pass.lane_slopes.iter_mut().zip(scales) {
+            slopes.0.iter_mut().for_each(|slope| *slope *= scale);
+        }
+        for (first, inputs) in (0..).step_by(RUN).zip(pass.inputs.chunks(RUN)) {
+            for (row, slopes) in self.projection.gradient.chunks_mut(width).zip(&pass.lane_slopes) {
+                dots(simd, slopes, |own| &inputs[own], &mut row[first..][..inputs.len()]);
             }
         }
         let Some(curves) = &mut self.curves else { return };
-        let mut slopes = ZERO;
-        for (curve, places) in pass.places.iter().enumerate() {
+        let mut slopes = [ZERO; INTERLEAVED];
+        for (first, places) in (0..).step_by(INTERLEAVED).zip(pass.places.chunks(INTERLEAVED)) {
             if self.projection.values.is_empty() {
-                combine(
-                    simd,
-                    &mut slopes,
-                    0.0,
-                    &ZERO,
-                    [(scales[curve], &pass.lane_slopes[curve])].into_iter(),
-                );
-            } else {
-                let column = self.projection.values[curve..].iter().step_by(pass.places.len());
-                let factors = column.zip(scales).map(|(value, scale)| value * scale);
-                combine(simd, &mut slopes, 0.0, &ZERO, factors.zip(&pass.lane_slopes));
+                curves.add_slopes(first, places, &pass.lane_slopes[first..]);
+                continue;
             }
-            curves.add_slopes(curve, &places.0, &slopes.0);
+            for (curve, slopes) in (first..width).zip(&mut slopes) {
+                let column = self.projection.values[curve..].iter().step_by(width).copied();
+                combine(simd, slopes, 0.0, &ZERO, column.zip(&pass.lane_slopes));
+            }
+            curves.add_slopes(first, places, &slopes);
         }
     }
 }
@@ -365,11 +371,20 @@ fn learn_with<'a, S: Simd>(
     let mut own = fastrand::Rng::with_seed(random.get_seed().rotate_left(32));
     let noise = (0..DRAWS + BATCH).map(|_| 6f32.sqrt() * (own.f32() - own.f32())).collect();
     let mut disturbance = Disturbance { noise, random: own };
-    for step in steps {
-        let rows: [usize; BATCH] = std::array::from_fn(|_| random.usize(..schedule.inputs.len()));
-        let scales =
-            student.forward(simd, schedule.inputs, &rows, Some(&mut disturbance), &mut pass);
-        loss_slopes(simd, schedule.transfer, &rows, &mut pass.scores);
+    let Schedule { inputs, transfer, .. } = schedule;
+    let mut rows: Vec<usize> = (0..inputs.len()).collect();
+    random.shuffle(&mut rows);
+    rows.truncate(BATCH * steps.len());
+    let weights = Rows::new(transfer.weights.clone(), 1);
+    let [inputs, targets, weights] =
+        [inputs, &transfer.targets, &weights].map(|own| Deck::new(own, &rows));
+
+    for (step, hand) in steps.zip(Deck::shuffled(rows.len(), random.fork())) {
+        inputs.deal(&hand, &mut pass.inputs);
+        targets.deal(&hand, &mut pass.targets);
+        weights.deal(&hand, &mut pass.weights);
+        let scales = student.forward(simd, Some(&mut disturbance), &mut pass);
+        loss_slopes(simd, transfer.loss, &mut pass);
         student.backward(simd, &scales, &mut pass);
         // A short warm-up, then cosine decay.
         let pace = schedule.peak
@@ -395,8 +410,11 @@ fn learn_with<'a, S: Simd>(
 #[inline(always)]
 fn scores_with<'a, S: Simd>(simd: S, student: &'a Student, inputs: &'a Rows) -> Vec<f32> {
     let (mut pass, mut all) = (student.scratch(inputs), Vec::new());
-    for rows in (0..inputs.len()).collect::<Vec<_>>().chunks(BATCH) {
-        student.forward(simd, inputs, rows, None, &mut pass);
+    let rows: Vec<usize> = (0..inputs.len()).collect();
+    let deck = Deck::new(inputs, &rows);
+    for (rows, hand) in rows.chunks(BATCH).zip(Deck::in_order(rows.len())) {
+        deck.deal(&hand, &mut pass.inputs);
+        student.forward(simd, None, &mut pass);
         (0..rows.len())
             .for_each(|place| all.extend(pass.scores.iter().map(|batch| batch.0[place])));
     }
@@ -412,7 +430,7 @@ fn bend(curves: &Curves, mut random: Option<&mut fastrand::Rng>, pass: &mut Scra
             curves.hide(curve, &mut batch.0, random);
         }
         *places = *batch;
-        curves.bend(curve, &mut batch.0);
+        curves.bend(curve, batch);
     }
     for (curve, places) in pass.places.iter().enumerate().filter(|_| curves.has_stand_ins()) {
         for row in curves.missing_among(curve, &places.0) {
@@ -423,24 +441,18 @@ fn bend(curves: &Curves, mut random: Option<&mut fastrand::Rng>, pass: &mut Scra
 
 /// Replaces the scores by the mean loss's slope in each.
 #[inline(always)]
-fn loss_slopes<S: Simd>(
-    simd: S,
-    transfer: &TransferSet,
-    rows: &[usize; BATCH],
-    scores: &mut [Batch],
-) {
-    if !matches!(transfer.loss, Loss::Squared { .. }) {
+fn loss_slopes<S: Simd>(simd: S, loss: Loss, pass: &mut Scratch) {
+    let Scratch { scores, targets, weights: [weights], .. } = pass;
+    if !matches!(loss, Loss::Squared { .. }) {
         // The logistic loss is a softmax with a second score of zero.
-        let mut tops = Batch([if transfer.loss == Loss::Logistic { 0.0 } else { f32::MIN }; BATCH]);
+        let mut tops = Batch([if loss == Loss::Logistic { 0.0 } else { f32::MIN }; BATCH]);
         for batch in &*scores {
             for (top, &score) in tops.0.iter_mut().zip(&batch.0) {
                 *top = if score > *top { score } else { *top };
             }
         }
         let mut totals = ZERO;
-        for (total, top) in
-            totals.0.iter_mut().zip(&tops.0).filter(|_| transfer.loss == Loss::Logistic)
-        {
+        for (total, top) in totals.0.iter_mut().zip(&tops.0).filter(|_| loss == Loss::Logistic) {
             *total = simd::exp2(simd, -std::f32::consts::LOG2_E * top);
         }
         for batch in &mut *scores {
@@ -453,11 +465,10 @@ fn loss_slopes<S: Simd>(
             batch.0.iter_mut().zip(&totals.0).for_each(|(score, total)| *score /= total);
         }
     }
-    for (place, &row) in rows.iter().enumerate() {
-        for (batch, target) in scores.iter_mut().zip(transfer.targets.row(row)) {
+    for (batch, targets) in scores.iter_mut().zip(targets) {
+        for ((score, target), weight) in batch.0.iter_mut().zip(&targets.0).zip(&weights.0) {
             // Adding and taking away 1e-3 flushes slopes so small that their products would be subnormal.
-            batch.0[place] =
-                ((batch.0[place] - target + 1e-3) - 1e-3) * transfer.weights[row] / BATCH as f32;
+            *score = ((*score - target + 1e-3) - 1e-3) * weight / BATCH as f32;
         }
     }
 }

@@ -8,7 +8,7 @@ use super::initialise::Geometry;
 use super::rounding;
 use super::scoring::answer_size;
 use super::student::{Schedule, Student};
-use super::transfer_set::{Loss, Recipe, TransferSet};
+use super::transfer_set::{Loss, TransferSet};
 use crate::compress::{Boxes, Quantised, quantise};
 use crate::data::statistics::quantile;
 use crate::data::{Examples, Rows, pick};
@@ -67,7 +67,7 @@ impl Distiller<'_> {
         geometry: &Geometry,
         part: f64,
     ) -> Result<Student> {
-        let (Learned { architecture, recipe, steps }, raw) = (learned, &transfer.raw);
+        let (Learned { architecture, steps, noise, .. }, raw) = (learned, &transfer.raw);
         let mut random = fastrand::Rng::with_seed(self.settings.seed);
         let rows = self.examples.len().min(raw.len());
         let curves = architecture
@@ -78,8 +78,8 @@ impl Distiller<'_> {
             None => self.standardised(architecture, raw),
         };
         let mut student = geometry.student(architecture, transfer, view, &mut random);
-        if curves.is_some() || *recipe == Recipe::Noisy {
-            student.noise = transfer.doubt * (NOISE / (rows as f32).sqrt()).min(MOST_NOISE);
+        if learned.is_noisy() {
+            student.noise = noise * transfer.doubt * (NOISE / (rows as f32).sqrt()).min(MOST_NOISE);
         }
         student.curves = curves;
 
