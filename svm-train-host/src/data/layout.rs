@@ -3,6 +3,7 @@
 use super::{BankFeature, OwnedBank};
 use std::collections::HashSet;
 use svm_infer::Sensor;
+use svm_infer::format::bank::Filter;
 use svm_infer::format::{Channel, Hops, Windowing, feature};
 
 /// Everything that decides a window's features. It is stored in the model.
@@ -50,12 +51,16 @@ pub(crate) struct FeatureSearch {
 pub(crate) enum FeatureKind {
     Statistic,
     Segment,
-    Shape,
+    /// A shape filter's count of hits.
+    Count,
+    /// Where in the window those lie.
+    Position,
     Band,
 }
 
 impl FeatureKind {
-    pub const ALL: [Self; 4] = [Self::Statistic, Self::Segment, Self::Shape, Self::Band];
+    pub const ALL: [Self; 5] =
+        [Self::Statistic, Self::Segment, Self::Count, Self::Position, Self::Band];
     pub const COUNT: usize = Self::ALL.len();
 }
 
@@ -161,7 +166,8 @@ impl Layout {
         };
         let of_bank = |feature| match feature {
             BankFeature::Statistic { .. } => FeatureKind::Statistic,
-            BankFeature::Filter { .. } => FeatureKind::Shape,
+            BankFeature::Filter { output: Filter::COUNT, .. } => FeatureKind::Count,
+            BankFeature::Filter { .. } => FeatureKind::Position,
             BankFeature::Band(_) => FeatureKind::Band,
         };
         let bank = self.bank.iter().flat_map(OwnedBank::features);
@@ -170,11 +176,16 @@ impl Layout {
 
     /// How many features there are of each kind that has any: `statistics`, `segments`, `shape` and `bands`.
     pub fn feature_counts(&self) -> Vec<(&'static str, usize)> {
-        let (kinds, names) = (self.kinds(), ["statistics", "segments", "shape", "bands"]);
-        let count = |kind: FeatureKind| {
-            (names[kind as usize], kinds.iter().filter(|&&own| own == kind).count())
-        };
-        FeatureKind::ALL.into_iter().map(count).filter(|own| own.1 > 0).collect()
+        let mut counts = [0; FeatureKind::COUNT];
+        self.kinds().into_iter().for_each(|kind| counts[kind as usize] += 1);
+        let [statistics, segments, hits, positions, bands] = counts;
+        let all = [
+            ("statistics", statistics),
+            ("segments", segments),
+            ("shape", hits + positions),
+            ("bands", bands),
+        ];
+        all.into_iter().filter(|own| own.1 > 0).collect()
     }
 
     /// Whether a rate found from a time column is the stated one. Loggers run slow and jitter, so

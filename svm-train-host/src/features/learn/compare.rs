@@ -40,11 +40,14 @@ impl Recipe {
 
     /// The pool's recipes, the usual one first.
     fn all(pool: Pool, copies: Augmentation) -> Vec<Self> {
-        // Statistics, segments, shapes and bands.
+        // Statistics, segments, counts, positions and bands. Classes may differ in when things happen, or
+        // only in how often.
         let shares: &[[f32; FeatureKind::COUNT]] = match pool {
-            Pool::Motion => &[[0.05, 0.1, 0.8, 0.05], [0.4, 0.0, 0.4, 0.2], [1.0, 0.0, 0.0, 0.0]],
-            Pool::Spectrum { .. } => &[[0.1, 0.0, 0.0, 0.9]],
-            Pool::Sound { .. } => &[[0.0, 0.0, 0.0, 1.0]],
+            Pool::Motion => {
+                &[[0.05, 0.1, 0.4, 0.4, 0.05], [0.3, 0.0, 0.5, 0.0, 0.2], [1.0, 0.0, 0.0, 0.0, 0.0]]
+            }
+            Pool::Spectrum { .. } => &[[0.1, 0.0, 0.0, 0.0, 0.9]],
+            Pool::Sound { .. } => &[[0.0, 0.0, 0.0, 0.0, 1.0]],
         };
         let metrics =
             shares.iter().flat_map(|&shares| GAMMAS.map(|gamma| Metric { shares, gamma }));
