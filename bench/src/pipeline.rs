@@ -10,9 +10,10 @@ use svm_train_host::SavedModel;
 use svm_train_host::emulate::Core;
 
 const WATCH: &str = "--window 128 --hop 32 --rate 50";
-const OURS: [&str; 3] = [
+const OURS: [&str; 4] = [
     "--flash 12KiB --ram 2KiB --max-instructions 30000 --core m0",
     "--features mean,std --kernel linear",
+    "--max-instructions 90000 --core m0",
     "--budget 8KiB",
 ];
 const FOLDERS: [&str; 7] =

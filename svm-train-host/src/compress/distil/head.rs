@@ -17,8 +17,8 @@ use crate::svm::Scaler;
 use fastrand::Rng;
 use svm_infer::format::{GROUP, Shape};
 
-/// Each further direction costs a byte for every feature, and on held-out takes more gained nothing.
-const MOST_LANES: usize = 12;
+/// Each further direction costs a byte for every feature, and more features are worth more.
+const MOST_LANES: usize = 20;
 /// Examples of a class that share no samples, for each of its vectors, which are from two to twelve.
 const ROWS_A_VECTOR: usize = 40;
 /// Turns the teacher's scores into probabilities.

@@ -93,7 +93,10 @@ impl SpaceSettings {
             let whitened = if is_anomaly { 0 } else { axes.min(MOST_WHITENED) };
             Sizes { axes, whitened, centres: self.centres, learns: self.learns }
         };
-        let least = LEAST_AXES.min(inputs);
+        // With fewer axes than centres, the distance is not worth the bytes that those take.
+        let least = if self.learns { LEAST_AXES } else { LEAST_AXES.max(self.centres) }
+            .min(inputs)
+            .min(most);
         let fitting = (least..=most.min(inputs)).rev().map(sizes).find(|own| own.bytes() <= room);
         fitting.or(self.learns.then(|| sizes(least)))
     }
