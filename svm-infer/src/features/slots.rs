@@ -16,6 +16,12 @@ impl Slots<'_> {
     #[cfg_attr(isa = "dsp", inline(always))]
     #[cfg_attr(not(isa = "dsp"), inline(never))]
     pub fn put(&mut self, value: i32) {
+        self.put_inline(value);
+    }
+
+    /// As [`put`](Self::put), for a loop that cannot afford the call.
+    #[inline(always)]
+    fn put_inline(&mut self, value: i32) {
         if let Some(slot) = self.features.get_mut(usize::from(self.filled)) {
             *slot = value;
             self.filled += 1;
@@ -61,6 +67,6 @@ impl Slots<'_> {
     #[inline(always)]
     pub fn put_sum(&mut self, value: i32) {
         let sum = if self.past == 0 { value } else { self.sum(value) };
-        self.put(sum);
+        self.put_inline(sum);
     }
 }
