@@ -65,6 +65,8 @@ pub(crate) struct Folds {
     fold_of: Vec<u8>,
     /// Bit f: the row is too near fold f to be trained on when that is held out.
     near: Vec<u8>,
+    /// For each row, the first row that it is a copy of, or itself.
+    firsts: Vec<usize>,
 }
 
 impl Folds {
@@ -77,12 +79,18 @@ impl Folds {
             count: FOLDS.min(originals.len()),
             fold_of: vec![0; firsts.len()],
             near: vec![0; firsts.len()],
+            firsts: Vec::new(),
         };
         folds.assign(examples, &originals, choice, &mut fastrand::Rng::with_seed(seed));
         for (row, &first) in firsts.iter().enumerate() {
             (folds.fold_of[row], folds.near[row]) = (folds.fold_of[first], folds.near[first]);
         }
-        folds
+        Self { firsts, ..folds }
+    }
+
+    /// The first row that this one is a copy of, or itself.
+    pub fn original(&self, row: usize) -> usize {
+        self.firsts[row]
     }
 
     fn assign(

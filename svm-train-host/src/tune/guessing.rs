@@ -5,8 +5,8 @@ use crate::data::statistics::{deviation, mean};
 use crate::data::{Examples, Targets, pick};
 
 /// Whether the predictions beat the mean, or for classes the mean recall of any fixed answer, by three
-/// standard errors: two would be too few for the best of many candidates. Rows of one fold, or of one
-/// stretch with one label, may err together, so the largest of the three errors counts.
+/// standard errors: two would be too few for the best of many candidates. Copies of a row err together,
+/// and so may the rows of one fold, or of one stretch with one label. The largest of those errors counts.
 pub(crate) fn beats_guessing(examples: &Examples, folds: &Folds, held_out: &HeldOut) -> bool {
     let found = held_out.rows.iter().copied().zip(held_out.predictions.iter().copied());
     let gains: Vec<f64> = match &examples.targets {
@@ -35,9 +35,10 @@ pub(crate) fn beats_guessing(examples: &Examples, folds: &Folds, held_out: &Held
         }
     };
     let usual = mean(gains.iter().copied());
-    let mut by_fold = vec![None; folds.count()];
+    let (mut by_fold, mut by_original) = (vec![None; folds.count()], vec![None; examples.len()]);
     for (&row, gain) in held_out.rows.iter().zip(&gains) {
         *by_fold[folds.of(row)].get_or_insert(0.0) += gain - usual;
+        *by_original[folds.original(row)].get_or_insert(0.0) += gain - usual;
     }
     let place = |row: usize| (folds.of(row), examples.class(row));
     let mut rows: Vec<(usize, f64)> =
@@ -47,9 +48,11 @@ pub(crate) fn beats_guessing(examples: &Examples, folds: &Folds, held_out: &Held
         .map(|stretch| stretch.iter().map(|gain| gain.1 - usual).sum())
         .filter(|_| folds.method != FoldMethod::Shuffled && examples.class_count() > 1)
         .collect();
-    let by_fold: Vec<f64> = by_fold.into_iter().flatten().collect();
+    let [by_fold, by_original] =
+        [by_fold, by_original].map(|sums| Vec::from_iter(sums.into_iter().flatten()));
     let error = |parts: &[f64]| {
         deviation(parts) * parts.len() as f64 / (parts.len() as f64 - 1.0).max(1.0).sqrt()
     };
-    gains.iter().sum::<f64>() > 3.0 * error(&gains).max(error(&by_fold)).max(error(&by_stretch))
+    gains.iter().sum::<f64>()
+        > 3.0 * error(&by_original).max(error(&by_fold)).max(error(&by_stretch))
 }

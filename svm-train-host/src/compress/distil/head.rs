@@ -25,7 +25,6 @@ const ROWS_A_VECTOR: usize = 40;
 const SHARPNESS: f32 = 6.0;
 /// Noise on each feature, in standard deviations. It makes the model spread its trust over many.
 const NOISE: f32 = 0.6;
-
 const STEPS: usize = 2000;
 
 /// The form of the model, before its features are known.

@@ -378,7 +378,6 @@ fn learn_with<'a, S: Simd>(
     let weights = Rows::new(transfer.weights.clone(), 1);
     let [inputs, targets, weights] =
         [inputs, &transfer.targets, &weights].map(|own| Deck::new(own, &rows));
-
     for (step, hand) in steps.zip(Deck::shuffled(rows.len(), random.fork())) {
         inputs.deal(&hand, &mut pass.inputs);
         targets.deal(&hand, &mut pass.targets);
