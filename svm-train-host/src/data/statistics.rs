@@ -81,7 +81,7 @@ pub(crate) fn softmax(evidence: &[f32], sharpness: f32) -> Vec<f32> {
 }
 
 pub(crate) fn dot(values: &[impl Copy + Into<f64>], weights: &[f64]) -> f64 {
-    values.iter().zip(weights).map(|(&value, weight)| value.into() * weight).sum()
+    values.iter().zip(weights).map(|(&value, weight)| value.into() * weight).fold(0.0, f64::algebraic_add)
 }
 
 /// The mean and standard deviation of a list without its far values, by sigma clipping outwards

@@ -32,12 +32,12 @@ impl Kernel {
     /// K(x, z) in f64: the definition that the fast routines approximate.
     pub fn value(&self, x: &[f32], z: &[f32]) -> f64 {
         let pairs = x.iter().zip(z).map(|(&x, &z)| (f64::from(x), f64::from(z)));
-        let dot = || pairs.clone().map(|(x, z)| x * z).sum::<f64>();
+        let dot = || pairs.clone().map(|(x, z)| x * z).fold(0.0, f64::algebraic_add);
         match self.kind {
             KernelKind::Linear => dot(),
             KernelKind::Polynomial => (self.gamma * dot() + self.coef0).powi(self.degree as i32),
             KernelKind::Rbf => {
-                (-self.gamma * pairs.map(|(x, z)| (x - z) * (x - z)).sum::<f64>()).exp()
+                (-self.gamma * pairs.map(|(x, z)| (x - z) * (x - z)).fold(0.0, f64::algebraic_add)).exp()
             }
             KernelKind::Sigmoid => (self.gamma * dot() + self.coef0).tanh(),
         }

@@ -14,7 +14,7 @@ mod solver;
 pub(crate) use cholesky::Cholesky;
 pub use fit::Fit;
 pub(crate) use fit::{Fitter, SolverSettings};
-pub(crate) use gram::{Gram, Products, RowCache, squared_distance};
+pub(crate) use gram::{Gram, Line, Products, RowCache, lines, squared_distance};
 pub use kernel::Kernel;
 pub use machine::{Machine, Output};
 pub(crate) use machine::{by_vector, decide, pairs};

@@ -20,9 +20,15 @@ use svm_infer::format::KernelKind;
 pub(crate) const TILE: usize = 64;
 
 /// One value for each row of a tile.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Line(pub [f32; TILE]);
+
+/// At least `count` copies of `value` in whole lines. A register that is loaded across two cache
+/// lines takes twice as long.
+pub(crate) fn lines(value: f32, count: usize) -> Vec<Line> {
+    vec![Line([value; TILE]); count.div_ceil(TILE)]
+}
 
 /// A kernel, prepared for rows like the ones it was made from.
 pub(crate) struct Gram {
@@ -105,22 +111,32 @@ impl Gram {
         if self.products.is_some() {
             return Query { terms: vec![(row[0] as u32, factor)], start };
         }
-        let mut terms = Vec::with_capacity(row.len());
-        let all = (0..)
-            .zip(row.iter().zip(&self.origin).map(|(value, origin)| factor * (value - origin)));
-        terms.extend(all.filter(|&(_, value)| self.differences || value != 0.0));
-        Query { terms, start }
+        // Each term is written, and then kept or not, as no processor could predict which are zero.
+let (mut terms, mut kept) = (vec![(0, 0.0); row.len()], 0);
+for (column, (value, origin)) in (0..).zip(row.iter().zip(&self.origin)) {
+    terms[kept] = (column, factor * (value - origin));
+    kept += usize::from(self.differences | (value != origin));
+}
+terms.truncate(kept);
+Query { terms, start }
     }
 
     /// Lines that one tile takes: a line a column, then each row's share of the sum's start.
-    pub fn tile_lines(&self) -> usize {
+    fn tile_lines(&self) -> usize {
         self.origin.len() + 1
     }
 
-    /// Transposes at most [`TILE`] rows into `tile`.
-    pub fn fill_tile<'r>(&self, rows: impl Iterator<Item = &'r [f32]>, tile: &mut [Line]) {
+    /// The rows, transposed into tiles.
+pub fn tiles(&self, rows: &[&[f32]]) -> Vec<Line> {
+    let mut tiles = vec![Line([0.0; TILE]); rows.len().div_ceil(TILE) * self.tile_lines()];
+    let pairs = rows.par_chunks(TILE).zip(tiles.par_chunks_mut(self.tile_lines()));
+    pairs.with_min_len(1 + 1000 / self.tile_lines()).for_each(|(rows, tile)| self.fill_tile(rows, tile));
+    tiles
+}
+
+fn fill_tile(&self, rows: &[&[f32]], tile: &mut [Line]) {
         let (starts, columns) = tile.split_last_mut().expect("a tile has its line of starts");
-        for (place, row) in (0..TILE).zip(rows) {
+        for (place, &row) in (0..TILE).zip(rows) {
             for ((line, value), origin) in columns.iter_mut().zip(row).zip(&self.origin) {
                 line.0[place] = value - origin;
             }
@@ -138,9 +154,7 @@ impl Gram {
         }
     }
 
-    pub fn empty_tiles(&self, tiles: usize) -> Vec<Line> {
-        vec![Line([0.0; TILE]); tiles * self.tile_lines()]
-    }
+    
 
     /// K(query, row) for each row of the tile.
     #[inline(always)]
@@ -230,29 +244,40 @@ impl Gram {
     /// Σ coefficient · K(source, target) for each target and each of `outputs` sums, target by target.
     pub fn sums(&self, sources: &[Source], targets: &[&[f32]], outputs: usize) -> Vec<f64> {
         let mut sums = vec![0.0; targets.len() * outputs];
-        // Enough work in a task to be worth handing to another thread.
-        let task = TILE
-            * (800_000 / (TILE * (sources.len() + 8) * (8 + self.origin.len() / 4) + outputs))
-                .max(1);
-        sums.par_chunks_mut(task * outputs).zip(targets.par_chunks(task)).for_each(
-            |(sums, targets)| {
-                sum_tiles(self, sources, targets, sums);
-            },
-        );
-        sums
-    }
+        let task = TILE * self.tiles_a_task(sources, outputs);
+sums.par_chunks_mut(task * outputs).zip(targets.par_chunks(task)).for_each(
+    |(sums, targets)| sum_tiles(self, sources, &self.tiles(targets), outputs, sums),
+);
+sums
+}
+
+/// Enough work to be worth handing to another thread.
+fn tiles_a_task(&self, sources: &[Source], outputs: usize) -> usize {
+    (800_000 / (TILE * (sources.len() + 8) * (8 + self.origin.len() / 4) + outputs)).max(1)
+}
 
     /// [`sums`](Self::sums) for one output. A linear kernel collapses to one vector first, in f64.
     pub fn sum(&self, sources: &[(&[f32], f64)], targets: &[&[f32]]) -> Vec<f64> {
         if self.kernel.kind == KernelKind::Linear {
             return linear_sum(sources, targets, self.origin.len());
         }
-        let sources: Vec<_> = sources
-            .iter()
-            .map(|&(row, weight)| Source { query: self.query(row), terms: vec![(0, weight)] })
-            .collect();
-        self.sums(&sources, targets, 1)
-    }
+        self.sums(&self.sources(sources), targets, 1)
+}
+
+/// The same for targets that are already in [`tiles`](Self::tiles), and for the last tile's padding.
+pub fn sum_over(&self, sources: &[(&[f32], f64)], tiles: &[Line]) -> Vec<f64> {
+    let (sources, lines) = (self.sources(sources), self.tile_lines());
+    let (mut sums, task) = (vec![0.0; tiles.len() / lines * TILE], self.tiles_a_task(&sources, 1));
+    sums.par_chunks_mut(task * TILE).zip(tiles.par_chunks(task * lines)).for_each(
+        |(sums, tiles)| sum_tiles(self, &sources, tiles, 1, sums),
+    );
+    sums
+}
+
+fn sources(&self, weighted: &[(&[f32], f64)]) -> Vec<Source> {
+    let source = |&(row, weight)| Source { query: self.query(row), terms: vec![(0, weight)] };
+    weighted.iter().map(source).collect()
+}
 }
 
 /// A vector and its (output, coefficient) pairs.
@@ -267,17 +292,12 @@ fn sum_tiles_with<'a, S: Simd>(
     simd: S,
     gram: &'a Gram,
     sources: &'a [Source],
-    targets: &'a [&'a [f32]],
-    results: &'a mut [f64],
-) {
-    let outputs = results.len() / targets.len();
-    let (mut tile, mut values) = (gram.empty_tiles(1), Line([0.0; TILE]));
-    let mut sums = vec![[0.0; TILE]; outputs];
-    for (targets, results) in targets.chunks(TILE).zip(results.chunks_mut(TILE * outputs)) {
-        gram.fill_tile(targets.iter().copied(), &mut tile);
-        sums.fill([0.0; TILE]);
+    tiles: &'a [Line], outputs: usize, results: &'a mut [f64], ) {
+let (mut sums, mut values) = (vec![[0.0; TILE]; outputs], Line([0.0; TILE]));
+for (tile, results) in tiles.chunks(gram.tile_lines()).zip(results.chunks_mut(TILE * outputs)) {
+sums.fill([0.0; TILE]);
         for source in sources {
-            gram.values(simd, &source.query, &tile, &mut values.0);
+            gram.values(simd, &source.query, tile, &mut values.0);
             for &(output, coefficient) in &source.terms {
                 simd::add_scaled(simd, &mut sums[output], coefficient, &values.0);
             }
@@ -311,5 +331,5 @@ fn linear_sum_with<'a, S: Simd>(
 }
 
 pub(crate) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
+    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).fold(0.0, f32::algebraic_add)
 }

@@ -30,8 +30,7 @@ impl Products {
         let mut values = vec![0.0; count * count];
         values.par_chunks_mut(TILE * count).enumerate().with_max_len(1).for_each(
             |(index, band)| {
-                let mut tile = gram.empty_tiles(1);
-                gram.fill_tile(rows.iter().skip(index * TILE), &mut tile);
+                let tile = gram.tiles(&Vec::from_iter(rows.iter().skip(index * TILE).take(TILE)));
                 fill_band(&gram, &tile, &queries[..count.min((index + 1) * TILE)], band, count);
             },
         );

@@ -72,7 +72,7 @@ impl Problem {
         name: String,
     ) -> Result<Self> {
         use Formulation::*;
-        let (mut variables, mut targets) = (Vec::new(), Vec::new());
+        let (mut variables, mut targets) = (Vec::with_capacity(samples.len()), Vec::with_capacity(samples.len()));
         for sample in samples {
             let diagonal = solver.gram.diagonal(solver.rows.row(sample.row));
             if diagonal.abs() > 1e25 {
@@ -130,7 +130,7 @@ impl Problem {
             let most = nu * (1.0 - short);
             return Err(DataError::NuInfeasible { nu, problem: self.name.clone(), most }.into());
         }
-        solver.propagate(&mut self.variables, &changes, |_| true);
+        solver.propagate(&mut self.variables, &changes, &mut Vec::new());
         Ok(())
     }
 
@@ -183,8 +183,8 @@ impl Problem {
 
     /// What the decision function is on the margin before it is normalised to 1.
     fn height(&self) -> f64 {
-        let [positive, negative] = Standing::of(&self.variables).map(|group| group.level());
         if matches!(self.formulation, Formulation::NuSvc { .. }) {
+let [positive, negative] = Standing::of(&self.variables).map(|group| group.level());
             (negative - positive) / 2.0
         } else {
             1.0

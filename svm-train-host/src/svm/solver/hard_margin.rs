@@ -32,7 +32,7 @@ pub(super) fn separate(
         .collect();
     starts.sort_by_key(|start| start.0);
     starts.iter().for_each(|&(index, beta)| hulls[index].beta = beta);
-    solver.propagate(&mut hulls, &starts, |_| true);
+    solver.propagate(&mut hulls, &starts, &mut Vec::new());
     let floor = RESOLUTION
         * crate::data::statistics::mean(
             hulls.iter().map(|variable| f64::from(variable.diagonal).abs()),

@@ -18,6 +18,7 @@ pub(crate) use formulation::{Problem, Sample};
 pub(crate) use shrinking::Solver;
 
 use serde::{Deserialize, Serialize};
+use std::hint::select_unpredictable;
 
 /// One dual variable.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +44,7 @@ impl Variable {
     }
 
     fn is_free(&self) -> bool {
-        self.can_rise() && self.can_fall()
+        self.can_rise() & self.can_fall()
     }
 }
 
@@ -70,13 +71,12 @@ impl Standing {
         let mut groups = [start; 2];
         for (index, variable) in variables.iter().enumerate() {
             let group = &mut groups[usize::from(variable.group)];
-            if variable.gradient > group.rising.0 && variable.can_rise() {
-                group.rising = (variable.gradient, index);
-            }
-            if variable.gradient < group.falling.0 && variable.can_fall() {
-                group.falling = (variable.gradient, index);
-            }
-            if variable.is_free() {
+            // Which way a variable can move follows its class, so a branch on that is a toss-up.
+let rising = select_unpredictable(variable.can_rise(), variable.gradient, f64::NEG_INFINITY);
+let falling = select_unpredictable(variable.can_fall(), variable.gradient, f64::INFINITY);
+if rising > group.rising.0 { group.rising = (rising, index); }
+if falling < group.falling.0 { group.falling = (falling, index); }
+if rising == falling {
                 group.free += 1;
                 group.free_sum += variable.gradient;
             }

@@ -8,7 +8,7 @@
 use super::{Standing, StopReason, Variable, newton, smo, working_set};
 use crate::data::Rows;
 use crate::diagnostics::{Monitor, Result, Stage};
-use crate::svm::{Gram, RowCache};
+use crate::svm::{Gram, Line, RowCache};
 use svm_infer::format::KernelKind;
 
 /// A working set is at least this part of its level.
@@ -51,28 +51,30 @@ impl<'a> Solver<'a> {
         self.level(variables, tolerance, effort, true)
     }
 
-    /// Subtracts Σ change · K from the gradients of the variables that `wanted` picks by index.
-    pub(super) fn propagate(
-        &self,
-        variables: &mut [Variable],
-        changes: &[(usize, f64)],
-        wanted: impl Fn(usize) -> bool,
-    ) {
-        // Regression has two neighbouring variables a row, which share their kernel values.
-        let same_row = |a: usize, b: usize| variables[a].row == variables[b].row;
-        let row_of = |index: usize| self.rows.row(variables[index].row as usize);
-        let sources: Vec<_> = changes
-            .chunk_by(|a, b| same_row(a.0, b.0))
-            .map(|twins| (row_of(twins[0].0), twins.iter().map(|twin| twin.1).sum::<f64>()))
-            .filter(|source| source.1 != 0.0)
-            .collect();
-        let indices: Vec<usize> = (0..variables.len()).filter(|&index| wanted(index)).collect();
-        let twins: Vec<&[usize]> = indices.chunk_by(|&a, &b| same_row(a, b)).collect();
-        let targets: Vec<&[f32]> = twins.iter().map(|twins| row_of(twins[0])).collect();
-        for (twins, sum) in twins.iter().zip(self.gram.sum(&sources, &targets)) {
-            twins.iter().for_each(|&index| variables[index].gradient -= sum);
+    /// Subtracts Σ change · K from the gradients. `tiles` starts empty, and keeps the variables' rows
+    /// for the next call.
+pub(super) fn propagate(&self, variables: &mut [Variable], changes: &[(usize, f64)], tiles: &mut Vec<Line>) {
+    // Regression has two neighbouring variables a row, which share their kernel values.
+    let same_row = |a: &Variable, b: &Variable| a.row == b.row;
+    let row_of = |variable: &Variable| self.rows.row(variable.row as usize);
+    let sources: Vec<_> = changes
+        .chunk_by(|a, b| same_row(&variables[a.0], &variables[b.0]))
+        .map(|twins| (row_of(&variables[twins[0].0]), twins.iter().map(|twin| twin.1).sum::<f64>()))
+        .filter(|source| source.1 != 0.0)
+        .collect();
+    let targets = || Vec::from_iter(variables.chunk_by(same_row).map(|twins| row_of(&twins[0])));
+    let sums = if self.gram.kernel.kind == KernelKind::Linear {
+        self.gram.sum(&sources, &targets())
+    } else {
+        if tiles.is_empty() {
+            *tiles = self.gram.tiles(&targets());
         }
+        self.gram.sum_over(&sources, tiles)
+    };
+    for (twins, sum) in variables.chunk_by_mut(same_row).zip(sums) {
+        twins.iter_mut().for_each(|variable| variable.gradient -= sum);
     }
+}
 
     /// The most variables that may keep their rows. The levels inside take at most as much again.
     fn largest_cached(&self) -> usize {
@@ -125,7 +127,7 @@ impl<'a> Solver<'a> {
         variables: &mut [Variable],
         chosen: &[usize],
         solved: &[Variable],
-        cache: Option<&mut RowCache<'_>>,
+        cache: Option<&mut RowCache<'_>>, tiles: &mut Vec<Line>,
     ) -> bool {
         let mut changes = Vec::new();
         for (&index, solved) in chosen.iter().zip(solved) {
@@ -134,24 +136,15 @@ impl<'a> Solver<'a> {
                 changes.push((index, change));
             }
         }
-        match cache {
-            // A linear kernel's changes add up to one vector, which is quicker than any cache.
-            _ if self.gram.kernel.kind == KernelKind::Linear => {
-                self.propagate(variables, &changes, |_| true)
-            }
-            Some(cache) => {
-                for (variable, sum) in variables.iter_mut().zip(cache.sum(&changes)) {
-                    variable.gradient -= sum;
-                }
-            }
-            None => {
-                let mut stale = vec![true; variables.len()];
-                for (&index, solved) in chosen.iter().zip(solved) {
-                    (variables[index].gradient, stale[index]) = (solved.gradient, false);
-                }
-                self.propagate(variables, &changes, |index| stale[index]);
-            }
-        }
+        // A linear kernel's changes add up to one vector, which is quicker than any cache.
+match cache.filter(|_| self.gram.kernel.kind != KernelKind::Linear) {
+Some(cache) => {
+    for (variable, sum) in variables.iter_mut().zip(cache.sum(&changes)) {
+        variable.gradient -= sum;
+    }
+}
+None => self.propagate(variables, &changes, tiles),
+}
         !changes.is_empty()
     }
 
@@ -165,7 +158,7 @@ impl<'a> Solver<'a> {
     ) -> Result<()> {
         let may_cache = variables.len() <= self.largest_cached();
         let is_linear = self.gram.kernel.kind == KernelKind::Linear;
-        let mut cache = None;
+        let (mut cache, mut tiles) = (None, Vec::new());
         let (mut worst, mut crawling) = (0f64, false);
         loop {
             let standing = Standing::of(variables);
@@ -212,7 +205,7 @@ impl<'a> Solver<'a> {
                 )?,
             }
 
-            let has_moved = self.adopt(variables, &chosen, &inner, cache.as_mut());
+            let has_moved = self.adopt(variables, &chosen, &inner, cache.as_mut(), &mut tiles);
             if effort.steps >= self.most_steps {
                 effort.gave_up = Some(StopReason::IterationLimit);
             } else if !has_moved && !polished {

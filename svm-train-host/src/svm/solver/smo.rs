@@ -4,7 +4,8 @@
 //! Each pass finds its best index by carrying the index in the low bits of the value.
 
 use super::{Standing, Variable};
-use crate::svm::RowCache;
+use crate::svm::{Line, RowCache, lines};
+use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 /// The most variables whose index fits the low bits.
@@ -15,15 +16,14 @@ const BARRED: f32 = 1e30;
 
 /// For one group: 0 where a variable can move that way, else ∓[`BARRED`].
 struct Bars {
-    rise: Vec<f32>,
-    fall: Vec<f32>,
+    rise: Vec<Line>, fall: Vec<Line>,
 }
 
 impl Bars {
     #[inline(always)]
     fn set(&mut self, index: usize, variable: &Variable) {
-        self.rise[index] = if variable.can_rise() { 0.0 } else { -BARRED };
-        self.fall[index] = if variable.can_fall() { 0.0 } else { BARRED };
+        cast_slice_mut(&mut self.rise)[index] = if variable.can_rise() { 0.0 } else { -BARRED };
+        cast_slice_mut(&mut self.fall)[index] = if variable.can_fall() { 0.0 } else { BARRED };
     }
 }
 
@@ -42,16 +42,17 @@ pub(super) fn run_with<'c, 'a, S: Simd>(
     let length = cache.row_length();
     let groups = 1 + usize::from(variables.iter().any(|variable| variable.group == 1));
     let mut bars: Vec<Bars> = (0..groups)
-        .map(|_| Bars { rise: vec![-BARRED; length], fall: vec![BARRED; length] })
+        .map(|_| Bars { rise: lines(-BARRED, length), fall: lines(BARRED, length) })
         .collect();
-    let (mut gradients, mut diagonal) = (vec![0.0; length], vec![1.0; length]);
+    let mut memory = [0.0, 1.0].map(|value| lines(value, length));
+let [gradients, diagonal]: [&mut [f32]; 2] = memory.each_mut().map(|own| cast_slice_mut(own));
     let levels = standing.map(|group| group.level());
     for (index, variable) in variables.iter().enumerate() {
         gradients[index] = (variable.gradient - levels[usize::from(variable.group)]) as f32;
         diagonal[index] = variable.diagonal;
         bars[usize::from(variable.group)].set(index, variable);
     }
-    let indices: Vec<u32> = (0..length as u32).collect();
+    
     // Stands in for a curvature of zero or less, which a non-convex kernel can give.
     let least_curvature = 1e-9
         * diagonal[..variables.len()]
@@ -59,20 +60,18 @@ pub(super) fn run_with<'c, 'a, S: Simd>(
             .fold(f32::INFINITY, |least, entry| least.min(entry.abs()))
             .max(1e-20);
 
-    let mut firsts = [steepest(simd, &mut gradients, &bars[0].rise, &indices, None), 0];
+    let mut firsts = [steepest(simd, gradients, &bars[0].rise, None), 0];
     for step in 0..most {
         if groups == 2 {
-            firsts[1] = steepest(simd, &mut gradients, &bars[1].rise, &indices, None);
+            firsts[1] = steepest(simd, gradients, &bars[1].rise, None);
         }
         let mut best = (0.0, 0, 0);
         for (bars, &first) in bars.iter().zip(&firsts) {
-            if bars.rise[first] == 0.0 {
-                cache.load(simd, first);
+            if cast_slice::<_, f32>(&bars.rise)[first] == 0.0 {
+                cache.load(simd, [first]);
                 let pass = Pairing {
                     first,
-                    gradients: &gradients,
-                    diagonal: &diagonal,
-                    indices: &indices,
+                    gradients, diagonal,
                     least_curvature,
                 };
                 let (violation, second) = pass.best_partner(simd, &bars.fall, cache.row(first));
@@ -85,7 +84,7 @@ pub(super) fn run_with<'c, 'a, S: Simd>(
         if violation < target || second >= variables.len() || first == second {
             return step;
         }
-        cache.load(simd, second);
+        cache.load(simd, [second]);
         let curvature = (diagonal[first] + diagonal[second] - 2.0 * cache.row(first)[second])
             .max(least_curvature);
         let ideal = f64::from(gradients[first] - gradients[second]) / f64::from(curvature);
@@ -103,15 +102,34 @@ pub(super) fn run_with<'c, 'a, S: Simd>(
             bars[usize::from(rising.group)].set(index, &variables[index]);
         }
         let update = (change as f32, cache.row(first), cache.row(second));
-        firsts[0] = steepest(simd, &mut gradients, &bars[0].rise, &indices, Some(update));
+        firsts[0] = steepest(simd, gradients, &bars[0].rise, Some(update));
     }
     most
 }
 
-#[inline(always)]
-fn tagged<S: Simd>(simd: S, values: S::f32s, indices: S::u32s) -> S::f32s {
-    let kept = simd.and_u32s(simd.transmute_u32s_f32s(values), simd.splat_u32s(!INDEX_MASK));
-    simd.transmute_f32s_u32s(simd.or_u32s(kept, indices))
+/// Each lane's greatest value so far, with its index in the low bits.
+struct Greatest<S: Simd> {
+    tagged: S::f32s,
+    indices: S::u32s,
+}
+
+impl<S: Simd> Greatest<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let indices: [u32; 64] = std::array::from_fn(|index| index as u32);
+        Self { tagged: simd.splat_f32s(f32::MIN), indices: S::as_simd_u32s(&indices).0[0] }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, simd: S, values: S::f32s) {
+        let kept = simd.and_u32s(simd.transmute_u32s_f32s(values), simd.splat_u32s(!INDEX_MASK));
+        let tagged = simd.transmute_f32s_u32s(simd.or_u32s(kept, self.indices));
+        self.tagged = simd.max_f32s(self.tagged, tagged);
+        self.indices = simd.add_u32s(self.indices, simd.splat_u32s(S::U32_LANES as u32));
+    }
+
+    #[inline(always)]
+    fn index(self, simd: S) -> usize { (simd.reduce_max_f32s(self.tagged).to_bits() & INDEX_MASK) as usize }
 }
 
 /// 1 / x to 13%, by negating the logarithm that its bits nearly are. That is enough to choose a
@@ -122,68 +140,51 @@ fn rough_reciprocal<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     simd.transmute_f32s_u32s(simd.sub_u32s(twice_one, simd.transmute_u32s_f32s(x)))
 }
 
-#[inline(always)]
-fn index_of<S: Simd>(simd: S, best: S::f32s) -> usize {
-    (simd.reduce_max_f32s(best).to_bits() & INDEX_MASK) as usize
-}
+
 
 /// Applies a step (its size and two kernel rows) to the gradients, and finds the greatest that can rise.
 #[inline(always)]
 fn steepest<S: Simd>(
     simd: S,
     gradients: &mut [f32],
-    bars: &[f32],
-    indices: &[u32],
-    update: Option<(f32, &[f32], &[f32])>,
+    bars: &[Line], update: Option<(f32, &[f32], &[f32])>,
 ) -> usize {
-    let lanes = S::as_mut_simd_f32s(gradients)
-        .0
-        .iter_mut()
-        .zip(S::as_simd_f32s(bars).0)
-        .zip(S::as_simd_u32s(indices).0);
-    let mut best = simd.splat_f32s(f32::MIN);
-    if let Some((change, first, second)) = update {
-        for (((gradient, &bar), &index), (&first, &second)) in
-            lanes.zip(S::as_simd_f32s(first).0.iter().zip(S::as_simd_f32s(second).0))
-        {
-            *gradient = simd.mul_add_e_f32s(
-                simd.splat_f32s(change),
-                simd.sub_f32s(second, first),
-                *gradient,
-            );
-            best = simd.max_f32s(best, tagged(simd, simd.add_f32s(*gradient, bar), index));
-        }
-    } else {
-        for ((gradient, &bar), &index) in lanes {
-            best = simd.max_f32s(best, tagged(simd, simd.add_f32s(*gradient, bar), index));
-        }
+    let bars = S::as_simd_f32s(cast_slice(bars)).0;
+let lanes = S::as_mut_simd_f32s(gradients).0.iter_mut().zip(bars);
+let mut best = Greatest::new(simd);
+if let Some((change, first, second)) = update {
+    let rows = S::as_simd_f32s(first).0.iter().zip(S::as_simd_f32s(second).0);
+    for ((gradient, &bar), (&first, &second)) in lanes.zip(rows) {
+        let fall = simd.sub_f32s(second, first);
+        *gradient = simd.mul_add_e_f32s(simd.splat_f32s(change), fall, *gradient);
+        best.add(simd, simd.add_f32s(*gradient, bar));
     }
-    index_of(simd, best)
-}
+} else {
+    for (gradient, &bar) in lanes {
+        best.add(simd, simd.add_f32s(*gradient, bar));
+    }
+} best.index(simd) }
 
 struct Pairing<'a> {
     first: usize,
     gradients: &'a [f32],
     diagonal: &'a [f32],
-    indices: &'a [u32],
+    
     least_curvature: f32,
 }
 
 impl Pairing<'_> {
     /// The violation, and the variable that gains most by falling: slope² / curvature.
     #[inline(always)]
-    fn best_partner<S: Simd>(&self, simd: S, bars: &[f32], row: &[f32]) -> (f32, usize) {
+    fn best_partner<S: Simd>(&self, simd: S, bars: &[Line], row: &[f32]) -> (f32, usize) {
         let (own_gradient, own_diagonal) = (
             simd.splat_f32s(self.gradients[self.first]),
             simd.splat_f32s(self.diagonal[self.first]),
         );
         let (zero, least) = (simd.splat_f32s(0.0), simd.splat_f32s(self.least_curvature));
-        let (mut violation, mut best) = (zero, zero);
-        let slopes = S::as_simd_f32s(self.gradients).0.iter().zip(S::as_simd_f32s(bars).0);
-        let curvatures = S::as_simd_f32s(self.diagonal).0.iter().zip(S::as_simd_f32s(row).0);
-        for (((&gradient, &bar), (&diagonal, &kernel)), &index) in
-            slopes.zip(curvatures).zip(S::as_simd_u32s(self.indices).0)
-        {
+        let (mut violation, mut best) = (zero, Greatest::new(simd));
+        let slopes = S::as_simd_f32s(self.gradients).0.iter().zip(S::as_simd_f32s(cast_slice(bars)).0); let curvatures = S::as_simd_f32s(self.diagonal).0.iter().zip(S::as_simd_f32s(row).0);
+        for ((&gradient, &bar), (&diagonal, &kernel)) in slopes.zip(curvatures) {
             let slope =
                 simd.max_f32s(simd.sub_f32s(own_gradient, simd.add_f32s(gradient, bar)), zero);
             let curvature = simd.mul_add_e_f32s(
@@ -197,9 +198,6 @@ impl Pairing<'_> {
             );
             violation = simd.max_f32s(violation, slope);
             // An infinite gain would turn into NaN when tagged.
-            best = simd
-                .max_f32s(best, tagged(simd, simd.min_f32s(gain, simd.splat_f32s(BARRED)), index));
-        }
-        (simd.reduce_max_f32s(violation), index_of(simd, best))
+best.add(simd, simd.min_f32s(gain, simd.splat_f32s(BARRED))); } (simd.reduce_max_f32s(violation), best.index(simd))
     }
 }

@@ -1,6 +1,7 @@
 //! Chooses the variables most likely to move.
 
 use super::{Standing, Variable};
+use std::hint::select_unpredictable;
 
 /// About `size` indices, rising: every free variable if they fit, then in equal shares from each
 /// group those that most want to rise and to fall.
@@ -17,8 +18,8 @@ pub(super) fn choose(variables: &[Variable], standing: &[Standing; 2], size: usi
             room -= 1;
             continue;
         }
-        let rises = if variable.is_free() { pull > 0.0 } else { variable.can_rise() };
-        let key = descending(if rises { pull } else { -pull } as f32);
+        let rises = variable.can_rise() & (!variable.can_fall() | (pull > 0.0));
+let key = descending(select_unpredictable(rises, pull, -pull) as f32);
         // Ties are the rule at the start; scattering them draws from all of a sorted file.
         let scattered = key ^ (variable.row.wrapping_mul(0x9E37_79B9) >> 22);
         queues[2 * usize::from(variable.group) + usize::from(rises)]
