@@ -100,6 +100,16 @@ impl Clusters {
             .unwrap_or_else(ungrouped)
     }
 
+    /// With each row in the cluster of the row that it is a copy of, if rows stand alone.
+    pub fn joining(self, originals: &[usize]) -> Self {
+        match self.over {
+            Cluster::Row => {
+                Self { codes: originals.iter().map(|&row| row as u32).collect(), ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// Each of these rows' clusters, numbered from 0 as they first appear.
     pub fn numbers(&self, rows: &[usize]) -> Vec<u32> {
         let mut known = BTreeMap::new();

@@ -1,6 +1,7 @@
 //! How a model's features are made from its inputs: the host's form of the curves part.
 
 use super::Rows;
+use rayon::prelude::*;
 use svm_infer::MISSING;
 use svm_infer::format::curves::{Curves, Head, Kind, NO_HEIGHT, PLACE_MASK, counts};
 
@@ -132,14 +133,15 @@ impl Encoding {
         let (words, width) = (self.words(), self.features.len());
         let curves = Curves::new(&words).expect("the count of inputs is a word");
         let mut values = vec![0f32; inputs.len() * width];
-        for (row, features) in inputs.iter().zip(values.chunks_mut(width)) {
+        let rows = inputs.values().par_chunks(inputs.width()).zip(values.par_chunks_mut(width));
+        rows.with_min_len(1 + 4000 / width).for_each(|(row, features)| {
             if curves
                 .apply(bytemuck::cast_slice(row), false, bytemuck::cast_slice_mut(features))
                 .is_none()
             {
                 features.fill(0.0);
             }
-        }
+        });
         Rows::new(values, width)
     }
 

@@ -59,10 +59,9 @@ impl Rows {
     }
 
     pub(crate) fn select_columns(&self, columns: &[usize]) -> Self {
-        Self::new(
-            self.iter().flat_map(|row| columns.iter().map(|&column| row[column])).collect(),
-            columns.len(),
-        )
+        let mut values = Vec::with_capacity(self.len() * columns.len());
+        self.iter().for_each(|row| values.extend(columns.iter().map(|&column| row[column])));
+        Self::new(values, columns.len())
     }
 
     /// Applies `change` to each value and its column.

@@ -47,6 +47,12 @@ pub(crate) fn gaussian(random: &mut fastrand::Rng) -> f64 {
     (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
 }
 
+/// A draw with a mean of 0 and a variance of 1. As noise it serves as well as a Gaussian one, and is
+/// far quicker.
+pub(crate) fn triangular(random: &mut fastrand::Rng) -> f32 {
+    6f32.sqrt() * (random.f32() - random.f32())
+}
+
 /// The top `count` eigenvectors of the rows' outer product, by `rounds` of subspace iteration.
 /// Directions past its rank stay random, and those past the number of columns are zero.
 pub(crate) fn principal_directions(
@@ -81,7 +87,11 @@ pub(crate) fn softmax(evidence: &[f32], sharpness: f32) -> Vec<f32> {
 }
 
 pub(crate) fn dot(values: &[impl Copy + Into<f64>], weights: &[f64]) -> f64 {
-    values.iter().zip(weights).map(|(&value, weight)| value.into() * weight).fold(0.0, f64::algebraic_add)
+    values
+        .iter()
+        .zip(weights)
+        .map(|(&value, weight)| value.into() * weight)
+        .fold(0.0, f64::algebraic_add)
 }
 
 /// The mean and standard deviation of a list without its far values, by sigma clipping outwards

@@ -5,7 +5,7 @@
 
 use super::convert::{NoveltyData, assemble};
 use super::prepare::Prepared;
-use crate::compress::space::{HeldEvidence, MOST_LEARNING_AXES, MOST_WHITENED};
+use crate::compress::space::HeldEvidence;
 use crate::compress::{Boxes, Finalist, Head};
 use crate::data::statistics::mean;
 use crate::data::{Examples, Rows};
@@ -255,15 +255,12 @@ impl Run<'_> {
         let most = most.min(bytes.min(ram) / 8);
         // Other activities, and a new wearer's classes, show best in the plain statistics.
         let has_windows = self.examples.layout.as_ref().is_some_and(|own| !own.has_takes());
-        let is_judged =
-            has_windows && menu == Menu::Full && self.options.extras(self.examples).space.is_some();
-        let statistics = match (is_judged, self.options.adaptable) {
-            (false, _) => Statistics::default(),
-            (true, false) => Statistics { most: MOST_WHITENED.min(bytes / 160), with_bands: false },
-            (true, true) => {
-                Statistics { most: MOST_LEARNING_AXES.min(bytes / 90), with_bands: true }
-            }
-        };
+        let space =
+            self.options.extras(self.examples).space.filter(|_| has_windows && menu == Menu::Full);
+        let statistics = space.map_or_else(Statistics::default, |space| Statistics {
+            most: space.likely_axes(bytes),
+            with_bands: space.learns,
+        });
         lesson.select(menu, self.options.budget.ram.is_some(), most, statistics, allowance)
     }
 

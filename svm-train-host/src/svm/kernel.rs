@@ -36,9 +36,9 @@ impl Kernel {
         match self.kind {
             KernelKind::Linear => dot(),
             KernelKind::Polynomial => (self.gamma * dot() + self.coef0).powi(self.degree as i32),
-            KernelKind::Rbf => {
-                (-self.gamma * pairs.map(|(x, z)| (x - z) * (x - z)).fold(0.0, f64::algebraic_add)).exp()
-            }
+            KernelKind::Rbf => (-self.gamma
+                * pairs.map(|(x, z)| (x - z) * (x - z)).fold(0.0, f64::algebraic_add))
+            .exp(),
             KernelKind::Sigmoid => (self.gamma * dot() + self.coef0).tanh(),
         }
     }

@@ -7,6 +7,7 @@ use crate::data::statistics::{length, mean, spaced};
 use crate::data::{Examples, Rows, Targets};
 use crate::diagnostics::Monitor;
 use crate::svm::{Fitter, Formulation, Kernel, Machine, Scaling, SolverSettings};
+use rayon::prelude::*;
 use svm_infer::format::KernelKind;
 
 const PILOT_ROWS: usize = 1500;
@@ -65,10 +66,8 @@ impl Machine {
             .collect();
         let affordable =
             (30_000_000 * self.outputs.len() / (places.len() * width + 1)).clamp(32, most);
-        let mut gradients = Vec::new();
-        for (output, vector) in
-            spaced(places.len(), affordable).into_iter().map(|index| places[index])
-        {
+        let unit_gradient = |index: usize| {
+            let (output, vector) = places[index];
             let mut gradient = vec![0.0; width];
             for &(term, coefficient) in &output.terms {
                 if self.is_linear() {
@@ -82,8 +81,9 @@ impl Machine {
                 }
             }
             let size = length(&gradient).max(1e-300);
-            gradients.extend(gradient.iter().map(|slope| (slope / size) as f32));
-        }
-        Rows::new(gradients, width)
+            gradient.into_iter().map(move |slope| (slope / size) as f32)
+        };
+        let chosen = spaced(places.len(), affordable);
+        Rows::new(chosen.into_par_iter().flat_map_iter(unit_gradient).collect(), width)
     }
 }

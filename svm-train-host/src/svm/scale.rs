@@ -126,9 +126,15 @@ impl Scaler {
     pub(crate) fn apply(&self, rows: &Rows) -> Rows {
         let limit = self.limit.unwrap_or(f32::INFINITY);
         let ranked = self.ranks.as_ref().map(|ranks| ranks.apply(rows));
-        ranked.as_ref().unwrap_or(rows).map(|column, value| {
-            ((value - self.centres[column]) * self.factors[column]).clamp(-limit, limit)
-        })
+        let mut values = ranked.as_ref().unwrap_or(rows).values().to_vec();
+        for row in values.chunks_mut(rows.width()) {
+            for (value, (centre, factor)) in
+                row.iter_mut().zip(self.centres.iter().zip(&self.factors))
+            {
+                *value = ((*value - centre) * factor).clamp(-limit, limit);
+            }
+        }
+        Rows::new(values, rows.width())
     }
 }
 

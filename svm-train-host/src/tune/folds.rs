@@ -234,6 +234,7 @@ impl Folds {
     pub fn clusters(&self, examples: &Examples) -> Clusters {
         let least_subjects = if self.method == FoldMethod::Subjects { 3 } else { LEAST_CLUSTERS };
         Clusters::new(examples, least_subjects, self.method != FoldMethod::Shuffled)
+            .joining(&self.firsts)
     }
 
     pub fn of(&self, row: usize) -> usize {

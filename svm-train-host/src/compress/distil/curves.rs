@@ -169,9 +169,9 @@ impl Curves {
         let places = self.places(&raw.select(&spaced(raw.len(), 4000)));
         self.shares = vec![0.0; self.heights.len()];
         for (curve, &place) in places.iter().flat_map(|row| self.curves.iter().zip(row)) {
-            let below = curve.first + place as usize;
-            self.shares[below] += (1.0 - place.fract()) / places.len() as f32;
-            self.shares[below + 1] += place.fract() / places.len() as f32;
+            let (knot, part) = segments::split(place);
+            self.shares[curve.first + knot as usize] += (1.0 - part) / places.len() as f32;
+            self.shares[curve.first + knot as usize + 1] += part / places.len() as f32;
         }
         self.slopes = vec![[0.0; 2]; self.heights.len()];
         self.added = Slopes::new(self.heights.len());
@@ -237,8 +237,9 @@ impl Curves {
 
     /// Where each row lies on each curve. A student with curves takes these as its inputs.
     pub fn places(&self, raw: &Rows) -> Rows {
-        let places = raw.iter().flat_map(|row| self.curves.iter().map(|curve| curve.place(row)));
-        Rows::new(places.collect(), self.curves.len())
+        let mut places = Vec::with_capacity(raw.len() * self.curves.len());
+        raw.iter().for_each(|row| places.extend(self.curves.iter().map(|curve| curve.place(row))));
+        Rows::new(places, self.curves.len())
     }
 
     /// The curves' heights at these places.
@@ -295,10 +296,13 @@ impl Curves {
             let mut above = 0.0;
             for slot in (first + 1..missing).rev() {
                 above += self.slopes[slot][0] - usual * self.shares[slot];
-                let rise = self.rises.values[slot];
-                self.rises.gradient[slot] = above
-                    + self.flatness * rise / (rise.abs() + 1e-3)
-                    + self.stiffness * (rise - self.start[slot]);
+                self.rises.gradient[slot] = above;
+            }
+            let rises = self.rises.values[first + 1..missing].iter().zip(&self.start[first + 1..]);
+            for (gradient, (rise, start)) in self.rises.gradient[first + 1..].iter_mut().zip(rises)
+            {
+                *gradient +=
+                    self.flatness * rise / (rise.abs() + 1e-3) + self.stiffness * (rise - start);
             }
             self.rises.gradient[missing] = self.slopes[missing][0];
         }
@@ -428,7 +432,7 @@ fn starting_heights(knots: &[f32], sorted: &[f32], rank_part: f32) -> Vec<f32> {
 
 #[inline(always)]
 fn height(heights: &[f32], place: f32) -> f32 {
-    let below = usize::from(place as u8);
-    let (low, high) = (heights[below], heights[(below + 1).min(heights.len() - 1)]);
-    low + (high - low) * (place - below as f32)
+    let (knot, part) = segments::split(place);
+    let (low, high) = (heights[knot as usize], heights[(knot as usize + 1).min(heights.len() - 1)]);
+    low + (high - low) * part
 }

@@ -3,9 +3,10 @@
 
 use super::adam::Parameter;
 use super::architecture::{Extras, SPARSE_FAN, byte_shape, placeholder};
+use super::descent::Schedule;
 use super::initialise::project;
 use super::rounding;
-use super::student::{Schedule, Student};
+use super::student::Student;
 use super::transfer_set::{Loss, TransferSet};
 use crate::compress::Quantised;
 use crate::data::statistics::{gaussian, length, principal_directions, softmax};
@@ -115,8 +116,7 @@ impl<'a> Head<'a> {
             doubt: 1.0,
             raw: taught.rows.clone(),
         };
-        let schedule =
-            Schedule { inputs: &transfer.raw, transfer: &transfer, length: STEPS, peak: 1.0 };
+        let schedule = Schedule::new(&transfer.raw, &transfer, STEPS, &mut random);
         student.learn(&schedule, 0..STEPS / 6, &mut random);
         if self.shape.sparse {
             student.prune(SPARSE_FAN);
@@ -206,7 +206,7 @@ impl TrainedHead {
             (scaler.limit.unwrap_or(f32::INFINITY), Scaler { limit: None, ..scaler });
         let (grid, inputs) =
             rounding::fix_inputs(&mut student, &scaler, limit, &raw, &mut section)?;
-        let schedule = Schedule { inputs: &inputs, transfer: &transfer, length: STEPS, peak: 1.0 };
+        let schedule = Schedule::new(&inputs, &transfer, STEPS, &mut random);
         student.learn(&schedule, STEPS * 8 / 10..STEPS * 9 / 10, &mut random);
         student.vectors.rate = 0.0;
         student.learn(&schedule, STEPS * 9 / 10..STEPS, &mut random);

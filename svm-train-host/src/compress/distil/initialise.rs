@@ -172,9 +172,9 @@ pub(super) fn project(projection: &[f32], rows: &Rows) -> Rows {
         return rows.clone();
     }
     let lanes = rows.iter().flat_map(|row| {
-        projection
-            .chunks(row.len())
-            .map(move |direction| direction.iter().zip(row).map(|(a, b)| a * b).sum::<f32>())
+        projection.chunks(row.len()).map(move |direction| {
+            direction.iter().zip(row).map(|(a, b)| a * b).fold(0.0, f32::algebraic_add)
+        })
     });
     Rows::new(lanes.collect(), projection.len() / rows.width())
 }

@@ -8,13 +8,16 @@
 mod adam;
 mod architecture;
 mod batch;
+mod blocks;
 mod curves;
-mod deck;
+mod descent;
 mod distiller;
+
 mod entry;
 mod head;
 mod initialise;
 mod knots;
+mod pass;
 mod probes;
 mod ranking;
 mod rounding;

@@ -70,8 +70,8 @@ impl Distiller<'_> {
     /// Those of the baseline `entries` that fit the budget, and the best student, the best first.
     ///
     /// Students meet in three rounds: plain architectures briefly; then the best of those with
-    /// curves and other recipes; and last the winner with more steps, with more noise too, or with rare
-    /// classes repeated.
+    /// curves and other recipes; and last the winner with more steps or with rare classes repeated,
+    /// beside a large one with more noise.
     /// A `quick` ranking, as each size of a sweep gets, has shorter trials.
     pub fn rank(
         &self,
@@ -116,10 +116,15 @@ impl Distiller<'_> {
             second.extend(ranked.first().map(|best| Learned { recipe, ..sharp(best) }));
         }
         let mut best = round(second, haste)?;
+        let noisier = with_most_room(&best).map(|own| Learned {
+            steps: 3 * own.steps,
+            noise: 2.0,
+            ..own.clone()
+        });
         best.truncate(1);
         if let Some(winner) = best.first().and_then(Entry::learned).cloned() {
             let longer = Learned { steps: 3 * winner.steps, ..winner.clone() };
-            let noisier = longer.is_noisy().then(|| Learned { noise: 2.0, ..longer.clone() });
+            let noisier = noisier.filter(|_| winner.is_noisy());
             let last = [Some(longer), noisier].into_iter().flatten().filter(|_| !quick);
             let balanced = Recipe::least_rows(self.examples)
                 .map(|_| Learned { recipe: Recipe::Balanced, ..winner });
@@ -206,4 +211,13 @@ impl Distiller<'_> {
         let model = self.space.placeholder(architecture);
         Ok(model.map(|model| self.entry(ModelKind::Learned(Box::new(learned)), model, all, &rates)))
     }
+}
+
+/// The first noisy student that is about as large as any. A small one wins where large ones overfit,
+/// and more noise may mend that.
+fn with_most_room(ranked: &[Entry]) -> Option<&Learned> {
+    let bytes = |entry: &Entry| entry.model.bytes().len();
+    let most = ranked.iter().map(bytes).max()?;
+    let large = ranked.iter().filter(|entry| 4 * bytes(entry) >= 3 * most);
+    large.filter_map(Entry::learned).find(|own| own.is_noisy())
 }

@@ -10,7 +10,7 @@ pub(super) const INTERLEAVED: usize = 4;
 
 /// The knot below a place, and the rest.
 #[inline(always)]
-fn split(place: f32) -> (u32, f32) {
+pub(super) fn split(place: f32) -> (u32, f32) {
     // Adding 2²³ leaves a whole number in the low bits, without a conversion that must saturate.
     let below = place.floor();
     ((below + 8_388_608.0).to_bits() & 0xFFFF, place - below)
@@ -68,7 +68,7 @@ impl Slopes {
         }
     }
 
-    /// Moves the sums to one pair for each height.
+    /// Takes the sums, as one pair for each height.
     #[inline(always)]
     pub fn take(&mut self, pairs: &mut [[f32; 2]]) {
         let mut carried = [0.0; 2];

@@ -2,12 +2,13 @@
 
 use super::architecture::{Architecture, SPARSE_FAN};
 use super::curves::Curves;
+use super::descent::Schedule;
 use super::distiller::{Distiller, Fold};
 use super::entry::Learned;
 use super::initialise::Geometry;
 use super::rounding;
 use super::scoring::answer_size;
-use super::student::{Schedule, Student};
+use super::student::Student;
 use super::transfer_set::{Loss, TransferSet};
 use crate::compress::{Boxes, Quantised, quantise};
 use crate::data::statistics::quantile;
@@ -47,7 +48,7 @@ impl Distiller<'_> {
     fn learn(
         &self,
         student: &mut Student,
-        schedule: &Schedule<'_>,
+        schedule: &Schedule,
         parts: std::ops::Range<f64>,
         random: &mut fastrand::Rng,
     ) -> Result<()> {
@@ -83,24 +84,25 @@ impl Distiller<'_> {
         }
         student.curves = curves;
 
-        let inputs = self.inputs(&student, architecture, raw);
-        let schedule = Schedule { inputs: &inputs, transfer, length: *steps, peak: 1.0 };
+        let mut inputs = self.inputs(&student, architecture, raw);
+        let mut schedule = Schedule::new(&inputs, transfer, *steps, &mut random);
         self.learn(&mut student, &schedule, 0.0..0.15, &mut random)?;
         student.curves.iter_mut().for_each(|curves| curves.choose_stand_ins(&inputs));
         if architecture.shape.sparse {
             student.prune(SPARSE_FAN);
         }
         self.learn(&mut student, &schedule, 0.15..0.4, &mut random)?;
-        let mut pruned = None;
+
         if let Some((curves, room)) = student.curves.as_mut().zip(architecture.curves) {
             let drops = self.teacher.decision != Decision::Anomaly;
             let kept = curves.prune(architecture.shape.features as usize, room.words, drops, raw);
-            pruned = Some(curves.places(raw));
+            inputs = curves.places(raw);
+            schedule = Schedule::new(&inputs, transfer, *steps, &mut random);
             student.keep_inputs(&kept, architecture.features.len());
         }
-        let schedule = Schedule { inputs: pruned.as_ref().unwrap_or(&inputs), ..schedule };
+
         self.learn(&mut student, &schedule, 0.4..0.65, &mut random)?;
-        student.curves.iter_mut().for_each(|curves| curves.choose_stand_ins(schedule.inputs));
+        student.curves.iter_mut().for_each(|curves| curves.choose_stand_ins(&inputs));
         self.learn(&mut student, &schedule, 0.65..part, &mut random)?;
         Ok(student)
     }
@@ -167,8 +169,7 @@ impl Distiller<'_> {
                 &raw,
                 &mut section,
             )?;
-            let schedule =
-                Schedule { inputs: &inputs, transfer: &transfer, length: steps, peak: 1.0 };
+            let schedule = Schedule::new(&inputs, &transfer, steps, &mut random);
             self.learn(&mut student, &schedule, 0.85..0.925, &mut random)?;
             student.vectors.rate = 0.0;
             self.learn(&mut student, &schedule, 0.925..1.0, &mut random)?;

@@ -1,7 +1,7 @@
 //! The transfer set: the rows that a student learns from, with targets that blend the label and the
 //! teacher's answer.
 
-use crate::data::statistics::{Bulk, deviation, gaussian, mean, softmax};
+use crate::data::statistics::{Bulk, deviation, mean, softmax, triangular};
 use crate::data::{Examples, Rows, Targets};
 use crate::svm::{Machine, Scaler, decide};
 use svm_infer::format::Decision;
@@ -27,7 +27,7 @@ const COPIES: usize = 8;
 const MOST_SOFT_ROWS: usize = 10_000;
 const MOST_SOFT_VALUES: usize = 1_500_000;
 /// In standard deviations of each feature.
-const NOISE: f64 = 0.12;
+const NOISE: f32 = 0.12;
 /// The part of the rows that a balanced transfer set brings each class up to.
 const LEAST_SHARE: f64 = 0.01;
 /// Kernel terms that the teacher may sum for the copies: a few seconds' work.
@@ -150,7 +150,7 @@ impl TransferSet {
                         if factor == 0.0 {
                             value
                         } else {
-                            value + (NOISE * gaussian(&mut random)) as f32 / factor
+                            value + NOISE * triangular(&mut random) / factor
                         }
                     })
                     .collect()

@@ -14,9 +14,9 @@ use svm_infer::format::Decision;
 use svm_infer::format::space::{Axis, Space, SpaceHeader};
 
 /// The matrix grows as the square of this, and on held-out wearers more refused no more.
-pub(crate) const MOST_WHITENED: usize = 48;
+const MOST_WHITENED: usize = 48;
 /// With as many axes, eight classes' learned centres fit 2 KiB of RAM with room for two more.
-pub(crate) const MOST_LEARNING_AXES: usize = 88;
+const MOST_LEARNING_AXES: usize = 88;
 /// Fewer axes than this say less than the boxes do.
 const LEAST_AXES: usize = 8;
 /// Rows for each of the centres of a model that has no classes, which are at most six.
@@ -67,6 +67,15 @@ impl SpaceSettings {
         let clusters = (examples.len() / ROWS_A_CENTRE).clamp(1, 6);
         let centres = examples.classes().map_or(clusters, |classes| classes.names.len());
         Self { reject, learns, is_limited, centres }
+    }
+
+    /// About as many axes as a model of windows has room for, if it has so many `bytes` in all.
+    pub fn likely_axes(&self, bytes: usize) -> usize {
+        if self.learns {
+            MOST_LEARNING_AXES.min(bytes / 90)
+        } else {
+            MOST_WHITENED.min(bytes / 160)
+        }
     }
 
     /// The largest space that suits the rest of this section. It grows with the section, so a search for

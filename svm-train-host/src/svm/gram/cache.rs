@@ -21,7 +21,8 @@ pub(crate) struct RowCache<'a> {
 impl<'a> RowCache<'a> {
     pub fn new(gram: &'a Gram, rows: Vec<&'a [f32]>) -> Self {
         let values = Vec::with_capacity(rows.len() * rows.len().div_ceil(TILE));
-Self { gram, starts: vec![ABSENT; rows.len()], tiles: gram.tiles(&rows), rows, values } }
+        Self { gram, starts: vec![ABSENT; rows.len()], tiles: gram.tiles(&rows), rows, values }
+    }
 
     /// Values in a kernel row, with padding to whole tiles.
     pub fn row_length(&self) -> usize {
@@ -29,25 +30,26 @@ Self { gram, starts: vec![ABSENT; rows.len()], tiles: gram.tiles(&rows), rows, v
     }
 
     /// Makes [`row`](Self::row) available for these.
-#[inline(always)]
-pub fn load<S: Simd>(&mut self, simd: S, indices: impl IntoIterator<Item = usize>) {
-    let (first, lines, mut queries) = (self.values.len(), self.rows.len().div_ceil(TILE), Vec::new());
-    for index in indices {
-        if self.starts[index] == ABSENT {
-            self.starts[index] = first + queries.len() * lines;
-            queries.push(self.gram.query(self.rows[index]));
+    #[inline(always)]
+    pub fn load<S: Simd>(&mut self, simd: S, indices: impl IntoIterator<Item = usize>) {
+        let (first, lines, mut queries) =
+            (self.values.len(), self.rows.len().div_ceil(TILE), Vec::new());
+        for index in indices {
+            if self.starts[index] == ABSENT {
+                self.starts[index] = first + queries.len() * lines;
+                queries.push(self.gram.query(self.rows[index]));
+            }
+        }
+        if queries.is_empty() {
+            return;
+        }
+        self.values.resize(first + queries.len() * lines, Line([0.0; TILE]));
+        for (line, tile) in (first..).zip(self.tiles.chunks(self.gram.tile_lines())) {
+            for (row, query) in queries.iter().enumerate() {
+                self.gram.values(simd, query, tile, &mut self.values[line + row * lines].0);
+            }
         }
     }
-    if queries.is_empty() {
-        return;
-    }
-    self.values.resize(first + queries.len() * lines, Line([0.0; TILE]));
-    for (line, tile) in (first..).zip(self.tiles.chunks(self.gram.tile_lines())) {
-        for (row, query) in queries.iter().enumerate() {
-            self.gram.values(simd, query, tile, &mut self.values[line + row * lines].0);
-        }
-    }
-}
 
     #[inline(always)]
     pub fn row(&self, index: usize) -> &[f32] {
@@ -73,7 +75,10 @@ fn sum_rows_with<'c, 'a, S: Simd>(
 ) -> Vec<f64> {
     let mut sums = vec![0.0; cache.rows.len()];
     for sources in sources.chunks(TOGETHER) {
-cache.load(simd, sources.iter().map(|source| source.0));
-for &(index, weight) in sources { simd::add_scaled(simd, &mut sums, weight, cache.row(index)); } }
+        cache.load(simd, sources.iter().map(|source| source.0));
+        for &(index, weight) in sources {
+            simd::add_scaled(simd, &mut sums, weight, cache.row(index));
+        }
+    }
     sums
 }

@@ -112,13 +112,13 @@ impl Gram {
             return Query { terms: vec![(row[0] as u32, factor)], start };
         }
         // Each term is written, and then kept or not, as no processor could predict which are zero.
-let (mut terms, mut kept) = (vec![(0, 0.0); row.len()], 0);
-for (column, (value, origin)) in (0..).zip(row.iter().zip(&self.origin)) {
-    terms[kept] = (column, factor * (value - origin));
-    kept += usize::from(self.differences | (value != origin));
-}
-terms.truncate(kept);
-Query { terms, start }
+        let (mut terms, mut kept) = (vec![(0, 0.0); row.len()], 0);
+        for (column, (value, origin)) in (0..).zip(row.iter().zip(&self.origin)) {
+            terms[kept] = (column, factor * (value - origin));
+            kept += usize::from(self.differences | (value != origin));
+        }
+        terms.truncate(kept);
+        Query { terms, start }
     }
 
     /// Lines that one tile takes: a line a column, then each row's share of the sum's start.
@@ -127,14 +127,16 @@ Query { terms, start }
     }
 
     /// The rows, transposed into tiles.
-pub fn tiles(&self, rows: &[&[f32]]) -> Vec<Line> {
-    let mut tiles = vec![Line([0.0; TILE]); rows.len().div_ceil(TILE) * self.tile_lines()];
-    let pairs = rows.par_chunks(TILE).zip(tiles.par_chunks_mut(self.tile_lines()));
-    pairs.with_min_len(1 + 1000 / self.tile_lines()).for_each(|(rows, tile)| self.fill_tile(rows, tile));
-    tiles
-}
+    pub fn tiles(&self, rows: &[&[f32]]) -> Vec<Line> {
+        let mut tiles = vec![Line([0.0; TILE]); rows.len().div_ceil(TILE) * self.tile_lines()];
+        let pairs = rows.par_chunks(TILE).zip(tiles.par_chunks_mut(self.tile_lines()));
+        pairs
+            .with_min_len(1 + 1000 / self.tile_lines())
+            .for_each(|(rows, tile)| self.fill_tile(rows, tile));
+        tiles
+    }
 
-fn fill_tile(&self, rows: &[&[f32]], tile: &mut [Line]) {
+    fn fill_tile(&self, rows: &[&[f32]], tile: &mut [Line]) {
         let (starts, columns) = tile.split_last_mut().expect("a tile has its line of starts");
         for (place, &row) in (0..TILE).zip(rows) {
             for ((line, value), origin) in columns.iter_mut().zip(row).zip(&self.origin) {
@@ -153,8 +155,6 @@ fn fill_tile(&self, rows: &[&[f32]], tile: &mut [Line]) {
             starts.0 = norms.map(|norm| norm * self.octaves());
         }
     }
-
-    
 
     /// K(query, row) for each row of the tile.
     #[inline(always)]
@@ -245,16 +245,16 @@ fn fill_tile(&self, rows: &[&[f32]], tile: &mut [Line]) {
     pub fn sums(&self, sources: &[Source], targets: &[&[f32]], outputs: usize) -> Vec<f64> {
         let mut sums = vec![0.0; targets.len() * outputs];
         let task = TILE * self.tiles_a_task(sources, outputs);
-sums.par_chunks_mut(task * outputs).zip(targets.par_chunks(task)).for_each(
-    |(sums, targets)| sum_tiles(self, sources, &self.tiles(targets), outputs, sums),
-);
-sums
-}
+        sums.par_chunks_mut(task * outputs).zip(targets.par_chunks(task)).for_each(
+            |(sums, targets)| sum_tiles(self, sources, &self.tiles(targets), outputs, sums),
+        );
+        sums
+    }
 
-/// Enough work to be worth handing to another thread.
-fn tiles_a_task(&self, sources: &[Source], outputs: usize) -> usize {
-    (800_000 / (TILE * (sources.len() + 8) * (8 + self.origin.len() / 4) + outputs)).max(1)
-}
+    /// Enough work to be worth handing to another thread.
+    fn tiles_a_task(&self, sources: &[Source], outputs: usize) -> usize {
+        (800_000 / (TILE * (sources.len() + 8) * (8 + self.origin.len() / 4) + outputs)).max(1)
+    }
 
     /// [`sums`](Self::sums) for one output. A linear kernel collapses to one vector first, in f64.
     pub fn sum(&self, sources: &[(&[f32], f64)], targets: &[&[f32]]) -> Vec<f64> {
@@ -262,22 +262,23 @@ fn tiles_a_task(&self, sources: &[Source], outputs: usize) -> usize {
             return linear_sum(sources, targets, self.origin.len());
         }
         self.sums(&self.sources(sources), targets, 1)
-}
+    }
 
-/// The same for targets that are already in [`tiles`](Self::tiles), and for the last tile's padding.
-pub fn sum_over(&self, sources: &[(&[f32], f64)], tiles: &[Line]) -> Vec<f64> {
-    let (sources, lines) = (self.sources(sources), self.tile_lines());
-    let (mut sums, task) = (vec![0.0; tiles.len() / lines * TILE], self.tiles_a_task(&sources, 1));
-    sums.par_chunks_mut(task * TILE).zip(tiles.par_chunks(task * lines)).for_each(
-        |(sums, tiles)| sum_tiles(self, &sources, tiles, 1, sums),
-    );
-    sums
-}
+    /// The same for targets that are already in [`tiles`](Self::tiles), and for the last tile's padding.
+    pub fn sum_over(&self, sources: &[(&[f32], f64)], tiles: &[Line]) -> Vec<f64> {
+        let (sources, lines) = (self.sources(sources), self.tile_lines());
+        let (mut sums, task) =
+            (vec![0.0; tiles.len() / lines * TILE], self.tiles_a_task(&sources, 1));
+        sums.par_chunks_mut(task * TILE)
+            .zip(tiles.par_chunks(task * lines))
+            .for_each(|(sums, tiles)| sum_tiles(self, &sources, tiles, 1, sums));
+        sums
+    }
 
-fn sources(&self, weighted: &[(&[f32], f64)]) -> Vec<Source> {
-    let source = |&(row, weight)| Source { query: self.query(row), terms: vec![(0, weight)] };
-    weighted.iter().map(source).collect()
-}
+    fn sources(&self, weighted: &[(&[f32], f64)]) -> Vec<Source> {
+        let source = |&(row, weight)| Source { query: self.query(row), terms: vec![(0, weight)] };
+        weighted.iter().map(source).collect()
+    }
 }
 
 /// A vector and its (output, coefficient) pairs.
@@ -292,10 +293,13 @@ fn sum_tiles_with<'a, S: Simd>(
     simd: S,
     gram: &'a Gram,
     sources: &'a [Source],
-    tiles: &'a [Line], outputs: usize, results: &'a mut [f64], ) {
-let (mut sums, mut values) = (vec![[0.0; TILE]; outputs], Line([0.0; TILE]));
-for (tile, results) in tiles.chunks(gram.tile_lines()).zip(results.chunks_mut(TILE * outputs)) {
-sums.fill([0.0; TILE]);
+    tiles: &'a [Line],
+    outputs: usize,
+    results: &'a mut [f64],
+) {
+    let (mut sums, mut values) = (vec![[0.0; TILE]; outputs], Line([0.0; TILE]));
+    for (tile, results) in tiles.chunks(gram.tile_lines()).zip(results.chunks_mut(TILE * outputs)) {
+        sums.fill([0.0; TILE]);
         for source in sources {
             gram.values(simd, &source.query, tile, &mut values.0);
             for &(output, coefficient) in &source.terms {

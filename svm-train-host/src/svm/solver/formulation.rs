@@ -72,7 +72,8 @@ impl Problem {
         name: String,
     ) -> Result<Self> {
         use Formulation::*;
-        let (mut variables, mut targets) = (Vec::with_capacity(samples.len()), Vec::with_capacity(samples.len()));
+        let (mut variables, mut targets) =
+            (Vec::with_capacity(samples.len()), Vec::with_capacity(samples.len()));
         for sample in samples {
             let diagonal = solver.gram.diagonal(solver.rows.row(sample.row));
             if diagonal.abs() > 1e25 {
@@ -184,7 +185,7 @@ impl Problem {
     /// What the decision function is on the margin before it is normalised to 1.
     fn height(&self) -> f64 {
         if matches!(self.formulation, Formulation::NuSvc { .. }) {
-let [positive, negative] = Standing::of(&self.variables).map(|group| group.level());
+            let [positive, negative] = Standing::of(&self.variables).map(|group| group.level());
             (negative - positive) / 2.0
         } else {
             1.0

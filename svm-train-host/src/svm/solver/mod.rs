@@ -72,11 +72,17 @@ impl Standing {
         for (index, variable) in variables.iter().enumerate() {
             let group = &mut groups[usize::from(variable.group)];
             // Which way a variable can move follows its class, so a branch on that is a toss-up.
-let rising = select_unpredictable(variable.can_rise(), variable.gradient, f64::NEG_INFINITY);
-let falling = select_unpredictable(variable.can_fall(), variable.gradient, f64::INFINITY);
-if rising > group.rising.0 { group.rising = (rising, index); }
-if falling < group.falling.0 { group.falling = (falling, index); }
-if rising == falling {
+            let rising =
+                select_unpredictable(variable.can_rise(), variable.gradient, f64::NEG_INFINITY);
+            let falling =
+                select_unpredictable(variable.can_fall(), variable.gradient, f64::INFINITY);
+            if rising > group.rising.0 {
+                group.rising = (rising, index);
+            }
+            if falling < group.falling.0 {
+                group.falling = (falling, index);
+            }
+            if rising == falling {
                 group.free += 1;
                 group.free_sum += variable.gradient;
             }

@@ -53,28 +53,36 @@ impl<'a> Solver<'a> {
 
     /// Subtracts Σ change · K from the gradients. `tiles` starts empty, and keeps the variables' rows
     /// for the next call.
-pub(super) fn propagate(&self, variables: &mut [Variable], changes: &[(usize, f64)], tiles: &mut Vec<Line>) {
-    // Regression has two neighbouring variables a row, which share their kernel values.
-    let same_row = |a: &Variable, b: &Variable| a.row == b.row;
-    let row_of = |variable: &Variable| self.rows.row(variable.row as usize);
-    let sources: Vec<_> = changes
-        .chunk_by(|a, b| same_row(&variables[a.0], &variables[b.0]))
-        .map(|twins| (row_of(&variables[twins[0].0]), twins.iter().map(|twin| twin.1).sum::<f64>()))
-        .filter(|source| source.1 != 0.0)
-        .collect();
-    let targets = || Vec::from_iter(variables.chunk_by(same_row).map(|twins| row_of(&twins[0])));
-    let sums = if self.gram.kernel.kind == KernelKind::Linear {
-        self.gram.sum(&sources, &targets())
-    } else {
-        if tiles.is_empty() {
-            *tiles = self.gram.tiles(&targets());
+    pub(super) fn propagate(
+        &self,
+        variables: &mut [Variable],
+        changes: &[(usize, f64)],
+        tiles: &mut Vec<Line>,
+    ) {
+        // Regression has two neighbouring variables a row, which share their kernel values.
+        let same_row = |a: &Variable, b: &Variable| a.row == b.row;
+        let row_of = |variable: &Variable| self.rows.row(variable.row as usize);
+        let sources: Vec<_> = changes
+            .chunk_by(|a, b| same_row(&variables[a.0], &variables[b.0]))
+            .map(|twins| {
+                (row_of(&variables[twins[0].0]), twins.iter().map(|twin| twin.1).sum::<f64>())
+            })
+            .filter(|source| source.1 != 0.0)
+            .collect();
+        let targets =
+            || Vec::from_iter(variables.chunk_by(same_row).map(|twins| row_of(&twins[0])));
+        let sums = if self.gram.kernel.kind == KernelKind::Linear {
+            self.gram.sum(&sources, &targets())
+        } else {
+            if tiles.is_empty() {
+                *tiles = self.gram.tiles(&targets());
+            }
+            self.gram.sum_over(&sources, tiles)
+        };
+        for (twins, sum) in variables.chunk_by_mut(same_row).zip(sums) {
+            twins.iter_mut().for_each(|variable| variable.gradient -= sum);
         }
-        self.gram.sum_over(&sources, tiles)
-    };
-    for (twins, sum) in variables.chunk_by_mut(same_row).zip(sums) {
-        twins.iter_mut().for_each(|variable| variable.gradient -= sum);
     }
-}
 
     /// The most variables that may keep their rows. The levels inside take at most as much again.
     fn largest_cached(&self) -> usize {
@@ -127,7 +135,8 @@ pub(super) fn propagate(&self, variables: &mut [Variable], changes: &[(usize, f6
         variables: &mut [Variable],
         chosen: &[usize],
         solved: &[Variable],
-        cache: Option<&mut RowCache<'_>>, tiles: &mut Vec<Line>,
+        cache: Option<&mut RowCache<'_>>,
+        tiles: &mut Vec<Line>,
     ) -> bool {
         let mut changes = Vec::new();
         for (&index, solved) in chosen.iter().zip(solved) {
@@ -137,14 +146,14 @@ pub(super) fn propagate(&self, variables: &mut [Variable], changes: &[(usize, f6
             }
         }
         // A linear kernel's changes add up to one vector, which is quicker than any cache.
-match cache.filter(|_| self.gram.kernel.kind != KernelKind::Linear) {
-Some(cache) => {
-    for (variable, sum) in variables.iter_mut().zip(cache.sum(&changes)) {
-        variable.gradient -= sum;
-    }
-}
-None => self.propagate(variables, &changes, tiles),
-}
+        match cache.filter(|_| self.gram.kernel.kind != KernelKind::Linear) {
+            Some(cache) => {
+                for (variable, sum) in variables.iter_mut().zip(cache.sum(&changes)) {
+                    variable.gradient -= sum;
+                }
+            }
+            None => self.propagate(variables, &changes, tiles),
+        }
         !changes.is_empty()
     }
 

@@ -16,7 +16,8 @@ const BARRED: f32 = 1e30;
 
 /// For one group: 0 where a variable can move that way, else ∓[`BARRED`].
 struct Bars {
-    rise: Vec<Line>, fall: Vec<Line>,
+    rise: Vec<Line>,
+    fall: Vec<Line>,
 }
 
 impl Bars {
@@ -45,14 +46,14 @@ pub(super) fn run_with<'c, 'a, S: Simd>(
         .map(|_| Bars { rise: lines(-BARRED, length), fall: lines(BARRED, length) })
         .collect();
     let mut memory = [0.0, 1.0].map(|value| lines(value, length));
-let [gradients, diagonal]: [&mut [f32]; 2] = memory.each_mut().map(|own| cast_slice_mut(own));
+    let [gradients, diagonal]: [&mut [f32]; 2] = memory.each_mut().map(|own| cast_slice_mut(own));
     let levels = standing.map(|group| group.level());
     for (index, variable) in variables.iter().enumerate() {
         gradients[index] = (variable.gradient - levels[usize::from(variable.group)]) as f32;
         diagonal[index] = variable.diagonal;
         bars[usize::from(variable.group)].set(index, variable);
     }
-    
+
     // Stands in for a curvature of zero or less, which a non-convex kernel can give.
     let least_curvature = 1e-9
         * diagonal[..variables.len()]
@@ -69,11 +70,7 @@ let [gradients, diagonal]: [&mut [f32]; 2] = memory.each_mut().map(|own| cast_sl
         for (bars, &first) in bars.iter().zip(&firsts) {
             if cast_slice::<_, f32>(&bars.rise)[first] == 0.0 {
                 cache.load(simd, [first]);
-                let pass = Pairing {
-                    first,
-                    gradients, diagonal,
-                    least_curvature,
-                };
+                let pass = Pairing { first, gradients, diagonal, least_curvature };
                 let (violation, second) = pass.best_partner(simd, &bars.fall, cache.row(first));
                 if violation > best.0 {
                     best = (violation, first, second);
@@ -129,7 +126,9 @@ impl<S: Simd> Greatest<S> {
     }
 
     #[inline(always)]
-    fn index(self, simd: S) -> usize { (simd.reduce_max_f32s(self.tagged).to_bits() & INDEX_MASK) as usize }
+    fn index(self, simd: S) -> usize {
+        (simd.reduce_max_f32s(self.tagged).to_bits() & INDEX_MASK) as usize
+    }
 }
 
 /// 1 / x to 13%, by negating the logarithm that its bits nearly are. That is enough to choose a
@@ -140,36 +139,37 @@ fn rough_reciprocal<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     simd.transmute_f32s_u32s(simd.sub_u32s(twice_one, simd.transmute_u32s_f32s(x)))
 }
 
-
-
 /// Applies a step (its size and two kernel rows) to the gradients, and finds the greatest that can rise.
 #[inline(always)]
 fn steepest<S: Simd>(
     simd: S,
     gradients: &mut [f32],
-    bars: &[Line], update: Option<(f32, &[f32], &[f32])>,
+    bars: &[Line],
+    update: Option<(f32, &[f32], &[f32])>,
 ) -> usize {
     let bars = S::as_simd_f32s(cast_slice(bars)).0;
-let lanes = S::as_mut_simd_f32s(gradients).0.iter_mut().zip(bars);
-let mut best = Greatest::new(simd);
-if let Some((change, first, second)) = update {
-    let rows = S::as_simd_f32s(first).0.iter().zip(S::as_simd_f32s(second).0);
-    for ((gradient, &bar), (&first, &second)) in lanes.zip(rows) {
-        let fall = simd.sub_f32s(second, first);
-        *gradient = simd.mul_add_e_f32s(simd.splat_f32s(change), fall, *gradient);
-        best.add(simd, simd.add_f32s(*gradient, bar));
+    let lanes = S::as_mut_simd_f32s(gradients).0.iter_mut().zip(bars);
+    let mut best = Greatest::new(simd);
+    if let Some((change, first, second)) = update {
+        let rows = S::as_simd_f32s(first).0.iter().zip(S::as_simd_f32s(second).0);
+        for ((gradient, &bar), (&first, &second)) in lanes.zip(rows) {
+            let fall = simd.sub_f32s(second, first);
+            *gradient = simd.mul_add_e_f32s(simd.splat_f32s(change), fall, *gradient);
+            best.add(simd, simd.add_f32s(*gradient, bar));
+        }
+    } else {
+        for (gradient, &bar) in lanes {
+            best.add(simd, simd.add_f32s(*gradient, bar));
+        }
     }
-} else {
-    for (gradient, &bar) in lanes {
-        best.add(simd, simd.add_f32s(*gradient, bar));
-    }
-} best.index(simd) }
+    best.index(simd)
+}
 
 struct Pairing<'a> {
     first: usize,
     gradients: &'a [f32],
     diagonal: &'a [f32],
-    
+
     least_curvature: f32,
 }
 
@@ -183,7 +183,9 @@ impl Pairing<'_> {
         );
         let (zero, least) = (simd.splat_f32s(0.0), simd.splat_f32s(self.least_curvature));
         let (mut violation, mut best) = (zero, Greatest::new(simd));
-        let slopes = S::as_simd_f32s(self.gradients).0.iter().zip(S::as_simd_f32s(cast_slice(bars)).0); let curvatures = S::as_simd_f32s(self.diagonal).0.iter().zip(S::as_simd_f32s(row).0);
+        let slopes =
+            S::as_simd_f32s(self.gradients).0.iter().zip(S::as_simd_f32s(cast_slice(bars)).0);
+        let curvatures = S::as_simd_f32s(self.diagonal).0.iter().zip(S::as_simd_f32s(row).0);
         for ((&gradient, &bar), (&diagonal, &kernel)) in slopes.zip(curvatures) {
             let slope =
                 simd.max_f32s(simd.sub_f32s(own_gradient, simd.add_f32s(gradient, bar)), zero);
@@ -198,6 +200,8 @@ impl Pairing<'_> {
             );
             violation = simd.max_f32s(violation, slope);
             // An infinite gain would turn into NaN when tagged.
-best.add(simd, simd.min_f32s(gain, simd.splat_f32s(BARRED))); } (simd.reduce_max_f32s(violation), best.index(simd))
+            best.add(simd, simd.min_f32s(gain, simd.splat_f32s(BARRED)));
+        }
+        (simd.reduce_max_f32s(violation), best.index(simd))
     }
 }

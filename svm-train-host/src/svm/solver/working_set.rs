@@ -19,7 +19,7 @@ pub(super) fn choose(variables: &[Variable], standing: &[Standing; 2], size: usi
             continue;
         }
         let rises = variable.can_rise() & (!variable.can_fall() | (pull > 0.0));
-let key = descending(select_unpredictable(rises, pull, -pull) as f32);
+        let key = descending(select_unpredictable(rises, pull, -pull) as f32);
         // Ties are the rule at the start; scattering them draws from all of a sorted file.
         let scattered = key ^ (variable.row.wrapping_mul(0x9E37_79B9) >> 22);
         queues[2 * usize::from(variable.group) + usize::from(rises)]
