@@ -41,6 +41,8 @@ fn equal_rows_and_copied_files_share_a_fold() {
     let rows: String = rows.map(|(row, label)| format!("{row},{label}\n")).collect();
     let folder = Folder::with(&[("twice.csv", &format!("a,b,c,d,label\n{rows}{rows}"))]);
     assert_near_chance(&folder, "twice.csv");
+    let validation = &folder.json("train twice.csv -o m.svm")["validation"];
+    assert_eq!(number(&validation["rows"]), 2.0 * number(&validation["interval"]["clusters"]));
     assert_near_chance(&folder, "twice.csv --budget 2KiB");
     for (take, label) in coins(40, &mut random).into_iter().enumerate() {
         let text = "a,b,c,d\n".to_owned() + &walk(96, 0.01, &mut random).join("\n");

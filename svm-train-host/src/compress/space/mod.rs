@@ -119,3 +119,18 @@ impl SpaceSettings {
         section.space.resize(sizes.bytes(), 0);
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_shared_budget_gives_no_space_of_fewer_axes_than_classes() {
+    use svm_infer::format::Shape;
+    let shape = Shape { features: 100, decision: Decision::Highest, ..Shape::default() };
+    let section = Section { shape, projection: vec![0; 1000], ..Section::default() };
+    let axes = |centres: usize, learns: bool| {
+        let settings = SpaceSettings { reject: 0.05, learns, is_limited: true, centres };
+        settings.sizes(&section).map(|sizes| sizes.axes)
+    };
+    assert!(axes(10, false) >= Some(10));
+    assert_eq!(axes(26, false), None);
+    assert!(axes(26, true).is_some());
+}

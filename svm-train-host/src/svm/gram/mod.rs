@@ -33,6 +33,8 @@ pub(crate) fn lines(value: f32, count: usize) -> Vec<Line> {
 /// A kernel, prepared for rows like the ones it was made from.
 pub(crate) struct Gram {
     pub kernel: Kernel,
+    /// Multiplies a squared distance into a power of two.
+    octaves: f32,
     /// Subtracted from every row of a Gaussian kernel: a column's commonest value, or its mean.
     origin: Vec<f32>,
     /// Takes distances as Σ(x − z)² rather than |x|² − 2x·z + |z|², which is faster but can cancel.
@@ -56,8 +58,15 @@ impl Gram {
     /// With `products`, the kernel must not be the linear one, whose sums collapse.
     pub fn with(kernel: Kernel, rows: &Rows, products: Option<&Arc<Products>>) -> Self {
         let products = products.cloned();
+        let octaves = (-kernel.gamma * std::f64::consts::LOG2_E) as f32;
         if kernel.kind != KernelKind::Rbf || products.is_some() {
-            return Self { kernel, origin: vec![0.0; rows.width()], differences: false, products };
+            return Self {
+                kernel,
+                octaves,
+                origin: vec![0.0; rows.width()],
+                differences: false,
+                products,
+            };
         }
         let sample = rows.select(&statistics::spaced(rows.len(), 256));
         let origin: Vec<f32> = (0..rows.width())
@@ -71,7 +80,7 @@ impl Gram {
             0.98,
         );
         let differences = rows.width() <= 10 || kernel.gamma * reach > 32.0;
-        Self { kernel, origin, differences, products }
+        Self { kernel, octaves, origin, differences, products }
     }
 
     /// Whether each value comes from the product of two rows.
@@ -88,11 +97,6 @@ impl Gram {
         }
     }
 
-    /// Multiplies a squared distance into a power of two.
-    fn octaves(&self) -> f32 {
-        (-self.kernel.gamma * std::f64::consts::LOG2_E) as f32
-    }
-
     pub fn query(&self, row: &[f32]) -> Query {
         let (factor, start) = match self.kernel.kind {
             KernelKind::Linear => (1.0, 0.0),
@@ -102,7 +106,7 @@ impl Gram {
                     || squared_distance(row, &self.origin),
                     |products| products.square(row[0]),
                 );
-                (-2.0 * self.octaves(), self.octaves() * square)
+                (-2.0 * self.octaves, self.octaves * square)
             }
             KernelKind::Polynomial | KernelKind::Sigmoid => {
                 (self.kernel.gamma as f32, self.kernel.coef0 as f32)
@@ -152,7 +156,7 @@ impl Gram {
                     norms.iter_mut().zip(&line.0).for_each(|(norm, value)| *norm += value * value);
                 }
             }
-            starts.0 = norms.map(|norm| norm * self.octaves());
+            starts.0 = norms.map(|norm| norm * self.octaves);
         }
     }
 
@@ -204,7 +208,7 @@ impl Gram {
                     }
                 }
                 for sum in &mut sums {
-                    *sum = simd.mul_f32s(*sum, simd.splat_f32s(self.octaves()));
+                    *sum = simd.mul_f32s(*sum, simd.splat_f32s(self.octaves));
                 }
             } else {
                 for &(column, value) in terms {
