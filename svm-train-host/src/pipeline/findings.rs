@@ -82,7 +82,7 @@ pub(super) fn growth(
             return Vec::new();
         };
         let (shape, mut answers) = (fit.machine.shape(), Vec::new());
-        fit.machine.visit_scores(&examples.rows.select(held), None, |scores| {
+        fit.machine.visit_scores(&examples.rows.select(held), |scores| {
             answers.push((held[answers.len()], decide(&shape, scores, options.probability).0))
         });
         answers

@@ -148,7 +148,7 @@ fn for_machine(examples: &Examples, machine: &Machine, learns: bool) -> Result<E
         _ => {
             let mut codes = Vec::new();
             let answer = |scores: &[f64]| codes.push(decide(&shape, scores, false).0 as u32);
-            machine.visit_scores(&examples.rows, None, answer);
+            machine.visit_scores(&examples.rows, answer);
             Targets::Classes(Categories { names: names.clone(), codes })
         }
     };

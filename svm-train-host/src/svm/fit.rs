@@ -4,8 +4,8 @@ use crate::data::{Examples, Rows, Targets};
 use crate::diagnostics::{Error, Monitor, Result, Stage};
 use crate::svm::solver::{Problem, Sample, Solver};
 use crate::svm::{
-    Formulation, Gram, Kernel, Machine, Output, Products, Scaler, Scaling, Solution, StopReason,
-    pairs,
+    Formulation, Gram, Kernel, Machine, Output, Products, Ranks, Scaler, Scaling, Solution,
+    StopReason, pairs,
 };
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -79,17 +79,21 @@ impl<'a> Fitter<'a> {
         settings: SolverSettings,
         monitor: &'a Monitor<'a>,
     ) -> Self {
-        let mut scaler = Scaler::for_training(scaling, examples);
-        let mut scaled = scaler.apply(&examples.rows);
+        // Ranks take far longer than the rest of a scaler, so they are applied only once.
+        let ranks = (scaling == Scaling::Ranked).then(|| Ranks::fit(&examples.rows));
+        let ranked = ranks.as_ref().map(|ranks| examples.with_rows(ranks.apply(&examples.rows)));
+        let source = ranked.as_ref().unwrap_or(examples);
+        let mut scaler = Scaler::for_training(scaling, source);
+        let mut scaled = scaler.apply(&source.rows);
         // With no targets, nothing says which features matter.
         if scaling.weighs() && !matches!(examples.targets, Targets::Unknown) {
             let weights = super::relevance::weights(&examples.with_rows(scaled), settings, monitor);
             scaler.factors.iter_mut().zip(weights).for_each(|(factor, weight)| *factor *= weight);
-            scaled = scaler.apply(&examples.rows);
+            scaled = scaler.apply(&source.rows);
         }
         Self {
             examples,
-            scaler,
+            scaler: Scaler { ranks, ..scaler },
             scaled,
             scaling,
             products: None,
@@ -122,6 +126,10 @@ impl<'a> Fitter<'a> {
         }
         let scaled = self.examples.rows.clone();
         Self { products, scaler: Scaler::fit(Scaling::None, &scaled), scaled, ..self }
+    }
+
+    pub fn scaler(&self) -> &Scaler {
+        &self.scaler
     }
 
     pub fn fit(&self, kernel: Kernel, formulation: Formulation) -> Result<Fit> {

@@ -50,19 +50,25 @@ impl Machine {
     /// As [`scores`](Self::scores), for a machine and rows that are known to fit.
     pub(crate) fn scores_of(&self, raw: &Rows) -> Vec<f64> {
         let mut all = Vec::with_capacity(raw.len() * self.outputs.len());
-        self.visit_scores(raw, None, |scores| all.extend_from_slice(scores));
+        self.visit_scores(raw, |scores| all.extend_from_slice(scores));
         all
     }
 
     /// Gives `visit` each row's outputs in turn. Many classes have too many pairs to keep them for
-    /// all rows at once. With `products`, the rows and the machine's vectors are stand-ins.
-    pub(crate) fn visit_scores(
+    /// all rows at once.
+    pub(crate) fn visit_scores(&self, raw: &Rows, visit: impl FnMut(&[f64])) {
+        self.visit_scaled(&self.scaler.apply(raw), None, visit);
+    }
+
+    /// The same for rows that are already scaled. With `products`, they and the machine's vectors are
+    /// stand-ins.
+    pub(crate) fn visit_scaled(
         &self,
-        raw: &Rows,
+        scaled: &Rows,
         products: Option<&Arc<Products>>,
         mut visit: impl FnMut(&[f64]),
     ) {
-        let (scaled, outputs) = (self.scaler.apply(raw), self.outputs.len());
+        let outputs = self.outputs.len();
         let kernel_terms = (!self.is_linear()).then(|| {
             let gram = Gram::with(self.kernel, &self.vectors, products);
             let terms = by_vector(

@@ -31,7 +31,8 @@ pub enum Scaling {
 }
 
 impl Scaling {
-    /// Whether it learns from the targets. [`Scaler::fit`] does the rest of it, and the fitter that part.
+    /// Whether it learns from the targets. The fitter does that part, and any ranks; [`Scaler::fit`] does
+    /// the rest.
     pub(crate) fn weighs(self) -> bool {
         matches!(self, Self::Weighted | Self::Ranked)
     }
@@ -75,13 +76,6 @@ impl Scaler {
     }
 
     pub(crate) fn fit(scaling: Scaling, rows: &Rows) -> Self {
-        if scaling == Scaling::Ranked {
-            let ranks = Ranks::fit(rows);
-            return Self {
-                ranks: Some(ranks.clone()),
-                ..Self::fit(Scaling::Standard, &ranks.apply(rows))
-            };
-        }
         let ranges = rows.ranges();
         let (mut centres, mut spreads): (Vec<f64>, Vec<f64>) = match scaling {
             Scaling::None => {

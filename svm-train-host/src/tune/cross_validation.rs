@@ -110,11 +110,14 @@ impl<'a> CrossValidation<'a> {
                 }));
             }
         }
-        let fitters: Vec<Fitter<'_>> = splits
-            .iter()
+        // All candidates of one scaling share a fold's scaler, so its rows are scaled once.
+        let fitters: Vec<(Fitter<'_>, Rows)> = (splits.par_iter().with_max_len(1))
             .map(|(view, split)| {
-                Fitter::trial(&split.train, view.scaling, self.settings.solver, self.monitor)
-                    .with(view.products.clone())
+                let fitter =
+                    Fitter::trial(&split.train, view.scaling, self.settings.solver, self.monitor)
+                        .with(view.products.clone());
+                let probes = fitter.scaler().apply(&split.probes);
+                (fitter, probes)
             })
             .collect();
         let path_of = |trial: &Trial| (trial.candidate.kernel, trial.candidate.scaling);
@@ -122,7 +125,9 @@ impl<'a> CrossValidation<'a> {
         let on_all_folds = |path: &&[Trial]| {
             let results: Vec<_> = (splits.par_iter().zip(&fitters).with_max_len(1))
                 .filter(|((view, _), _)| view.scaling == path[0].candidate.scaling)
-                .map(|((view, split), fitter)| self.fit_path(path, view, split, fitter))
+                .map(|((view, split), (fitter, probes))| {
+                    self.fit_path(path, view, split, fitter, probes)
+                })
                 .collect();
             // Gathered before the first error is taken, so that it is the same on every run.
             (path.len(), results.into_iter().collect::<Result<Vec<_>>>())
@@ -149,12 +154,14 @@ impl<'a> CrossValidation<'a> {
     }
 
     /// Fits candidates that differ only in C on one fold, each starting from the one before.
+    /// `probes` are the split's, scaled.
     fn fit_path(
         &self,
         path: &[Trial],
         view: &View<'_>,
         split: &Split,
         fitter: &Fitter<'_>,
+        probes: &Rows,
     ) -> Result<Vec<FoldResult>> {
         let formulations: Vec<_> = path.iter().map(|trial| trial.candidate.formulation).collect();
         let mut kernel = path[0].candidate.kernel;
@@ -165,7 +172,7 @@ impl<'a> CrossValidation<'a> {
         }
         let result = |fit: &Fit| {
             let vectors = if is_linear { 0 } else { fit.machine.vectors.len() };
-            (self.judge(&fit.machine, view, split), vectors)
+            (self.judge(&fit.machine, view, split, probes), vectors)
         };
         Ok(fitter.fit_path(kernel, &formulations)?.iter().map(result).collect())
     }
@@ -192,10 +199,10 @@ impl<'a> CrossValidation<'a> {
         Some(Split { train, held, estimates: folds.method == self.folds.method, probes })
     }
 
-    fn judge(&self, machine: &Machine, view: &View<'_>, split: &Split) -> HeldOut {
+    fn judge(&self, machine: &Machine, view: &View<'_>, split: &Split, probes: &Rows) -> HeldOut {
         let mut held_out = HeldOut { rows: split.held.clone(), ..HeldOut::default() };
         let shape = machine.shape();
-        machine.visit_scores(&split.probes, view.products.as_ref(), |scores| {
+        machine.visit_scaled(probes, view.products.as_ref(), |scores| {
             held_out.predictions.push(match self.examples.targets {
                 Targets::Values(_) => scores[0],
                 Targets::Unknown => scores[0] / machine.outputs[0].bias.abs().max(1e-30),

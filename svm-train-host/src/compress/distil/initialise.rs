@@ -79,10 +79,8 @@ impl Geometry {
         if architecture.shape.kernel == KernelKind::Linear {
             return additive_student(width, outputs, random);
         }
-        let (lanes, inputs) = (
-            architecture.shape.lanes(),
-            view(&transfer.raw.select(&spaced(transfer.raw.len(), 5000))),
-        );
+        let lanes = architecture.shape.lanes();
+        let sample = |rows: &Rows, most: usize| view(&rows.select(&spaced(rows.len(), most)));
         // Fewer features have to carry the distance that all did.
         let boost = (self.scales.len() as f32 / width as f32).powf(0.25)
             * if architecture.curves.is_some() { CURVED_BOOST } else { 1.0 };
@@ -98,9 +96,9 @@ impl Geometry {
                 .map(|value| value as f32)
                 .collect();
             // Each projected feature gets a spread of 1, and its scale takes up the difference.
-            let sample = project(&projection, &inputs.select(&spaced(inputs.len(), 1000)));
-            let spreads: Vec<f64> = sample
-                .deviations(&sample.means())
+            let projected = project(&projection, &sample(&transfer.raw, 1000));
+            let spreads: Vec<f64> = projected
+                .deviations(&projected.means())
                 .into_iter()
                 .map(|spread| spread.max(0.05))
                 .collect();
@@ -121,10 +119,9 @@ impl Geometry {
             .zip(shares(&transfer.support, architecture.shape.vectors as usize))
             .enumerate()
         {
-            let points = if support.is_empty() { inputs.clone() } else { view(support) };
-            let points =
-                project(&projection, &points.select(&spaced(points.len(), 500 + 4 * count)))
-                    .map(|lane, value| value * scales[lane]);
+            let rows = if support.is_empty() { &transfer.raw } else { support };
+            let points = project(&projection, &sample(rows, 500 + 4 * count))
+                .map(|lane, value| value * scales[lane]);
             vectors.extend(
                 k_means(&points, count, random)
                     .iter()

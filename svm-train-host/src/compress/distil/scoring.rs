@@ -41,7 +41,7 @@ impl Distiller<'_> {
         let rows = taken.map_or_else(|| rows.clone(), |taken| rows.select_columns(taken));
         let (shape, mut exact) = (self.teacher.shape(), Vec::new());
         let answer = |scores: &[f64]| exact.push(decide(&shape, scores, false).0);
-        self.teacher.visit_scores(&self.probes.rows, None, answer);
+        self.teacher.visit_scores(&self.probes.rows, answer);
         let mut small = Vec::new();
         for part in model.predict_parts(&Examples::from_rows(rows, Vec::new())?) {
             small.extend(part?.classes);
@@ -134,7 +134,7 @@ impl Distiller<'_> {
 /// For each row, each class's evidence, a value, or an anomaly score as a part of its bias.
 pub(super) fn answers(machine: &Machine, raw: &Rows) -> Vec<f32> {
     let (shape, size, mut all) = (machine.shape(), answer_size(machine), Vec::new());
-    machine.visit_scores(raw, None, |scores| match shape.decision {
+    machine.visit_scores(raw, |scores| match shape.decision {
         Decision::Anomaly | Decision::Regression => all.push((scores[0] / size) as f32),
         _ => all.extend(decide(&shape, scores, true).1),
     });

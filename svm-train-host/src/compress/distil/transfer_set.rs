@@ -22,7 +22,9 @@ pub(super) enum Recipe {
 /// The teacher's part in a target is this over the number of rows, from a tenth to a half. With many
 /// rows the labels know better, and a student with curves can far outdo its teacher.
 const TEACHER_ROWS: f32 = 300.0;
+/// The soft recipe has this many copies of each row, up to a number that is already plenty.
 const COPIES: usize = 8;
+const MOST_COPIES: usize = 12_000;
 /// Larger data gain nothing from the soft recipe; and the copies of wide data would take gigabytes.
 const MOST_SOFT_ROWS: usize = 10_000;
 const MOST_SOFT_VALUES: usize = 1_500_000;
@@ -112,7 +114,8 @@ impl Recipe {
     fn soft_suits(examples: &Examples, teacher: &Machine) -> bool {
         let terms: usize = teacher.outputs.iter().map(|output| 1 + output.terms.len()).sum();
         examples.classes().is_some()
-            && COPIES * examples.len() * (terms + 64 * teacher.outputs.len()) <= MOST_COPY_TERMS
+            && MOST_COPIES.min(COPIES * examples.len()) * (terms + 64 * teacher.outputs.len())
+                <= MOST_COPY_TERMS
             && examples.len() < MOST_SOFT_ROWS
             && examples.rows.values().len() <= MOST_SOFT_VALUES
     }
@@ -140,7 +143,8 @@ impl TransferSet {
         let made_up = if teacher.decision == Decision::Anomaly {
             crate::features::outliers(&real.rows, real.len().clamp(2000, 10_000), &mut random)
         } else {
-            let count = if recipe == Recipe::Soft { COPIES * real.len() } else { 0 };
+            let count =
+                if recipe == Recipe::Soft { MOST_COPIES.min(COPIES * real.len()) } else { 0 };
             let jitter = |index: usize| -> Vec<f32> {
                 real.rows
                     .row(index % real.len())
@@ -167,7 +171,7 @@ impl TransferSet {
             (TEACHER_ROWS / real.len() as f32).clamp(0.1, 0.5)
         };
         let mut labels = 0..real.len();
-        teacher.visit_scores(&raw, None, |scores| {
+        teacher.visit_scores(&raw, |scores| {
             let label = labels.next();
             if let Loss::Squared { centre, unit } = loss {
                 let error = match (&real.targets, label) {
