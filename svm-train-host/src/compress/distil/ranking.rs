@@ -19,7 +19,7 @@ use std::cmp::Reverse;
 
 /// The size of model that the trials' steps are meant for.
 const USUAL_BYTES: f64 = 4096.0;
-const USUAL_FEATURES: f64 = 60.0;
+const USUAL_FEATURES: f64 = 40.0;
 /// And their steps, over all folds.
 const USUAL_STEPS: f64 = 16_000.0;
 /// A projection that usually does well with curves is the nearest to this.

@@ -142,9 +142,13 @@ impl Gram {
 
     fn fill_tile(&self, rows: &[&[f32]], tile: &mut [Line]) {
         let (starts, columns) = tile.split_last_mut().expect("a tile has its line of starts");
-        for (place, &row) in (0..TILE).zip(rows) {
-            for ((line, value), origin) in columns.iter_mut().zip(row).zip(&self.origin) {
-                line.0[place] = value - origin;
+        // Four rows at a time, so that each store is a whole register.
+        for (group, rows) in rows.chunks(4).enumerate() {
+            let [a, b, c, d] =
+                std::array::from_fn(|own| &rows[own.min(rows.len() - 1)][..columns.len()]);
+            for (column, (line, origin)) in columns.iter_mut().zip(&self.origin).enumerate() {
+                line.0.as_chunks_mut().0[group] =
+                    [a[column], b[column], c[column], d[column]].map(|value| value - origin);
             }
         }
         if self.kernel.kind == KernelKind::Rbf && !self.differences {
