@@ -125,7 +125,7 @@ impl SpaceSettings {
 fn a_shared_budget_gives_no_space_of_fewer_axes_than_classes() {
     use svm_infer::format::Shape;
     let shape = Shape { features: 100, decision: Decision::Highest, ..Shape::default() };
-    let section = Section { shape, projection: vec![0; 1000], ..Section::default() };
+    let section = Section { shape, projection: vec![0; 4000], ..Section::default() };
     let axes = |centres: usize, learns: bool| {
         let settings = SpaceSettings { reject: 0.05, learns, is_limited: true, centres };
         settings.sizes(&section).map(|sizes| sizes.axes)
