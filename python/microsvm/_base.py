@@ -226,6 +226,12 @@ class Estimator(BaseEstimator):
         with _inputs.as_data_errors():
             return np.asarray(column_or_1d(y, warn=True))
 
+    def _adapted(self, data: _native.Data) -> _native.Model:
+        model, notes = self._fitted().adapt(data)
+        for words in notes:
+            warnings.warn(words, Advice, stacklevel=3)
+        return model
+
     def _adopt(
         self, model: _native.Model, names: list[str] | None, classes: NDArray[Any] | None
     ) -> None:

@@ -70,7 +70,7 @@ class Classifier(ClassifierMixin, Estimator):
 
     def adapt(self, X: Any, y: ArrayLike) -> "Classifier":
         """A copy that has learned these examples as the device would. y may have new classes."""
-        adapted, model = copy.copy(self), self._fitted().adapt(self._data(X, y))
+        adapted, model = copy.copy(self), self._adapted(self._data(X, y))
         labels = np.concatenate([self.classes_, self._column(y)])
         adapted._adopt(model, self._names, np.unique(labels))
         return adapted
@@ -156,7 +156,7 @@ class AnomalyDetector(OutlierMixin, Estimator):
     def adapt(self, X: Any) -> "AnomalyDetector":
         """A copy that has learned X as what is normal, as the device would."""
         adapted = copy.copy(self)
-        adapted._adopt(self._fitted().adapt(self._data(X)), self._names, None)
+        adapted._adopt(self._adapted(self._data(X)), self._names, None)
         return adapted
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:

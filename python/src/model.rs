@@ -258,11 +258,13 @@ impl Model {
         })
     }
 
-    /// The model that `microsvm adapt` writes.
-    fn adapt(&self, py: Python<'_>, data: &Data) -> Result<Self> {
+    /// The model that `microsvm adapt` writes, and any notes.
+    fn adapt(&self, py: Python<'_>, data: &Data) -> Result<(Self, Vec<String>)> {
         let adapt =
             |_: Callback<'_>| Ok(self.saved().adapt(&data.examples_for(self.saved())?, &[])?);
-        Self::of(work::run(py, None, adapt)?.model, None)
+        let model = work::run(py, None, adapt)?.model;
+        let notes = wording::messages(&model.exceeded_limits());
+        Ok((Self::of(model, None)?, notes.iter().map(|note| flags::as_keywords(note)).collect()))
     }
 
     /// For each row or window of an anomaly model, the features that moved most, and by how many standard deviations.

@@ -7,7 +7,7 @@
 use crate::engine::fixed::{arguments, inputs, kernel, novelty, sums};
 use crate::engine::pass::{Stage, idle, is_safe};
 use crate::engine::{curves, decide, float, recall, space};
-use crate::features::{Family, bands, octaves, shape, statistics, takes};
+use crate::features::{Family, bands, octaves, shape, statistics, takes, templates};
 use crate::format::bank::BankHeader;
 use crate::format::load;
 use crate::format::{
@@ -137,6 +137,7 @@ table! {
         Shapes: shape::FAMILY;
         Bands: bands::FAMILY;
         Takes: takes::FAMILY;
+        Templates: templates::FAMILY;
     }
 }
 
@@ -217,7 +218,7 @@ const fn when(holds: bool, first: Id, later: u8) -> Option<Id> {
 }
 
 /// The families for these bytes of channels and of a bank: a bit for each, from bit 0.
-pub(crate) const fn families(mut channels: &[u8], bank: &[u8]) -> u8 {
+pub(crate) const fn families(mut channels: &[u8], bank: &[u8]) -> u16 {
     let (mut features, mut correlations) = (0, 0);
     while let Some((channel, rest)) = channels.split_first_chunk::<{ size_of::<Channel>() }>() {
         let [.., a, b, c, d, e, f, g, h] = *channel;
@@ -235,17 +236,18 @@ pub(crate) const fn families(mut channels: &[u8], bank: &[u8]) -> u8 {
         let bands = e | f | g | h | header[offset_of!(BankHeader, streamed)];
         all |= bit(Id::Shapes, header[offset_of!(BankHeader, signals)] != 0)
             | bit(Id::Bands, bands != 0)
-            | bit(Id::Takes, a | b | c | d != 0);
+            | bit(Id::Takes, a | b | c | d != 0)
+            | bit(Id::Templates, header[offset_of!(BankHeader, templates)] != 0);
     }
     all
 }
 
 /// The bits of the families that work as samples arrive.
-pub(crate) const TICKING: u8 = bit(Id::Bands, true) | bit(Id::Takes, true);
+pub(crate) const TICKING: u16 = bit(Id::Bands, true) | bit(Id::Takes, true);
 
 /// A family's bit in [`families`], if `holds`.
-pub(crate) const fn bit(family: Id, holds: bool) -> u8 {
-    (holds as u8) << self::family(family)
+pub(crate) const fn bit(family: Id, holds: bool) -> u16 {
+    (holds as u16) << self::family(family)
 }
 
 /// A family's place among them.
@@ -265,7 +267,7 @@ impl StageSet {
     /// Those of every f32 model.
     pub const FLOAT: Self = Self(Self::ALL.0 & !Self::from_to(Id::Scale, Id::Coupled).0);
     /// The families that came after the first release.
-    pub(crate) const BANK: Self = Self::from_to(Id::Shapes, Id::Takes);
+    pub(crate) const BANK: Self = Self::from_to(Id::Shapes, Id::Templates);
 
     /// Those that judge and learn in a space.
     pub(crate) const SPACE: Self = Self::from_to(Id::Judge, Id::Recall);

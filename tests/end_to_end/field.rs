@@ -215,6 +215,19 @@ fn a_machine_whose_windows_are_all_alike_is_normal() {
 }
 
 #[test]
+fn a_limit_on_flash_has_room_for_what_is_learned_and_any_that_is_exceeded_is_named() {
+    let folder = vibrations("--adaptable --features mean,std --flash 13KiB --core m0");
+    let adapt = |words: &str| folder.both(words).1;
+    assert!(!adapt("adapt m.svm more.csv -o new.svm").contains("--flash"));
+    assert!(number(&folder.json("inspect new.svm")["flash"]["m0"]) <= 13.0 * 1024.0);
+
+    let flags = "--adaptable --features mean,std --budget 500";
+    folder.run(&format!("train d.csv {WINDOWS} {flags} -o small.svm"));
+    let notes = adapt("adapt small.svm more.csv -o new.svm");
+    assert!(notes.contains("exceeds its --budget of 500"), "{notes}");
+}
+
+#[test]
 fn a_limit_on_ram_covers_the_learner() {
     let folder = vibrations("--adaptable --ram 2KiB --core m0");
     let model = svm_train_host::SavedModel::open(&folder.path("m.svm")).unwrap();

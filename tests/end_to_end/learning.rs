@@ -18,7 +18,8 @@ fn each_take_is_one_example_whatever_its_length() {
     folder.fails("train d.csv -o m.svm", 1, &["d.csv", "--takes"]);
     let printed = folder.run("train d.csv --takes --features shape --report r.html -o m.svm");
     assert!(
-        printed.contains("24 of up to 40 samples") && printed.contains("shape, kept from"),
+        printed.contains("24 of up to 40 samples")
+            && printed.contains("shape, 3 templates, kept from"),
         "{printed}"
     );
     assert!(SavedModel::open(&folder.path("m.svm")).unwrap().device.bytes().len() <= 32 << 10);
@@ -98,6 +99,28 @@ fn tilt_teaches_a_model_to_bear_a_turned_sensor() {
     assert!(plain < 0.8 && tilted >= 0.9, "{plain} and {tilted}");
     folder.write("two.csv", takes_csv(24, 2, 40, 1));
     folder.fails("train two.csv --takes --tilt 20 -o m.svm", 2, &["--tilt", "three"]);
+}
+
+#[test]
+fn a_gesture_is_nearest_to_its_own_template_though_its_timing_is_new() {
+    let saved = SavedModel::open(&golden::path("templates")).unwrap().device;
+    let names = saved.layout.as_ref().unwrap().feature_names(&[]);
+    let first = names.iter().position(|name| name == "x1&x2&x3.template1").unwrap();
+    let model = Model::from_bytes(saved.bytes()).unwrap();
+    let mut memory = vec![0; Stream::memory_bytes(&model).unwrap()];
+    let sensor = Sensor { rate_hz: 50.0, counts_per_unit: &[1.0; 4] };
+    let mut stream = Stream::new(model, sensor, &mut memory).unwrap();
+    for (kind, name) in GESTURES.into_iter().enumerate() {
+        // Its first half is hurried, and its second drawn out.
+        let samples = gesture(kind, 4, 400, &mut fastrand::Rng::with_seed(1));
+        let samples: Vec<&[f32]> = samples.chunks(4).collect();
+        let place = |step: usize| (step as f32 / 40.0).powf(0.7).min(0.999) * samples.len() as f32;
+        stream.start_take();
+        assert!((0..).any(|step| stream.push(samples[place(step) as usize]).unwrap()));
+        stream.classify().unwrap();
+        let nearest = (0..3).min_by_key(|class| stream.features()[first + class]).unwrap();
+        assert_eq!(saved.classes[nearest], name);
+    }
 }
 
 #[test]

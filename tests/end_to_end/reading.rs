@@ -41,6 +41,19 @@ fn a_model_remembers_where_its_labels_came_from() {
 }
 
 #[test]
+fn check_reads_a_table_with_a_file_for_each_class_and_missing_cells_as_train_does() {
+    let table = |level: usize| rows(level, 20) + ",0.25\n" + &rows(level + 1, 20);
+    let folder = Folder::with(&[("d/apple.csv", &table(0)), ("d/lime.csv", &table(5))]);
+    assert!(folder.run(&format!("train d {QUICK}")).contains("82 rows of 2 features"));
+    let checked = folder.json("check d");
+    assert!(
+        checked["rows"] == 82 && checked["labels"] == serde_json::json!(["apple", "lime"]),
+        "{checked}"
+    );
+    folder.fails("check d --window 8", 1, &["line 21", "missing"]);
+}
+
+#[test]
 fn an_export_is_tested_on_its_own_test_files() {
     let folder = recordings("training/a.x training/b.x testing/a.y");
     let entry = |path: &str, label: &str| serde_json::json!({"path": path, "category": path.split('/').next(), "label": {"label": label}});

@@ -77,7 +77,7 @@ enum Source {
     /// Features and classes of whole numbers.
     Counts(usize, usize),
     /// Channels and samples of gestures.
-    Takes(usize, usize),
+    Takes(usize, usize, Family),
 }
 
 /// Every kind of model. Each `size` gives other widths, lengths and counts.
@@ -193,7 +193,12 @@ pub fn recipes(size: usize) -> Vec<Recipe> {
     other(
         "takes",
         open(1200 + 500 * size),
-        Source::Takes([3, 1, 2, 6][size % 4], 60 + 50 * (size % 5)),
+        Source::Takes([3, 1, 2, 6][size % 4], 60 + 50 * (size % 5), Family::Default),
+    );
+    other(
+        "templates",
+        open(2400 + 400 * size),
+        Source::Takes([4, 1, 3, 7, 2][size % 5], 40 + 90 * (size % 4), Family::Shape),
     );
     other("coupled", kernel(Rbf, 1.0, wide), Source::Imported(wide, few, Decision::Coupled));
     let float = Options { precision: Precision::Float, ..kernel(Rbf, 1.0, wide) };
@@ -342,7 +347,7 @@ impl Recipe {
             Source::Recordings(channels, level, window) => {
                 Inputs::Samples(recordings(*channels, 12 * window.window, *level, 2))
             }
-            &Source::Takes(channels, samples) => {
+            &Source::Takes(channels, samples, _) => {
                 Inputs::Samples(read_recordings(&takes_csv(42, channels, samples, 2)))
             }
             _ => Inputs::Rows(self.table(40, 2).unlabelled()),
@@ -353,7 +358,7 @@ impl Recipe {
     pub fn inputs_csv(&self) -> String {
         if let Source::Recordings(channels, level, window) = &self.source {
             return recordings_csv(*channels, 3 * window.window / 2 + 1, *level, 3);
-        } else if let Source::Takes(channels, samples) = self.source {
+        } else if let Source::Takes(channels, samples, _) = self.source {
             return takes_csv(12, channels, samples, 3);
         }
         let table = self.table(12, 3);
@@ -395,9 +400,13 @@ impl Recipe {
                 let data = recordings(*channels, 4 * window.window, *level, 1);
                 Layout::choose(&data, window).unwrap().apply(&data).unwrap().examples
             }
-            &Source::Takes(channels, samples) => {
+            &Source::Takes(channels, samples, family) => {
                 let data = read_recordings(&takes_csv(18, channels, samples, 1));
-                let layout = Layout::choose(&data, &WindowOptions::takes()).unwrap();
+                let layout = Layout::choose(
+                    &data,
+                    &WindowOptions { families: vec![family], ..WindowOptions::takes() },
+                )
+                .unwrap();
                 layout.apply(&data).unwrap().examples
             }
         };

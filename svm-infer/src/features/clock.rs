@@ -16,16 +16,15 @@ pub(crate) struct Clock {
     pub seen: u16,
     /// Samples until the last clipped one has left the window.
     pub clipped: u16,
+    /// A bit for each family that the model has.
+    pub families: u16,
     /// The families have yet to fill their tables.
     pub is_new: bool,
-    /// Whether a model's own trigger is waited for from this start, and after each take.
-    pub listens: bool,
+    /// Whether a model's own trigger is waited for after each take.
     pub relistens: bool,
     pub phase: Phase,
     /// The next stop is after one sample.
     pub is_hurried: bool,
-    /// A bit for each family that the model has.
-    pub families: u8,
     pub is_full: bool,
     /// The newest hop's sums are still to be taken.
     pub is_due: bool,

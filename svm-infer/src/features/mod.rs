@@ -10,6 +10,7 @@ pub(crate) mod shape;
 mod slots;
 pub(crate) mod statistics;
 pub(crate) mod takes;
+pub(crate) mod templates;
 
 pub(crate) use clock::Clock;
 pub use recording::Recording;

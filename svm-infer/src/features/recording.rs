@@ -2,7 +2,7 @@
 
 use super::Source;
 use crate::Error;
-use crate::format::bank::{Bank, BankHeader};
+use crate::format::bank::{Bank, BankHeader, Template};
 use crate::format::load::{Parts, checked_cast};
 use crate::format::{Channel, Hops, Windowing, feature, tag};
 use crate::link::{self, Families, Id, StageSet};
@@ -69,6 +69,11 @@ impl<'a> Recording<'a> {
     #[inline(always)]
     pub fn bank(&self) -> Option<Bank<'a>> {
         Bank::new(self.bank)
+    }
+
+    /// The bank's templates.
+    pub fn templates(&self) -> &'a [Template] {
+        Template::all(self.bank).unwrap_or_default()
     }
 
     /// The start of the bank, which is quicker to find than all of it.
@@ -138,7 +143,7 @@ pub(crate) struct Sizes {
 impl Sizes {
     pub const WORDS: usize = size_of::<Self>() / size_of::<usize>();
     /// The families that need every sample of a window.
-    const RAW: u8 = link::bit(Id::Crossings, true)
+    const RAW: u16 = link::bit(Id::Crossings, true)
         | link::bit(Id::Octaves, true)
         | link::bit(Id::Segments, true)
         | link::bit(Id::Bands, true);

@@ -28,9 +28,7 @@ fn measure(recording: &Recording<'_>, sizes: &mut Sizes) -> Option<()> {
 fn tick(context: &mut Context<'_>, clock: &mut Clock) {
     let Some(header) = context.recording.header() else { return };
     let window = context.recording.windowing().window;
-    if clock.stretch == 0 {
-        clock.phase = if clock.listens { Phase::Settling } else { Phase::Taking };
-    } else if clock.phase != Phase::Taking {
+    if clock.stretch != 0 && clock.phase != Phase::Taking {
         let is_triggered = motion(context, clock, header.rest_shift) >= header.trigger;
         (clock.phase, clock.awaited) = if is_triggered {
             (Phase::Taking, window - header.lead.min(clock.seen))

@@ -1,7 +1,7 @@
-//! The learned features of a model of recordings: shape filters, and bands of a spectrum.
+//! The learned features of a model of recordings: shape filters, bands of a spectrum, and templates.
 //!
-//! The part is a [`BankHeader`], its [`Signal`]s, their [`Filter`]s, the [`BandFeature`]s and the
-//! bands' edges. Features come in that order too.
+//! The part is a [`BankHeader`], its [`Signal`]s, their [`Filter`]s, the [`BandFeature`]s, the
+//! bands' edges and the [`Template`]s. Features come in that order too.
 
 use super::Windowing;
 use bytemuck::{Pod, Zeroable};
@@ -36,8 +36,8 @@ pub struct BankHeader {
     pub streamed: u8,
     /// The resting level follows the samples with a time constant of 2 to this.
     pub rest_shift: u8,
-    /// Zero.
-    pub spare: u8,
+    /// How many [`Template`]s there are.
+    pub templates: u8,
     /// Bit c: channel c's frames are analysed.
     pub analysed: u32,
     /// A take starts when the channels' distances from rest add up to this many counts; 0 if windows
@@ -68,6 +68,15 @@ impl Signal {
     pub const UNUSED: u8 = u8::MAX;
     /// The greatest value that filters see. Two such fit a word through all of a filter's sums.
     pub const TOP: i32 = 4095;
+
+    /// These sources as bits, if all are channels.
+    #[inline(always)]
+    pub(crate) fn checked_channels(sources: &[u8; 3], windowing: &Windowing) -> Option<u32> {
+        sources.iter().filter(|&&source| source != Self::UNUSED).try_fold(0, |all, &source| {
+            (u16::from(source) < windowing.channels)
+                .then_some(all | 1u32.wrapping_shl(source.into()))
+        })
+    }
 }
 
 /// A filter of nine taps, three of them 2 and the others −1, with a threshold on its output.
@@ -152,7 +161,62 @@ impl BandFeature {
     pub const FIRST_PART: u16 = 4;
 }
 
-/// A bank's arrays, read in place.
+/// A typical movement of up to three channels. Its feature is the window's distance from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(4))]
+pub struct Template {
+    /// Channels, or [`Signal::UNUSED`].
+    pub sources: [u8; 3],
+    /// Zero.
+    pub spare: u8,
+    /// For each step and source, 3 + the level of its value, and from bit 4 the same of its slope.
+    pub steps: [[u8; 3]; Template::STEPS],
+}
+
+impl Template {
+    /// The steps of a template.
+    pub const STEPS: usize = 16;
+    /// The points of a window's outline.
+    pub const POINTS: usize = 2 * Self::STEPS;
+    /// A step may be matched this many points early or late.
+    pub const SWAY: usize = 6;
+    /// The points that a step may be matched with.
+    pub const PLACES: usize = 2 * Self::SWAY + 1;
+    /// The points of an outline, with its ends repeated as far as a step may sway.
+    pub const OUTLINE: usize = Self::POINTS + 2 * Self::SWAY;
+    /// Levels run from minus this to this.
+    pub const TOP: i32 = 3;
+
+    /// From each step's levels: three values, and then three slopes.
+    pub fn new(sources: [u8; 3], levels: [[i8; 6]; Self::STEPS]) -> Self {
+        let stored = |level: i8| (i32::from(level).clamp(-Self::TOP, Self::TOP) + Self::TOP) as u8;
+        let step = |own: [i8; 6]| [0, 1, 2].map(|at| stored(own[at]) | stored(own[at + 3]) << 4);
+        Self { sources, spare: 0, steps: levels.map(step) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_valid_levels(&self) -> bool {
+        let most = 2 * Self::TOP as u8;
+        self.steps.as_flattened().iter().all(|both| both & 15 <= most && both >> 4 <= most)
+    }
+
+    /// A number that only templates of the same sources share.
+    #[inline(always)]
+    pub(crate) fn key(&self) -> u32 {
+        let [a, b, c] = self.sources;
+        u32::from_le_bytes([a, b, c, self.spare])
+    }
+
+    /// The templates that a bank's words end with; `None` if it is too short for them.
+    #[inline(always)]
+    pub fn all(bank: &[u32]) -> Option<&[Self]> {
+        let count = usize::from(take::<BankHeader>(&mut &*bank, 1)?.first()?.templates);
+        let start = bank.len().checked_sub(count * size_of::<Self>() / 4)?;
+        take(&mut bank.get(start..)?, count)
+    }
+}
+
+/// A bank's arrays, but for its templates, read in place.
 #[derive(Clone, Copy, Debug)]
 pub struct Bank<'a> {
     /// Sizes and settings.
@@ -195,10 +259,7 @@ impl<'a> Bank<'a> {
         let (header, mut filters) = (self.header, self.filters);
         let (mut features, mut used) = (0, 0u32);
         for signal in self.signals {
-            for &source in signal.sources.iter().filter(|&&source| source != Signal::UNUSED) {
-                (u16::from(source) < windowing.channels).then_some(())?;
-                used |= 1u32.wrapping_shl(source.into());
-            }
+            used |= Signal::checked_channels(&signal.sources, windowing)?;
             let mut level = 0;
             for filter in filters.split_off(..signal.filters.into())? {
                 let fits = filter.taps()[2] <= 8

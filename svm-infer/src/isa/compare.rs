@@ -31,6 +31,7 @@ pub fn compare_routines() {
             channels(values, length);
             transform(values, 2 << (length % 5));
             hits(values, if length == 19 { Hits::MOST_WORDS } else { length });
+            paths(values);
             arithmetic(values);
             floats(values, length);
         }
@@ -256,6 +257,15 @@ fn hits(values: &mut Values, count: usize) {
         chosen::count_hits(sums, &words, taps, bias),
         portable::count_hits(sums, &words, taps, bias)
     );
+}
+
+fn paths(values: &mut Values) {
+    let (points, weights) = (from_fn(|_| from_fn(|_| values.word())), from_fn(|_| values.word()));
+    let mut found = from_fn(|_| values.between(0, 4000));
+    let mut expected = found;
+    chosen::extend_paths(&points, weights, &mut found);
+    portable::extend_paths(&points, weights, &mut expected);
+    assert_eq!(found, expected);
 }
 
 /// The portable routines call the back end's multiplications, so these are compared by themselves.

@@ -43,15 +43,17 @@ use thumb2 as chosen;
 
 // A back end's own items shadow the portable ones that it imports.
 pub(crate) use chosen::{
-    add_leaves, byte_products, centre, clear, count_hits, cross_sum, divide, energy, gaussians,
-    half_products, is_near_a_box, mul_high, mul_mantissa, mul_twiddle, mul_wide, normalise, pack,
-    scale, scale_short, scatter, shift_right_or_zero, short_products, split_all, split_to_pairs,
-    square, summarise, taper, weighted_sum,
+    add_leaves, byte_products, centre, clear, count_hits, cross_sum, divide, energy, extend_paths,
+    gaussians, half_products, is_near_a_box, mul_high, mul_mantissa, mul_twiddle, mul_wide,
+    normalise, pack, scale, scale_short, scatter, shift_right_or_zero, short_products, split_all,
+    split_to_pairs, square, summarise, taper, weighted_sum,
 };
 
 pub(crate) use portable::under_taps;
 
 pub(crate) use fft::{Twiddle, add_energy, add_to_band};
+
+use crate::format::bank::Template;
 
 /// An input ready to be multiplied by vectors.
 pub(crate) struct Operand<'a> {
@@ -80,6 +82,12 @@ impl Hits {
     /// With more words than this, `running` could pass 16 bits.
     pub const MOST_WORDS: usize = 256;
 }
+
+/// For each point that a template's step may be matched with, the cost of the best path to it; and then
+/// `i32::MAX`.
+pub(crate) type PathCosts = [i32; Template::PLACES + 1];
+/// Keeps the top byte of a step's products above zero, and the lower bytes from borrowing from it.
+const STEP_BIAS: i32 = 54 << 24 | 1 << 23;
 
 /// What one pass over a channel finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

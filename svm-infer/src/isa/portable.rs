@@ -2,7 +2,8 @@
 
 use super::fft::{Complex, Twiddle};
 pub(crate) use super::fft::{add_leaves, split_all, split_to_pairs};
-use super::{Coefficient, Crossings, Hits, Operand, Summary, Taps};
+use super::{Coefficient, Crossings, Hits, Operand, PathCosts, STEP_BIAS, Summary, Taps};
+use crate::format::bank::Template;
 use crate::format::{GROUP, Scale, ShortScale, Width};
 use crate::memory::cast;
 use crate::{input, math};
@@ -224,6 +225,24 @@ pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: Taps, bias: u32) -> 
         hits.running += hits.count;
     }
     hits
+}
+
+/// One step of dynamic time warping: each place takes the least of its own cost and its neighbours', and
+/// adds the top byte of its point's products with the weights.
+#[inline(always)]
+pub(crate) fn extend_paths(
+    points: &[[i32; 2]; Template::PLACES],
+    weights: [i32; 2],
+    costs: &mut PathCosts,
+) {
+    let (mut behind, mut own) = (costs[0], costs[0]);
+    for (place, point) in points.iter().enumerate() {
+        let products = point[0].wrapping_mul(weights[0]).wrapping_add(STEP_BIAS);
+        let cost = products.wrapping_add(point[1].wrapping_mul(weights[1])) as u32 >> 24;
+        let next = costs[place + 1];
+        costs[place] = behind.min(next) + cost as i32;
+        (behind, own) = (own.min(next), next);
+    }
 }
 
 /// Stores a sample's values `stride` apart from `rows[start]` on. `UNROLLED` is for a count that

@@ -4,7 +4,8 @@
 use super::arm::{Arguments, can_scale, is_whole, tap_offsets};
 use super::fft::{Complex, Twiddle};
 pub(crate) use super::portable::{pack_for_words as pack, *};
-use super::{Coefficient, Hits, Operand, Summary};
+use super::{Coefficient, Hits, Operand, PathCosts, STEP_BIAS, Summary};
+use crate::format::bank::Template;
 use crate::format::{GROUP, Width};
 use core::arch::asm;
 use core::num::NonZeroU32;
@@ -802,4 +803,63 @@ pub(crate) fn count_hits(sums: &[u32], level: &[u32], taps: super::Taps, bias: u
         );
     }
     Hits { count, running }
+}
+
+/// | Register | Holds |
+/// |---|---|
+/// | r0, r12 | The next point, and the end of the points |
+/// | r1 | Its cost |
+/// | r2, r3 | The weights |
+/// | r4 | The step's cost |
+/// | r5, r6 | The next place's old cost, and this one's |
+/// | r7 | The least of this place's old cost and the one before |
+/// | lr | The bias |
+#[inline(always)]
+pub(crate) fn extend_paths(
+    points: &[[i32; 2]; Template::PLACES],
+    weights: [i32; 2],
+    costs: &mut PathCosts,
+) {
+    let range = points.as_ptr_range();
+    // SAFETY: for each point it writes one cost and reads the next, and there is one cost more than points.
+    unsafe {
+        asm!(
+            "push {{r6, r7}}",
+            "mov r12, r4",
+            "mov lr, r5",
+            "ldr r6, [r1]",
+            "movs r7, r6",
+            "2:",
+            "ldm r0!, {{r4, r5}}",
+            "muls r4, r2, r4",
+            "muls r5, r3, r5",
+            "adds r4, r5",
+            "add r4, lr",
+            "lsrs r4, #24",
+            "ldr r5, [r1, #4]",
+            // If the next cost is no less than this one, it changes neither minimum.
+            "cmp r6, r5",
+            "ble 3f",
+            "movs r6, r5",
+            "cmp r7, r5",
+            "ble 3f",
+            "movs r7, r5",
+            "3:",
+            "adds r4, r7",
+            "stm r1!, {{r4}}",
+            "movs r7, r6",
+            "movs r6, r5",
+            "cmp r0, r12",
+            "bne 2b",
+            "pop {{r6, r7}}",
+            inout("r0") range.start => _,
+            inout("r1") costs.as_mut_ptr() => _,
+            in("r2") weights[0],
+            in("r3") weights[1],
+            inout("r4") range.end => _,
+            inout("r5") STEP_BIAS => _,
+            out("r12") _,
+            out("lr") _,
+        );
+    }
 }

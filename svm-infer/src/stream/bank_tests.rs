@@ -2,7 +2,7 @@
 
 use super::{Recording, Sensor, Window, level_words};
 use crate::Error;
-use crate::format::bank::{BandFeature, BankHeader, Filter, Signal};
+use crate::format::bank::{BandFeature, BankHeader, Filter, Signal, Template};
 use crate::format::{Channel, Hops, Windowing};
 use bytemuck::{bytes_of, cast_slice};
 
@@ -22,7 +22,10 @@ fn words(
 ) -> Vec<u32> {
     let statistics: u32 = signal.iter().map(|own| own.statistics.count_ones()).sum();
     let header = BankHeader {
-        features: (statistics as usize + 2 * filters.len() + bands.len()) as u16,
+        features: (statistics as usize
+            + 2 * filters.len()
+            + bands.len()
+            + usize::from(header.templates)) as u16,
         signals: signal.len() as u8,
         filters: filters.len() as u16,
         band_features: bands.len() as u16,
@@ -77,6 +80,83 @@ fn pooled(mut signal: Vec<i32>, filter: Filter) -> [i32; 2] {
     };
     let hits = (0..length).filter(|&place| output(place) > filter.threshold.into());
     hits.fold([0, 0], |[count, sum], place| [count + 1, sum + 2 * place - (length - 1)])
+}
+
+/// A channel's values and slopes, as levels.
+fn outlined(samples: &[i32]) -> [Vec<i32>; 2] {
+    let fine: Vec<i32> = samples.iter().flat_map(|&sample| [sample; 32]).collect();
+    let sums: Vec<i32> =
+        fine.chunks(samples.len()).map(|own| own.iter().sum::<i32>() >> 5).collect();
+    let mean = sums.iter().sum::<i32>() >> 5;
+    let slope = |point: usize| sums[(point + 1).min(31)] - sums[point.saturating_sub(1)];
+    [sums.iter().map(|sum| sum - mean).collect(), (0..32).map(slope).collect()].map(
+        |all: Vec<i32>| {
+            let half = (3 * all.iter().map(|own| own.abs()).sum::<i32>()) >> 8;
+            let size = |own: i32| [1, 3, 5].iter().filter(|&&odd| own.abs() > odd * half).count();
+            all.iter().map(|&own| own.signum() * size(own) as i32).collect()
+        },
+    )
+}
+
+#[test]
+fn a_templates_feature_is_the_cost_of_its_best_path() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (window, size) in [(8, 100), (31, 0), (32, 2), (131, 3000), (4096, i16::MAX)] {
+        let mut samples = noise(window + 5, size, 2);
+        // The largest sums and slopes come from steps of full scale.
+        samples
+            .iter_mut()
+            .enumerate()
+            .for_each(|(at, own)| own[2] = if at & 256 == 0 { size } else { -size });
+        let all = [[0, 1, 2], [0, 1, 2], [2, Signal::UNUSED, 0]].map(|sources| {
+            (sources, core::array::from_fn(|_| [(); 6].map(|()| random.i8(-3..=3))))
+        });
+        let header = BankHeader { templates: 3, ..BankHeader::default() };
+        let mut bank = words(header, &[], &[], &[], &[0]);
+        bank.extend(cast_slice::<_, u32>(
+            &all.map(|(sources, steps)| Template::new(sources, steps)),
+        ));
+
+        let expected = all.map(|(sources, steps)| {
+            let value = |own: &[i16; 3], source: u8| {
+                own.get(usize::from(source)).map_or(0, |&own| own.into())
+            };
+            let outlines = sources.map(|source| {
+                outlined(&Vec::from_iter(samples[5..].iter().map(|own| value(own, source))))
+            });
+            let mut costs = [0; 13];
+            for (step, levels) in steps.iter().enumerate() {
+                let before = costs;
+                for (place, cost) in costs.iter_mut().enumerate() {
+                    let point = (2 * step + place).saturating_sub(6).min(31);
+                    let term = |at: usize| {
+                        let own = outlines[at % 3][at / 3][point];
+                        own * (own - 2 * i32::from(levels[at]))
+                    };
+                    let near = &before[place.saturating_sub(1)..(place + 2).min(13)];
+                    *cost = 54 + (0..6).map(term).sum::<i32>() + near.iter().min().unwrap();
+                }
+            }
+            costs.into_iter().min().unwrap()
+        });
+        assert_eq!(run(windowing(window, 5), &bank, &samples)[1].1, expected, "{window}");
+    }
+}
+
+#[test]
+fn a_template_is_refused_if_it_overlaps_the_bank_or_has_a_level_or_channel_out_of_range() {
+    let (windowing, good) = (windowing(40, 5), Template::new([0, 1, 2], [[3; 6]; _]));
+    let opens = |template: Template, cut: usize| {
+        let header = BankHeader { templates: 1, ..BankHeader::default() };
+        let mut bank = words(header, &[], &[], &[], &[0]);
+        bank.truncate(bank.len() - cut);
+        bank.extend(cast_slice::<_, u32>(&[template]));
+        Recording::with_bank(&windowing, &CHANNELS, &bank, Hops::default()).is_ok()
+    };
+    assert!(opens(good, 0) && !opens(good, 1));
+    assert!(!opens(Template { sources: [0, 1, 3], ..good }, 0));
+    assert!(!opens(Template { steps: [[0x07; 3]; _], ..good }, 0));
+    assert!(!opens(Template { steps: [[0x70; 3]; _], ..good }, 0));
 }
 
 #[test]

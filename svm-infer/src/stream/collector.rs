@@ -3,6 +3,7 @@
 use super::Sensor;
 use super::sensor::saturate;
 use super::trigger::{Trigger, Watch};
+use crate::features::takes::Phase;
 use crate::features::{Clock, Context, Family, Ring, Slots, Source, statistics};
 use crate::format::Channel;
 use crate::image::Blueprint;
@@ -48,7 +49,7 @@ impl<'a> Collector<'a> {
             clock: Clock {
                 is_new: true,
                 relistens: true,
-                families: sizes.families as u8,
+                families: sizes.families as u16,
                 is_plain: is_plain.ok_or(Error::BadSetting)?,
                 ..Clock::default()
             },
@@ -96,7 +97,8 @@ impl<'a> Collector<'a> {
     pub fn start(&mut self, families: &Families, waits: bool) {
         let clock = &mut self.clock;
         (clock.stretch, clock.seen, clock.clipped, clock.is_full) = (0, 0, 0, false);
-        (clock.listens, clock.is_armed) = (waits && clock.relistens, waits && !clock.relistens);
+        clock.phase = if waits && clock.relistens { Phase::Settling } else { Phase::Taking };
+        clock.is_armed = waits && !clock.relistens;
         (clock.awaited, self.context.ring.next) = (self.context.recording.windowing().window, 0);
         self.reach_stop(families);
     }
@@ -237,7 +239,7 @@ fn convert<I: Input>(ring: &mut Ring<'_>, sample: &[I]) -> Option<()> {
 
 /// Visits the families whose bits are set.
 #[inline(always)]
-fn for_each(families: &Families, bits: u8, mut visit: impl FnMut(&Family)) {
+fn for_each(families: &Families, bits: u16, mut visit: impl FnMut(&Family)) {
     statistics::set_bits(bits.into(), |place| {
         families.get(place).into_iter().flatten().for_each(|own| visit(own))
     });

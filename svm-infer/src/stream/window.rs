@@ -2,7 +2,8 @@
 
 use super::Sensor;
 use super::collector::Collector;
-use crate::features::{Recording, shape};
+use crate::features::{Recording, shape, templates};
+use crate::format::bank::Template;
 use crate::image::Blueprint;
 use crate::link::{Families, StageSet};
 use crate::{Error, Input};
@@ -65,6 +66,16 @@ impl<'a> Window<'a> {
             filters.iter().for_each(|&filter| visit(&mut level.outputs(filter)))
         });
         (self.0.context.slots.features, self.0.context.slots.past) = kept;
+    }
+
+    /// The outline of these channels' newest samples, as a [`Template`] of them would see it.
+    #[doc(hidden)]
+    pub fn outline(&self, sources: &[u8; 3]) -> [[i8; 6]; Template::OUTLINE] {
+        let mut points = [[0; 2]; _];
+        templates::outline(&self.0.context.ring, sources, &mut [0; _], &mut points);
+        // With every level raised to 0 or more, no byte borrows from the next.
+        let level = |word: i32, byte: usize| (word + 0x03_0303).to_le_bytes()[byte] as i8 - 3;
+        points.map(|point| core::array::from_fn(|place| level(point[place / 3], place % 3)))
     }
 
     /// What [`compute_features`](Self::compute_features) last gave.

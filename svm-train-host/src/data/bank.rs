@@ -1,6 +1,6 @@
 //! A model's learned features, as the host builds and names them.
 
-use svm_infer::format::bank::{BandFeature, Bank, BankHeader, Filter, Signal};
+use svm_infer::format::bank::{BandFeature, Bank, BankHeader, Filter, Signal, Template};
 
 /// The arrays of a [`Bank`], owned. The header's counts are filled in on storing.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -9,18 +9,20 @@ pub(crate) struct OwnedBank {
     pub signals: Vec<(Signal, Vec<Filter>)>,
     pub band_features: Vec<BandFeature>,
     pub edges: Vec<u16>,
+    pub templates: Vec<Template>,
 }
 
-/// One of a bank's features. Signals and filters are given by their place.
+/// One of a bank's features. Signals, filters and templates are given by their place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BankFeature {
     Statistic { signal: usize, bit: u8 },
     Filter { signal: usize, filter: usize, output: u16 },
     Band(BandFeature),
+    Template(usize),
 }
 
 impl OwnedBank {
-    pub fn new(bank: &Bank<'_>) -> Self {
+    pub fn new(bank: &Bank<'_>, templates: &[Template]) -> Self {
         let mut filters = bank.filters.iter().copied();
         let with_filters =
             |signal: &Signal| (*signal, filters.by_ref().take(signal.filters.into()).collect());
@@ -29,6 +31,7 @@ impl OwnedBank {
             signals: bank.signals.iter().map(with_filters).collect(),
             band_features: bank.band_features.to_vec(),
             edges: bank.edges.to_vec(),
+            templates: templates.to_vec(),
         }
     }
 
@@ -49,6 +52,7 @@ impl OwnedBank {
             filters: filters.len() as u16,
             band_features: self.band_features.len() as u16,
             bands: (edges.len() - 1) as u8,
+            templates: self.templates.len() as u8,
             analysed: self.band_features.iter().fold(0, |mask, own| mask | 1 << own.channel),
             ..self.header
         };
@@ -59,7 +63,9 @@ impl OwnedBank {
             bytemuck::cast_slice(&self.band_features),
             bytemuck::cast_slice(&edges),
         ];
-        bytemuck::pod_collect_to_vec(&arrays.concat())
+        let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(&arrays.concat());
+        words.extend(bytemuck::cast_slice::<_, u32>(&self.templates));
+        words
     }
 
     /// Frames in a window of this length. The bank must have bands.
@@ -79,15 +85,19 @@ impl OwnedBank {
             });
             bits.map(move |bit| BankFeature::Statistic { signal, bit }).chain(outputs)
         });
-        of_signals.chain(self.band_features.iter().copied().map(BankFeature::Band))
+        let bands = self.band_features.iter().copied().map(BankFeature::Band);
+        of_signals.chain(bands).chain((0..self.templates.len()).map(BankFeature::Template))
     }
 
     /// The bank that computes only the features whose places `is_kept` holds for.
     pub fn keeping(&self, is_kept: impl Fn(usize) -> bool) -> Self {
-        let mut bank = Self { band_features: Vec::new(), ..self.clone() };
+        let mut bank = Self { band_features: Vec::new(), templates: Vec::new(), ..self.clone() };
         for (place, feature) in self.features().enumerate() {
             match feature {
                 BankFeature::Band(own) => bank.band_features.extend(is_kept(place).then_some(own)),
+                BankFeature::Template(own) => {
+                    bank.templates.extend(is_kept(place).then_some(self.templates[own]))
+                }
                 _ if is_kept(place) => {}
                 BankFeature::Statistic { signal, bit } => {
                     bank.signals[signal].0.statistics &= !(1 << bit)
@@ -112,15 +122,13 @@ impl OwnedBank {
         channel: impl Fn(usize) -> String,
         rate_hz: Option<f64>,
     ) -> String {
-        let signal_name = |signal: usize| {
-            let signal = self.signals[signal].0;
-            let sources = signal.sources.iter().filter(|&&source| source != Signal::UNUSED);
-            let names: Vec<String> = sources.map(|&source| channel(source.into())).collect();
-            if signal.is_magnitude == 0 {
-                names.join("+")
-            } else {
-                format!("|{}|", names.join(" "))
-            }
+        let names = |sources: [u8; 3], joint: &str| {
+            let sources = sources.into_iter().filter(|&source| source != Signal::UNUSED);
+            sources.map(|source| channel(source.into())).collect::<Vec<_>>().join(joint)
+        };
+        let signal_name = |signal: usize| match self.signals[signal].0 {
+            Signal { sources, is_magnitude: 0, .. } => names(sources, "+"),
+            Signal { sources, .. } => format!("|{}|", names(sources, " ")),
         };
         match feature {
             BankFeature::Statistic { signal, bit } => {
@@ -142,6 +150,9 @@ impl OwnedBank {
                     own.spacing(),
                     own.threshold
                 )
+            }
+            BankFeature::Template(own) => {
+                format!("{}.template{}", names(self.templates[own].sources, "&"), own + 1)
             }
             BankFeature::Band(BandFeature { channel: index, band, summary }) => {
                 // A bin reaches half its width to each side.

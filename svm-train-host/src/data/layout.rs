@@ -56,11 +56,12 @@ pub(crate) enum FeatureKind {
     /// Where in the window those lie.
     Position,
     Band,
+    Template,
 }
 
 impl FeatureKind {
-    pub const ALL: [Self; 5] =
-        [Self::Statistic, Self::Segment, Self::Count, Self::Position, Self::Band];
+    pub const ALL: [Self; 6] =
+        [Self::Statistic, Self::Segment, Self::Count, Self::Position, Self::Band, Self::Template];
     pub const COUNT: usize = Self::ALL.len();
 }
 
@@ -101,6 +102,7 @@ impl Layout {
         };
         let bank = self.bank.iter().flat_map(|bank| {
             let sources = bank.signals.iter().flat_map(|own| own.0.sources);
+            let sources = sources.chain(bank.templates.iter().flat_map(|own| own.sources));
             sources.chain(bank.band_features.iter().map(|own| own.channel))
         });
         let of_bank = bank.map(|channel| 1u32.checked_shl(channel.into()).unwrap_or(0));
@@ -169,21 +171,23 @@ impl Layout {
             BankFeature::Filter { output: Filter::COUNT, .. } => FeatureKind::Count,
             BankFeature::Filter { .. } => FeatureKind::Position,
             BankFeature::Band(_) => FeatureKind::Band,
+            BankFeature::Template(_) => FeatureKind::Template,
         };
         let bank = self.bank.iter().flat_map(OwnedBank::features);
         self.feature_bits().map(of_bit).chain(bank.map(of_bank)).collect()
     }
 
-    /// How many features there are of each kind that has any: `statistics`, `segments`, `shape` and `bands`.
+    /// How many features there are of each kind that has any: `statistics`, `segments`, `shape`, `bands` and `templates`.
     pub fn feature_counts(&self) -> Vec<(&'static str, usize)> {
         let mut counts = [0; FeatureKind::COUNT];
         self.kinds().into_iter().for_each(|kind| counts[kind as usize] += 1);
-        let [statistics, segments, hits, positions, bands] = counts;
+        let [statistics, segments, hits, positions, bands, templates] = counts;
         let all = [
             ("statistics", statistics),
             ("segments", segments),
             ("shape", hits + positions),
             ("bands", bands),
+            ("templates", templates),
         ];
         all.into_iter().filter(|own| own.1 > 0).collect()
     }
@@ -219,15 +223,17 @@ impl Layout {
     /// The channels that each feature is made from, as bits.
     pub(crate) fn feature_channels(&self) -> Vec<u32> {
         let bit = |channel: u8| 1u32.checked_shl(channel.into()).unwrap_or(0);
+        let bits = move |sources: [u8; 3]| sources.into_iter().fold(0, |all, own| all | bit(own));
         let own = self
             .feature_bits()
             .map(|(index, place)| 1 << index | place.checked_sub(32).map_or(0, |other| 1 << other));
         let of_bank = self.bank.iter().flat_map(|bank| {
             bank.features().map(move |feature| match feature {
                 BankFeature::Statistic { signal, .. } | BankFeature::Filter { signal, .. } => {
-                    bank.signals[signal].0.sources.into_iter().fold(0, |all, own| all | bit(own))
+                    bits(bank.signals[signal].0.sources)
                 }
                 BankFeature::Band(band) => bit(band.channel),
+                BankFeature::Template(own) => bits(bank.templates[own].sources),
             })
         });
         own.chain(of_bank).collect()
@@ -254,6 +260,12 @@ impl Layout {
             let mask = u64::from(channel.correlations) << 32 | u64::from(channel.features);
             (0..64).filter(move |bit| mask >> bit & 1 != 0).map(move |bit| (index, bit))
         })
+    }
+
+    /// The places of the templates' features, which come last.
+    pub(crate) fn templates(&self) -> std::ops::Range<usize> {
+        let end = self.kinds().len();
+        end - self.bank.as_ref().map_or(0, |bank| bank.templates.len())..end
     }
 
     /// The places of the features that are a channel's standard deviation.

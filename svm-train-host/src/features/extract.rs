@@ -4,6 +4,7 @@ use crate::data::Layout;
 use crate::diagnostics::Result;
 use svm_infer::Sensor;
 use svm_infer::format::Channel;
+use svm_infer::format::bank::Template;
 use svm_infer::stream::{Recording, Window};
 
 /// The device's window, fed from memory.
@@ -75,6 +76,11 @@ impl Extractor<'_> {
     /// Gives `visit` the outputs of each shape filter on the newest window.
     pub fn visit_filter_outputs(&mut self, visit: impl FnMut(&mut dyn Iterator<Item = i32>)) {
         self.window.visit_filter_outputs(visit);
+    }
+
+    /// The newest window's outline.
+    pub fn outline(&self, sources: &[u8; 3]) -> [[i8; 6]; Template::OUTLINE] {
+        self.window.outline(sources)
     }
 
     /// Listens to one unbroken stream, as firmware does, and gives the sample after each window or take.

@@ -8,6 +8,7 @@ pub(crate) mod learn;
 mod pool;
 mod synthetic;
 mod takes;
+mod templates;
 mod windows;
 
 pub use choose::{Family, WindowOptions};

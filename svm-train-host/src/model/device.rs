@@ -85,7 +85,7 @@ impl DeviceModel {
                 Some(Layout {
                     windowing: *recording.windowing(),
                     channels: recording.channels().to_vec(),
-                    bank: recording.bank().map(|bank| OwnedBank::new(&bank)),
+                    bank: recording.bank().map(|bank| OwnedBank::new(&bank, recording.templates())),
                     by_hop: recording.hops().past != 0,
                     drops_bits: recording.hops().dropped_bits != 0,
                     search: None,

@@ -21,15 +21,24 @@ use crate::tune::{Calibration, HeldOut, loss_weights};
 use rayon::prelude::*;
 use std::collections::hash_map::{Entry, HashMap};
 use svm_infer::engine::winner;
+use svm_infer::format::bank::Template;
 use svm_infer::format::{Decision, KernelKind};
 
 /// The size of a model that was given no limit in bytes.
 const MOST_BYTES: usize = 32 << 10;
 /// On held-out takes, more gained next to nothing for their instructions and RAM.
 const MOST_FEATURES: usize = 256;
+/// Takes of a few classes need fewer: this many, and some for each class.
+const TAKE_FEATURES: usize = 128;
+const TAKE_FEATURES_A_CLASS: usize = 16;
 /// Each feature takes eight bytes of RAM, and a long window's frames have taken much of it.
 const MOST_FEATURES_IF_LONG: usize = 224;
 const LONG_WINDOW: u16 = 1024;
+/// Each template takes about these instructions on a Cortex-M0, with its part of the outline.
+const TEMPLATE_INSTRUCTIONS: u64 = 8000;
+const MOST_TEMPLATES: u64 = 32;
+/// About the flash that a model with templates needs for its code.
+const CODE_BYTES: usize = 13 << 10;
 /// A budget with room for fewer features is better spent on plain statistics.
 const LEAST_FEATURES: usize = 12;
 /// Under a core's limits, heads are tried down to one that is sized for this many bytes.
@@ -225,7 +234,7 @@ impl Run<'_> {
 
     /// A selection from the full menu and, unless all of that fits the core, one from each lean menu.
     fn selections(&self, limit: &Budget) -> Result<Vec<(Menu, Selection)>> {
-        let lesson = self.learner.lesson(&self.recipe, FINAL_ROWS)?;
+        let lesson = self.learner.lesson(&self.recipe, FINAL_ROWS, self.most_templates())?;
         let mut all = vec![(Menu::Full, self.select(&lesson, Menu::Full)?)];
         let features =
             |budget: Budget| Plan::new(self, &all[0], budget).map(|plan| plan.model.shape.features);
@@ -241,16 +250,34 @@ impl Run<'_> {
         Ok(all)
     }
 
+    /// Any limit on instructions, as a Cortex-M0's. Larger cores do about twice the work.
+    fn most_instructions(&self) -> Option<u64> {
+        let limit = self.options.budget.instructions;
+        limit.map(|(most, core)| most.saturating_mul(if core == Core::M0 { 1 } else { 2 }))
+    }
+
+    /// Templates may take a fifth of the model's bytes, and half of the time.
+    fn most_templates(&self) -> usize {
+        let in_time =
+            self.most_instructions().map_or(u64::MAX, |most| most / 2 / TEMPLATE_INSTRUCTIONS);
+        let Budget { bytes, flash, .. } = self.options.budget;
+        let bytes =
+            bytes.into_iter().chain(flash.map(|own| own.0.saturating_sub(CODE_BYTES))).min();
+        (bytes.unwrap_or(MOST_BYTES) / 5 / size_of::<Template>())
+            .min(in_time.min(MOST_TEMPLATES) as usize)
+    }
+
     fn select(&self, lesson: &Lesson<'_>, menu: Menu) -> Result<Selection> {
-        // A tight limit on time makes cheap features worth more. Larger cores do about twice the work.
-        let per_feature =
-            |(most, core): (u64, Core)| most as f32 / if core == Core::M0 { 100.0 } else { 50.0 };
-        let allowance = self.options.budget.instructions.map_or(ALLOWANCE, per_feature);
+        // A tight limit on time makes cheap features worth more.
+        let allowance = self.most_instructions().map_or(ALLOWANCE, |most| most as f32 / 100.0);
         let bytes =
             self.options.budget.most_bytes().filter(|_| !self.options.sweep).unwrap_or(MOST_BYTES);
-        let is_long =
-            self.examples.layout.as_ref().is_some_and(|own| own.windowing.window >= LONG_WINDOW);
-        let most = if is_long { MOST_FEATURES_IF_LONG } else { MOST_FEATURES };
+        let most = match &self.examples.layout {
+            Some(own) if own.windowing.window >= LONG_WINDOW => MOST_FEATURES_IF_LONG,
+            Some(own) if own.has_takes() => MOST_FEATURES
+                .min(TAKE_FEATURES + TAKE_FEATURES_A_CLASS * self.examples.class_count()),
+            _ => MOST_FEATURES,
+        };
         let ram = self.options.budget.ram.map_or(usize::MAX, |own| own.0);
         let most = most.min(bytes.min(ram) / 8);
         // Other activities, and a new wearer's classes, show best in the plain statistics.
@@ -287,7 +314,8 @@ impl Run<'_> {
         plans: &[Plan<'_>],
     ) -> Result<Vec<Vec<f32>>> {
         let learner = self.learner.subset(train);
-        let (lesson, mut selections) = (learner.lesson(&self.recipe, FOLD_ROWS)?, HashMap::new());
+        let (lesson, mut selections) =
+            (learner.lesson(&self.recipe, FOLD_ROWS, self.most_templates())?, HashMap::new());
         let evidence = |plan: &Plan<'_>| {
             let selection = match selections.entry(plan.menu) {
                 Entry::Occupied(known) => known.into_mut(),

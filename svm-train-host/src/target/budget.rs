@@ -1,8 +1,8 @@
 //! Limits on a model's size and time.
 
 use super::Core;
-use crate::diagnostics::{BudgetError, Error, Obstacle};
-use crate::model::DeviceModel;
+use crate::diagnostics::{BudgetError, Error, Message, Obstacle, Setting, message};
+use crate::model::{DeviceModel, SavedModel};
 
 /// Limits on a model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +15,39 @@ pub struct Budget {
     pub flash: Option<(usize, Core)>,
     /// Most RAM on a core, with the stack.
     pub ram: Option<(usize, Core)>,
+}
+
+impl SavedModel {
+    /// A sentence for each limit that the model was trained to and now exceeds. Only [`adapt`](Self::adapt)
+    /// can cause that, as what it learns is added to the model.
+    pub fn exceeded_limits(&self) -> Vec<Message> {
+        let provenance = self.notes.as_ref().and_then(|notes| notes.provenance.as_ref());
+        let given = |setting: Setting| provenance?.settings.get(setting.name());
+        let core =
+            Core::ALL.into_iter().find(|core| given(Setting::Core) == Some(&core.to_string()));
+        let of_core = core.into_iter().flat_map(|core| {
+            let footprint = self.device.footprint(core);
+            [
+                (Setting::BudgetFlash, footprint.flash),
+                (Setting::BudgetRam, footprint.ram),
+                (Setting::BudgetInstructions, self.device.instructions(core) as usize),
+            ]
+        });
+        let exceeded = |(setting, figure): (Setting, usize)| {
+            let limit = given(setting)?.parse::<usize>().ok().filter(|&limit| figure > limit)?;
+            let unit =
+                if setting == Setting::BudgetInstructions { "instructions" } else { "bytes" };
+            Some(message![
+                "with what it learned, the model needs {figure} {unit}, which exceeds its ",
+                (setting),
+                " of {limit}; to make room, train to a lower one"
+            ])
+        };
+        of_core
+            .chain([(Setting::BudgetBytes, self.device.bytes().len())])
+            .filter_map(exceeded)
+            .collect()
+    }
 }
 
 impl Budget {
@@ -37,7 +70,7 @@ impl Budget {
             && self
                 .instructions
                 .is_none_or(|(most, core)| charged_instructions(model, core) <= most)
-            && self.flash.is_none_or(|(most, core)| model.footprint(core).flash <= most)
+            && self.flash.is_none_or(|(most, core)| charged_flash(model, core) <= most)
             && self.ram.is_none_or(|(most, core)| model.footprint(core).ram <= most)
     }
 
@@ -64,13 +97,19 @@ impl Budget {
             Some(BudgetError::TooLittleRam { least_bytes, core: core.to_string(), obstacle })
         });
         let too_little_flash = self.flash.and_then(|(_, core)| {
-            let least_bytes = least(bytes, &|model| model.footprint(core).flash)?;
+            let least_bytes = least(bytes, &|model| charged_flash(model, core))?;
             Some(BudgetError::TooLittleFlash { least_bytes, core: core.to_string(), obstacle })
         });
         let least_bytes = least(Self::default(), &|model| model.bytes().len()).unwrap_or(0);
         let too_small = BudgetError::TooSmall { least_bytes, obstacle };
         Error::Budget(too_fast.or(too_little_ram).or(too_little_flash).unwrap_or(too_small))
     }
+}
+
+/// With room to keep what an adaptable model learns.
+fn charged_flash(model: &DeviceModel, core: Core) -> usize {
+    let learned = model.needs_learner().then(|| model.learner_bytes(0)).flatten();
+    model.footprint(core).flash + learned.unwrap_or(0)
 }
 
 /// The estimate, with room for its error where a hop must be done before the next one comes.

@@ -65,6 +65,14 @@ pub(super) fn bank_work(layout: &Layout, bank: &OwnedBank) -> Vec<(Work, usize)>
             level_words(layout.span(), header.halvings),
         ));
     }
+    for group in bank.templates.chunk_by(|a, b| a.sources == b.sources) {
+        let channels = group[0].sources.iter().filter(|&&source| source != Signal::UNUSED).count();
+        work.extend([
+            (Work::Template, group.len()),
+            (Work::OutlinedChannel, channels),
+            (Work::OutlinedSample, channels * window),
+        ]);
+    }
     if header.frame == 0 {
         return work;
     }

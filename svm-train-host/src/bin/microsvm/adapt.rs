@@ -4,7 +4,7 @@ use crate::arguments::ModelAndData;
 use crate::data;
 use crate::output::{Kind, Overwrite};
 use crate::terminal::{Output, count, line, note};
-use crate::wording::Misuse;
+use crate::wording::{self, Misuse};
 use anyhow::{Result, bail};
 use std::path::PathBuf;
 use svm_train_host::read::LabelSource;
@@ -48,7 +48,10 @@ pub fn run(arguments: &AdaptArguments, out: &mut Output) -> Result<()> {
         );
     }
     adapted.model.save(&arguments.output)?;
-    out.print(&adapted, |out| {
+    let exceeded = wording::messages(&adapted.model.exceeded_limits());
+    let mut object = serde_json::json!(adapted);
+    object["exceeded_limits"] = serde_json::json!(exceeded);
+    out.print(&object, |out| {
         let taught: Vec<String> = adapted
             .taught
             .iter()
@@ -66,6 +69,7 @@ pub fn run(arguments: &AdaptArguments, out: &mut Output) -> Result<()> {
         line(out, "Size", format!("{} bytes of model", count(adapted.model.device.bytes().len())))?;
         line(out, "Saved", arguments.output.display())
     })?;
+    exceeded.iter().for_each(note);
     if !adapted.passed_over.is_empty() {
         note(format!(
             "these labels are not normal, so were not learned: {}; --normal names the ones that are",

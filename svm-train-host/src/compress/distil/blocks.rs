@@ -13,7 +13,7 @@ struct Column([f32; BLOCK]);
 
 pub(super) struct Blocks {
     columns: Vec<Column>,
-    width: usize,
+    pub width: usize,
     count: usize,
 }
 

@@ -17,7 +17,6 @@ pub(super) struct Schedule {
     inputs: Blocks,
     targets: Blocks,
     weights: Blocks,
-    width: usize,
     loss: Loss,
     pub length: usize,
 }
@@ -37,7 +36,6 @@ impl Schedule {
             inputs: Blocks::new(inputs, &rows),
             targets: Blocks::new(&transfer.targets, &rows),
             weights: Blocks::new(&Rows::new(transfer.weights.clone(), 1), &rows),
-            width: inputs.width(),
             loss: transfer.loss,
             length,
         }
@@ -66,7 +64,7 @@ fn learn_with<'a, S: Simd>(
     steps: Range<usize>,
     random: &'a mut fastrand::Rng,
 ) {
-    let mut pass = student.pass(schedule.width);
+    let mut pass = student.pass(schedule.inputs.width);
     let mut disturbance = Disturbance::new(student.noise, random.fork());
     let (mut targets, mut weights) = (pass.scores.clone(), [ZERO]);
     for (step, choice) in steps.zip(schedule.inputs.shuffled(random.fork())) {

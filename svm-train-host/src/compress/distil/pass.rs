@@ -47,8 +47,6 @@ pub(super) struct Pass {
     pub inputs: Vec<Batch>,
     lanes: Vec<Batch>,
     squares: Batch,
-    /// The lanes' scales, repeated for each vector.
-    scales: Vec<f32>,
     /// The vectors, scaled.
     centres: Vec<f32>,
     kernels: Vec<Batch>,
@@ -73,7 +71,6 @@ impl Student {
             inputs: batches(width),
             lanes: batches(self.lanes()),
             squares: ZERO,
-            scales: Vec::new(),
             centres: self.vectors.values.clone(),
             kernels: batches(self.vector_count()),
             scores: batches(self.biases.values.len()),
@@ -127,7 +124,6 @@ impl Student {
             return scales;
         }
         let (lanes, fan) = (self.lanes(), self.fan());
-        pass.scales = scales.repeat(self.vector_count());
         match self.step {
             Some(step) => {
                 for (centre, value) in pass.centres.iter_mut().zip(&self.vectors.values) {
@@ -135,8 +131,10 @@ impl Student {
                 }
             }
             None => {
+                // One long loop is vectorised, where one for each vector is not.
+                let scales = scales.repeat(self.vector_count());
                 for ((centre, value), scale) in
-                    pass.centres.iter_mut().zip(&self.vectors.values).zip(&pass.scales)
+                    pass.centres.iter_mut().zip(&self.vectors.values).zip(&scales)
                 {
                     *centre = value * scale;
                 }

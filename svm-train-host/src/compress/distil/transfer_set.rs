@@ -111,11 +111,14 @@ impl Recipe {
             .chain(Self::soft_suits(examples, teacher).then_some(Self::Soft))
     }
 
+    fn soft_copies(examples: &Examples) -> usize {
+        MOST_COPIES.min(COPIES * examples.len())
+    }
+
     fn soft_suits(examples: &Examples, teacher: &Machine) -> bool {
         let terms: usize = teacher.outputs.iter().map(|output| 1 + output.terms.len()).sum();
         examples.classes().is_some()
-            && MOST_COPIES.min(COPIES * examples.len()) * (terms + 64 * teacher.outputs.len())
-                <= MOST_COPY_TERMS
+            && Self::soft_copies(examples) * (terms + 64 * teacher.outputs.len()) <= MOST_COPY_TERMS
             && examples.len() < MOST_SOFT_ROWS
             && examples.rows.values().len() <= MOST_SOFT_VALUES
     }
@@ -143,8 +146,7 @@ impl TransferSet {
         let made_up = if teacher.decision == Decision::Anomaly {
             crate::features::outliers(&real.rows, real.len().clamp(2000, 10_000), &mut random)
         } else {
-            let count =
-                if recipe == Recipe::Soft { MOST_COPIES.min(COPIES * real.len()) } else { 0 };
+            let count = if recipe == Recipe::Soft { Recipe::soft_copies(&real) } else { 0 };
             let jitter = |index: usize| -> Vec<f32> {
                 real.rows
                     .row(index % real.len())

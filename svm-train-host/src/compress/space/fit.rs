@@ -34,10 +34,15 @@ pub(super) fn forms(examples: &Examples, sizes: &Sizes) -> Vec<u16> {
     let (deviations, kinds) =
         layout.map(|own| (own.deviations(), Layout::kinds(own))).unwrap_or_default();
     let statistics = layout.map_or_else(Vec::new, |own| own.telling_statistics(width, true));
+    // Templates come last of all: they were made from the rows that set the limit, and lie too near those.
+    let untemplated: Vec<usize> =
+        (0..width).filter(|&own| kinds.get(own) != Some(&FeatureKind::Template)).collect();
     let mut inputs: Vec<usize> = Vec::new();
     // The whitened axes, and then the rest, are each spread over what is left.
     for count in [sizes.whitened, sizes.axes] {
-        for mut left in [deviations.clone(), statistics.clone(), (0..width).collect()] {
+        for mut left in
+            [deviations.clone(), statistics.clone(), untemplated.clone(), (0..width).collect()]
+        {
             left.retain(|input| !inputs.contains(input));
             inputs.extend(pick(&left, &spaced(left.len(), count - inputs.len())));
         }

@@ -38,16 +38,23 @@ impl Recipe {
             && self.metric.shares[1..].iter().all(|&share| share == 0.0)
     }
 
+    /// Whether it matters when things happen within a window.
+    pub(super) fn heeds_timing(&self) -> bool {
+        self.metric.shares[FeatureKind::Position as usize] > 0.0
+    }
+
     /// The pool's recipes, the usual one first.
     fn all(pool: Pool, copies: Augmentation) -> Vec<Self> {
-        // Statistics, segments, counts, positions and bands. Classes may differ in when things happen, or
-        // only in how often.
+        // Statistics, segments, counts, positions, bands and templates, which a teacher has no need of.
+        // Classes may differ in when things happen, or only in how often.
         let shares: &[[f32; FeatureKind::COUNT]] = match pool {
-            Pool::Motion => {
-                &[[0.05, 0.1, 0.4, 0.4, 0.05], [0.3, 0.0, 0.5, 0.0, 0.2], [1.0, 0.0, 0.0, 0.0, 0.0]]
-            }
-            Pool::Spectrum { .. } => &[[0.1, 0.0, 0.0, 0.0, 0.9]],
-            Pool::Sound { .. } => &[[0.0, 0.0, 0.0, 0.0, 1.0]],
+            Pool::Motion => &[
+                [0.05, 0.1, 0.4, 0.4, 0.05, 0.0],
+                [0.3, 0.0, 0.5, 0.0, 0.2, 0.0],
+                [1.0, 0.0, 0.0, 0.0, 0.0, 0.0],
+            ],
+            Pool::Spectrum { .. } => &[[0.1, 0.0, 0.0, 0.0, 0.9, 0.0]],
+            Pool::Sound { .. } => &[[0.0, 0.0, 0.0, 0.0, 1.0, 0.0]],
         };
         let metrics =
             shares.iter().flat_map(|&shares| GAMMAS.map(|gamma| Metric { shares, gamma }));

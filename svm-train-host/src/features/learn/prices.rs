@@ -63,6 +63,8 @@ impl Prices {
                         (Work::Filter(signal, filter), 120 + 14 * length),
                     ]
                 }
+                // They are kept whatever they cost.
+                BankFeature::Template(_) => Vec::new(),
                 BankFeature::Band(own) => {
                     let frames = bank.frames(window);
                     vec![(Work::Frames(own.channel), frames * transform(header.frame.into()))]

@@ -7,7 +7,7 @@ use super::rows::Source;
 use super::{Learner, Recipe, select, teacher};
 use crate::data::{Layout, Rows, pick};
 use crate::diagnostics::Result;
-use crate::features::Menu;
+use crate::features::{Menu, templates};
 use crate::svm::Scaler;
 use fastrand::Rng;
 use ndarray::{Axis, s};
@@ -21,6 +21,10 @@ const TEACHER_SHARE: f32 = 0.4;
 const USUAL_CANDIDATES: f32 = 200.0;
 /// Of the linear model that a student starts from, against features of variance 1.
 const RIDGE: f32 = 0.05;
+/// The standard deviation of a template's feature. Against the same noise, it then earns more trust than one filter.
+const TEMPLATE_SPREAD: f32 = 2.0;
+/// A template is as large as several other features and far slower, so it takes the place of this many.
+const TEMPLATE_PLACES: usize = 4;
 
 /// A teacher's scores for many rows.
 pub(crate) struct Lesson<'a> {
@@ -71,10 +75,21 @@ pub(crate) struct Taught {
 }
 
 impl Learner<'_> {
-    /// Trains the recipe's teacher, and has it score `rows` rows.
-    pub fn lesson(&self, recipe: &Recipe, rows: usize) -> Result<Lesson<'_>> {
+    /// Trains the recipe's teacher, and has it score `rows` rows. Its pool has templates if at most
+    /// `most_templates` are needed.
+    pub fn lesson(
+        &self,
+        recipe: &Recipe,
+        rows: usize,
+        most_templates: usize,
+    ) -> Result<Lesson<'_>> {
         let mut random = Rng::with_seed(self.seed);
-        let pool = recipe.pool.layout(self.base, &self.clips, &mut random)?;
+        let mut pool = recipe.pool.layout(self.base, &self.clips, &mut random)?;
+        // A window starts anywhere in a movement, so only a take can be laid beside a template.
+        if recipe.heeds_timing() && pool.has_takes() {
+            pool.bank.get_or_insert_default().templates =
+                templates::learn(self.base, &self.clips, &self.members(), most_templates)?;
+        }
         let teacher = self.teacher_rows(recipe.copies, (rows as f32 * TEACHER_SHARE) as usize);
         let taught = teacher.sources.len();
         let sources = self.transfer_sources(teacher.sources, recipe.copies, rows, &mut random);
@@ -94,7 +109,8 @@ impl Learner<'_> {
         basis: usize,
     ) -> Result<(Matrix, Standardiser)> {
         let mut rows = self.features(pool, sources)?;
-        let standardiser = Standardiser::of(rows.slice(s![..basis, ..]));
+        let mut standardiser = Standardiser::of(rows.slice(s![..basis, ..]));
+        pool.templates().for_each(|feature| standardiser.factors[feature] *= TEMPLATE_SPREAD);
         standardiser.apply(&mut rows);
         Ok((rows, standardiser))
     }
@@ -135,7 +151,7 @@ impl Learner<'_> {
 }
 
 impl Lesson<'_> {
-    /// Selects up to `most` features of the menu, after the plain `statistics`. One that takes
+    /// Selects up to `most` features of the menu, after its templates and the plain `statistics`. One that takes
     /// `allowance` instructions on a small core must be as useful as two that take none.
     pub fn select(
         &self,
@@ -161,7 +177,11 @@ impl Lesson<'_> {
         let pool = lean.unwrap_or_else(|| self.pool.clone());
         // A model of a short menu has few features, so each may take more of the time.
         let allowance = allowance * (USUAL_CANDIDATES / rows.ncols() as f32).max(1.0);
-        let given = pool.telling_statistics(statistics.most, statistics.with_bands);
+        let mut given = pool.telling_statistics(statistics.most, statistics.with_bands);
+        // Templates would not be chosen, as filters explain these rows for less. They earn their place on takes
+        // whose timing no copy has.
+        given.extend(pool.templates());
+        let most = most - (TEMPLATE_PLACES * pool.templates().len()).min(most / 2);
         let features =
             select::select(rows, &self.scores, &given, most, &mut Prices::new(&pool, allowance));
         Ok(Selection {

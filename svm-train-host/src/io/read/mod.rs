@@ -67,6 +67,22 @@ const MAX_VALUES: usize = 1 << 30;
 ///
 /// If a file cannot be opened, is damaged, ambiguous or past a limit, or does not fit `options`.
 pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadError> {
+    read_once(paths, options).or_else(|error| {
+        // Only the whole of several files shows that each is a class of a table, which may have missing cells.
+        let is_open = options.row_kind == RowKind::Unknown && options.expect.is_none();
+        let files: Vec<PathBuf> =
+            paths.iter().filter(|_| is_open).flat_map(|path| files(path)).collect();
+        // A pipe cannot be read again.
+        if files.len() < 2 || !files.iter().all(|file| file.is_file()) {
+            return Err(error);
+        }
+        let as_trained =
+            ReadOptions { row_kind: RowKind::Table, need_labels: true, ..options.clone() };
+        read_once(paths, &as_trained).ok().filter(|data| data.check_is_table().is_ok()).ok_or(error)
+    })
+}
+
+fn read_once(paths: &[PathBuf], options: &ReadOptions) -> Result<Dataset, ReadError> {
     let mut found = paths::find(paths, options)?;
     let mut sheets = read_sheets(&found.sources, options)?;
     if labels::table::ends_in_an_input(&sheets, &found.sources, options, &mut found.notes)?
