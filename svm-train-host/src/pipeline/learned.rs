@@ -29,8 +29,8 @@ const MOST_BYTES: usize = 32 << 10;
 /// On held-out takes, more gained next to nothing for their instructions and RAM.
 const MOST_FEATURES: usize = 256;
 /// Takes of a few classes need fewer: this many, and some for each class.
-const TAKE_FEATURES: usize = 128;
-const TAKE_FEATURES_A_CLASS: usize = 16;
+const TAKE_FEATURES: usize = 184;
+const TAKE_FEATURES_A_CLASS: usize = 8;
 /// Each feature takes eight bytes of RAM, and a long window's frames have taken much of it.
 const MOST_FEATURES_IF_LONG: usize = 224;
 const LONG_WINDOW: u16 = 1024;

@@ -85,8 +85,9 @@ impl Learner<'_> {
     ) -> Result<Lesson<'_>> {
         let mut random = Rng::with_seed(self.seed);
         let mut pool = recipe.pool.layout(self.base, &self.clips, &mut random)?;
-        // A window starts anywhere in a movement, so only a take can be laid beside a template.
-        if recipe.heeds_timing() && pool.has_takes() {
+        // A window starts anywhere in a movement, so only a take can be laid beside a template. What
+        // that adds to filters is how channels move together.
+        if recipe.heeds_timing() && pool.has_takes() && pool.channels.len() > 1 {
             pool.bank.get_or_insert_default().templates =
                 templates::learn(self.base, &self.clips, &self.members(), most_templates)?;
         }
