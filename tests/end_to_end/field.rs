@@ -216,14 +216,25 @@ fn a_machine_whose_windows_are_all_alike_is_normal() {
 
 #[test]
 fn a_limit_on_flash_has_room_for_what_is_learned_and_any_that_is_exceeded_is_named() {
-    let folder = vibrations("--adaptable --features mean,std --flash 13KiB --core m0");
-    let adapt = |words: &str| folder.both(words).1;
-    assert!(!adapt("adapt m.svm more.csv -o new.svm").contains("--flash"));
-    assert!(number(&folder.json("inspect new.svm")["flash"]["m0"]) <= 13.0 * 1024.0);
+    let folder = vibrations("--adaptable --features mean,std --budget 500");
+    let train =
+        format!("train d.csv {WINDOWS} --adaptable --features mean,std -o f.svm --core m0 --flash");
+    let said = folder.fails(&format!("{train} 1000"), 1, &["the least that works"]);
+    let least: f64 = said.split(' ').find_map(|word| word.parse().ok()).unwrap();
+    folder.run(&format!("{train} {least}"));
+    let found = folder.json("inspect f.svm");
+    assert!(number(&found["flash"]["m0"]) + number(&found["learner_bytes"]) <= least, "{found}");
+    assert_eq!(
+        folder.json("adapt f.svm more.csv -o new.svm")["exceeded_limits"],
+        serde_json::json!([])
+    );
 
-    let flags = "--adaptable --features mean,std --budget 500";
-    folder.run(&format!("train d.csv {WINDOWS} {flags} -o small.svm"));
-    let notes = adapt("adapt small.svm more.csv -o new.svm");
+    // Each new class adds its name and its mean.
+    let hum = |step: f32, _| step.sin();
+    let names = Vec::from_iter(('a'..='z').map(|letter| format!("new_{letter}")));
+    let kinds = Vec::from_iter(names.iter().map(|name| (&name[..], &hum as Signal<'_>)));
+    folder.write("many.csv", log("c1,c2", 40, &kinds));
+    let notes = folder.both("adapt m.svm many.csv -o new.svm").1;
     assert!(notes.contains("exceeds its --budget of 500"), "{notes}");
 }
 
